@@ -1,0 +1,266 @@
+"""One hand, from the deal to its outcome. This is the only rules engine.
+
+Between calls, either `outcome` is set and `legal` is empty, or `legal` holds every move open
+to `seat`, in the protocol's order. Cards only ever move between hands, stock and discards.
+"""
+
+from bisect import insort
+from functools import cache
+from typing import NamedTuple
+
+from referee.game import events
+from referee.game.cards import DECK, RANKS, SUITS, card_order
+from referee.game.chance import Chance
+from referee.game.rules import Rules
+
+
+class IllegalMove(ValueError):
+    """A move that is not in `legal`."""
+
+
+class Outcome(NamedTuple):
+    ending: str  # won, blocked, stock or max_moves
+    winner: int | None
+    penalties: list[int]
+    scores: list[int]
+
+
+class Hand:
+    def __init__(self, rules: Rules, dealer: int, chance: Chance) -> None:
+        players = rules.players
+        deck = chance.shuffled(rules.deck)
+        out = players * rules.hand_size
+        self.rules = rules
+        self.chance = chance
+        self.dealer = dealer
+        self.dealt = [
+            sorted(deck[(seat - dealer - 1) % players : out : players], key=card_order)
+            for seat in range(players)
+        ]
+        self.hands = [cards.copy() for cards in self.dealt]
+        self.stock = deck[: out - 1 : -1]  # the top card is last
+        self.buried: list[str] = []
+        self.starter = self._turn_starter()
+        self.discards = [self.starter]  # the top card is last
+        self.rank = self.starter[0]  # the rank to match; "" after a wild card
+        self.suit = self.starter[1]  # the suit to follow
+        self.direction = 1
+        self.owed = 0
+        self.countdown = [rules.hand_size] * players
+        self.log: list[events.Event] = []
+        self.outcome: Outcome | None = None
+        self.legal: list[str] = []
+        self._wilds = [rules.first_wild] * players
+        self._uncalled: frozenset[int] = frozenset()  # seats due a last-card draw
+        self._moves = 0
+        self._drawn = 0  # by choice or need, this turn
+        # Passes in a row by seats that took and owed nothing. Taking or owing a card sets it
+        # to -1, so that a pass later in the same turn only brings it back to 0.
+        self._passes = 0
+        if rules.wild_starter == "dealer_names" and self.rank == rules.first_wild:
+            self.seat = dealer
+            self.legal = [f"suit:{suit}" for suit in SUITS]
+        else:
+            self.seat = (dealer + 1) % players
+            self.list_moves()
+
+    @property
+    def top(self) -> str:
+        return self.discards[-1]
+
+    def copy(self) -> "Hand":
+        """A hand that can be played on without touching this one."""
+        twin = object.__new__(Hand)
+        for name, value in vars(self).items():
+            setattr(twin, name, value.copy() if type(value) is list else value)
+        twin.hands = [cards.copy() for cards in self.hands]
+        return twin
+
+    def play(self, move: str) -> None:
+        """Makes a move for `seat`, and carries out everything that follows from it."""
+        if move not in self.legal:
+            raise IllegalMove(f"{move!r} is not among the legal moves {self.legal}")
+        if move == "draw":
+            turn_over = self._draw()
+        elif move == "pass":
+            turn_over = self._pass()
+        elif move[0] == "s":
+            turn_over = self._name_suit(move[-1])
+        else:
+            turn_over = self._play_card(move)
+        if self.outcome:
+            return
+        rules = self.rules
+        self._moves += 1
+        if self._moves == rules.max_moves:
+            self._end("max_moves")
+            return
+        if turn_over:
+            self.seat = (self.seat + self.direction) % rules.players
+            self._drawn = 0
+            if self.seat in self._uncalled:
+                self._uncalled -= {self.seat}
+                self._take(rules.last_card_draw, "last_card")
+                if self.outcome:
+                    return
+        self.list_moves()
+
+    def list_moves(self) -> None:
+        """Sets `legal` for the cards that `seat` holds now."""
+        rules = self.rules
+        cards = self.hands[self.seat]
+        wild = self._wilds[self.seat]
+        calling = rules.last_card_draw > 0 and len(cards) == 2
+        if not self.owed:
+            fits = _fitting(wild, self.rank, self.suit, calling)
+        elif rules.stack_draws and wild != rules.draw_two:
+            fits = _fitting("", rules.draw_two, "", calling)
+        else:
+            fits = {}
+        legal: list[str] = []
+        for card in cards if rules.decks == 1 else dict.fromkeys(cards):
+            if card in fits:
+                legal += fits[card]
+
+        drawn = self._drawn
+        if drawn and drawn == rules.draw_limit:
+            if not legal or rules.voluntary_draw != "never":
+                legal.append("pass")
+        elif not legal or self.owed:
+            legal.append("draw" if self.stock else "pass")
+        elif self.stock and (
+            rules.voluntary_draw == "any" or (not drawn and rules.voluntary_draw == "first")
+        ):
+            legal.append("draw")
+        self.legal = legal
+
+    # Each of the four kinds of move says whether it ends the turn.
+
+    def _play_card(self, move: str) -> bool:
+        rules = self.rules
+        seat = self.seat
+        cards = self.hands[seat]
+        card, self.rank, self.suit, called = _meaning(move)
+        cards.remove(card)
+        self.discards.append(card)
+        self.log.append(events.played(seat, move))
+        self._passes = 0
+        if not cards:
+            self.countdown[seat] -= 1
+            if not (rules.countdown and self.countdown[seat]):
+                self._end("won", seat)
+                return True
+        if not self.stock:
+            self._restock()
+        if not cards:
+            self._wilds[seat] = RANKS[self.countdown[seat] - 1]
+            self._take(self.countdown[seat], "countdown")
+            self._passes = 0
+        elif rules.last_card_draw and len(cards) == 1 and not called:
+            self._uncalled |= {seat}
+
+        if not self.rank:
+            pass  # a card played as wild has no other effect
+        elif self.rank == rules.draw_two:
+            self.owed += 2
+        elif self.rank == rules.reverse:
+            self.direction = -self.direction
+        elif self.rank == rules.skip:
+            self.seat = (seat + self.direction) % rules.players
+            self.log.append(events.skipped(self.seat))
+        return True
+
+    def _draw(self) -> bool:
+        if self.owed:
+            self._take(self.owed, "owed")
+            self.owed = 0
+        else:
+            self._take_one("")
+            if self.rules.play_after_draw:
+                self._drawn += 1
+                self._passes = -1
+                return False
+        self._passes = 0
+        return True
+
+    def _pass(self) -> bool:
+        self.log.append(events.passed(self.seat))
+        self._passes = 0 if self.owed else self._passes + 1
+        self.owed = 0
+        if self._passes == self.rules.players:
+            self._end("blocked")
+        return True
+
+    def _name_suit(self, suit: str) -> bool:
+        self.rank, self.suit = "", suit
+        self.log.append(events.named(self.seat, suit))
+        return True
+
+    def _take(self, count: int, why: str) -> None:
+        """Takes cards that are due, or all there are."""
+        self._passes = -1
+        for _ in range(count):
+            if self.stock:
+                self._take_one(why)
+
+    def _take_one(self, why: str) -> None:
+        card = self.stock.pop()
+        insort(self.hands[self.seat], card, key=card_order)
+        self.log.append(events.drew(self.seat, card, why))
+        if not self.stock:
+            if self.rules.empty_stock == "end":
+                self._end("stock")
+            else:
+                self._restock()
+
+    def _restock(self) -> None:
+        if self.rules.empty_stock == "reshuffle" and len(self.discards) > 1:
+            self.stock = self.chance.shuffled(self.discards[:-1])
+            del self.discards[:-1]
+            self.log.append(events.RESHUFFLE)
+
+    def _turn_starter(self) -> str:
+        card = self.stock.pop()
+        while self.rules.wild_starter == "bury" and card[0] == self.rules.first_wild:
+            self.buried.append(card)
+            self.stock.insert(self.chance.below(len(self.stock)), card)
+            card = self.stock.pop()
+        return card
+
+    def _end(self, ending: str, winner: int | None = None) -> None:
+        if self.rules.countdown:
+            penalties = self.countdown.copy()
+        else:
+            values = self.rules.card_values
+            penalties = [sum([values[card[0]] for card in cards]) for cards in self.hands]
+        self.outcome = Outcome(ending, winner, penalties, _scores(self.rules, winner, penalties))
+        self.legal = []
+
+
+def _scores(rules: Rules, winner: int | None, penalties: list[int]) -> list[int]:
+    if rules.scoring == "penalty":
+        return penalties.copy()
+    if rules.scoring == "margin":
+        return [max(penalties) - penalty for penalty in penalties]
+    prize = sum(penalties) if rules.scoring == "winner" else 1
+    return [prize if seat == winner else 0 for seat in range(rules.players)]
+
+
+@cache
+def _fitting(wild: str, rank: str, suit: str, calling: bool) -> dict[str, tuple[str, ...]]:
+    """For each card that may be played, the moves that play it."""
+    calls = ("!", "") if calling else ("",)
+    fits = {}
+    for card in DECK:
+        if card[0] == wild:
+            fits[card] = tuple(f"{card}:{named}{call}" for named in SUITS for call in calls)
+        elif card[0] == rank or card[1] == suit:
+            fits[card] = tuple(card + call for call in calls)
+    return fits
+
+
+@cache
+def _meaning(move: str) -> tuple[str, str, str, bool]:
+    """A play's card, the rank and suit that may follow it, and whether it calls "last card"."""
+    rank, suit = ("", move[3]) if ":" in move else (move[0], move[1])
+    return move[:2], rank, suit, move.endswith("!")

@@ -1,0 +1,100 @@
+"""What one seat may see. Every message a seat is sent is built here and nowhere else.
+
+Fields are chosen one by one. Nothing starts from the whole state and removes secrets.
+"""
+
+from typing import Any
+
+from referee.game.hand import Hand
+from referee.game.rules import Rules
+from referee.game.series import Series
+
+PROTOCOL = 1
+
+
+def hello(rules: Rules, seat: int, seed: int, limits: dict[str, int]) -> dict[str, Any]:
+    return {
+        "type": "hello",
+        "protocol": PROTOCOL,
+        "seat": seat,
+        "players": rules.players,
+        "seed": seed,
+        "rules": rules.as_sent(),
+        "limits": limits,
+    }
+
+
+class SeatView:
+    """One seat's side of the table, from a `hello` to its `bye`."""
+
+    _hand: Hand
+
+    def __init__(self, seat: int) -> None:
+        self._seat = seat
+        self._turns = 0
+        self._told = 0  # how much of the hand's log has been passed on
+        self._unsent: list[dict[str, Any]] = []
+
+    def begin(self, series: Series, hand: Hand) -> None:
+        self._hand, self._told = hand, 0
+        self._unsent.append(
+            {
+                "kind": "deal",
+                "number": series.number,
+                "dealer": hand.dealer,
+                "cards": hand.dealt[self._seat],
+                "starter": hand.starter,
+                "buried": hand.buried,
+                "totals": series.totals,
+            }
+        )
+
+    def finish(self) -> None:
+        assert self._hand.outcome
+        ending, winner, penalties, scores = self._hand.outcome
+        self._unsent = self._news()
+        self._unsent.append(
+            {
+                "kind": "end",
+                "ending": ending,
+                "winner": winner,
+                "penalties": penalties,
+                "scores": scores,
+            }
+        )
+
+    def turn(self, bank_left_ms: int) -> dict[str, Any]:
+        """The lists in it are the engine's own, so encode or copy it before the next move."""
+        hand = self._hand
+        rules = hand.rules
+        self._turns += 1
+        turn = {
+            "type": "turn",
+            "id": self._turns,
+            "hand": hand.hands[self._seat],
+            "top": hand.discards[-1],
+            "suit": hand.suit,
+            "counts": [*map(len, hand.hands)],
+            "stock": len(hand.stock),
+            "legal": hand.legal,
+            "bank_left_ms": bank_left_ms,
+            "events": self._news(),
+        }
+        if rules.draw_two:
+            turn["owed"] = hand.owed
+        if rules.reverse:
+            turn["direction"] = hand.direction
+        if rules.countdown:
+            turn["countdown"] = hand.countdown
+        return turn
+
+    def bye(self) -> dict[str, Any]:
+        return {"type": "bye", "events": self._unsent}
+
+    def _news(self) -> list[dict[str, Any]]:
+        news, self._unsent = self._unsent, []
+        seat, log = self._seat, self._hand.log
+        for event in log[self._told :]:
+            news.append(event.full if event.seat == seat else event.public)
+        self._told = len(log)
+        return news
