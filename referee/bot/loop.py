@@ -1,0 +1,52 @@
+"""A Python bot's side of the protocol."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from referee.bot.view import Memory, View
+from referee.protocol import ENCODERS, TRUSTING_DECODERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+def run(choose: Callable[[View], str]) -> None:
+    """Plays until the referee says goodbye, calling `choose` for each move.
+
+    From here on, whatever the program prints goes to its log, so `print` is safe for debugging.
+    """
+    if sys.stdin.isatty():
+        sys.exit(f"This is a bot, for the referee to start. Try: referee check {sys.argv[0]}")
+    replies = os.dup(1)
+    os.dup2(2, 1)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr  # line-buffered, so the last words of a killed bot are kept
+
+    lines = sys.stdin.buffer
+    first = lines.readline()
+    if not first:
+        return
+    wire = "json" if first.startswith(b"{") else "msgpack"
+    encode, decode = ENCODERS[wire], TRUSTING_DECODERS[wire]
+    memory = Memory(decode(first))
+    # The empty line ends anything half printed before `run` was called.
+    os.write(replies, b"\n" + encode({"type": "ready"}))
+    for line in lines:
+        message = decode(line)
+        kind = message["type"]
+        if kind == "turn":
+            try:
+                move = choose(View(memory, message))
+            except Exception as error:
+                # Start the traceback at the author's own function.
+                error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+                sys.excepthook(type(error), error, error.__traceback__)
+                sys.exit(1)
+            if not isinstance(move, str):
+                sys.exit(f"The bot's function must return one of view.legal, not {move!r:.200}")
+            os.write(replies, encode({"id": message["id"], "move": str(move)}))
+        elif kind == "bye":
+            return

@@ -1,0 +1,177 @@
+"""What a Python bot is given on its turn. Anything derived is worked out only when asked for."""
+
+from __future__ import annotations
+
+from time import monotonic
+
+from referee.game.cards import RANKS, card_of, full_deck
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from random import Random
+    from typing import Any
+
+    from referee.bot.guess import Guesser
+    from referee.game.hand import Hand
+
+
+class Memory:
+    """What a bot keeps from one turn to the next."""
+
+    def __init__(self, hello: dict[str, Any]) -> None:
+        self.hello = hello
+        self.events: list[dict[str, Any]] = []
+        self.random: Random | None = None
+
+
+class View:
+    """Everything one seat knows at one decision. Cards are strings such as `KD` and `TS`."""
+
+    _guesser: Guesser | None = None
+
+    def __init__(self, memory: Memory, turn: dict[str, Any]) -> None:
+        self._asked = monotonic()
+        self._memory = memory
+        self._turn = turn
+        self.hand: list[str] = turn["hand"]
+        """Your cards, sorted."""
+        self.legal: list[str] = turn["legal"]
+        """The moves you may return. There are always at least two."""
+        # A new list at each deal, so that a view kept from an earlier hand stays true.
+        for event in turn["events"]:
+            if event["kind"] == "deal":
+                memory.events = []
+            memory.events.append(event)
+        self._events = memory.events
+        self._seen = len(memory.events)
+
+    @property
+    def plays(self) -> list[str]:
+        """The legal moves that play a card."""
+        return [move for move in self.legal if card_of(move)]
+
+    @property
+    def top(self) -> str:
+        """The top card of the discards."""
+        return str(self._turn["top"])
+
+    @property
+    def suit(self) -> str:
+        """The suit to follow, which after a wild card is the one that was named."""
+        return str(self._turn["suit"])
+
+    @property
+    def counts(self) -> list[int]:
+        """How many cards each seat holds."""
+        return list(self._turn["counts"])
+
+    @property
+    def stock(self) -> int:
+        """How many cards are in the stock."""
+        return int(self._turn["stock"])
+
+    @property
+    def owed(self) -> int:
+        """How many cards you owe for a draw-two card."""
+        return int(self._turn.get("owed", 0))
+
+    @property
+    def direction(self) -> int:
+        """1 while play goes up the seats, and -1 while it is reversed."""
+        return int(self._turn.get("direction", 1))
+
+    @property
+    def countdown(self) -> list[int] | None:
+        """Each seat's count in Countdown, and None in other games."""
+        return self._turn.get("countdown")
+
+    @property
+    def seat(self) -> int:
+        """Your seat, from 0."""
+        return int(self._memory.hello["seat"])
+
+    @property
+    def players(self) -> int:
+        """How many seats the table has."""
+        return int(self._memory.hello["players"])
+
+    @property
+    def rules(self) -> Mapping[str, Any]:
+        """Every rule option by name, as in `hello`."""
+        rules: dict[str, Any] = self._memory.hello["rules"]
+        return rules
+
+    @property
+    def wild(self) -> str:
+        """The rank that is wild for you now, or "" if none is."""
+        counts = self.countdown
+        return RANKS[counts[self.seat] - 1] if counts else self.rules["wild"]
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """The events of this hand as you saw them, starting with its `deal`."""
+        return self._events[: self._seen]
+
+    @property
+    def totals(self) -> list[int]:
+        """Each seat's total in the series before this hand."""
+        return list(self._events[0]["totals"])
+
+    @property
+    def discards(self) -> list[str]:
+        """The discard pile, with the top card last."""
+        pile = [self._events[0]["starter"]]
+        for event in self.history:
+            if event["kind"] == "play":
+                pile.append(event["card"])
+            elif event["kind"] == "reshuffle":
+                del pile[:-1]
+        return pile
+
+    @property
+    def unseen(self) -> list[str]:
+        """The cards in the stock and in other seats' hands, sorted."""
+        cards = full_deck(self.rules["ranks"], self.rules["decks"])
+        for card in self.hand + self.discards:
+            cards.remove(card)
+        return cards
+
+    @property
+    def time_left_ms(self) -> float:
+        """What is left of this move's time. Below 0, you are spending your bank."""
+        return float(self._memory.hello["limits"]["move_ms"] - (monotonic() - self._asked) * 1000)
+
+    @property
+    def bank_left_ms(self) -> int:
+        """What was in your bank when this turn began."""
+        return int(self._turn["bank_left_ms"])
+
+    @property
+    def random(self) -> Random:
+        """A `random.Random` seeded by the referee, so that a run can be repeated."""
+        if self._memory.random is None:
+            from random import Random
+
+            self._memory.random = Random(self._memory.hello["seed"])
+        return self._memory.random
+
+    def is_wild(self, card: str) -> bool:
+        """Whether a card, or the card that a move plays, is wild for you."""
+        return card[0] == self.wild
+
+    def value(self, card: str) -> int:
+        """What a card, or the card that a move plays, costs if you are left with it."""
+        return int(self.rules["card_values"][card[0]])
+
+    def sample_game(self, hands: Mapping[int, Sequence[str]] | None = None) -> Hand:
+        """One way the whole hand could stand now, to be played forward with the real rules.
+
+        Unseen cards are placed at random, with `view.random`, wherever they could be.
+        `hands` fixes the cards of some other seats instead.
+        """
+        if self._guesser is None:
+            from referee.bot.guess import Guesser
+
+            self._guesser = Guesser(self)
+        return self._guesser.sample(hands or {})
