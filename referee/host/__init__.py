@@ -1,0 +1,1 @@
+"""One bot process: its manifest, build, start, clock, logs, sandbox and stop."""

@@ -1,0 +1,64 @@
+"""The command line, folder and environment with which a bot or its build is started."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from referee.host.limits import Limits
+from referee.host.sandbox import Sandbox
+
+_TOOLCHAINS = {
+    "node": "Node.js",
+    "npm": "Node.js, which includes npm",
+    "cargo": "Rust (rustup, or Debian's cargo)",
+    "go": "Go (Debian: golang)",
+    "java": "a JDK (Debian: default-jdk)",
+    "javac": "a JDK (Debian: default-jdk)",
+    "mvn": "Maven and a JDK (Debian: maven default-jdk)",
+    "make": "make and a C compiler (Debian: build-essential)",
+    "cc": "a C compiler (Debian: build-essential)",
+}
+
+
+class Launch(NamedTuple):
+    program: str  # as the author wrote it
+    argv: list[str]
+    folder: Path
+    env: dict[str, str]
+    confined: bool
+
+
+def launch(
+    words: Sequence[str],
+    home: Path,
+    limits: Limits,
+    sandbox: Sandbox | None,
+    *,
+    building: bool = False,
+) -> Launch:
+    argv = [word.replace("{python}", sys.executable) for word in words]
+    folder = home.parent if home.is_file() else home
+    if sandbox:
+        argv, env = sandbox.confine(argv, home, folder, limits, building=building), sandbox.env()
+    else:
+        # With PYTHONUNBUFFERED, a bot that never flushes would pass here and fail elsewhere.
+        env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    # A Python bot that loops over a set should play the same way every time.
+    return Launch(words[0], argv, folder, env | {"PYTHONHASHSEED": "0"}, sandbox is not None)
+
+
+def why_missing(launch: Launch) -> str:
+    """Advice for when the system says that the program does not exist."""
+    program, file = launch.program, launch.folder / launch.program
+    if not launch.folder.is_dir():
+        return "its folder is gone"
+    if "/" not in program and file.is_file():
+        return f"{program} is not on the PATH; write ./{program} for the file in the bot's folder"
+    if file.is_file():
+        return f"the interpreter on the #! line of {program} is missing, or the line ends in CRLF"
+    if "/" in program:
+        return f"there is no {program} in the bot's folder"
+    advice = f"{program} was not found; install {_TOOLCHAINS.get(program, 'it')}"
+    return advice + (", or list its folder in sandbox_read" if launch.confined else "")

@@ -1,0 +1,144 @@
+"""Messages to and from one running bot. Nothing here blocks for more than a millisecond."""
+
+from __future__ import annotations
+
+import os
+import select
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import trio
+
+from referee.host.child import Child, drain
+from referee.host.log import Log
+from referee.protocol import ENCODERS, LineTooLong, Reader
+
+if TYPE_CHECKING:
+    from referee.protocol import Message
+
+_LAST_WORDS_SECONDS = 0.25
+
+
+class Link:
+    def __init__(self, child: Child, wire: str, log: Log, nursery: trio.Nursery) -> None:
+        self.child = child
+        self.reader = Reader(wire, self._note_stray)
+        self.stderr = Log()  # of this process alone
+        self.stray = b""  # the latest line of stdout that was no message
+        self.silenced = False  # its stdout has closed
+        self._broken = False  # a write to its stdin has failed
+        self._encode = ENCODERS[wire]
+        self._log = log
+        self._nursery = nursery
+        self._unsent: list[bytes] = []
+        self._sent = trio.Event()
+        self._drained = trio.Event()
+        self._poll: select.poll | None = None
+        if hasattr(select, "poll"):
+            assert isinstance(child.stdin, trio.lowlevel.FdStream)
+            assert isinstance(child.stdout, trio.lowlevel.FdStream)
+            self._stdin, self._stdout = child.stdin.fileno(), child.stdout.fileno()
+            self._poll = select.poll()
+            self._poll.register(self._stdout, select.POLLIN)
+        nursery.start_soon(self._drain_stderr)
+
+    def exchange(self, message: Message, wait_ms: int = 1) -> Message | None:
+        """Sends a message, and gives the next from the bot if it comes almost at once.
+
+        Most replies do, and for them a turn of trio's scheduler would cost more than all else.
+        """
+        line = self._encode(message)
+        poll = self._poll
+        if poll is None or self._unsent:
+            self._queue(line)
+            return None
+        try:
+            written = os.write(self._stdin, line)
+        except (BlockingIOError, BrokenPipeError):
+            written = 0
+        if written < len(line):
+            self._queue(line[written:])
+        elif not self.reader.lines and poll.poll(wait_ms):
+            return self.reader.read(os.read(self._stdout, 400))
+        return None
+
+    async def listen(self, seconds: float) -> Message | None:
+        """The next message, or None if time runs out or stdout closes."""
+        message = self.reader.read()
+        with trio.move_on_after(seconds):
+            while message is None and not self.silenced:
+                output = bytes(await self.child.stdout.receive_some())
+                self.silenced = not output
+                message = self.reader.read(output)
+        return message
+
+    async def last_look(self) -> Message | None:
+        """A punctual reply may be sitting in the pipe because we were the slow ones."""
+        if self._poll is None:
+            return await self.listen(0.005)
+        ready = self._poll.poll(0)
+        return self.reader.read(os.read(self._stdout, 1 << 20)) if ready else None
+
+    @property
+    def deaf(self) -> bool:
+        """Whether the bot has closed its stdin."""
+        if self._poll is None or self._broken:
+            return self._broken
+        poll = select.poll()
+        poll.register(self._stdin, 0)  # an error is reported without being asked for
+        return bool(poll.poll(0))
+
+    async def hang_up(self, farewell: Message | None) -> None:
+        """Sends a last message and closes the bot's stdin, logging whatever it still prints."""
+        self._nursery.start_soon(self._drain_stdout)
+        if farewell:
+            self._queue(self._encode(farewell))
+            await self._sent.wait()
+        await self.child.stdin.aclose()
+
+    async def close(self) -> None:
+        """Ends the bot, and collects the last of its stderr."""
+        await self.child.stop()
+        with trio.move_on_after(_LAST_WORDS_SECONDS, shield=True):
+            await self._drained.wait()
+        await self.child.close()
+        self._log.add(self.reader.unfinished)
+
+    def _queue(self, line: bytes) -> None:
+        # A bot that stops reading fills the pipe, so the writing is a task of its own.
+        if not self._unsent:
+            self._sent = trio.Event()
+            self._nursery.start_soon(self._flush)
+        self._unsent.append(line)
+
+    async def _flush(self) -> None:
+        try:
+            while self._unsent:
+                await self.child.stdin.send_all(self._unsent[0])
+                del self._unsent[0]
+        except (trio.BrokenResourceError, trio.ClosedResourceError):
+            self._broken = True
+            self._unsent.clear()
+        self._sent.set()
+
+    async def _drain_stderr(self) -> None:
+        await drain(self.child.stderr, self._note_stderr)
+        self._drained.set()
+
+    async def _drain_stdout(self) -> None:
+        def sift(output: bytes) -> None:
+            while self.reader.read():
+                pass
+            self.reader.read(output)
+
+        with suppress(LineTooLong):
+            await drain(self.child.stdout, sift)
+
+    def _note_stderr(self, output: bytes) -> None:
+        self._log.add(output)
+        self.stderr.add(output)
+
+    def _note_stray(self, line: bytes) -> None:
+        if line.strip():
+            self.stray = line
+            self._log.add(line + b"\n")

@@ -1,0 +1,28 @@
+"""What a bot printed, in bounded space."""
+
+LIMIT = 64 * 1024
+_HALF = LIMIT // 2 - 40  # leaves room for the line that marks the cut
+
+
+class Log:
+    """Keeps the start and the end of whatever it is given."""
+
+    def __init__(self) -> None:
+        self.size = 0  # of all it was given
+        self._start = b""
+        self._end = bytearray()
+
+    def add(self, output: bytes) -> None:
+        self.size += len(output)
+        room = _HALF - len(self._start)
+        if room:
+            self._start += output[:room]
+        self._end += output[room:]
+        del self._end[:-_HALF]
+
+    def contents(self) -> bytes:
+        cut = self.size - len(self._start) - len(self._end)
+        return self._start + (b"\n[%d bytes left out]\n" % cut if cut else b"") + self._end
+
+    def tail(self, size: int = 1500) -> str:
+        return self.contents()[-size:].decode(errors="replace").strip("\r\n")

@@ -1,0 +1,271 @@
+"""A bot in its seat for one match: started, asked, timed, and stopped at any fault."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from time import monotonic
+from typing import TYPE_CHECKING
+
+import trio
+
+from referee.host.child import CannotRun, Child, describe_exit
+from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch
+from referee.host.fault import Fault, brief, excerpt, summary, why_unheard
+from referee.host.launch import Launch, launch, why_missing
+from referee.host.limits import Limits
+from referee.host.link import Link
+from referee.host.log import Log
+from referee.host.manifest import Bot
+from referee.host.samples import home_of
+from referee.host.sandbox import Sandbox
+from referee.protocol import LineTooLong, answers
+
+if TYPE_CHECKING:
+    from referee.protocol import Message
+
+EXIT_SECONDS = 0.2
+_MEMORY_SECONDS = 0.05  # between samples
+_NOT_FOUND = 127  # how the sandbox reports a missing program
+
+
+class Player:
+    _link: Link
+    _meter: CpuMeter
+    _launch: Launch
+
+    def __init__(
+        self, bot: Bot, limits: Limits, sandbox: Sandbox | None, nursery: trio.Nursery
+    ) -> None:
+        self.running = False
+        self.log = Log()
+        self.bank_left_ms = limits.bank_ms
+        self.banks: list[tuple[int, int]] = []  # (decisions so far, new bank), at each change
+        self.decisions = 0
+        self.seconds = 0.0  # used by all its decisions
+        self.slowest = 0.0
+        self._bot, self._limits, self._sandbox, self._nursery = bot, limits, sandbox, nursery
+        self._move_time = limits.move_ms / 1000
+        self._bank = limits.bank_ms / 1000
+        self._too_big = False
+        self._used = 0.0  # by the latest wait
+
+    async def start(self, hello: Message) -> Fault | None:
+        self._launch = launch(self._bot.command, home_of(self._bot), self._limits, self._sandbox)
+        try:
+            child = await Child.start(self._launch)
+        except CannotRun as error:
+            return Fault("start", str(error))
+        self._link = Link(child, self._bot.wire, self.log, self._nursery)
+        self._meter = CpuMeter(child.family)
+        self.running, self._too_big = True, False
+        try:
+            reply = self._link.exchange(hello, 0)
+            outcome = await self._wait(reply, self._limits.start_ms / 1000)
+        except LineTooLong:
+            outcome = _too_long()
+        if isinstance(outcome, Fault):
+            if outcome.kind == "timeout":
+                outcome.detail = f"no ready within {self._limits.start_ms} ms"
+            elif self._launch.confined and child.status == _NOT_FOUND:
+                outcome.detail = why_missing(self._launch)
+            elif outcome.kind == "crash":
+                outcome.detail += " before it was ready"
+            if outcome.kind in ("timeout", "crash"):
+                outcome.kind = "start"
+        elif outcome.get("type") != "ready":
+            cause = 'Answer hello with {"type": "ready"}.'
+            outcome = Fault("protocol", "did not answer hello with ready", got=brief(outcome))
+            outcome.cause = cause
+        elif self.check_memory():
+            outcome = self._memory_fault()
+        else:
+            return None
+        return await self._stop_for(outcome, hello)
+
+    async def choose(self, turn: Message) -> str | Fault:
+        meter = self._meter
+        asked = monotonic()
+        if asked - meter.read_at > FRESH:
+            # Bots that always answer at once would starve the tasks that watch logs and memory.
+            await trio.lowlevel.checkpoint()
+            meter.read()
+            asked = meter.read_at
+        try:
+            reply = self._link.exchange(turn)
+            now = monotonic()
+            used = now - asked
+            if reply is None or used > INSTANT or meter.used > self._move_time:
+                outcome = await self._wait(reply, self._move_time + self._bank)
+                if isinstance(outcome, Fault):
+                    self._spend(self._used)
+                    return await self._stop_for(outcome, turn)
+                reply, used = outcome, self._used
+            else:
+                meter.used, meter.replied_at = 0.0, now
+        except LineTooLong:
+            return await self._stop_for(_too_long(), turn)
+
+        if not answers(reply, turn) or reply["move"] not in turn["legal"]:
+            self._used = used
+            self._spend(used)
+            return await self._stop_for(_wrong_reply(reply, turn), turn)
+        self.decisions += 1
+        self.seconds += used
+        if used > self.slowest:
+            self.slowest = used
+        if used > self._move_time:
+            self._spend(used)
+        move: str = reply["move"]
+        return move
+
+    async def leave(self, bye: Message | None, *, hang_up: bool = True) -> bool:
+        """Says goodbye and closes its stdin. Returns whether it then exited in time by itself."""
+        if not self.running:
+            return False
+        async with trio.open_nursery() as nursery:
+            if hang_up:
+                nursery.start_soon(self._link.hang_up, bye)
+            elif bye:
+                self._link.exchange(bye, 0)
+            exited = await self._exits()
+            nursery.cancel_scope.cancel()
+        await self.stop()
+        return exited
+
+    async def stop(self) -> None:
+        if self.running:
+            self.running = False
+            await self._link.close()
+
+    @property
+    def stray(self) -> bytes:
+        """The latest line on its stdout that was no message."""
+        return self._link.stray
+
+    def check_memory(self) -> bool:
+        """Kills a bot that holds too much. The fault is charged when it is next asked."""
+        limit = self._limits.memory_mb * 1024 * 1024
+        if self.running and not self._too_big and self._link.child.family.holds_more_than(limit):
+            self._too_big = True
+            self._link.child.kill()
+        return self._too_big
+
+    async def _wait(self, reply: Message | None, allowance: float) -> Message | Fault:
+        """Waits on the fair clock, unless the reply is already here."""
+        link = self._link
+        link.stray = link.stray if reply else b""
+        watch = Stopwatch(self._meter, allowance)
+        gone = expired = False
+        while reply is None and not gone and not expired:
+            reply = await link.listen(watch.next_look())
+            watch.look()
+            if reply is None:
+                gone = link.silenced or link.deaf or link.child.status is not None
+                expired = watch.expired
+                if gone or expired:
+                    reply = await link.last_look()
+        self._used = watch.used
+        self._meter.used = 0.0
+        if self._too_big:
+            return self._memory_fault()
+        if reply is None and gone:
+            return await self._crash()
+        if reply is None or watch.used > allowance + INSTANT:
+            fault = Fault("timeout", "no reply within the move time and the bank")
+            idle = watch.cpu < allowance / 2
+            fault.cause = why_unheard(self._bot.wire, link.stray, link.reader.unfinished, idle)
+            if reply is not None:
+                fault.got = brief(reply)
+                fault.cause = "It replied, but had used too much time, in or out of its turn."
+            return fault
+        return reply
+
+    async def _exits(self) -> bool:
+        watch = Stopwatch(CpuMeter(self._link.child.family), EXIT_SECONDS)
+        while not watch.expired:
+            with trio.move_on_after(watch.next_look()):
+                while self._link.child.status is None:
+                    await trio.sleep(0.001)
+            if self._link.child.status is not None:
+                return True
+            watch.look()
+        return False
+
+    async def _crash(self) -> Fault:
+        await self._exits()
+        link, status = self._link, self._link.child.status
+        if status is None:
+            return Fault("crash", "closed its pipes", cause="Keep stdin and stdout open until bye.")
+        ending = describe_exit(status, confined=self._launch.confined)
+        cause = "" if status else "It must keep reading messages until bye or the end of its input."
+        if link.stray and not status:
+            cause = why_unheard(self._bot.wire, link.stray, b"", True)
+        return Fault("crash", ending, exit=ending, cause=cause)
+
+    def _memory_fault(self) -> Fault:
+        detail = f"held more than {self._limits.memory_mb} MB of memory"
+        return Fault("memory", detail, cause="The limit is for all its processes together.")
+
+    def _spend(self, used: float) -> None:
+        if used > self._move_time:
+            self._bank = max(0.0, self._bank - (used - self._move_time))
+            if (left := int(self._bank * 1000)) != self.bank_left_ms:
+                self.bank_left_ms = left
+                self.banks.append((self.decisions, left))
+
+    async def _stop_for(self, fault: Fault, asked: Message) -> Fault:
+        await self.stop()
+        link = self._link
+        fault.asked, fault.legal = summary(asked), list(asked.get("legal", []))
+        fault.got = fault.got or excerpt(link.reader.unfinished or link.stray)
+        fault.used_ms = round(self._used * 1000, 1)
+        fault.stderr = link.stderr.tail()
+        if fault.exit and not fault.cause:
+            fault.cause = "The end of its stderr should say why." if fault.stderr else ""
+        return fault
+
+
+@asynccontextmanager
+async def hosting(
+    limits: Limits, sandbox: Sandbox | None
+) -> AsyncIterator[Callable[[Bot], Player]]:
+    """Gives a function that seats a bot. No process of any such bot outlives the block."""
+    players: list[Player] = []
+
+    def seat(bot: Bot) -> Player:
+        players.append(Player(bot, limits, sandbox, nursery))
+        return players[-1]
+
+    async def watch_memory() -> None:
+        while True:
+            await trio.sleep(_MEMORY_SECONDS)
+            for player in players:
+                player.check_memory()
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(watch_memory)
+        try:
+            yield seat
+        finally:
+            for player in players:
+                await player.stop()
+            nursery.cancel_scope.cancel()
+
+
+def _too_long() -> Fault:
+    return Fault("protocol", "sent a line over 1 MiB", cause="End every line with a newline.")
+
+
+def _wrong_reply(reply: Message, turn: Message) -> Fault:
+    got = brief(reply)
+    if answers(reply, turn):
+        cause = "Send one of the strings in legal, exactly as it is."
+        return Fault("illegal", f"{brief(reply['move'])} is not a legal move", got=got, cause=cause)
+    if reply.get("type") == "ready" or reply.get("id") == turn["id"] - 1:
+        detail, cause = "answered an earlier message", "It answered one message twice."
+    elif "move" not in reply:
+        detail, cause = "replied with no move", 'Answer a turn with {"id": …, "move": …}.'
+    else:
+        detail, cause = "replied with the wrong id", "Copy the turn's id, as an integer."
+    return Fault("protocol", detail, got=got, cause=cause)

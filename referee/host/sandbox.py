@@ -1,0 +1,142 @@
+"""Confines a bot or its build with bubblewrap. What is not named here, it cannot see."""
+
+import glob
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import msgpack
+from msgspec import Struct
+
+from referee.errors import BadInput
+from referee.host.limits import Limits
+from referee.host.samples import PACKAGE
+
+_SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"]
+_SETTINGS = [
+    "/etc/alternatives",
+    "/etc/java*",
+    "/etc/ld.so.*",
+    "/etc/localtime",
+    "/etc/maven/m2.conf",
+    "/etc/maven/logging",
+]
+_PACKAGES = [PACKAGE, Path(msgpack.__file__).resolve().parent]  # all that `referee.bot` needs
+_MIB = 1024 * 1024
+BUILD_PROCESSES = 1024
+BUILD_SCRATCH_MB = 2048
+
+
+class Sandbox(Struct, frozen=True):
+    extra: tuple[str, ...] = ()  # folders that the organiser lets every bot read
+
+    def readable(self) -> list[Path]:
+        """What every bot can read, besides its own files."""
+        return _outermost([*_system_and_python(), *map(Path, self.extra)])
+
+    def env(self) -> dict[str, str]:
+        """bubblewrap itself gets only this, or the bot would find ours in /proc/1/environ."""
+        readable = self.readable()
+        ours = [Path(folder) for folder in os.get_exec_path()]
+        path = [
+            *(Path(folder, "bin") for folder in self.extra),
+            *(folder for folder in ours if any(map(folder.is_relative_to, readable))),
+            *map(Path, ["/usr/local/bin", "/usr/bin", "/bin"]),
+        ]
+        env = {"PATH": ":".join(map(str, path)), "HOME": "/tmp", "LANG": "C.UTF-8"}
+        # A user or editable install is found through files that the sandbox hides.
+        if apart := [folder.parent for folder in _PACKAGES if folder in readable]:
+            env["PYTHONPATH"] = ":".join(map(str, apart))
+        return env
+
+    def confine(
+        self, argv: list[str], home: Path, folder: Path, limits: Limits, *, building: bool = False
+    ) -> list[str]:
+        scratch = (BUILD_SCRATCH_MB if building else limits.scratch_mb) * _MIB
+        processes = BUILD_PROCESSES if building else limits.processes
+        words = [shutil.which("bwrap") or "bwrap", "--cap-drop", "ALL"]
+        words += [f"--unshare-{space}" for space in ("net", "pid", "ipc", "uts", "cgroup-try")]
+        words += ["--proc", "/proc", "--dev", "/dev"]
+        for place in ("/tmp", "/dev/shm"):
+            words += ["--perms", "1777", "--size", str(scratch), "--tmpfs", place]
+        # bubblewrap makes missing parents for its own user alone, which would shut out any other.
+        readable = self.readable()
+        for parent in sorted({parent for path in [*readable, home] for parent in path.parents}):
+            words += ["--dir", str(parent)]
+        for path in readable:
+            if path.is_symlink() and not path.is_dir():
+                words += ["--symlink", os.readlink(path), str(path)]
+            else:
+                words += ["--ro-bind", str(path), str(path)]
+        words += ["--bind" if building else "--ro-bind", str(home), str(home)]
+        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)]
+        words += _as_stranger() if _is_real_root() else ["--unshare-user", "--disable-userns", "--"]
+        # One more than asked for, since bubblewrap's own first process may count.
+        return [*words, "prlimit", f"--nproc={processes + 1}", "--core=0", "--", *argv]
+
+    def require(self) -> None:
+        """Refuses to go on unless this machine really can confine a bot."""
+        if not shutil.which("bwrap"):
+            raise BadInput(
+                "the sandbox needs Linux and bubblewrap, and bwrap was not found: "
+                "install it (Debian: apt install bubblewrap)"
+            )
+        argv = [sys.executable, "-c", "import referee.bot"]
+        trial = subprocess.run(
+            self.confine(argv, PACKAGE, PACKAGE, Limits()),
+            env=self.env(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if trial.returncode:
+            raise BadInput(
+                f"the sandbox does not work here: {trial.stderr.strip()[-300:]}\n"
+                "It needs bubblewrap 0.8 or later, util-linux, and leave to create namespaces: "
+                "see the sysctls user.max_user_namespaces and "
+                "kernel.apparmor_restrict_unprivileged_userns, or run a container as privileged."
+            )
+
+
+def _as_stranger() -> list[str]:
+    """Root is exempt from the cap on processes, so each bot becomes a user of its own.
+
+    It keeps the right to ignore file modes. That reaches only what is mounted, read-only stays
+    read-only, and without it a folder that root alone may read could not play or build.
+    """
+    user = 1_500_000_000 + secrets.randbelow(500_000_000)
+    needed = ["CAP_SETUID", "CAP_SETGID", "CAP_SETPCAP", "CAP_DAC_OVERRIDE"]
+    return [
+        *(word for capability in needed for word in ("--cap-add", capability)),
+        *("--", "setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"),
+        *("--securebits=+no_setuid_fixup", "--inh-caps=-all,+dac_override"),
+        *("--ambient-caps=-all,+dac_override", "--"),
+    ]
+
+
+@cache
+def _is_real_root() -> bool:
+    """Root of a container's user namespace is an ordinary user to the kernel."""
+    whole_range = ["0", "0", str(2**32 - 1)]
+    return os.geteuid() == 0 and Path("/proc/self/uid_map").read_text().split() == whole_range
+
+
+@cache
+def _system_and_python() -> list[Path]:
+    paths = [Path(found) for pattern in _SYSTEM + _SETTINGS for found in glob.glob(pattern)]
+    prefixes = [Path(sys.prefix), Path(sys.base_prefix)]
+    paths += [*prefixes, *(prefix.resolve() for prefix in prefixes), *_PACKAGES]
+    link = Path(sys.executable)  # may reach the real one through links outside both prefixes
+    while link.is_symlink():
+        link = Path(os.path.normpath(link.parent / os.readlink(link)))
+        paths.append(link)
+    return paths
+
+
+def _outermost(paths: list[Path]) -> list[Path]:
+    return sorted({path for path in paths if not any(parent in paths for parent in path.parents)})
