@@ -1,0 +1,122 @@
+"""Turns bot references into bots."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from referee.errors import BadInput, unknown
+from referee.host import manifest, samples
+from referee.host.manifest import Bot
+from referee.tournament.plan import Excluded
+
+MAX_BOTS = 1000
+Reference = str | dict[str, Any]
+
+
+class Entries(NamedTuple):
+    bots: list[Bot]
+    excluded: list[Excluded]
+    matched: set[str]  # the names of those that a glob found
+
+
+def find_bots(references: Sequence[Reference], base: Path, where: str = "") -> Entries:
+    """`base` is the folder that paths are relative to, and `where` starts each message."""
+    entries = Entries([], [], set())
+    taken: set[str] = set()
+    for place, reference in enumerate(references):
+        for found, matched in _expand(reference, base, f"{where}bots[{place}]", where):
+            if len(taken) == MAX_BOTS:
+                raise BadInput(f"{where}bots: more than the limit of {MAX_BOTS:,} bots")
+            wanted = found.name if isinstance(found, Bot) else found.bot
+            name, copies = wanted, 1
+            while name in taken:
+                copies += 1
+                name = f"{wanted}#{copies}"
+            taken.add(name)
+            if matched:
+                entries.matched.add(name)
+            if isinstance(found, Bot):
+                entries.bots.append(replace(found, name=name))
+            else:
+                entries.excluded.append(replace(found, bot=name))
+    return entries
+
+
+def find_bot(reference: str) -> Bot:
+    """For a command that wants exactly one."""
+    bots, excluded, _ = find_bots([reference], Path())
+    if len(bots) + len(excluded) > 1:
+        raise BadInput(f"{reference} matches {len(bots) + len(excluded)} bots, not one")
+    if excluded:
+        raise BadInput(excluded[0].reason)
+    return bots[0]
+
+
+def as_text(path: str | Path) -> str:
+    """A file's name may hold bytes that are not text, which could be neither stored nor shown."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _expand(
+    reference: Reference, base: Path, key: str, where: str
+) -> Iterator[tuple[Bot | Excluded, bool]]:
+    if isinstance(reference, dict):
+        folder = base.resolve()
+        yield manifest.from_table(reference, key, "inline", str(folder), folder.name), False
+        return
+    try:
+        path = base / os.path.expanduser(reference)
+        if reference.lower().startswith("sample:"):
+            yield samples.sample(reference.partition(":")[2]), False
+        elif reference and os.path.exists(path):
+            yield _from_path(path), False
+        elif paths := _matches(reference, base):
+            yield from ((_from_match(path), True) for path in paths)
+        else:
+            raise BadInput(_nothing_there(reference, path))
+    except BadInput as error:
+        raise BadInput(f"{key if where else ''}{': ' if where else ''}{error}") from None
+
+
+def _matches(pattern: str, base: Path) -> list[Path]:
+    if "\0" in pattern:
+        return []
+    found = sorted(glob.glob(os.path.expanduser(pattern), root_dir=base))
+    return [
+        path
+        for path in (base / name for name in found)
+        if path.name != "__pycache__" and (os.path.isdir(path) or path.suffix.lower() == ".py")
+    ]
+
+
+def _from_path(path: Path) -> Bot:
+    if as_text(os.path.realpath(path)) != os.path.realpath(path):
+        raise BadInput(f"{as_text(path)}: its path is not valid UTF-8; rename it")
+    if os.path.isdir(path):
+        return manifest.from_folder(path)
+    if path.name.lower() == "bot.toml":
+        return manifest.from_folder(path.parent)
+    if path.suffix.lower() == ".py" and os.path.isfile(path):
+        return manifest.from_script(path)
+    raise BadInput(f"{path}: a bot is sample:NAME, a folder with a bot.toml, or a .py file")
+
+
+def _from_match(path: Path) -> Bot | Excluded:
+    name = as_text(path.name if os.path.isdir(path) else path.stem)
+    try:
+        return replace(_from_path(path), name=name)
+    except BadInput as error:
+        return Excluded(name, as_text(str(error).replace(str(path), path.name, 1)))
+
+
+def _nothing_there(reference: str, path: Path) -> str:
+    problem = f"{as_text(reference)!r} matches no folder or .py file"
+    if reference.lower() in samples.names():
+        return f"{problem}; did you mean 'sample:{reference.lower()}'?"
+    beside = [found.name for found in _matches("*", path.parent)]
+    hint = unknown("bot", path.name, beside).partition("; ")[2]
+    return f"{problem}; {hint}" if hint.startswith("did") else problem

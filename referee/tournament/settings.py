@@ -1,0 +1,142 @@
+"""Reads a tournament file, or the command line's stand-in for one, into a plan."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta, Struct
+
+from referee.errors import BadInput, unknown
+from referee.game.presets import DEFAULT, resolve
+from referee.game.rules import Rules, RulesError, UnknownName
+from referee.host.limits import Limits
+from referee.host.sandbox import Sandbox
+from referee.toml_input import convert, lower_keys, read_toml
+from referee.tournament.entries import Reference, as_text, find_bots
+from referee.tournament.plan import Plan
+from referee.tournament.tables import table_count
+
+MAX_HANDS = 1_000_000_000
+MAX_HANDS_A_MATCH = 100_000
+
+
+class _File(Struct):
+    bots: list[Reference]
+    name: Annotated[str, Meta(max_length=200)] | None = None
+    seed: int | str | None = None
+    table_size: int | None = None
+    series: Annotated[int, Meta(ge=1, le=MAX_HANDS)] = 20
+    series_per_match: Annotated[int, Meta(ge=1, le=MAX_HANDS_A_MATCH)] = 10
+    duplicate: bool = True
+    max_tables: Annotated[int, Meta(ge=1, le=100_000)] = 500
+    pin: bool = True
+    sandbox: bool = False
+    sandbox_read: list[str] = []
+    rules: dict[str, Any] = {}
+    limits: dict[str, Any] = {}
+
+
+class Draft(NamedTuple):
+    """A plan whose bots have yet to be built and greeted."""
+
+    plan: Plan
+    matched: set[str]  # the bots that a glob found
+
+
+def is_tournament_file(argument: str) -> bool:
+    return argument.lower().endswith(".toml") and Path(argument).name.lower() != "bot.toml"
+
+
+def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
+    """`flags` are keys of the file, and `preset`. Those that are not None win over the file."""
+    where = str(source or "the command line")
+    table = lower_keys(read_toml(source), where) if source else {}
+    given = {key: value for key, value in flags.items() if value is not None}
+    preset = given.pop("preset", None)
+    file = convert(table | given, _File, where)
+    rules = _rules(file, preset, where)
+    base = source.parent if source else Path()
+    bots, excluded, matched = find_bots(file.bots, base, f"{where}: " if source else "")
+    names = [bot.name for bot in bots]
+    default_name = " v ".join(names) if 0 < len(names) <= 4 else f"League of {len(names)}"
+    plan = Plan(
+        name=file.name or as_text(source.stem if source else default_name),
+        seed=secrets.token_hex(16) if file.seed is None else as_text(str(file.seed)),
+        rules=rules,
+        limits=_limits(file.limits, rules, f"{where}: [limits]"),
+        bots=bots,
+        series=file.series,
+        series_per_match=file.series_per_match,
+        duplicate=file.duplicate,
+        max_tables=file.max_tables,
+        pin=file.pin,
+        sandbox=_sandbox(file.sandbox_read, base, where) if file.sandbox else None,
+        source=as_text(source.resolve()) if source else "",
+        excluded=excluded,
+    )
+    if len(bots) + len(excluded) < rules.players:
+        raise BadInput(
+            f"{where}: bots: too few bots: a table of {rules.players} needs {rules.players}, "
+            f"not {len(bots) + len(excluded)}"
+        )
+    _check_size(plan, where)
+    return Draft(plan, matched)
+
+
+def read_rules(source: Path, table_size: int | None) -> tuple[Rules, Limits]:
+    """The rules and limits of a tournament file, whether or not its bots are here."""
+    where = str(source)
+    file = convert({"bots": []} | lower_keys(read_toml(source), where), _File, where)
+    file.table_size = file.table_size if table_size is None else table_size
+    rules = _rules(file, None, where)
+    return rules, _limits(file.limits, rules, f"{where}: [limits]")
+
+
+def preset_rules(
+    preset: str, table_size: int | None, overrides: dict[str, Any] | None = None, where: str = ""
+) -> Rules:
+    try:
+        return resolve(preset, table_size, overrides)
+    except UnknownName as error:
+        raise BadInput(where + unknown(error.what, error.given, error.known)) from None
+    except RulesError as error:
+        raise BadInput(f"{where}{error}") from None
+
+
+def _rules(file: _File, preset: str | None, where: str) -> Rules:
+    options = lower_keys(file.rules, f"{where}: [rules]")
+    named = options.pop("preset", DEFAULT)
+    if not isinstance(named, str):
+        raise BadInput(f"{where}: [rules]: preset must be text in quotes, not {named!r:.60}")
+    section = "[rules]: " if file.rules else ""
+    return preset_rules(preset or named, file.table_size, options, f"{where}: {section}")
+
+
+def _limits(table: dict[str, Any], rules: Rules, where: str) -> Limits:
+    penalty = 1 if rules.scoring == "wins" else 10 if rules.countdown else 100
+    return convert({"fault_penalty": penalty} | lower_keys(table, where), Limits, where)
+
+
+def _sandbox(folders: list[str], base: Path, where: str) -> Sandbox:
+    paths = [base / os.path.expanduser(folder) for folder in folders]
+    for path in paths:
+        if not os.path.exists(path):
+            raise BadInput(f"{where}: sandbox_read: {path} does not exist")
+    return Sandbox(tuple(str(path.resolve()) for path in paths))
+
+
+def _check_size(plan: Plan, where: str) -> None:
+    rules = plan.rules
+    if rules.hands * min(plan.series, plan.series_per_match) > MAX_HANDS_A_MATCH:
+        raise BadInput(
+            f"{where}: hands times series_per_match is past the limit of "
+            f"{MAX_HANDS_A_MATCH:,} hands a match; lower series_per_match"
+        )
+    tables = table_count(len(plan.bots), rules.players, plan.max_tables)
+    hands = tables * rules.players * plan.series * rules.hands
+    if hands > MAX_HANDS:
+        raise BadInput(
+            f"{where}: series = {plan.series} makes {hands:,} hands, "
+            f"past the limit of {MAX_HANDS:,}"
+        )
