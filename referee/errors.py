@@ -12,6 +12,10 @@ class CannotContinue(Exception):
     """The machine or the cluster let a run down. Finished matches are safe."""
 
 
+class Stopped(Exception):
+    """`--strict` ended a run at a fault or an exclusion."""
+
+
 def unknown(what: str, given: str, known: Iterable[str]) -> str:
     """Says that a name is unknown, and which one was probably meant."""
     names = list(known)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from referee.bot.guess import Guesser
     from referee.game.hand import Hand
 
+_KINDS = {"deal", "play", "draw", "pass", "skip", "suit", "reshuffle"}
+
 
 class Memory:
     """What a bot keeps from one turn to the next."""
@@ -111,7 +113,7 @@ class View:
     @property
     def history(self) -> list[dict[str, Any]]:
         """The events of this hand as you saw them, starting with its `deal`."""
-        return self._events[: self._seen]
+        return [event for event in self._events[: self._seen] if event["kind"] in _KINDS]
 
     @property
     def totals(self) -> list[int]:

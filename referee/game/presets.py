@@ -82,12 +82,18 @@ def resolve(
         raise RulesError(
             f"table_size = {size} is not allowed: {name} is for {sizes(chosen)} players"
         )
-    options = dict(chosen.options)
-    for option, steps in chosen.by_size.items():
-        if reached := [least for least in steps if least <= size]:
+    given = {key: _tidy(key, value) for key, value in (overrides or {}).items()}
+    return Rules(name, size, **preset_options(name, size) | given)
+
+
+def preset_options(name: str, players: int) -> dict[str, Any]:
+    """Those in which a preset differs from `classic` at one table size."""
+    preset = PRESETS.get(name, PRESETS[DEFAULT])
+    options = dict(preset.options)
+    for option, steps in preset.by_size.items():
+        if reached := [least for least in steps if least <= players]:
             options[option] = steps[max(reached)]
-    options.update({key: _tidy(key, value) for key, value in (overrides or {}).items()})
-    return Rules(name, size, **options)
+    return options
 
 
 def sizes(preset: Preset) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import trio
 
-from referee.errors import CannotContinue
+from referee.errors import BadInput, CannotContinue
 from referee.host import samples
 from referee.host.child import CannotRun, Child, describe_exit, drain
 from referee.host.fault import Fault
@@ -46,6 +46,12 @@ async def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | No
             f"cannot build sample:{bot.path} in {home.parent}: {error.strerror}; "
             "set XDG_CACHE_HOME to a folder you can write"
         ) from None
+
+
+async def require_built(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> None:
+    """For a command that cannot do without this bot."""
+    if fault := await build(bot, limits, sandbox):
+        raise BadInput(f"{bot.name}: {fault.detail}\n{fault.stderr}".strip())
 
 
 async def _run(bot: Bot, home: Path, limits: Limits, sandbox: Sandbox | None) -> Fault | None:

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-_DAY_MS = 86_400_000
+DAY_MS = 86_400_000
 
 
 class Limits(Struct, frozen=True):
-    move_ms: Annotated[int, Meta(ge=1, le=_DAY_MS)] = 100
-    bank_ms: Annotated[int, Meta(ge=0, le=_DAY_MS)] = 5000
-    start_ms: Annotated[int, Meta(ge=1, le=_DAY_MS)] = 10_000
-    build_ms: Annotated[int, Meta(ge=1, le=_DAY_MS)] = 300_000
+    move_ms: Annotated[int, Meta(ge=1, le=DAY_MS)] = 100
+    bank_ms: Annotated[int, Meta(ge=0, le=DAY_MS)] = 5000
+    start_ms: Annotated[int, Meta(ge=1, le=DAY_MS)] = 10_000
+    build_ms: Annotated[int, Meta(ge=1, le=DAY_MS)] = 300_000
     memory_mb: Annotated[int, Meta(ge=1, le=10_000_000)] = 1024
     fault_penalty: Annotated[int, Meta(ge=0, le=1_000_000)] = 100
     faults_per_match: Annotated[int, Meta(ge=1, le=100_000)] = 3

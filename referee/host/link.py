@@ -62,6 +62,9 @@ class Link:
             return self.reader.read(os.read(self._stdout, 400))
         return None
 
+    def send(self, message: Message) -> None:
+        self._queue(self._encode(message))
+
     async def listen(self, seconds: float) -> Message | None:
         """The next message, or None if time runs out or stdout closes."""
         message = self.reader.read()
@@ -92,7 +95,11 @@ class Link:
         """Sends a last message and closes the bot's stdin, logging whatever it still prints."""
         self._nursery.start_soon(self._drain_stdout)
         if farewell:
-            self._queue(self._encode(farewell))
+            self.send(farewell)
+        await self.close_input()
+
+    async def close_input(self) -> None:
+        if self._unsent:
             await self._sent.wait()
         await self.child.stdin.aclose()
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from referee.errors import BadInput, unknown
 from referee.protocol import ENCODERS
@@ -53,6 +54,12 @@ def from_folder(folder: Path) -> Bot:
         raise BadInput(f"{folder}: holds both {found[0].name} and {found[1].name}")
     home = folder.resolve()
     return from_table(read_toml(found[0]), str(found[0]), "folder", str(home), home.name)
+
+
+def reread(bot: Bot) -> Bot:
+    """A stored bot as its `bot.toml` describes it now, not yet built."""
+    now = from_folder(Path(bot.path)) if bot.kind == "folder" else bot
+    return replace(now, name=bot.name, fingerprint="")
 
 
 def from_script(script: Path) -> Bot:

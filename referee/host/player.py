@@ -40,7 +40,7 @@ class Player:
         self.running = False
         self.log = Log()
         self.bank_left_ms = limits.bank_ms
-        self.banks: list[tuple[int, int]] = []  # (decisions so far, new bank), at each change
+        self.banks: list[tuple[int, int]] = []  # (turns so far, new bank), at each change
         self.decisions = 0
         self.seconds = 0.0  # used by all its decisions
         self.slowest = 0.0
@@ -48,6 +48,7 @@ class Player:
         self._move_time = limits.move_ms / 1000
         self._bank = limits.bank_ms / 1000
         self._too_big = False
+        self._failed = 0  # turns that ended in a fault
         self._used = 0.0  # by the latest wait
 
     async def start(self, hello: Message) -> Fault | None:
@@ -98,18 +99,15 @@ class Player:
             if reply is None or used > INSTANT or meter.used > self._move_time:
                 outcome = await self._wait(reply, self._move_time + self._bank)
                 if isinstance(outcome, Fault):
-                    self._spend(self._used)
-                    return await self._stop_for(outcome, turn)
+                    return await self._fail(outcome, turn, self._used)
                 reply, used = outcome, self._used
             else:
                 meter.used, meter.replied_at = 0.0, now
         except LineTooLong:
-            return await self._stop_for(_too_long(), turn)
+            return await self._fail(_too_long(), turn, monotonic() - asked)
 
         if not answers(reply, turn) or reply["move"] not in turn["legal"]:
-            self._used = used
-            self._spend(used)
-            return await self._stop_for(_wrong_reply(reply, turn), turn)
+            return await self._fail(_wrong_reply(reply, turn), turn, used)
         self.decisions += 1
         self.seconds += used
         if used > self.slowest:
@@ -119,6 +117,10 @@ class Player:
         move: str = reply["move"]
         return move
 
+    def tell(self, message: Message) -> None:
+        """Sends a message that wants no reply."""
+        self._link.send(message)
+
     async def leave(self, bye: Message | None, *, hang_up: bool = True) -> bool:
         """Says goodbye and closes its stdin. Returns whether it then exited in time by itself."""
         if not self.running:
@@ -127,7 +129,7 @@ class Player:
             if hang_up:
                 nursery.start_soon(self._link.hang_up, bye)
             elif bye:
-                self._link.exchange(bye, 0)
+                self.tell(bye)
             exited = await self._exits()
             nursery.cancel_scope.cancel()
         await self.stop()
@@ -141,7 +143,7 @@ class Player:
     @property
     def stray(self) -> bytes:
         """The latest line on its stdout that was no message."""
-        return self._link.stray
+        return self._link.stray if hasattr(self, "_link") else b""
 
     def check_memory(self) -> bool:
         """Kills a bot that holds too much. The fault is charged when it is next asked."""
@@ -212,7 +214,13 @@ class Player:
             self._bank = max(0.0, self._bank - (used - self._move_time))
             if (left := int(self._bank * 1000)) != self.bank_left_ms:
                 self.bank_left_ms = left
-                self.banks.append((self.decisions, left))
+                self.banks.append((self.decisions + self._failed, left))
+
+    async def _fail(self, fault: Fault, turn: Message, used: float) -> Fault:
+        self._failed += 1
+        self._used = used
+        self._spend(used)
+        return await self._stop_for(fault, turn)
 
     async def _stop_for(self, fault: Fault, asked: Message) -> Fault:
         await self.stop()

@@ -120,6 +120,13 @@ class Results:
             raise BadInput(f"{self.path}: {unknown('bot', name, self.names)}")
         return alike[0]
 
+    def find_seat(self, hand: HandId, name: str) -> int:
+        place, seats = self.find_bot(name), self.plan.match(hand.match).seats
+        if place not in seats:
+            there = ", ".join(self.names[bot] for bot in seats)
+            raise BadInput(f"{self.names[place]} did not play hand {hand}; it was {there}")
+        return seats.index(place)
+
     def find_hand(self, text: str) -> HandId:
         parts = text.strip().split(".")
         if len(parts) != 3 or not all(part.isdecimal() and len(part) < 18 for part in parts):

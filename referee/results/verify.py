@@ -113,7 +113,7 @@ class _MatchCheck:
             if was != should and field in _UNREADABLE:
                 self._note(place, f"{_UNREADABLE[field]} is not what the seed and the rules give")
             elif was != should:
-                self._note(place, f"{field}: stored {was!s:.100}, should be {should}")
+                self._note(place, f"{field}: stored {was!s:.100}, should be {should!s}")
         return scores
 
     def _check_sitting_out(self, place: tuple[int, int], faults: list[HandFault]) -> None:

@@ -1,5 +1,7 @@
 """Writes a results file, one transaction a match: a match is there whole, or not at all."""
 
+import re
+import secrets
 import sqlite3
 import zlib
 from collections import Counter
@@ -65,6 +67,11 @@ class Writer:
                 yield database
         except sqlite3.DatabaseError as error:
             raise CannotContinue(f"could not write {self._path}: {error}") from None
+
+
+def new_path(name: str) -> Path:
+    slug = re.sub(r"[\W_]+", "-", name.lower())[:30].strip("-") or "run"
+    return Path("results", f"{slug}-{datetime.now():%Y%m%d-%H%M}-{secrets.token_hex(2)}.db")
 
 
 def check_unused(path: Path) -> None:

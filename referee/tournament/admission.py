@@ -30,23 +30,30 @@ class Trial(NamedTuple):
     results: Path | None = None
 
 
-def admit(plan: Plan, bots: list[Bot], results: Path, pool: Pool) -> Iterator[Bot | Excluded]:
-    """Each of `bots`, in any order: with its fingerprint if it passed."""
+def admit(plan: Plan, results: Path, pool: Pool) -> Iterator[Bot | Excluded]:
+    """Each of the plan's bots, in any order: with its fingerprint if it passed."""
+    trials = [
+        Trial(own, plan.rules, plan.limits, plan.sandbox, results) for own in by_home(plan.bots)
+    ]
+    for verdicts in pool.map(try_out, trials):
+        yield from verdicts
+
+
+def by_home(bots: list[Bot]) -> list[list[Bot]]:
     homes: dict[Path, list[Bot]] = {}
     for bot in bots:
         homes.setdefault(samples.home_of(bot), []).append(bot)
-    trials = [Trial(own, plan.rules, plan.limits, plan.sandbox, results) for own in homes.values()]
-    for verdicts in pool.map(try_out, trials):
-        yield from verdicts
+    return list(homes.values())
 
 
 def try_out(trial: Trial) -> list[Bot | Excluded]:
     built: dict[tuple[str, ...], Fault | None] = {}
     faults = []
     for bot in trial.bots:
-        if bot.build not in built:
+        # One with a fingerprint is built already, but a sample's build may have left the cache.
+        if bot.build not in built and (not bot.fingerprint or bot.kind == "sample"):
             built[bot.build] = run_async(build, bot, trial.limits, trial.sandbox)
-        faults.append(built[bot.build] or run_async(_greet, bot, trial))
+        faults.append(built.get(bot.build) or run_async(_greet, bot, trial))
     verdicts: list[Bot | Excluded] = []
     for bot, fault in zip(trial.bots, faults, strict=True):
         try:

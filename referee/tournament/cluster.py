@@ -56,7 +56,7 @@ class Depot(distributed.WorkerPlugin):
         """The bot as it is on this worker, unpacked and built the first time it is wanted."""
         with self._lock:
             if bot.kind != "sample":
-                bot = replace(bot, path=str(self._unpack(bot.path)))
+                bot = replace(bot, path=str(self._unpack(bot.path)), fingerprint="")
             recipe = bot.path, bot.build, bot.command
             if recipe not in self._tried:
                 if match.sandbox and not self._tried:

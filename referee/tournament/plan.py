@@ -45,6 +45,11 @@ class Match(Struct, frozen=True):
     sandbox: Sandbox | None
     pin: bool
 
+    @classmethod
+    def casual(cls, rules: Rules, limits: Limits, seed: str, series: int = 1) -> "Match":
+        """One outside any schedule, whose seats the caller fills."""
+        return cls(0, 0, 0, 0, 0, (), (), 0, series, seed, True, rules, limits, None, False)
+
     @property
     def series_numbers(self) -> range:
         return range(self.first_series, self.first_series + self.series_count)
@@ -72,6 +77,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     source: str = ""  # the tournament file, if there was one
     duel: Duel | None = None
     excluded: list[Excluded] = []
+    changed: list[str] = []  # bots that were let through a resume with other files
     tables: list[tuple[int, ...]] = []  # empty until the bots have been admitted
 
     @property

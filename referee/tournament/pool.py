@@ -37,6 +37,9 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         for process in self._processes.values():
             process.terminate()
         for pipe in list(self._processes):

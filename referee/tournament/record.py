@@ -77,7 +77,7 @@ class SeatRecord(Struct):
     decisions: int = 0
     seconds: float = 0.0
     slowest: float = 0.0
-    banks: list[tuple[int, int]] = []  # (decisions so far, milliseconds left), at each change
+    banks: list[tuple[int, int]] = []  # (turns so far, milliseconds left), at each change
 
 
 class Summary(Struct):

@@ -55,7 +55,11 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
     given = {key: value for key, value in flags.items() if value is not None}
     preset = given.pop("preset", None)
     file = convert(table | given, _File, where)
-    rules = _rules(file, preset, where)
+    if preset and is_tournament_file(preset):
+        rules, limits = read_rules(preset, file.table_size)
+    else:
+        rules = _rules(file, preset, where)
+        limits = _limits(file.limits, rules, f"{where}: [limits]")
     base = source.parent if source else Path()
     bots, excluded, matched = find_bots(file.bots, base, f"{where}: " if source else "")
     names = [bot.name for bot in bots]
@@ -64,7 +68,7 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
         name=file.name or as_text(source.stem if source else default_name),
         seed=secrets.token_hex(16) if file.seed is None else as_text(str(file.seed)),
         rules=rules,
-        limits=_limits(file.limits, rules, f"{where}: [limits]"),
+        limits=limits,
         bots=bots,
         series=file.series,
         series_per_match=file.series_per_match,
@@ -84,9 +88,12 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
     return Draft(plan, matched)
 
 
-def read_rules(source: Path, table_size: int | None) -> tuple[Rules, Limits]:
-    """The rules and limits of a tournament file, whether or not its bots are here."""
-    where = str(source)
+def read_rules(given: str, table_size: int | None) -> tuple[Rules, Limits]:
+    """The rules and limits of a preset, or of a tournament file whose bots need not be here."""
+    if not is_tournament_file(given):
+        rules = preset_rules(given, table_size)
+        return rules, _limits({}, rules, given)
+    source, where = Path(given), given
     file = convert({"bots": []} | lower_keys(read_toml(source), where), _File, where)
     file.table_size = file.table_size if table_size is None else table_size
     rules = _rules(file, None, where)

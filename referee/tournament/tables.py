@@ -1,4 +1,7 @@
-"""Which bots share a table: every combination, or a balanced sample of them."""
+"""Which bots share a table: every combination, or a balanced sample of them.
+
+`verify` holds stored runs to this, so a seed must go on giving the same tables.
+"""
 
 from collections import Counter
 from itertools import combinations

@@ -1,0 +1,54 @@
+"""The `referee` command. Each command imports what it needs as it runs, to keep `--help` quick."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from referee import __version__
+from referee.cli import authoring, playing, reading
+from referee.errors import BadInput, CannotContinue, Stopped
+
+_COMMANDS = [*playing.COMMANDS, *reading.COMMANDS, *authoring.COMMANDS]
+
+
+class _Referee(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except KeyboardInterrupt as error:
+            ctx.exit(_complain("interrupted", error, 130))
+        except BadInput as error:
+            ctx.exit(_complain(str(error), error, 2))
+        except (CannotContinue, Stopped, OSError) as error:
+            ctx.exit(_complain(str(error), error, 1))
+
+
+@click.group(
+    cls=_Referee, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, message="referee %(version)s")
+def main() -> None:
+    """Runs tournaments between Crazy Eights bots.
+
+    \b
+    Try:  referee run sample:keeper sample:random
+    A BOT is sample:NAME, a folder with a bot.toml, a .py file, or a glob of those.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def _complain(message: str, error: BaseException, status: int) -> int:
+    from referee.display.text import plain_lines
+
+    lines = [f"referee: {message}", *getattr(error, "__notes__", [])]
+    print(plain_lines("\n".join(lines)), file=sys.stderr)
+    return status

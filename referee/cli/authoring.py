@@ -1,0 +1,49 @@
+"""The commands for writing a bot."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from referee.cli import options
+from referee.cli.signals import stop_cleanly
+
+
+@click.command(short_help="Test that a bot follows the protocol.")
+@click.argument("references", metavar="BOT...", nargs=-1, required=True)
+@options.rules
+@options.sandbox
+def check(references: tuple[str, ...], preset: str | None, sandbox: bool | None) -> None:
+    """Prints a checklist for one bot, or a line each for several.
+
+    It tries every preset, or only the one given with --rules.
+    """
+    from referee.display import checklist
+    from referee.display.narration import Ink
+    from referee.display.progress import Progress
+    from referee.runner.check import check_all
+    from referee.tournament.entries import find_bots
+
+    entries = find_bots(references, Path())
+    stop_cleanly()
+    with Progress() as progress:
+        checklists = check_all(entries, preset, bool(sandbox), progress)
+    if len(checklists) == 1 and not entries.matched:
+        print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")
+    else:
+        print(checklist.a_line_each(checklists), end="")
+    sys.exit(1 if any(one.failures for one in checklists) else 0)
+
+
+@click.command(short_help="List the presets, or print one game's rules.")
+@click.argument("given", metavar="[PRESET | FILE.toml]", required=False)
+@options.table_size
+def rules(given: str | None, table_size: int | None) -> None:
+    """Lists the presets, or prints the rules of a preset or a tournament file in plain words."""
+    from referee.display import rules
+    from referee.tournament.settings import read_rules
+
+    print(rules.presets() if given is None else rules.page(*read_rules(given, table_size)), end="")
+
+
+COMMANDS = [check, rules]

@@ -1,0 +1,38 @@
+"""The options and arguments that several commands share."""
+
+from pathlib import Path
+
+import click
+
+FILE = click.Path(path_type=Path, readable=False)
+
+results = click.argument("path", metavar="RESULTS", type=FILE)
+style = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "csv", "json", "html"], case_sensitive=False),
+    default="text",
+    help="How to print the result.  [default: text]",
+)
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Matches to play at once.  [default: one a core]",
+)
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."
+)
+seed = click.option("--seed", metavar="SEED", help="Makes the deals repeatable.  [default: random]")
+rules = click.option(
+    "--rules",
+    "preset",
+    metavar="PRESET",
+    help="A preset (see `referee rules`), or a tournament file for its rules and limits.",
+)
+table_size = click.option(
+    "--table-size", type=int, metavar="N", help="Seats at a table.  [default: the fewest allowed]"
+)
+sandbox = click.option(
+    "--sandbox", is_flag=True, default=None, help="Confine bots and their builds with bubblewrap."
+)

@@ -1,0 +1,200 @@
+"""The commands that play matches."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from referee.cli import options
+from referee.cli.signals import stop_cleanly
+from referee.errors import BadInput, CannotContinue, Stopped
+
+if TYPE_CHECKING:
+    from referee.runner.league import Run
+    from referee.tournament.settings import Draft
+
+_RUN_OPTIONS = [
+    click.option(
+        "--out",
+        type=options.FILE,
+        metavar="RESULTS",
+        help="The results file to create.  [default: a new one in results/]",
+    ),
+    options.jobs,
+    options.seed,
+    options.rules,
+    options.table_size,
+    options.style,
+    click.option("--strict", is_flag=True, help="Stop at the first fault or exclusion."),
+    options.sandbox,
+    options.cluster,
+    click.option(
+        "--pin/--no-pin",
+        default=None,
+        help="Keep each table on one core. Turn it off for bots that use several threads.",
+    ),
+]
+
+
+def _run_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_RUN_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command(short_help="Play a tournament and print its table.")
+@click.argument("entries", metavar="(FILE.toml | BOT BOT...)", nargs=-1, required=True)
+@click.option("--series", type=int, metavar="N", help="Series from each seat.  [default: 20]")
+@_run_options
+def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
+    """Plays a round robin and prints the league table. Options win over the tournament file.
+
+    \b
+    referee run sample:keeper sample:random mybot.py
+    referee run "entries/*" --sandbox --out autumn.db
+    """
+    from referee.tournament.settings import is_tournament_file, read_draft
+
+    how = _take_how(given)
+    files = [entry for entry in entries if is_tournament_file(entry)]
+    if files and len(entries) > 1:
+        raise BadInput(f"{files[0]} is a tournament file: give it alone, or give only bots")
+    bots = None if files else list(entries)
+    path = _start(read_draft(Path(files[0]) if files else None, given | {"bots": bots}), **how)
+    _show(path, style)
+
+
+@click.command(short_help="Find out whether one bot is better than another.")
+@click.argument("rivals", metavar="BOT BOT", nargs=2)
+@click.option(
+    "--margin",
+    type=click.FloatRange(0, 1e9),
+    metavar="GAP",
+    help="A smaller gap counts as equal.  [default: 1 point a hand, scaled to the scoring]",
+)
+@click.option(
+    "--max-hands",
+    type=click.IntRange(1, 10**9),
+    metavar="N",
+    default=100_000,
+    help="Stop as undecided here.  [default: 100000]",
+)
+@click.option("--series", type=click.IntRange(1), metavar="N", help="Or stop after these series.")
+@click.option(
+    "--with",
+    "company",
+    metavar="BOT",
+    multiple=True,
+    help="Who fills a larger table; may be repeated.  [default: sample:keeper]",
+)
+@_run_options
+def duel(
+    rivals: tuple[str, str],
+    company: tuple[str, ...],
+    margin: float | None,
+    max_hands: int,
+    style: str,
+    **given: Any,
+) -> None:
+    """Plays duplicate deals until it can say that the first bot is better, worse or equal.
+
+    \b
+    referee duel v2.py v1.py
+    """
+    from referee.runner.duel import draft_duel
+
+    if margin != margin:
+        raise BadInput("--margin must be a number")
+    how = _take_how(given)
+    _show(_start(draft_duel(rivals, company, given, margin, max_hands), **how), style)
+
+
+@click.command(short_help="Finish an interrupted run.")
+@options.results
+@options.jobs
+@options.style
+@options.cluster
+@click.option("--allow-changed", is_flag=True, help="Go on even if a bot's files have changed.")
+def resume(
+    path: Path, jobs: int | None, style: str, cluster: str | None, allow_changed: bool
+) -> None:
+    """Plays the matches that a run or duel has yet to finish, and prints the result."""
+    from referee.runner import league
+
+    with _running(path, jobs, cluster) as job:
+        league.resume(job, allow_changed=allow_changed)
+    _show(path, style)
+
+
+@click.command(short_help="Play against bots yourself.")
+@click.argument("references", metavar="[BOT...]", nargs=-1)
+@options.rules
+@options.seed
+def play(references: tuple[str, ...], preset: str | None, seed: str | None) -> None:
+    """Seats you against bots for one series, by default against sample:keeper."""
+    from referee.display.narration import Ink
+    from referee.display.person import Person, Quit
+    from referee.runner import friendly
+
+    bots, rules, limits = friendly.opponents(references, preset)
+    person = Person([bot.name for bot in bots], rules, limits, Ink.for_stream(sys.stdout))
+    try:
+        friendly.play(person, bots, rules, limits, seed, person.faults)
+    except Quit:
+        print("You left the table.")
+
+
+def _take_how(given: dict[str, Any]) -> dict[str, Any]:
+    """Removes the options that say how to play, which leaves those that say what to play."""
+    return {key: given.pop(key) for key in ("out", "jobs", "cluster", "strict")}
+
+
+def _start(
+    draft: Draft, out: Path | None, jobs: int | None, cluster: str | None, strict: bool
+) -> Path:
+    from referee.results.writer import new_path
+    from referee.runner import league
+
+    path = out or new_path(draft.plan.name)
+    with _running(path, jobs, cluster, strict) as job:
+        league.start(job, draft)
+    return path
+
+
+@contextmanager
+def _running(
+    path: Path, jobs: int | None, cluster: str | None, strict: bool = False
+) -> Iterator[Run]:
+    from referee.display.progress import Progress
+    from referee.display.text import command
+    from referee.host import cores
+    from referee.runner.league import Run
+
+    stop_cleanly()
+    try:
+        with Progress(path) as progress:
+            yield Run(path, progress, jobs or cores.available(), cluster, strict)
+    except (KeyboardInterrupt, CannotContinue, Stopped) as error:
+        if path.exists():
+            again = command("resume", path, *(["--cluster", cluster] if cluster else []))
+            error.add_note(f"Finished matches are kept. To play the rest:\n  {again}")
+        raise
+
+
+def _show(path: Path, style: str) -> None:
+    from referee.display import duel, league
+    from referee.display.text import plain
+    from referee.results.reader import open_results
+
+    with open_results(path) as results:
+        if results.plan.duel or style == "csv":  # these have no other place for it
+            print(f"Results: {plain(path)}", file=sys.stderr)
+        print((duel if results.plan.duel else league).show(results, style), end="")
+
+
+COMMANDS = [run, duel, resume, play]

@@ -1,0 +1,123 @@
+"""The commands that read a results file."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from referee.cli import options
+from referee.errors import BadInput
+
+
+@click.command(short_help="Print a run's league table, pairs or faults.")
+@options.results
+@click.option(
+    "--view",
+    type=click.Choice(["league", "pairs", "faults"], case_sensitive=False),
+    default="league",
+    help="What to show.  [default: league]",
+)
+@options.style
+@click.option("--bot", metavar="NAME", help="Show all the pairs or faults of this bot alone.")
+def table(path: Path, view: str, style: str, bot: str | None) -> None:
+    """Prints a table from a results file, even while its run is going on."""
+    from referee.display import faults, league, pairs
+    from referee.results.reader import open_results
+
+    if view == "league" and bot is not None:
+        raise BadInput("--bot goes with --view pairs or --view faults")
+    with open_results(path) as results:
+        if view == "league":
+            print(league.show(results, style), end="")
+        else:
+            print((pairs if view == "pairs" else faults).show(results, style, bot), end="")
+
+
+@click.command(short_help="Show one hand move by move, or feed it to a bot.")
+@options.results
+@click.argument("hand_id", metavar="ID")
+@click.option("--as", "seen_as", metavar="NAME", help="Show only what this bot knew.")
+@click.option(
+    "--into",
+    metavar="BOT",
+    help="Start this bot, or the entry of this name, and send it what its seat (or the seat of "
+    "--as) was sent. There is no clock, and its stderr is shown.",
+)
+def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> None:
+    """Shows a hand. Its ID is match.series.number, as in `export` and in fault reports.
+
+    \b
+    referee replay autumn.db 3.12.6 --as alice
+    """
+    from referee.display.narration import Ink
+    from referee.display.replay import Comparison, tell
+    from referee.results.reader import open_results
+    from referee.results.story import story
+    from referee.runner import rerun
+
+    ink = Ink.for_stream(sys.stdout)
+    with open_results(path) as results:
+        hand = results.find_hand(hand_id)
+        if into is None:
+            seat = None if seen_as is None else results.find_seat(hand, seen_as)
+            print(tell(story(results, hand, seat), results.plan.rules, ink), end="")
+            return
+        bot, seat = rerun.cast(results, hand, into, seen_as)
+        comparison = Comparison(bot.name, ink)
+        finished = rerun.rerun(results, hand, bot, seat, comparison)
+    print(comparison.summary(seat, finished))
+    sys.exit(0 if finished else 1)
+
+
+@click.command(short_help="Show what a bot printed.")
+@options.results
+@click.argument("name", metavar="BOT")
+def logs(path: Path, name: str) -> None:
+    """Shows what a bot printed in each match, with its faults. BOT is its name in the table."""
+    from referee.display import faults
+    from referee.display.text import plain
+    from referee.results.reader import open_results
+
+    with open_results(path) as results:
+        if not sum(map(sys.stdout.write, faults.logs(results, name))):
+            print(f"{plain(name)} printed nothing and had no faults.", file=sys.stderr)
+
+
+@click.command(short_help="Check every stored hand against the seed and the rules.")
+@options.results
+def verify(path: Path) -> None:
+    """Deals and plays every stored hand again, and names whatever was altered or removed."""
+    from referee.display.progress import Progress
+    from referee.display.text import count, plain
+    from referee.results import verify
+    from referee.results.reader import open_results
+
+    hands = problems = 0
+    with open_results(path) as results, Progress() as progress:
+        progress.stage("Verifying", results.stored + 1)
+        for checked in verify.verify(results):
+            hands, problems = hands + checked.hands, problems + len(checked.problems)
+            for problem in checked.problems:
+                progress.clear()
+                print(plain(problem), flush=True)
+            progress.advance()
+    if problems:
+        print(f"FAILED: {count(problems, 'problem')} in {count(hands, 'hand')}.")
+        sys.exit(1)
+    unfinished = "" if results.complete else " The run is unfinished."
+    print(f"Verified {count(hands, 'hand')}: every deal, move, score and total holds.{unfinished}")
+
+
+@click.command(short_help="Print every hand as JSON Lines.")
+@options.results
+def export(path: Path) -> None:
+    """Prints every stored hand as one line of JSON, in schedule order."""
+    from referee.results.export import lines
+    from referee.results.reader import open_results
+
+    with open_results(path) as results:
+        sys.stdout.writelines(lines(results))
+    sys.stdout.flush()
+
+
+COMMANDS = [table, replay, logs, verify, export]

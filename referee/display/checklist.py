@@ -1,0 +1,40 @@
+"""What `check` found."""
+
+from referee.display.faults import evidence_lines
+from referee.display.narration import Ink
+from referee.display.sheet import Sheet
+from referee.display.text import count, paragraph, plain
+from referee.runner.check import Checklist
+
+_INDENT = " " * 10
+
+
+def in_full(checklist: Checklist, ink: Ink) -> str:
+    marks = {True: ink.green("ok  "), False: ink.red("FAIL"), None: ink.dim("skip")}
+    lines = [ink.bold(plain(checklist.bot))]
+    for number, item in enumerate(checklist.items, 1):
+        said = paragraph(item.title + (f" ({item.note})" if item.note else ""), _INDENT).lstrip()
+        lines.append(f"{number:>3}. {marks[item.passed]} {said}")
+        if item.fault:
+            lines.append(paragraph(plain(item.fault.detail), _INDENT))
+            lines += evidence_lines(item.fault, _INDENT)
+    failed, checks = len(checklist.failures), count(len(checklist.items), "check")
+    lines.append(f"{failed} of {checks} failed." if failed else f"All {checks} passed.")
+    return "\n".join(lines) + "\n"
+
+
+def a_line_each(checklists: list[Checklist]) -> str:
+    rows = []
+    for checklist in checklists:
+        failures, said = checklist.failures, ""
+        if failures and (fault := failures[0].fault):
+            more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
+            said = f"{failures[0].title}: {fault.detail}"
+            room = 52 - len(more)
+            said = (said if len(said) <= room else said[: room - 1] + "…") + more
+        rows.append([checklist.bot, "FAIL" if failures else "ok", said])
+    passed = sum(not checklist.failures for checklist in checklists)
+    note = f"{passed} of {len(checklists)} passed."
+    if passed < len(checklists):
+        note += " Check one on its own to see what to change."
+    return Sheet(["bot", "result", "first failure"], rows, {0, 1, 2}, notes=[note]).render("text")

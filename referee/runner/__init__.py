@@ -1,0 +1,1 @@
+"""The jobs that start bots: leagues and duels, checks, reruns and friendly games."""

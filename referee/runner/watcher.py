@@ -1,0 +1,23 @@
+"""How a long job tells whoever is watching what it is doing."""
+
+from typing import Protocol
+
+from referee.results.duel import Judge
+from referee.results.faults import Incident
+from referee.tournament.plan import Excluded
+
+
+class Watcher(Protocol):
+    def stage(self, label: str, total: int | None, done: int = 0) -> None: ...
+
+    def advance(self) -> None: ...
+
+    def tick(self) -> None: ...
+
+    def notice(self, text: str) -> None: ...
+
+    def excluded(self, exclusion: Excluded) -> None: ...
+
+    def first_fault(self, incident: Incident) -> None: ...
+
+    def judged(self, judge: Judge) -> None: ...
