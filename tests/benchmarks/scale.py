@@ -1,0 +1,57 @@
+"""How time and memory grow with a run. It takes about a quarter of an hour on two cores:
+
+    python tests/benchmarks/scale.py [hands] [tables] [league]
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import REFEREE, timed
+
+SAMPLES = ["sample:keeper", "sample:dump", "sample:random"]
+
+
+def play(folder, name, bots, settings=""):
+    entries = json.dumps([SAMPLES[n % len(SAMPLES)] for n in range(bots)])
+    (folder / f"{name}.toml").write_text(f"bots = {entries}\nseed = 1\n{settings}")
+    run = timed([*REFEREE, "run", f"{name}.toml", "--out", f"{name}.db", "--format=json"], folder)
+    hands, size = json.loads(run.output)["hands"], (folder / f"{name}.db").stat().st_size
+    print(
+        f"{name}: {hands:,} hands in {run.seconds:.1f} s, {run.megabytes:.0f} MB of memory, "
+        f"{size / hands:.0f} bytes a hand",
+        flush=True,
+    )
+    return run
+
+
+def read(folder, name, command, played):
+    run = timed([*REFEREE, command, f"{name}.db"], folder)
+    share = run.seconds / played.seconds
+    print(f"  {command}: {run.seconds:.2f} s, {share:.2%} of play, {run.megabytes:.0f} MB")
+
+
+def hands(folder):
+    small = play(folder, "hands", 2, "series = 500\nrules = {hands = 100}")
+    large = play(folder, "hands-x10", 2, "series = 5000\nrules = {hands = 100}")
+    print(f"  ten times the hands: {large.seconds / small.seconds:.1f} times the time")
+    read(folder, "hands-x10", "table", large)
+    read(folder, "hands-x10", "export", large)
+
+
+def tables(folder):
+    small = play(folder, "tables", 9, "series = 2")  # 36 tables
+    large = play(folder, "tables-x10", 28, "series = 2")  # 378
+    print(f"  10.5 times the tables: {large.seconds / small.seconds:.1f} times the time")
+
+
+def league(folder):
+    read(folder, "league", "table", play(folder, "league", 60))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (hands, tables, league)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for wanted in sys.argv[1:] or parts:
+            parts[wanted](Path(scratch))

@@ -1,0 +1,110 @@
+"""Decisions a second, against the floor. Run it on a quiet Linux machine with two cores or more:
+
+    python tests/benchmarks/speed.py [ROUNDS]
+
+The floor is a blocking write and read of real `turn` messages, encoded each time, to the same
+two instant bots, all on one core. Rounds are interleaved, and each figure is a median.
+"""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import msgpack
+from measure import REFEREE, timed
+
+INSTANT = "from referee.bot import run\nrun(lambda view: view.legal[0])\n"
+TOURNAMENT = """
+bots = [{bots}]
+seed = 1
+series = {series}
+rules = {{hands = 100}}
+"""
+RECORDER = (
+    """{name = "%s", command = ["sh", "-c", "tee -a $0.$$.lines | $1 instant.py", "%s", "{python}"]}"""
+)
+
+
+def record(folder):
+    """The lines that each of two bots was sent in one real match."""
+    bots = ", ".join(RECORDER % (name, name) for name in "ab")
+    (folder / "record.toml").write_text(TOURNAMENT.format(bots=bots, series=10))
+    timed([*REFEREE, "run", "record.toml", "--jobs", "1"], folder)
+    recordings = []
+    for name in "ab":
+        lines = max(folder.glob(f"{name}.*.lines"), key=os.path.getsize).read_bytes().splitlines()
+        recordings.append([msgpack.unpackb(base64.b64decode(line)) for line in lines[:-1]])
+    return recordings
+
+
+def floor(folder, recordings, core):
+    """Start-up is left out, so this is the most that any referee could do with these bots."""
+    everywhere = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    bots = [subprocess.Popen([sys.executable, "instant.py"], cwd=folder, **pipes) for _ in "ab"]
+    ends = [(bot.stdin.fileno(), bot.stdout.fileno()) for bot in bots]
+    pack, encode = msgpack.Packer().pack, base64.binascii.b2a_base64
+    for (to_bot, from_bot), (hello, *_) in zip(ends, recordings, strict=True):
+        os.write(to_bot, encode(pack(hello)))
+        os.read(from_bot, 400)
+    turns = [
+        (*end, turn)
+        for both in zip(*(recording[1:] for recording in recordings), strict=False)
+        for end, turn in zip(ends, both, strict=True)
+    ] * 4
+    began = perf_counter()
+    for to_bot, from_bot, turn in turns:
+        os.write(to_bot, encode(pack(turn)))
+        os.read(from_bot, 400)
+    seconds = perf_counter() - began
+    for bot in bots:
+        bot.communicate()
+    os.sched_setaffinity(0, everywhere)
+    return len(turns) / seconds
+
+
+def whole_run(folder, cores):
+    command = [*REFEREE, "run", "bench.toml", "--format", "json", "--jobs", str(len(cores))]
+    run = timed(command, folder, cores)
+    result = json.loads(run.output)
+    assert not any(bot["faults"] for bot in result["standings"])
+    size = (folder / result["results"]).stat().st_size
+    return result["decisions"] / run.seconds, size / result["hands"]
+
+
+def main(rounds):
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "instant.py").write_text(INSTANT)
+        bots = '"instant.py", "instant.py"'
+        (folder / "bench.toml").write_text(TOURNAMENT.format(bots=bots, series=20))
+        recordings = record(folder)
+        rows = []
+        for _ in range(rounds):
+            least = floor(folder, recordings, cores[0])
+            one, size = whole_run(folder, cores[:1])
+            two, _ = whole_run(folder, cores)
+            rows.append((least, one, two, one / least, two / one, size))
+        commands = [[sys.executable, "-c", f"import {m}"] for m in ("msgpack", "referee.bot")]
+        commands.append([*REFEREE, "--help"])
+        starts = [[timed(c, folder).seconds * 1000 for c in commands] for _ in range(rounds * 4)]
+    least, one, two, share, gain, size = map(median, zip(*rows, strict=True))
+    alone, ours, help_ms = map(median, zip(*starts, strict=True))
+    print(f"the floor        {least:8,.0f} decisions a second")
+    print(f"--jobs 1         {one:8,.0f}, {share:.2f} of the floor (target: 0.50)")
+    print(f"--jobs 2         {two:8,.0f}, {gain:.2f} times --jobs 1 (target: 1.7)")
+    print(f"referee.bot      {ours - alone:8.1f} ms more than msgpack (target: 15)")
+    print(f"referee --help   {help_ms:8.0f} ms (target: 200)")
+    print(f"results file     {size:8.0f} bytes a hand (target: 250)")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 7)

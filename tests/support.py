@@ -1,0 +1,65 @@
+"""What tests of every kind share."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMAND = [sys.executable, "-m", "referee"]
+
+
+class Referee:
+    """Runs the real command in one folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *words, status=0, **options):
+        done = subprocess.run(
+            [*COMMAND, *map(str, words)],
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert not done.stderr.startswith("Traceback") or "--into" in words, done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self(*words, "--format", "json", **options).stdout)
+
+    def export(self, results):
+        return [json.loads(line) for line in self("export", results).stdout.splitlines()]
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+
+def require(present, reason):
+    """Skips a test that needs something a user may lack. In CI, nothing may be lacking."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require_programs(*programs):
+    for program in programs:
+        require(shutil.which(program), f"needs {program} on the PATH")
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
