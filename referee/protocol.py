@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 MAX_LINE = 1024 * 1024
 _SHORT = 200  # bytes of msgpack that cannot make the decoder allocate much
 
+_UNREADABLE = (ValueError, OverflowError, RecursionError, msgpack.UnpackException)
+
+_NEWLINE = ord("\n")
 _pack = msgpack.Packer().pack
+_unpack = msgpack.unpackb
 
 
 class LineTooLong(Exception):
@@ -68,7 +72,7 @@ def decode(wire: str, line: bytes) -> Any:
     """The value on a line, or None if there is none."""
     try:
         return _DECODERS[wire](line)
-    except (ValueError, OverflowError, RecursionError, msgpack.UnpackException):
+    except _UNREADABLE:
         return None
 
 
@@ -90,18 +94,28 @@ class Reader:
         self.lines: list[bytes] = []  # whole but unread, the oldest last
         self._wire = wire
         self._on_stray = on_stray
+        self._quick = False
 
     def read(self, output: bytes = b"") -> Message | None:
         """The next message, if there is one yet. Give more output only once `lines` is empty."""
         if output:
+            # Nearly every output is one short reply, which is worth a path of its own.
+            if self._quick and output[-1] == _NEWLINE and len(output) < _SHORT:
+                try:
+                    message: Message = _unpack(a2b_base64(output[:-1], strict_mode=True))
+                    if type(message) is dict and "id" in message:
+                        return message
+                except _UNREADABLE:
+                    pass
             self.lines = (self.unfinished + output).split(b"\n")
             self.unfinished = self.lines.pop()
             self.lines.reverse()
+            self._quick = self._wire == "msgpack" and not self.unfinished
         while self.lines:
             line = self.lines.pop()
             if len(line) > MAX_LINE:
                 raise LineTooLong
-            message: Message = decode(self._wire, line)
+            message = decode(self._wire, line)
             if is_message(message):
                 return message
             self._on_stray(line)

@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 TAG = "REFEREE_FAMILY"
@@ -90,15 +91,14 @@ class LinuxFamily(Family):
         self._strangers: set[int] = set()
         self._members: set[int] = set()
         self._newest_pid = b""
+        self._unmetered = False  # a process has started, somewhere, since `cpu` was called
         self._own_cpu: dict[int, float] = {}
         self._reaped_cpu: dict[int, float] = {}
         self._waited: dict[str, int] = {}
 
     def cpu(self) -> float:
-        newest = _read("/proc/loadavg").rpartition(b" ")[2]
-        changed, self._newest_pid = newest != self._newest_pid, newest
-        if changed:
-            self._look()
+        self._look_if_any_started()
+        changed, self._unmetered = self._unmetered, False
         own = {pid: seconds for pid in self._members if (seconds := _cpu_clock(pid))}
         used = sum(max(0, seconds - self._own_cpu.get(pid, 0)) for pid, seconds in own.items())
         if changed or len(self._own_cpu) > 1:
@@ -129,7 +129,7 @@ class LinuxFamily(Family):
         return any(b") R " in _read(f"{thread}/stat") for thread in self._threads())
 
     def holds_more_than(self, limit: int) -> bool:
-        self._look()
+        self._look_if_any_started()
         resident = {pid: stat.resident for pid in self._members if (stat := _stat(pid))}
         # Resident size counts a page once for each fork that shares it. The exact figure is slow.
         return sum(resident.values()) > limit and (
@@ -145,6 +145,12 @@ class LinuxFamily(Family):
             for pid in self._members
             if (stat := _stat(pid)) and (stat.state != b"Z" or stat.threads > 1)
         }
+
+    def _look_if_any_started(self) -> None:
+        newest = os.pread(_load_average(), 100, 0).rpartition(b" ")[2]
+        if newest != self._newest_pid:
+            self._newest_pid, self._unmetered = newest, True
+            self._look()
 
     def _look(self) -> None:
         present = pids()
@@ -180,6 +186,12 @@ def new_family(tag: str, *, started: bool = False) -> Family:
 
 def pids() -> set[int]:
     return {int(name) for name in os.listdir("/proc") if name.isdigit()}
+
+
+@cache
+def _load_average() -> int:
+    """Its last field is the newest process id, which is far cheaper than listing them all."""
+    return os.open("/proc/loadavg", os.O_RDONLY)
 
 
 _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)

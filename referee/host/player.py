@@ -48,6 +48,7 @@ class Player:
         self._move_time = limits.move_ms / 1000
         self._bank = limits.bank_ms / 1000
         self._too_big = False
+        self._next_pause = 0.0
         self._failed = 0  # turns that ended in a fault
         self._used = 0.0  # by the latest wait
 
@@ -88,8 +89,10 @@ class Player:
         meter = self._meter
         asked = monotonic()
         if asked - meter.read_at > FRESH:
-            # Bots that always answer at once would starve the tasks that watch logs and memory.
-            await trio.lowlevel.checkpoint()
+            if asked > self._next_pause:
+                # Bots that always answer at once would starve the tasks that watch logs and memory.
+                await trio.lowlevel.checkpoint()
+                self._next_pause = asked + _MEMORY_SECONDS
             meter.read()
             asked = meter.read_at
         try:

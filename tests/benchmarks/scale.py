@@ -1,6 +1,6 @@
 """How time and memory grow with a run. It takes about a quarter of an hour on two cores:
 
-    python tests/benchmarks/scale.py [hands] [tables] [league]
+python tests/benchmarks/scale.py [hands] [tables] [league]
 """
 
 import json

@@ -6,18 +6,27 @@ The floor is a blocking write and read of real `turn` messages, encoded each tim
 two instant bots, all on one core. Rounds are interleaved, and each figure is a median.
 """
 
-import base64
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from binascii import a2b_base64, b2a_base64
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import msgpack
+import trio
 from measure import REFEREE, timed
+
+from referee.game.presets import resolve
+from referee.host.limits import Limits
+from referee.tournament.match import Table
+from referee.tournament.plan import Match
+
+pack = msgpack.Packer().pack
 
 INSTANT = "from referee.bot import run\nrun(lambda view: view.legal[0])\n"
 TOURNAMENT = """
@@ -26,9 +35,7 @@ seed = 1
 series = {series}
 rules = {{hands = 100}}
 """
-RECORDER = (
-    """{name = "%s", command = ["sh", "-c", "tee -a $0.$$.lines | $1 instant.py", "%s", "{python}"]}"""
-)
+RECORDER = """{name = "%s", command = "sh -c 'tee %s.$$.lines | $0 instant.py' {python}"}"""
 
 
 def record(folder):
@@ -39,21 +46,29 @@ def record(folder):
     recordings = []
     for name in "ab":
         lines = max(folder.glob(f"{name}.*.lines"), key=os.path.getsize).read_bytes().splitlines()
-        recordings.append([msgpack.unpackb(base64.b64decode(line)) for line in lines[:-1]])
+        recordings.append([msgpack.unpackb(a2b_base64(line)) for line in lines[:-1]])
     return recordings
 
 
-def floor(folder, recordings, core):
-    """Start-up is left out, so this is the most that any referee could do with these bots."""
+@contextmanager
+def greeted_bots(folder, recordings, core):
+    """The pipes to and from two instant bots, on one core with this process."""
     everywhere = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {core})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     bots = [subprocess.Popen([sys.executable, "instant.py"], cwd=folder, **pipes) for _ in "ab"]
     ends = [(bot.stdin.fileno(), bot.stdout.fileno()) for bot in bots]
-    pack, encode = msgpack.Packer().pack, base64.binascii.b2a_base64
     for (to_bot, from_bot), (hello, *_) in zip(ends, recordings, strict=True):
-        os.write(to_bot, encode(pack(hello)))
+        os.write(to_bot, b2a_base64(pack(hello)))
         os.read(from_bot, 400)
+    yield ends
+    for bot in bots:
+        bot.communicate()
+    os.sched_setaffinity(0, everywhere)
+
+
+def floor(ends, recordings):
+    """Start-up is left out, so this is the most that any referee could do with these bots."""
     turns = [
         (*end, turn)
         for both in zip(*(recording[1:] for recording in recordings), strict=False)
@@ -61,13 +76,36 @@ def floor(folder, recordings, core):
     ] * 4
     began = perf_counter()
     for to_bot, from_bot, turn in turns:
-        os.write(to_bot, encode(pack(turn)))
+        os.write(to_bot, b2a_base64(pack(turn)))
         os.read(from_bot, 400)
-    seconds = perf_counter() - began
-    for bot in bots:
-        bot.communicate()
-    os.sched_setaffinity(0, everywhere)
-    return len(turns) / seconds
+    return len(turns) / (perf_counter() - began)
+
+
+class BareSeat:
+    """The floor's write and read, with no clock, and with the reply neither decoded nor checked."""
+
+    running, bank_left_ms, decisions = True, 5000, 0
+
+    def __init__(self, to_bot, from_bot):
+        self.to_bot, self.from_bot = to_bot, from_bot
+
+    async def choose(self, turn):
+        os.write(self.to_bot, b2a_base64(pack(turn)))
+        os.read(self.from_bot, 400)
+        self.decisions += 1
+        return turn["legal"][0]
+
+    async def leave(self, bye):
+        pass
+
+
+def floor_with_rules(ends):
+    """What is left once the game has to be played, before any hosting, storage or start-up."""
+    seats = [BareSeat(*end) for end in ends]
+    match = Match.casual(resolve("classic", 2, {"hands": 100}), Limits(), "1", series=30)
+    began = perf_counter()
+    trio.run(Table(match, seats).play)
+    return sum(seat.decisions for seat in seats) / (perf_counter() - began)
 
 
 def whole_run(folder, cores):
@@ -89,16 +127,19 @@ def main(rounds):
         recordings = record(folder)
         rows = []
         for _ in range(rounds):
-            least = floor(folder, recordings, cores[0])
+            with greeted_bots(folder, recordings, cores[0]) as ends:
+                bare = floor_with_rules(ends)
+                least = floor(ends, recordings)
             one, size = whole_run(folder, cores[:1])
             two, _ = whole_run(folder, cores)
-            rows.append((least, one, two, one / least, two / one, size))
+            rows.append((least, one, two, one / least, two / one, size, bare / least))
         commands = [[sys.executable, "-c", f"import {m}"] for m in ("msgpack", "referee.bot")]
         commands.append([*REFEREE, "--help"])
         starts = [[timed(c, folder).seconds * 1000 for c in commands] for _ in range(rounds * 4)]
-    least, one, two, share, gain, size = map(median, zip(*rows, strict=True))
+    least, one, two, share, gain, size, bare = map(median, zip(*rows, strict=True))
     alone, ours, help_ms = map(median, zip(*starts, strict=True))
     print(f"the floor        {least:8,.0f} decisions a second")
+    print(f"with the rules   {bare:8.2f} of the floor, with no clock, checks, storage or start-up")
     print(f"--jobs 1         {one:8,.0f}, {share:.2f} of the floor (target: 0.50)")
     print(f"--jobs 2         {two:8,.0f}, {gain:.2f} times --jobs 1 (target: 1.7)")
     print(f"referee.bot      {ours - alone:8.1f} ms more than msgpack (target: 15)")
