@@ -9,6 +9,28 @@ from referee.cli import options
 from referee.cli.signals import stop_cleanly
 
 
+@click.command(short_help="Write a working bot to start from.")
+@click.argument("folder", type=options.FILE)
+@click.option(
+    "--language",
+    metavar="LANGUAGE",
+    default="python",
+    show_default=True,
+    help="python, javascript, c, rust, go or java.",
+)
+def new(folder: Path, language: str) -> None:
+    """Writes a bot that plays like sample:keeper into a new or empty folder."""
+    from referee.display.text import command, plain
+    from referee.runner import kits
+
+    kit = kits.find(language)
+    kit.copy_to(folder)
+    for advice in kit.missing():
+        print(f"referee: warning: {advice}", file=sys.stderr)
+    print(f"Wrote a bot. Its play is in {plain(folder / kit.strategy)}. Next:")
+    print(f"  {command('check', kits.reference_to(folder))}")
+
+
 @click.command(short_help="Test that a bot follows the protocol.")
 @click.argument("references", metavar="BOT...", nargs=-1, required=True)
 @options.rules
@@ -46,4 +68,4 @@ def rules(given: str | None, table_size: int | None) -> None:
     print(rules.presets() if given is None else rules.page(*read_rules(given, table_size)), end="")
 
 
-COMMANDS = [check, rules]
+COMMANDS = [new, check, rules]

@@ -12,13 +12,14 @@ from referee.host.sandbox import Sandbox
 _TOOLCHAINS = {
     "node": "Node.js",
     "npm": "Node.js, which includes npm",
-    "cargo": "Rust (rustup, or Debian's cargo)",
+    "cargo": "Rust 1.85 or later (with rustup)",
     "go": "Go (Debian: golang)",
     "java": "a JDK (Debian: default-jdk)",
     "javac": "a JDK (Debian: default-jdk)",
-    "mvn": "Maven and a JDK (Debian: maven default-jdk)",
-    "make": "make and a C compiler (Debian: build-essential)",
+    "mvn": "Maven (Debian: maven)",
+    "make": "make (Debian: build-essential)",
     "cc": "a C compiler (Debian: build-essential)",
+    "pkg-config": "pkg-config and msgpack-c (Debian: pkg-config libmsgpack-dev)",
 }
 
 
@@ -60,5 +61,9 @@ def why_missing(launch: Launch) -> str:
         return f"the interpreter on the #! line of {program} is missing, or the line ends in CRLF"
     if "/" in program:
         return f"there is no {program} in the bot's folder"
-    advice = f"{program} was not found; install {_TOOLCHAINS.get(program, 'it')}"
+    advice = not_installed(program)
     return advice + (", or list its folder in sandbox_read" if launch.confined else "")
+
+
+def not_installed(program: str) -> str:
+    return f"{program} was not found; install {_TOOLCHAINS.get(program, 'it')}"

@@ -1,0 +1,86 @@
+/* Speaks the protocol. The bot's play is in strategy.c. */
+
+#define _POSIX_C_SOURCE 200809L /* for getline */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bot.h"
+
+static const char BASE64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+bool is(msgpack_object value, const char *text) {
+    return value.type == MSGPACK_OBJECT_STR && value.via.str.size == strlen(text) &&
+           memcmp(value.via.str.ptr, text, value.via.str.size) == 0;
+}
+
+msgpack_object get(msgpack_object map, const char *key) {
+    for (size_t i = 0; i < map.via.map.size; i++)
+        if (is(map.via.map.ptr[i].key, key)) return map.via.map.ptr[i].val;
+    return (msgpack_object){.type = MSGPACK_OBJECT_NIL};
+}
+
+/* Decodes in place. The message points into both the line and the zone. */
+static msgpack_object decode(char *line, msgpack_zone *zone) {
+    size_t size = 0, length = strcspn(line, "=\n");
+    unsigned bits = 0, count = 0;
+    for (size_t i = 0; i < length; i++) {
+        bits = bits << 6 | (strchr(BASE64, line[i]) - BASE64);
+        if ((count += 6) >= 8) line[size++] = bits >> (count -= 8);
+    }
+    msgpack_object message;
+    if (msgpack_unpack(line, size, NULL, zone, &message) != MSGPACK_UNPACK_SUCCESS) abort();
+    return message;
+}
+
+/* Writes out what has been packed as one line, and empties the buffer. */
+static void send_line(msgpack_sbuffer *packed) {
+    unsigned bits = 0, count = 0;
+    for (size_t i = 0; i < packed->size; i++) {
+        bits = bits << 8 | (unsigned char)packed->data[i];
+        for (count += 8; count >= 6;) putchar(BASE64[bits >> (count -= 6) & 63]);
+    }
+    if (count) printf("%c%s", BASE64[bits << (6 - count) & 63], count == 2 ? "==" : "=");
+    putchar('\n');
+    fflush(stdout);
+    msgpack_sbuffer_clear(packed);
+}
+
+static void pack_text(msgpack_packer *packer, const char *text) {
+    msgpack_pack_str(packer, strlen(text));
+    msgpack_pack_str_body(packer, text, strlen(text));
+}
+
+int main(void) {
+    msgpack_sbuffer *reply = msgpack_sbuffer_new();
+    msgpack_packer *packer = msgpack_packer_new(reply, msgpack_sbuffer_write);
+    msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    msgpack_object hello = {0};
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stdin) > 0) {
+        msgpack_object message = decode(line, zone), type = get(message, "type");
+        if (is(type, "hello")) {
+            /* It keeps its line and zone until the bot exits. */
+            hello = message;
+            line = NULL;
+            capacity = 0;
+            zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+            msgpack_pack_map(packer, 1);
+            pack_text(packer, "type");
+            pack_text(packer, "ready");
+            send_line(reply);
+        } else if (is(type, "turn")) {
+            msgpack_pack_map(packer, 2);
+            pack_text(packer, "id");
+            msgpack_pack_object(packer, get(message, "id"));
+            pack_text(packer, "move");
+            msgpack_pack_object(packer, choose(hello, message));
+            send_line(reply);
+        } else if (is(type, "bye")) {
+            break;
+        }
+        msgpack_zone_clear(zone);
+    }
+}
