@@ -77,8 +77,10 @@ class Results:
         return self._checked(rows[0][0])
 
     def hands(self, match: int) -> list[HandRow]:
-        rows = self._rows("SELECT * FROM hands WHERE match = ? ORDER BY series, number", match)
-        return msgspec.convert([row[1:] for row in rows], list[HandRow], builtin_types=[bytes])
+        return self._hands("match = ?", match)
+
+    def series_hands(self, match: int, series: int) -> list[HandRow]:
+        return self._hands("match = ? AND series = ?", match, series)
 
     def faults(self, match: int) -> list[HandFault]:
         rows = self._rows("SELECT * FROM faults WHERE match = ? ORDER BY 2, 3, 4", match)
@@ -139,6 +141,10 @@ class Results:
             first, last = (HandId(wanted.match, *row[:2]) for row in (rows[0], rows[-1]))
             raise BadInput(f"{problem}; match {wanted.match} runs from {first} to {last}")
         raise BadInput(f"{problem}; {self.stored:,} matches are stored, numbered from 0")
+
+    def _hands(self, which: str, *values: int) -> list[HandRow]:
+        rows = self._rows(f"SELECT * FROM hands WHERE {which} ORDER BY series, number", *values)
+        return msgspec.convert([row[1:] for row in rows], list[HandRow], builtin_types=[bytes])
 
     def _matches(self, key: str, column: str) -> Iterator[tuple[int, Any]]:
         after = -1
