@@ -120,4 +120,27 @@ def export(path: Path) -> None:
     sys.stdout.flush()
 
 
-COMMANDS = [table, replay, logs, verify, export]
+@click.command(short_help="Write a run as one web page.")
+@options.results
+@click.option(
+    "--out",
+    type=options.FILE,
+    metavar="FILE.html",
+    help="The page to write.  [default: RESULTS, ending in .html]",
+)
+@click.option(
+    "--hand", "hand_ids", metavar="ID", multiple=True, help="Embed this hand too. Repeatable."
+)
+def report(path: Path, out: Path | None, hand_ids: tuple[str, ...]) -> None:
+    """Writes one HTML file that works offline: standings, charts, faults, rules and replays."""
+    from referee.display.report import page
+    from referee.display.text import plain
+    from referee.results.reader import open_results
+
+    with open_results(path) as results:
+        out = out or path.with_suffix(".html")
+        page.write(results, out, [results.find_hand(text) for text in hand_ids])
+    print(plain(out))
+
+
+COMMANDS = [table, replay, report, logs, verify, export]

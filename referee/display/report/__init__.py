@@ -1,0 +1,1 @@
+"""`referee report`: a run as one HTML page that needs nothing else."""

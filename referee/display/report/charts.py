@@ -1,0 +1,104 @@
+"""The figures behind the charts: the axis of the means, the heat map, and the run's course."""
+
+from math import ceil, floor, log10
+from typing import Any, NamedTuple
+
+from referee.display import figures
+from referee.display.report.verdict import mean_name
+from referee.display.text import count, plain
+from referee.results import observations
+from referee.results.history import history
+from referee.results.reader import Results
+from referee.results.standings import League, Pair, Standing
+
+MAPPED_BOTS = 80
+_SHADES = 4
+_MOMENTS = 60
+
+
+class Axis:
+    """Spans the bots' intervals. A bot whose faults put it far from the rest is left off it."""
+
+    def __init__(self, league: League) -> None:
+        self._percent = league.plan.ranked_by == "series"
+        played = [bot for bot in league.bots if bot.mean is not None]
+        clean = [bot for bot in played if not bot.faults]
+        low, high = _extent(clean if len(clean) > 1 else played)
+        room = high - low
+        self.bots = [bot for bot in played if low - room <= (bot.mean or 0) <= high + room]
+        low, high = _extent(self.bots)
+        margin = (high - low) * 0.06 or 0.5
+        self.low, self.high = low - margin, high + margin
+
+    def at(self, value: float) -> str:
+        """How far along it a value lies."""
+        return f"{(value - self.low) / (self.high - self.low):.1%}"
+
+    def ticks(self) -> list[tuple[str, str]]:
+        """Round values, as (how far along, label)."""
+        rough = (self.high - self.low) / 7
+        power = 10.0 ** floor(log10(rough))
+        step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
+        values = [n * step for n in range(ceil(self.low / step), floor(self.high / step) + 1)]
+        return [(self.at(x), f"{x * 100:g}%" if self._percent else f"{x:g}") for x in values]
+
+
+class Cell(NamedTuple):
+    shade: str
+    gap: str
+    told: str
+
+
+class HeatMap(NamedTuple):
+    bots: list[Standing]
+    cells: dict[tuple[int, int], Cell]  # by the places of the row's bot and the column's
+
+
+def heat_map(league: League, axis: Axis) -> HeatMap:
+    plan, bots = league.plan, league.standings[:MAPPED_BOTS]
+    mapped, usual = {bot.place for bot in bots}, {bot.place for bot in axis.bots}
+    pairs = [pair for pair in league.pairs() if {pair.bot.place, pair.other.place} <= mapped]
+    coloured = [pair for pair in pairs if pair.settled]
+    scaled = [pair for pair in coloured if {pair.bot.place, pair.other.place} <= usual] or coloured
+    widest = max((abs(pair.advantage) for pair in scaled), default=1)
+
+    def cell(pair: Pair) -> Cell:
+        depth = min(_SHADES, ceil(_SHADES * abs(pair.advantage) / widest))
+        side = "ahead" if pair.advantage > 0 else "behind"
+        gap = figures.mean(plan, pair.advantage, signed=True)
+        span = "" if pair.low is None else f" ({figures.span(plan, pair.low, pair.high)})"
+        told = f"{gap}{span} over {count(pair.series, 'series', 'series')}"
+        return Cell(f"{side} d{depth}" if pair.settled else "unclear", gap, told)
+
+    both_ways = [*pairs, *(pair.swapped() for pair in pairs)]
+    cells = {(pair.bot.place, pair.other.place): cell(pair) for pair in both_ways}
+    return HeatMap(bots, cells)
+
+
+def course(results: Results, league: League, axis: Axis) -> dict[str, Any]:
+    """What history.js draws. The bots are in the order of the table."""
+    plan, moments = league.plan, history(results, _MOMENTS)
+    usual = {bot.place for bot in axis.bots}
+    return {
+        "measure": mean_name(plan),
+        "sign": observations.sign(plan),
+        "percent": plan.ranked_by == "series",
+        "hands": [moment.hands for moment in moments],
+        "bots": [
+            {
+                "name": plain(bot.bot),
+                "onScale": bot.place in usual,
+                "means": [_rounded(moment.means[bot.place]) for moment in moments],
+            }
+            for bot in league.standings
+        ],
+    }
+
+
+def _rounded(mean: float | None) -> float | None:
+    return None if mean is None else round(mean, 5)
+
+
+def _extent(bots: list[Standing]) -> tuple[float, float]:
+    ends = [end for bot in bots for end in (bot.low, bot.mean, bot.high) if end is not None]
+    return min(ends, default=0), max(ends, default=0)

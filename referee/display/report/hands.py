@@ -1,0 +1,138 @@
+"""The hands that a page embeds: which, why, and in the form that replay.js takes."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from referee.display.narration import Ink, closing, deeds, opening
+from referee.display.report.paths import PathHider
+from referee.display.report.verdict import rivals
+from referee.display.text import plain
+from referee.results import highlights
+from referee.results.faults import Incident
+from referee.results.film import Frame, film
+from referee.results.reader import HandId, Results
+from referee.results.standings import League
+
+_FAULTS = 20
+_SWINGS = 5
+_ORDINARY = range(8, 61)  # one a bot, within these bounds
+_BYTES_A_SHELF = 500_000  # one hand of Countdown can be ten of `classic`
+_INK = Ink(symbols=True, colour=False)
+
+
+class Pick(NamedTuple):
+    hand: HandId
+    label: str
+    why: str
+    twin: HandId | None = None  # the same deal in another seating
+    bot: int | None = None  # whose ordinary hand it is
+
+
+class Shelf(NamedTuple):
+    title: str
+    how: str
+    picks: list[Pick]
+    too_long: int
+
+
+class Library:
+    def __init__(
+        self, results: Results, league: League, faults: list[Incident], asked: list[HandId]
+    ) -> None:
+        self.shelves: list[Shelf] = []
+        self.films: dict[str, dict[str, Any]] = {}
+        self._results, self._hide = results, PathHider(results)
+        plan, (first, second) = results.plan, rivals(league)
+        wanted = ([Pick(hand, "asked for", "Asked for by the organiser.")] for hand in asked)
+        self._shelve("Asked for", "Named with --hand.", wanted, float("inf"))
+        if len(plan.bots) > 2:
+            title = f"Swings between {first.bot} and {second.bot}"
+            self._shelve_swings(title, "these two", {first.place, second.place})
+        if len(plan.bots) == 2 or not plan.duel:
+            self._shelve_swings("Biggest swings", "two bots", range(len(plan.bots)))
+        how = f"Each bot's first faults of each sort, up to {_FAULTS} in all."
+        self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _BYTES_A_SHELF)
+        how = "Drawn at random, for each bot in turn from the top of the table."
+        self._shelve("Ordinary hands", how, self._ordinary(league), _BYTES_A_SHELF)
+
+    def _shelve(self, title: str, how: str, sets: Iterable[list[Pick]], room: float) -> None:
+        """Takes each set of hands whole or not at all."""
+        picks, too_long = [], 0
+        for together in sets:
+            films = {str(pick.hand): self._film(pick.hand) for pick in together}
+            size = len(msgspec.json.encode(films))
+            if size > room:
+                too_long += len(together)
+            else:
+                room -= size
+                picks += together
+                self.films |= films
+        if picks or too_long:
+            self.shelves.append(Shelf(title, how, picks, too_long))
+
+    def _shelve_swings(self, title: str, who: str, among: Collection[int]) -> None:
+        plan = self._results.plan
+        where = "held the same cards" if plan.duplicate else "were in one hand"
+        how = f"Deals where {who} {where} and their penalties differed most, faults apart."
+        searched = highlights.series_searched(plan)
+        if self._results.stored // plan.matches_per_block * plan.series_per_match > searched:
+            how += f" At most {searched:,} series were searched: those whose totals differed most."
+        swings = highlights.swings(self._results, _SWINGS, among)
+        self._shelve(title, how, map(self._swing, swings), _BYTES_A_SHELF)
+
+    def _swing(self, swing: highlights.Swing) -> list[Pick]:
+        best, worst = swing
+        ahead, behind = (self._results.names[side.bot] for side in swing)
+        left = f"{ahead} was left with {best.penalty} and {behind} with {worst.penalty}."
+        if best.hand == worst.hand:
+            return [Pick(best.hand, f"{ahead} {best.penalty}, {behind} {worst.penalty}", left)]
+        why = f"Dealt the same cards in seat {best.seat}, {left}"
+        return [
+            Pick(best.hand, f"{ahead} is left with {best.penalty}", why, worst.hand),
+            Pick(worst.hand, f"same cards, {behind} with {worst.penalty}", why, best.hand),
+        ]
+
+    def _fault(self, incident: Incident) -> list[Pick]:
+        label = f"{incident.bot}, {incident.fault.kind}"
+        return [Pick(incident.hand, label, f"A fault by {label}.")]
+
+    def _ordinary(self, league: League) -> Iterator[list[Pick]]:
+        order = [bot.place for bot in league.standings]
+        most = min(max(len(order), _ORDINARY[0]), _ORDINARY[-1])
+        for bot, hand in highlights.ordinary(self._results, order, most):
+            name = self._results.names[bot]
+            yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
+
+    def _film(self, wanted: HandId) -> dict[str, Any]:
+        bots, hand, start, frames, scores = film(self._results, wanted)
+        assert hand.outcome
+        names = [plain(name) for name in bots]
+        return {
+            "bots": names,
+            "dealer": hand.dealer,
+            "dealt": hand.dealt,
+            "starter": hand.starter,
+            "opening": opening({"starter": hand.starter, "buried": hand.buried}, _INK),
+            "start": start,
+            "moves": [self._move(frame) for frame in frames],
+            "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
+            "winner": hand.outcome.winner,
+            "penalties": hand.outcome.penalties,
+            "scores": scores,
+        }
+
+    def _move(self, frame: Frame) -> list[Any]:
+        """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
+        events = [event.full for event in frame.events]
+        public = deeds((event.public for event in frame.events), _INK)
+        told = [
+            [seat, deed] + [seen] * (seen != deed)
+            for (seat, deed), (_, seen) in zip(deeds(events, _INK), public, strict=True)
+        ]
+        faults = [
+            [found.seat, plain(f"{found.fault.kind}: {self._hide(found.fault.detail)}")]
+            for found in frame.faults
+        ]
+        return [frame.seat, int(frame.forced), events, told, faults, frame.after]

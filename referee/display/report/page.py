@@ -1,0 +1,129 @@
+"""Puts the page together. Whatever the templates print passes through `plain` and is escaped."""
+
+from base64 import b64encode
+from functools import partial
+from hashlib import sha256
+from importlib.resources import files
+from itertools import zip_longest
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from msgspec.structs import asdict
+
+from referee import __version__
+from referee.display import figures, rules
+from referee.display.faults import evidence, replay_command
+from referee.display.league import notes, rank_range
+from referee.display.narration import SUIT_NAMES
+from referee.display.report import charts, verdict
+from referee.display.report.hands import Library
+from referee.display.report.paths import PathHider
+from referee.display.text import command, count, plain, plain_lines
+from referee.errors import BadInput
+from referee.game.cards import RANKS
+from referee.results import faults, observations
+from referee.results.profiles import profiles
+from referee.results.reader import HandId, Results
+from referee.results.standings import League
+from referee.results.writer import check_unused
+
+_STYLES = ["page.css", "charts.css", "replay.css"]
+_SCRIPTS = ["elements.js", "tables.js", "history.js", "replay.js"]
+_FAULTS_A_BOT = 3
+_FAULTS_EXPLAINED = 60
+
+
+def write(results: Results, out: Path, asked: list[HandId]) -> None:
+    check_unused(out)
+    page = render(results, asked).encode()
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        file = out.open("xb")
+    except OSError as error:
+        raise BadInput(f"{out}: cannot be created: {error.strerror}") from None
+    try:
+        with file:
+            file.write(page)
+    except BaseException:
+        out.unlink()
+        raise
+
+
+def render(results: Results, asked: list[HandId]) -> str:
+    plan = results.plan
+    league = League(plan, results.summaries())
+    axis = charts.Axis(league)
+    records = faults.by_bot(results, _FAULTS_A_BOT)
+    at_fault = [records[bot.bot] for bot in league.standings if bot.bot in records]
+    # Every bot's first fault comes before any bot's second.
+    rounds = zip_longest(*(record.examples for record in at_fault))
+    explained = [one for examples in rounds for one in examples if one][:_FAULTS_EXPLAINED]
+    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    template = _environment(results).get_template("page.html")
+    return template.render(
+        results=results,
+        plan=plan,
+        file=Path(results.path.name),
+        league=league,
+        verdict=verdict.verdict(results, league),
+        comparison=verdict.comparison(league),
+        mean_name=verdict.mean_name(plan),
+        sign=observations.sign(plan),
+        measure=figures.measure(plan),
+        notes=notes(results, league),
+        axis=axis,
+        heat=charts.heat_map(league, axis),
+        course=charts.course(results, league, axis),
+        profiles=profiles(plan, results.summaries()),
+        records=records,
+        explained=explained,
+        library=Library(results, league, explained, list(dict.fromkeys(asked))),
+        sections=rules.sections(plan.rules, plan.limits),
+        limits=asdict(plan.limits),
+        cards={"ranks": RANKS, "suits": SUIT_NAMES},
+        version=__version__,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'",
+    )
+
+
+def _environment(results: Results) -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        finalize=lambda value: value if isinstance(value, Markup) else plain(value),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {
+        "count": count,
+        "commas": "{:,}".format,
+        "evidence": evidence,
+        "hide_paths": PathHider(results),
+        "lines": lambda text: Markup.escape(plain_lines(text)),
+        "mean": partial(figures.mean, results.plan),
+        "rank_range": rank_range,
+        "time": _time,
+    }
+    environment.globals |= {"command": command, "replay_command": replay_command}
+    return environment
+
+
+def _time(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    return f"{seconds * 1000:,.{2 if seconds < 0.01 else 0}f} ms"
+
+
+def _joined(names: list[str]) -> Markup:
+    folder = files(__package__) / "assets"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

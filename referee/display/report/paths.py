@@ -1,0 +1,23 @@
+"""A report is posted in public, so it does not say where the organiser keeps things."""
+
+import re
+from pathlib import Path
+
+from referee.results.reader import Results
+
+
+class PathHider:
+    """Cuts each absolute path in a text down to its last part."""
+
+    def __init__(self, results: Results) -> None:
+        plan = results.plan
+        ours = [str(results.path.resolve()), plan.source, *(bot.path for bot in plan.bots)]
+        # A space ends a path, unless it is in a folder that we know of.
+        folders = {str(up) for path in map(Path, ours) for up in (path, *path.parents)}
+        spaced = sorted((f for f in folders if " " in f and f[0] == "/"), key=len, reverse=True)
+        part = r"""/[^\s/"']+"""
+        start = "|".join([*map(re.escape, spaced), part])
+        self._folders = re.compile(rf"""(?<![^\s"'(=])(?:{start})(?:{part})*/""")
+
+    def __call__(self, text: str) -> str:
+        return self._folders.sub("…/", text)
