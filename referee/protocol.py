@@ -102,9 +102,9 @@ class Reader:
             # Nearly every output is one short reply, which is worth a path of its own.
             if self._quick and output[-1] == _NEWLINE and len(output) < _SHORT:
                 try:
-                    message: Message = _unpack(a2b_base64(output[:-1], strict_mode=True))
-                    if type(message) is dict and "id" in message:
-                        return message
+                    reply: Message = _unpack(a2b_base64(output[:-1], strict_mode=True))
+                    if type(reply) is dict and "id" in reply:
+                        return reply
                 except _UNREADABLE:
                     pass
             self.lines = (self.unfinished + output).split(b"\n")
@@ -115,7 +115,7 @@ class Reader:
             line = self.lines.pop()
             if len(line) > MAX_LINE:
                 raise LineTooLong
-            message = decode(self._wire, line)
+            message: Message = decode(self._wire, line)
             if is_message(message):
                 return message
             self._on_stray(line)

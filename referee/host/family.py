@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 TAG = "REFEREE_FAMILY"
 _KILL_SECONDS = 5
+_THREADS_EXCUSED = 4
 
 
 class Family:
@@ -121,9 +122,11 @@ class LinuxFamily(Family):
             for thread in self._threads()
             if (fields := _read(f"{thread}/schedstat").split())
         }
-        grown = sum(total - self._waited.get(thread, 0) for thread, total in waited.items())
+        grown = sorted(total - self._waited.get(thread, 0) for thread, total in waited.items())
         self._waited = waited
-        return grown / 1e9
+        # A reply may pass through a few threads in turn. Hundreds that queue behind each other
+        # would add up to far more than the time that has passed, and buy a bot leave to stall.
+        return sum(grown[-_THREADS_EXCUSED:]) / 1e9
 
     def runnable(self) -> bool:
         return any(b") R " in _read(f"{thread}/stat") for thread in self._threads())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgpack
 from msgspec import Struct
 
-from referee.protocol import decode, is_message
+from referee.protocol import answers, decode, is_message
 
 if TYPE_CHECKING:
     from referee.protocol import Message
@@ -44,6 +44,24 @@ def summary(message: Message) -> str:
     """A message that we sent, less its longer parts."""
     left_out = ("events", "legal", "rules", "limits", "bank_left_ms")
     return json.dumps({key: value for key, value in message.items() if key not in left_out})
+
+
+def too_long() -> Fault:
+    return Fault("protocol", "sent a line over 1 MiB", cause="End every line with a newline.")
+
+
+def wrong_reply(reply: Message, turn: Message) -> Fault:
+    got = brief(reply)
+    if answers(reply, turn):
+        cause = "Send one of the strings in legal, exactly as it is."
+        return Fault("illegal", f"{brief(reply['move'])} is not a legal move", got=got, cause=cause)
+    if reply.get("type") == "ready" or reply.get("id") == turn["id"] - 1:
+        detail, cause = "answered an earlier message", "It answered one message twice."
+    elif "move" not in reply:
+        detail, cause = "replied with no move", 'Answer a turn with {"id": …, "move": …}.'
+    else:
+        detail, cause = "replied with the wrong id", "Copy the turn's id, as an integer."
+    return Fault("protocol", detail, got=got, cause=cause)
 
 
 def why_unheard(wire: str, stray: bytes, unfinished: bytes, idle: bool) -> str:

@@ -11,7 +11,7 @@ import trio
 
 from referee.host.child import CannotRun, Child, describe_exit
 from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch
-from referee.host.fault import Fault, brief, excerpt, summary, why_unheard
+from referee.host.fault import Fault, brief, excerpt, summary, too_long, why_unheard, wrong_reply
 from referee.host.launch import Launch, launch, why_missing
 from referee.host.limits import Limits
 from referee.host.link import Link
@@ -65,7 +65,7 @@ class Player:
             reply = self._link.exchange(hello, 0)
             outcome = await self._wait(reply, self._limits.start_ms / 1000)
         except LineTooLong:
-            outcome = _too_long()
+            outcome = too_long()
         if isinstance(outcome, Fault):
             if outcome.kind == "timeout":
                 outcome.detail = f"no ready within {self._limits.start_ms} ms"
@@ -107,10 +107,10 @@ class Player:
             else:
                 meter.used, meter.replied_at = 0.0, now
         except LineTooLong:
-            return await self._fail(_too_long(), turn, monotonic() - asked)
+            return await self._fail(too_long(), turn, monotonic() - asked)
 
         if not answers(reply, turn) or reply["move"] not in turn["legal"]:
-            return await self._fail(_wrong_reply(reply, turn), turn, used)
+            return await self._fail(wrong_reply(reply, turn), turn, used)
         self.decisions += 1
         self.seconds += used
         if used > self.slowest:
@@ -170,15 +170,14 @@ class Player:
                 expired = watch.expired
                 if gone or expired:
                     reply = await link.last_look()
-        self._used = watch.used
+        self._used, idle = watch.used, watch.cpu < min(allowance, watch.wall) / 2
         self._meter.used = 0.0
         if self._too_big:
             return self._memory_fault()
         if reply is None and gone:
             return await self._crash()
-        if reply is None or watch.used > allowance + INSTANT:
+        if reply is None or self._used > allowance + INSTANT:
             fault = Fault("timeout", "no reply within the move time and the bank")
-            idle = watch.cpu < allowance / 2
             fault.cause = why_unheard(self._bot.wire, link.stray, link.reader.unfinished, idle)
             if reply is not None:
                 fault.got = brief(reply)
@@ -262,21 +261,3 @@ async def hosting(
             for player in players:
                 await player.stop()
             nursery.cancel_scope.cancel()
-
-
-def _too_long() -> Fault:
-    return Fault("protocol", "sent a line over 1 MiB", cause="End every line with a newline.")
-
-
-def _wrong_reply(reply: Message, turn: Message) -> Fault:
-    got = brief(reply)
-    if answers(reply, turn):
-        cause = "Send one of the strings in legal, exactly as it is."
-        return Fault("illegal", f"{brief(reply['move'])} is not a legal move", got=got, cause=cause)
-    if reply.get("type") == "ready" or reply.get("id") == turn["id"] - 1:
-        detail, cause = "answered an earlier message", "It answered one message twice."
-    elif "move" not in reply:
-        detail, cause = "replied with no move", 'Answer a turn with {"id": …, "move": …}.'
-    else:
-        detail, cause = "replied with the wrong id", "Copy the turn's id, as an integer."
-    return Fault("protocol", detail, got=got, cause=cause)
