@@ -53,7 +53,6 @@ def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> N
     from referee.display.replay import Comparison, tell
     from referee.results.reader import open_results
     from referee.results.story import story
-    from referee.runner import rerun
 
     ink = Ink.for_stream(sys.stdout)
     with open_results(path) as results:
@@ -62,6 +61,8 @@ def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> N
             seat = None if seen_as is None else results.find_seat(hand, seen_as)
             print(tell(story(results, hand, seat), results.plan.rules, ink), end="")
             return
+        from referee.runner import rerun
+
         bot, seat = rerun.cast(results, hand, into, seen_as)
         comparison = Comparison(bot.name, ink)
         finished = rerun.rerun(results, hand, bot, seat, comparison)

@@ -38,7 +38,9 @@ def show(results: Results, style: str, only: str | None) -> str:
         sheet.notes = ["There were no faults."]
         return sheet.render(style)
     shown = list(every) if name else [one for r in records.values() for one in r.examples]
-    more = "" if name else "These are each bot's first faults of each sort; --bot NAME shows all."
+    more = (
+        "" if name else "These are examples of each bot's faults. Add --bot NAME for all of one's."
+    )
     if style == "text":
         parts = [sheet.render(style), *(explain(results.path, one) + "\n" for one in shown)]
         return "\n".join(parts + [more + "\n"] * bool(more))

@@ -2,11 +2,9 @@
 
 from itertools import pairwise
 
-from wcwidth import wcswidth
-
 from referee.display import figures
 from referee.display.sheet import Sheet, as_csv, as_json
-from referee.display.text import paragraph, plain
+from referee.display.text import columns, paragraph, plain
 from referee.results.reader import Results
 from referee.results.standings import League, Pair
 
@@ -68,11 +66,11 @@ def _chart(league: League, pairs: list[Pair]) -> str:
         marks[pair.bot.place, pair.other.place] = mark
     lines = []
     for start in range(0, len(league.bots), _COLUMNS):
-        columns = league.standings[start : start + _COLUMNS]
-        ruler = "".join(f"{start + n + 1:<5}" for n in range(0, len(columns), 5))
+        others = league.standings[start : start + _COLUMNS]
+        ruler = "".join(f"{start + n + 1:<5}" for n in range(0, len(others), 5))
         lines.append(" " * (_NAME + 6) + ruler.rstrip())
         for number, bot in enumerate(league.standings, 1):
-            row = "".join(marks.get((bot.place, other.place), " ") for other in columns)
+            row = "".join(marks.get((bot.place, other.place), " ") for other in others)
             lines.append(f"{number:>4} {_fit(plain(bot.bot))} {row}".rstrip())
         lines.append("")
     key = "The row's bot is: + ahead of the column's, - behind it, . not told apart from it."
@@ -80,6 +78,6 @@ def _chart(league: League, pairs: list[Pair]) -> str:
 
 
 def _fit(name: str) -> str:
-    while wcswidth(name) > _NAME:
+    while columns(name) > _NAME:
         name = name[:-2] + "…"
-    return name + " " * (_NAME - wcswidth(name))
+    return name + " " * (_NAME - columns(name))

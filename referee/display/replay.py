@@ -1,27 +1,30 @@
 """A stored hand move by move, and what a bot now makes of it."""
 
+from __future__ import annotations
+
 import codecs
 import re
 import sys
-
-from wcwidth import wcswidth
+from typing import TYPE_CHECKING
 
 from referee.display.faults import evidence_lines
 from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.rules import in_brief
 from referee.display.sheet import Sheet
-from referee.display.text import count, paragraph, plain, plain_lines
+from referee.display.text import columns, count, paragraph, plain, plain_lines
 from referee.game.rules import Rules
 from referee.host.fault import Fault
 from referee.results.story import Cards, Story
-from referee.runner.rerun import Asked
+
+if TYPE_CHECKING:
+    from referee.runner.rerun import Asked
 
 _DEED = 30  # columns
 
 
 def tell(story: Story, rules: Rules, ink: Ink) -> str:
     names = [plain(name) for name in story.bots]
-    width = max(map(wcswidth, names))
+    width = max(map(columns, names))
     lines = [ink.bold(f"Hand {story.id}"), paragraph(f"Rules: {in_brief(rules)}."), ""]
     for seat, cards in enumerate(story.dealt):
         dealer = "  (dealer)" if seat == story.deal["dealer"] else ""
@@ -44,8 +47,8 @@ def tell(story: Story, rules: Rules, ink: Ink) -> str:
     outcome = story.outcome
     lines += ["", "* the only legal move, made without asking", ""]
     lines.append(ink.bold(closing(outcome.ending, outcome.winner, names)))
-    columns = story.bots, outcome.penalties, story.scores, story.deal["totals"]
-    rows = [[str(cell) for cell in row] for row in zip(*columns, strict=True)]
+    by_seat = story.bots, outcome.penalties, story.scores, story.deal["totals"]
+    rows = [[str(cell) for cell in row] for row in zip(*by_seat, strict=True)]
     lines.append(Sheet(["bot", "penalty", "score", "total before"], rows, {0}).grid())
     return "\n".join(lines) + "\n"
 
@@ -68,7 +71,7 @@ class Comparison:
     def answered(self, asked: Asked, now: str | Fault, seconds: float) -> None:
         ink, message = self._ink, asked.message
         self._turns += "id" in message
-        if now == asked.then:
+        if isinstance(now, str) and now == asked.then:
             return
         self._differences += 1
         where = f"turn {message['id']}" if "id" in message else "hello"
@@ -105,4 +108,4 @@ def _held(cards: Cards, ink: Ink) -> str:
 
 
 def _pad(text: str, width: int) -> str:
-    return text + " " * (width - wcswidth(re.sub("\x1b\\[\\d+m", "", text)))
+    return text + " " * (width - columns(re.sub("\x1b\\[\\d+m", "", text)))

@@ -8,14 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import tabulate
-from wcwidth import wcswidth
-
 from referee.display import text
-from referee.display.text import WIDTH, paragraph, plain
+from referee.display.text import WIDTH, columns, paragraph, plain
 
 _LEAST_NAME = 8
-tabulate.MIN_PADDING = 0
 
 
 @dataclass
@@ -42,13 +38,15 @@ class Sheet:
 
     def grid(self) -> str:
         """Fits the terminal's 80 columns, by narrowing the gaps and then by folding words."""
+        import tabulate  # a tenth of a second that JSON and CSV need not pay
+
         if not self.rows:
             return ""
         split = [heading.rpartition("\n") for heading in self.headings]
         head = [[upper for upper, _, _ in split], [lower for _, _, lower in split]]
         head = head if any(head[0]) else head[1:]
         rows = [[plain(cell) for cell in row] for row in self.rows]
-        widths = [max(map(wcswidth, column)) for column in zip(*head, *rows, strict=True)]
+        widths = [max(map(columns, column)) for column in zip(*head, *rows, strict=True)]
         gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else 1
         while self.words and sum(widths) + gap * (len(widths) - 1) > WIDTH:
             widest = max(self.words, key=widths.__getitem__)
@@ -69,6 +67,8 @@ class Sheet:
         return ["left" if n in self.words else "right" for n in range(len(self.headings))]
 
     def _marked_up(self, style: str) -> str:
+        import tabulate
+
         if not self.rows:
             return ""
         escape = text.markdown if style == "pipe" else str  # tabulate escapes HTML alone
@@ -103,8 +103,8 @@ def _note(note: str) -> str:
 
 def _fold(cell: str, width: int) -> list[str]:
     lines = []
-    while wcswidth(cell) > width:
-        fits = max(n for n in range(1, len(cell)) if n == 1 or wcswidth(cell[:n]) <= width)
+    while columns(cell) > width:
+        fits = max(n for n in range(1, len(cell)) if n == 1 or columns(cell[:n]) <= width)
         cut = cell.rfind(" ", width // 2, fits + 1) + 1 or fits
         lines.append(cell[:cut].rstrip())
         cell = cell[cut:]

@@ -21,6 +21,13 @@ def plain_lines(text: str) -> str:
     return "\n".join(plain(line.expandtabs(4)) for line in re.split("\r?\n", text))
 
 
+def columns(text: str) -> int:
+    """How wide some plain text is on a terminal."""
+    from wcwidth import wcswidth
+
+    return wcswidth(text)
+
+
 def markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 

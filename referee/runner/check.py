@@ -79,7 +79,7 @@ def check_all(
     watcher.stage("Checking", len(entries.bots))
     exams = [Exam(bots, games, limits, sandbox) for bots in by_home(entries.bots)]
     with Pool(cores.available(), watcher.tick) as pool:
-        for checklist in chain.from_iterable(pool.map(_examine_all, exams)):
+        for checklist in chain.from_iterable(pool.map(examine, exams)):
             checklists.append(checklist)
             watcher.advance()
     return sorted(checklists, key=lambda checklist: checklist.bot)
@@ -91,7 +91,7 @@ def _sizes_of(preset: str) -> list[Rules]:
     return [resolve(preset, size) for size in sorted({*sizes[:2], sizes[-1]})]
 
 
-def _examine_all(exam: Exam) -> list[Checklist]:
+def examine(exam: Exam) -> list[Checklist]:
     return [run_async(_examine, bot, exam) for bot in exam.bots]
 
 

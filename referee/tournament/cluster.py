@@ -93,7 +93,7 @@ class Cluster:
         self._depot = f"referee-{secrets.token_hex(8)}"
         try:
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
+                address, timeout=_CONNECT_SECONDS
             )
         except (OSError, ValueError) as error:
             raise BadInput(f"--cluster: no Dask scheduler answers at {address}: {error}") from None
