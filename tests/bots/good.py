@@ -1,0 +1,3 @@
+from wire import play
+
+play()

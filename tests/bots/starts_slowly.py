@@ -1,0 +1,6 @@
+import time
+
+from wire import play
+
+time.sleep(0.6)
+play()

@@ -1,0 +1,84 @@
+"""The fair clock. Each verdict here must hold however busy the machine is."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from referee.host import cores
+from referee.host.limits import Limits
+from referee.host.player import hosting
+from tests.hosted import bot, kinds, marked, match, new_mark
+from tests.support import wait_until
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports CPU waits")
+
+
+@pytest.fixture
+def one_core():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
+@pytest.fixture
+def busy_machine(one_core):
+    loops = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(6)]
+    yield
+    for loop in loops:
+        loop.kill()
+        loop.wait()
+
+
+@pytest.mark.usefixtures("busy_machine")
+def test_six_busy_loops_cost_an_honest_bot_nothing():
+    played = match("computes 50 2", "good", hands=1)
+    assert (played.faults, [seat.banks for seat in played.summary.seats]) == ([], [[], []])
+    assert played.summary.seats[0].slowest >= 0.045
+
+
+@pytest.mark.usefixtures("one_core")
+def test_an_opponent_that_spins_costs_an_honest_bot_nothing():
+    played = match("computes 50 99", "spins", hands=1, bank_ms=1)
+    assert (kinds(played), played.summary.seats[0].banks) == ([], [])
+    assert played.summary.seats[0].decisions > 2
+
+
+async def test_computing_out_of_turn_is_charged():
+    mark, turn = new_mark(), {"type": "turn", "id": 1, "legal": ["draw"]}
+    async with hosting(Limits(bank_ms=0), None) as sit:
+        player = sit(bot(f"spins {mark}"))
+        assert await player.start({"type": "hello"}) is None
+        wait_until(lambda: max(sum(one.cpu_times()[:2]) for one in marked(mark)) > 0.4)
+        fault = await player.choose(turn)
+    assert (fault.kind, "out of its turn" in fault.cause) == ("timeout", True)
+
+
+@pytest.mark.parametrize(("how", "cause"), [("sleeps", "idle"), ("computes", "computing")])
+def test_twice_the_move_time_is_a_timeout(how, cause):
+    played = match(f"{how} 200 1", "good", hands=1, bank_ms=0)
+    assert kinds(played) == ["timeout"]
+    assert played.faults[0].fault.used_ms >= 100
+    assert cause in played.faults[0].fault.cause or played.faults[0].fault.got
+
+
+def test_the_bank_pays_for_overtime_and_a_restart_does_not_refill_it():
+    played = match("sleeps 150 9", "good", hands=2, move_ms=50, bank_ms=250)
+    left = [bank for _, bank in played.summary.seats[0].banks]
+    assert kinds(played) == ["timeout", "timeout"]
+    assert (left == sorted(left, reverse=True), left[0] <= 155, left[-1]) == (True, True, 0)
+    assert played.summary.seats[0].decisions <= 2
+
+
+def test_pinning_stays_inside_the_mask_and_two_matches_never_share_a_claim():
+    allowed = os.sched_getaffinity(0)
+    with cores.one_core():
+        first = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, allowed)
+        with cores.one_core():
+            second = os.sched_getaffinity(0)
+    assert os.sched_getaffinity(0) == allowed
+    assert first | second <= allowed
+    assert allowed in (first, second) or not first & second

@@ -1,0 +1,116 @@
+"""Each promise is tried on a decoy, and a control run with no sandbox shows that it can fail."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from msgspec.structs import replace
+
+from referee.host.build import build
+from referee.host.limits import Limits
+from referee.host.manifest import from_folder
+from referee.host.sandbox import Sandbox
+from referee.tournament.match import run_async
+from tests.hosted import entry, kinds, marked, match, new_mark, words
+from tests.support import require_programs
+
+LIMITS = {"processes": 10, "scratch_mb": 2}
+EVERYTHING = {"read a file", "connect", "see a process", "see the environment", "use scratch"}
+EVERYTHING |= {"write its folder", "write outside", "fill /tmp", "fill /dev/shm", "fork many"}
+
+
+@pytest.fixture(autouse=True)
+def _bubblewrap():
+    require_programs("bwrap")
+
+
+@pytest.fixture
+def snoop(tmp_path, monkeypatch):
+    mark = new_mark()
+    decoy = tmp_path / "private" / "decoy.txt"
+    decoy.parent.mkdir()
+    decoy.write_text("the next deal")
+    monkeypatch.setenv("DECOY", f"{mark}-secret")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    process = subprocess.Popen(["sh", "-c", "read line", f"{mark}-process"], stdin=subprocess.PIPE)
+    with process, socket.create_server(("127.0.0.1", 0)) as listener:
+        call = f"snoops {decoy} {listener.getsockname()[1]} {mark}"
+        more = f"build = {json.dumps(words(call + ' build'))}"
+        yield from_folder(entry(tmp_path / "snoop", f"{call} play", more))
+
+
+def worked(bot, sandbox):
+    played = match(bot, "good", hands=1, sandbox=sandbox, **LIMITS)
+    assert played.faults == []
+    return set(json.loads(played.logs[0]))
+
+
+def test_with_no_sandbox_everything_works(snoop):
+    assert worked(snoop, None) == EVERYTHING
+    assert "find old scratch" in worked(snoop, None)
+
+
+def test_a_confined_bot_has_only_its_scratch_folder_and_for_one_match(snoop):
+    assert worked(snoop, Sandbox()) == worked(snoop, Sandbox()) == {"use scratch"}
+
+
+def test_an_organiser_can_let_bots_read_a_folder(snoop, tmp_path):
+    assert worked(snoop, Sandbox((str(tmp_path / "private"),))) == {"use scratch", "read a file"}
+
+
+def test_a_build_is_confined_too_but_may_write_its_folder(snoop, tmp_path):
+    assert run_async(build, snoop, Limits(), Sandbox()) is None
+    roomy = {"fill /tmp", "fill /dev/shm", "fork many"}  # its caps are far higher than a bot's
+    built = json.loads((tmp_path / "snoop" / "built.json").read_text())
+    assert set(built) == {"use scratch", "write its folder"} | roomy
+    assert not (tmp_path / "private" / "decoy.txt.new").exists()
+
+
+def test_faults_are_told_apart_in_the_sandbox_and_nothing_is_left(tmp_path):
+    mark = new_mark()
+    calls = ["quits segfault turn", "hoards_memory 150 0 own 4", "computes 400 1"]
+    calls.append(f"leaves_children {mark}")
+    played = match(*calls, hands=1, sandbox=Sandbox(), memory_mb=100, bank_ms=150)
+    assert [kinds(played, seat) for seat in range(4)] == [["crash"], ["memory"], ["timeout"], []]
+    assert "SIGSEGV" in played.faults[0].fault.detail
+    assert marked(mark) == []
+
+
+def test_a_missing_program_is_named(snoop):
+    played = match(replace(snoop, command=("no-such-program",)), "good", hands=1, sandbox=Sandbox())
+    assert "no-such-program was not found" in played.faults[0].fault.detail
+
+
+def test_a_script_sees_itself_alone_and_the_table_says_bots_were_confined(referee):
+    source = (
+        "import os\nfrom referee.bot import run\nprint(os.listdir())\nrun(lambda v: v.legal[0])"
+    )
+    referee.write("mine.py", source)
+    referee.write("notes.txt", "")
+    shown = referee("run", "mine.py", "sample:dump", "--sandbox", "--series=1", "--out=r.db").stdout
+    assert "Bots were confined" in shown
+    assert "['mine.py']" in referee("logs", "r.db", "mine").stdout
+
+
+def test_a_bot_whose_folder_holds_a_secret_is_refused(referee):
+    entry(referee.folder / "outer", "good")
+    entry(referee.folder / "outer" / "inner", "good")
+    referee.write("t.toml", 'sandbox = true\nbots = ["sample:dump", {command = "true"}]')
+    for arguments, secret in [
+        (["outer", "outer/inner"], "the bot inner"),
+        (["outer", "sample:dump", "--out", "outer/r.db"], "the results file"),
+        (["t.toml", "--out", referee.folder.parent / "elsewhere.db"], "the tournament file"),
+    ]:
+        assert f"holds {secret}" in referee("run", *arguments, "--sandbox", status=2).stderr
+
+
+def test_a_sandbox_that_is_missing_or_broken_is_an_error_with_the_remedy(referee):
+    bots = ["run", "sample:dump", "sample:dump", "--sandbox"]
+    env = os.environ | {"PATH": str(referee.folder)}
+    assert "apt install bubblewrap" in referee(*bots, env=env, status=2).stderr
+    os.symlink(shutil.which("false"), referee.folder / "bwrap")
+    assert "max_user_namespaces" in referee(*bots, env=env, status=2).stderr
+    assert not (referee.folder / "results").exists()

@@ -1,0 +1,60 @@
+"""Plays the bots in tests/bots as real processes."""
+
+import json
+import secrets
+import shlex
+import shutil
+
+import psutil
+from msgspec.structs import replace
+
+from referee.game.presets import resolve
+from referee.host.limits import Limits
+from referee.host.manifest import Bot
+from referee.tournament.match import play_match
+from referee.tournament.plan import Match
+from tests.support import ROOT
+
+BOTS = ROOT / "tests" / "bots"
+
+
+def words(call):
+    name, *arguments = shlex.split(call)
+    return ("{python}", f"{name}.py", *arguments)
+
+
+def bot(call):
+    """`call` is a script's name and its arguments."""
+    return Bot(call.split()[0], "folder", str(BOTS), words(call))
+
+
+def match(*bots, hands=3, sandbox=None, pin=False, rules=None, **limits):
+    """One series."""
+    seated = tuple(bot(one) if isinstance(one, str) else one for one in bots)
+    rules = resolve("classic", len(bots), {"hands": hands} | (rules or {}))
+    casual = Match.casual(rules, Limits(**limits), "1")
+    seats = tuple(range(len(bots)))
+    return play_match(replace(casual, seats=seats, bots=seated, sandbox=sandbox, pin=pin))
+
+
+def kinds(played, seat=0):
+    return [found.fault.kind for found in played.faults if found.seat == seat]
+
+
+def entry(folder, call, more=""):
+    """Makes a folder into one of these bots."""
+    folder.mkdir(parents=True)
+    for name in ("wire.py", words(call)[1]):
+        shutil.copy(BOTS / name, folder)
+    (folder / "bot.toml").write_text(f"command = {json.dumps(words(call))}\n{more}")
+    return folder
+
+
+def new_mark():
+    return f"mark-{secrets.token_hex(8)}"
+
+
+def marked(mark):
+    """The living processes with this mark in their command lines."""
+    processes = psutil.process_iter(["cmdline"])
+    return [one for one in processes if mark in " ".join(one.info["cmdline"] or [])]

@@ -1,0 +1,61 @@
+import pytest
+
+from referee.display.person import Slip, menu, understand
+
+WILD = [f"8C:{suit}" for suit in "CDHS"]
+TURN = {"hand": ["2S", "5D", "8C", "TH"], "legal": ["5D", *WILD, "TH", "draw"]}
+
+
+def meant(typed, turn=TURN):
+    return understand(typed, turn, menu(turn["legal"]))
+
+
+@pytest.mark.parametrize(
+    ("typed", "moves"),
+    [
+        *((typed, ["5D"]) for typed in ("5d", "5 D", "5♦", "5 of diamonds", "1")),
+        *((typed, ["TH"]) for typed in ("10h", "th", "3")),
+        *((typed, ["8C:H"]) for typed in ("8c h", "8C:H", "8ch", "8c hearts")),
+        *((typed, ["draw"]) for typed in ("d", "DRAW", "4")),
+        *((typed, WILD) for typed in ("8c", "2")),
+    ],
+)
+def test_forgiving_input(typed, moves):
+    assert meant(typed) == moves
+
+
+@pytest.mark.parametrize(
+    ("typed", "why"),
+    [
+        ("2s", "cannot be played"),
+        ("ks", "do not hold"),
+        ("5d h", "Only a wild card"),
+        ("p", "cannot pass"),
+        ("9", "from 1 to 4"),
+        ("", "not a move"),
+        ("²", "not a move"),
+    ],
+)
+def test_a_slip_is_explained(typed, why):
+    with pytest.raises(Slip, match=why):
+        meant(typed)
+
+
+def test_a_named_card_calls_last_card_and_the_dealer_names_a_suit():
+    assert meant("5d", {"hand": ["2S", "5D"], "legal": ["5D!", "5D", "draw"]}) == ["5D!"]
+    assert meant("d", {"hand": [], "legal": [f"suit:{suit}" for suit in "CDHS"]}) == ["suit:D"]
+
+
+@pytest.mark.parametrize("rules", ["classic", "switch"])
+def test_a_person_plays_a_whole_series_through_slips(referee, rules):
+    arguments = ["play", "sample:dump", "sample:random", "--rules", rules, "--seed", "1"]
+    shown = referee(*arguments, input="help\nrules\n" + "oops\n1\nh\n" * 2000).stdout
+    assert shown.count("=== Hand") == shown.count("penalty  score  total") == 10
+    assert "Try again" in shown
+    assert shown.endswith("won the series.\n")
+
+
+@pytest.mark.parametrize("typed", ["q\n", ""])
+def test_quitting_is_clean(referee, typed):
+    done = referee("play", "--seed", "1", input=typed)
+    assert (done.stdout.endswith("You left the table.\n"), done.stderr) == (True, "")

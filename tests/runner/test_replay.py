@@ -1,0 +1,68 @@
+import json
+import re
+
+import pytest
+
+from tests.hosted import entry
+from tests.support import Referee
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """`records` prints what it is sent, draws on its bank, and makes an illegal 25th move."""
+    referee = Referee(tmp_path_factory.mktemp("replay"))
+    entry(referee.folder / "records", "records")
+    limits = "limits = {move_ms = 10, faults_per_match = 2}"
+    referee.write("t.toml", f'bots = ["records", "sample:keeper"]\nseed = 1\nseries = 1\n{limits}')
+    referee("run", "t.toml", "--out", "r.db")
+    return referee
+
+
+def faults(run):
+    return run.json("table", "r.db", "--view", "faults")["faults"]
+
+
+def test_into_sends_exactly_what_the_seat_was_sent_and_reproduces_the_fault(run):
+    logged = run("logs", "r.db", "records").stdout.partition("--- match 1")[0]
+    sent = [line for line in logged.splitlines() if line.startswith("{")]
+    assert len(sent) == 2 * 26
+    assert json.loads(sent[26 + 1])["bank_left_ms"] < 5000
+    for fault, messages in zip(faults(run), (sent[:26], sent[26:]), strict=False):
+        again = run(*fault["replay"].split()[1:], status=1)
+        assert again.stderr.splitlines() == messages
+        assert "now     illegal: 'resign' is not a legal move" in again.stdout
+
+
+def test_into_points_out_where_another_bot_differs(run):
+    same = run("replay", "r.db", "0.0.9", "--into", "sample:keeper").stdout
+    assert "chose the same each time" in same
+    other = run("replay", "r.db", "0.0.1", "--into", "sample:dump", "--as", "keeper").stdout
+    assert re.search(r"turn \d+\n  holds .*\n  top .*\n  then .*\n  now ", other)
+    assert "sat out" in run("replay", "r.db", "0.0.9", "--into", "records", status=2).stderr
+
+
+def test_as_shows_only_what_that_bot_knew(run):
+    hand = run.export("r.db")[0]
+    seat = hand["bots"].index("keeper")
+    known = {hand["starter"], *hand["buried"], *hand["dealt"][seat]}
+    known |= {
+        event["card"]
+        for event in hand["events"]
+        if event["kind"] == "play" or (event["kind"] == "draw" and event["seat"] == seat)
+    }
+    everything = (
+        known | {*hand["dealt"][1 - seat]} | {e.get("card") for e in hand["events"]} - {None}
+    )
+
+    def cards(*options):
+        return set(
+            re.findall(r"\b[2-9TJQKA][CDHS]\b", run("replay", "r.db", "0.0.0", *options).stdout)
+        )
+
+    assert cards("--as", "keeper") == known < everything == cards()
+
+
+def test_a_hand_or_bot_that_is_not_there_is_bad_input(run):
+    assert "runs from 0.0.0 to 0.0.9" in run("replay", "r.db", "0.4.0", status=2).stderr
+    assert "match.series.number" in run("replay", "r.db", "7", status=2).stderr
+    assert "did you mean 'keeper'" in run("replay", "r.db", "0.0.0", "--as=keper", status=2).stderr
