@@ -102,7 +102,7 @@ def _how_surely(league: League, first: Standing, second: Standing) -> str:
     gap = f"{figures.mean(plan, abs(first.mean - second.mean))} {figures.measure(plan)}"
     lead = f"It leads {second.bot} by {gap}" if second.rank > 1 else "Their means are equal"
     if first.worst_rank == 1:
-        return f"{lead}, and no bot is close enough for that to be luck (at 95%)."
+        return f"{lead}, and is ahead of every bot by more than luck explains."
     others = [bot.bot for bot in league.standings[1:] if bot.best_rank == 1]
     if not others:
         return f"{lead}, but its true rank could be as low as {first.worst_rank}."
@@ -116,7 +116,8 @@ def _meeting(league: League, first: Standing, second: Standing) -> str:
         if (pair.bot, pair.other) == (first, second) and pair.low is not None:
             won = pair if pair.advantage >= 0 else pair.swapped()
             gap, span = figures.mean(plan, won.advantage), figures.span(plan, won.low, won.high)
-            return f"Head to head, {won.bot.bot} led {won.other.bot} by {gap} ({span})."
+            doubt = "" if won.settled else ", which proves nothing on its own"
+            return f"Head to head, {won.bot.bot} led {won.other.bot} by {gap} ({span}){doubt}."
     return ""
 
 

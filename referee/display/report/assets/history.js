@@ -60,7 +60,7 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
       grid.push(shape("line", { x2: width, y1: y(level), y2: y(level) }));
       grid.push(shape("text", { class: "level", x: -8, y: y(level) + 4 }, text + unit));
     }
-    for (const played of roundValues(0, hands.at(-1), Math.max(2, width / 90), 1)) {
+    for (const played of roundValues(0, hands.at(-1), Math.max(3, width / 90), 1)) {
       const at = { class: "along", x: x(played), y: height + 18 };
       grid.push(shape("text", at, played.toLocaleString("en")));
     }
@@ -82,7 +82,8 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
 
     const letters = Math.floor((labelRoom - 8) / 7.5);
     const names = spread(labels, height).map(({ name, colour, y }) => {
-      const short = [...name].length > letters ? [...name].slice(0, letters - 1).join("") + "…" : name;
+      const whole = [...name];
+      const short = whole.length > letters ? `${whole.slice(0, letters - 1).join("")}…` : name;
       return shape("text", { class: colour, x: width + 8, y: y + 4 }, short);
     });
     const plot = shape("svg", { width, height }, ...faint, ...bold);

@@ -11,6 +11,7 @@ withData("films", ({ hands, cards: { ranks, suits }, reverse }) => {
   };
   const [picker, seenBy, scrub] = ["hand", "seen-by", "scrub"].map(byId);
   const order = ([rank, suit]) => ranks.indexOf(rank) * 4 + Object.keys(suits).indexOf(suit);
+  const chosen = () => picker.selectedOptions[0];
   const sees = (seat) => seenBy.value === "" || Number(seenBy.value) === seat;
   const nameOf = (seat) => element("bdi", "name", film.bots[seat]);
   const badge = (text, kind = "") => element("span", `badge ${kind}`, text);
@@ -43,8 +44,8 @@ withData("films", ({ hands, cards: { ranks, suits }, reverse }) => {
   function face(card) {
     const [rank, suit] = [card[0].replace("T", "10"), card[1]];
     const drawing = element("span", `card ${suit}`, element("b", "", rank), pip(suit), pip(suit));
-    const attributes = { role: "img", "aria-label": `${rank} of ${suits[suit]}`, "data-card": card };
-    return filled(drawing, attributes, []);
+    const label = `${rank} of ${suits[suit]}`;
+    return filled(drawing, { role: "img", "aria-label": label, "data-card": card }, []);
   }
 
   const back = () => element("span", "card back");
@@ -54,7 +55,8 @@ withData("films", ({ hands, cards: { ranks, suits }, reverse }) => {
     const cards = held.map(sees(seat) ? face : back);
     state.drawn.forEach(({ seat: drawer, card }, nth) => {
       // Where a hidden card lands among the others would give its rank away.
-      if (drawer === seat) cards.at(sees(seat) ? held.indexOf(card) : -1 - nth)?.classList.add("new");
+      const place = sees(seat) ? held.indexOf(card) : -1 - nth;
+      if (drawer === seat) cards.at(place)?.classList.add("new");
     });
     const [over, moving] = [state.turn === null, state.turn === seat];
     const badges = [
@@ -133,7 +135,7 @@ withData("films", ({ hands, cards: { ranks, suits }, reverse }) => {
     moves = film.moves.map(([seat, forced, events, told, faults, after]) => {
       return { seat, forced, events, told, faults, after };
     });
-    const { why, twin } = picker.selectedOptions[0].dataset;
+    const { why, twin } = chosen().dataset;
     byId("why").textContent = why;
     byId("twin").hidden = !twin;
     const seat = seenBy.value;
@@ -181,12 +183,13 @@ withData("films", ({ hands, cards: { ranks, suits }, reverse }) => {
     play: () => (timer ? pause() : play()),
     forward: () => goTo(scrub.valueAsNumber + 1),
     "to-end": () => goTo(moves.length),
-    twin: () => choose(picker.selectedOptions[0].dataset.twin, picker.selectedOptions[0].parentNode),
+    twin: () => choose(chosen().dataset.twin, chosen().parentNode),
   };
   const keys = { Home: "to-start", ArrowLeft: "back", ArrowRight: "forward", End: "to-end" };
   for (const [id, press] of Object.entries(presses)) byId(id).addEventListener("click", press);
   byId("viewer").addEventListener("keydown", (event) => {
-    if (!(event.key in keys) || event.target.matches("select") || event.altKey || event.metaKey) return;
+    const taken = event.target.matches("select") || event.altKey || event.metaKey;
+    if (taken || !(event.key in keys)) return;
     event.preventDefault();
     presses[keys[event.key]]();
   });
