@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import count
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -14,6 +15,7 @@ from referee.results.story import story
 from tests.report.runs import store
 from tests.support import require_programs
 
+THRIFT = ["--disable-gpu", "--disable-software-rasterizer", "--disable-site-isolation-trials"]
 FIRST = HandId(0, 0, 0)
 HOSTILE = ["<img src=x onerror=alert(1)>", "</script>", "=1+1", "a|b", "007", "[red]", "李雷"]
 HOSTILE += ["\x1b[31mred\u202e", "\"'><!--{{7*7}}" + "W" * 150]
@@ -30,6 +32,7 @@ EVERY_MOVE = f"""() => Array.from({{length: Number(scrub.max)}}, () => {{
     forward.click();
     return ({TABLE})();
 }})"""
+VISITS = count()  # with the same address, a fragment would not load the page afresh
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
 
@@ -37,8 +40,8 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 def tab():
     require_programs("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser.new_page(reduced_motion="reduce")
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
+        yield browser.new_page(viewport={"width": 360, "height": 740}, reduced_motion="reduce")
         browser.close()
 
 
@@ -56,10 +59,8 @@ def visit(tab):
         tab.on(event, listener)
 
     def visit(path, fragment=""):
-        tab.goto("about:blank")
-        tab.set_viewport_size({"width": 360, "height": 740})
         tab.emulate_media(color_scheme="light")
-        tab.goto(path.as_uri() + fragment)
+        tab.goto(f"{path.as_uri()}?{next(VISITS)}{fragment}")
         assert tab.evaluate(OVERFLOW) == 0
         return tab
 
