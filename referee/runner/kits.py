@@ -39,7 +39,7 @@ KITS = {
     "javascript": Kit("javascript", "strategy.js", ("node", "npm")),
     "c": Kit("c", "strategy.c", ("make", "cc", "pkg-config")),
     "rust": Kit("rust", "src/strategy.rs", ("cargo", "cc")),
-    "go": Kit("go", "strategy.go", ("go",)),
+    "go": Kit("go", "strategy.go", ("make", "go")),
     "java": Kit("java", "src/Strategy.java", ("make", "javac", "mvn")),
 }
 

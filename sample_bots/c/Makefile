@@ -1,8 +1,10 @@
 CFLAGS ?= -O2 -g -Wall -Wextra
 # The library was renamed in version 6.
-MSGPACK = $(shell (pkg-config --cflags --libs msgpack-c || pkg-config --cflags --libs msgpack) 2>/dev/null)
+MSGPACK = $(shell for name in msgpack-c msgpack; do \
+	pkg-config --cflags --libs $$name 2>/dev/null && break; done)
 
 bot: $(wildcard *.c *.h) Makefile
-	$(if $(shell command -v $(CC)),,$(error install a C compiler (Debian: build-essential)))
-	$(if $(MSGPACK),,$(error install msgpack-c and pkg-config (Debian: libmsgpack-dev pkg-config)))
+	$(if $(shell command -v $(CC)),,$(error $(CC) was not found; install a C compiler (Debian: build-essential)))
+	$(if $(MSGPACK),,$(error msgpack.h was not found; install msgpack-c and pkg-config \
+		(Debian: libmsgpack-dev pkg-config)))
 	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) $(MSGPACK)
