@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,19 +24,31 @@ _TYPE_NAMES = {
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = ""
     try:
         # Opening a named pipe would hang.
         if not path.is_file():
             raise BadInput(f"{path}: {'not a file' if path.exists() else 'no such file'}")
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path}: larger than the limit of 1 MiB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise BadInput(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: not valid TOML: {error}") from None
+        raise BadInput(f"{path}: not valid TOML: {error}{_odd_character(text, error)}") from None
+
+
+def _odd_character(text: str, error: Exception) -> str:
+    """A word processor's spaces and quotes look just like the right ones."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        line = text.split("\n")[int(place[1]) - 1]
+        found = line[int(place[2]) - 1 :][:1]
+        if not found.isascii():
+            return f": the character there is {unicodedata.name(found, 'unusual').lower()}"
+    return ""
 
 
 def lower_keys(table: dict[str, Any], where: str) -> dict[str, Any]:

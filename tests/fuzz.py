@@ -12,13 +12,20 @@ with atheris.instrument_imports(include=["referee"]):
     from tests.test_protocol import check_outcomes
 
 
+# Bytes as they are, and spliced into a reply so that they get past the decoder.
+FORMS = [
+    ("msgpack", bytes),
+    ("msgpack", base64.b64encode),
+    ("msgpack", lambda data: base64.b64encode(b"\x82\xa2id\x01\xa4move" + data)),
+    ("msgpack", lambda data: base64.b64encode(b"\x82\xa4move\xa25D\xa2id" + data)),
+    ("json", bytes),
+    ("json", lambda data: b'{"id":1,"move":' + data + b"}"),
+]
+
+
 def one_input(data):
-    """Bytes as they are, and spliced into a reply so that they get past the decoder."""
-    for start in (b"", b"\x82\xa2id\x01\xa4move", b"\x82\xa4move\xa25D\xa2id"):
-        check_outcomes("msgpack", base64.b64encode(start + data) + b"\n")
-    check_outcomes("msgpack", data + b"\n")
-    check_outcomes("json", data + b"\n")
-    check_outcomes("json", b'{"id":1,"move":' + data + b"}\n")
+    wire, form = FORMS[sum(data[:1]) % len(FORMS)]
+    check_outcomes(wire, form(data[1:]) + b"\n")
 
 
 atheris.Setup(sys.argv, one_input)

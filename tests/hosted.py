@@ -46,7 +46,7 @@ def entry(folder, call, more=""):
     folder.mkdir(parents=True)
     for name in ("wire.py", words(call)[1]):
         shutil.copy(BOTS / name, folder)
-    (folder / "bot.toml").write_text(f"command = {json.dumps(words(call))}\n{more}")
+    (folder / "bot.toml").write_text(f"command = {json.dumps(words(call))}\n{more}", "utf-8")
     return folder
 
 

@@ -51,15 +51,15 @@ def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> N
     """
     from referee.display.narration import Ink
     from referee.display.replay import Comparison, tell
+    from referee.results.film import film
     from referee.results.reader import open_results
-    from referee.results.story import story
 
     ink = Ink.for_stream(sys.stdout)
     with open_results(path) as results:
         hand = results.find_hand(hand_id)
         if into is None:
             seat = None if seen_as is None else results.find_seat(hand, seen_as)
-            print(tell(story(results, hand, seat), results.plan.rules, ink), end="")
+            print(tell(hand, film(results, hand), ink, seat), end="")
             return
         from referee.runner import rerun
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from referee.display import figures
 from referee.display.sheet import Sheet, as_csv, as_json
-from referee.display.text import count, listed, plain
+from referee.display.text import count, listed, paragraph, plain
 from referee.results.duel import LEAST_SERIES, Judge
 from referee.results.reader import Results
 
@@ -21,7 +21,7 @@ def show(results: Results, style: str) -> str:
         return as_csv(list(fields), [fields.values()])
     verdict = sentence(judge, results.complete)
     if style == "text":
-        return plain(verdict) + "\n"
+        return paragraph(plain(verdict)) + "\n"
     return Sheet([], [], set(), notes=[verdict]).render(style)
 
 

@@ -82,9 +82,9 @@ def deeds(events: Iterable[dict[str, Any]], ink: Ink) -> list[tuple[int | None, 
     return told
 
 
-def opening(deal: dict[str, Any], ink: Ink) -> str:
-    buried = f", after burying {ink.cards(deal['buried'])}" if deal["buried"] else ""
-    return f"The starter is {ink.card(deal['starter'])}{buried}."
+def opening(starter: str, buried: list[str], ink: Ink) -> str:
+    after = f", after burying {ink.cards(buried)}" if buried else ""
+    return f"The starter is {ink.card(starter)}{after}."
 
 
 def closing(ending: str, winner: int | None, names: Sequence[str]) -> str:

@@ -114,7 +114,7 @@ class Person:
                 of = "" if self._rules.target else f" of {self._rules.hands}"
                 print("\n" + ink.bold(f"=== Hand {deal['number'] + 1}{of} ==="))
                 print(f"{names[deal['dealer']]} dealt you {ink.cards(deal['cards'])}.", end=" ")
-                print(opening(deal, ink))
+                print(opening(deal["starter"], deal["buried"], ink))
             else:
                 self._tell_end(next(run))
 

@@ -12,9 +12,9 @@ from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.rules import in_brief
 from referee.display.sheet import Sheet
 from referee.display.text import columns, count, paragraph, plain, plain_lines
-from referee.game.rules import Rules
 from referee.host.fault import Fault
-from referee.results.story import Cards, Story
+from referee.results.film import Film
+from referee.results.reader import HandId
 
 if TYPE_CHECKING:
     from referee.runner.rerun import Asked
@@ -22,34 +22,44 @@ if TYPE_CHECKING:
 _DEED = 30  # columns
 
 
-def tell(story: Story, rules: Rules, ink: Ink) -> str:
-    names = [plain(name) for name in story.bots]
+def tell(title: HandId, film: Film, ink: Ink, seat: int | None = None) -> str:
+    """With a `seat`, only what it knew: not even which of the others' moves were forced."""
+    hand, names = film.hand, [plain(name) for name in film.bots]
     width = max(map(columns, names))
-    lines = [ink.bold(f"Hand {story.id}"), paragraph(f"Rules: {in_brief(rules)}."), ""]
-    for seat, cards in enumerate(story.dealt):
-        dealer = "  (dealer)" if seat == story.deal["dealer"] else ""
-        lines.append(f"seat {seat}  {_pad(names[seat], width)}  {_held(cards, ink)}{dealer}")
-    lines += [opening(story.deal, ink), ""]
-    waiting = list(story.faults)
-    for number, step in enumerate(story.steps, 1):
-        for found in [found for found in waiting if (found.at or 0) <= step.at]:
-            waiting.remove(found)
-            said = f"{found.fault.kind}: {found.fault.detail}. The referee finishes its hand."
-            lines.append(ink.red(paragraph(f"{names[found.seat]}: {plain(said)}", "   !  ")))
-        label = f"{number:>3}{'*' if step.forced else ' '}"
-        for doer, deed in deeds(step.events, ink):
+
+    def held(owner: int, cards: list[str]) -> str:
+        if seat not in (None, owner):
+            return ink.dim(count(len(cards), "card"))
+        return ink.cards(cards) or ink.dim("no cards")
+
+    lines = [ink.bold(f"Hand {title}"), paragraph(f"Rules: {in_brief(hand.rules)}."), ""]
+    for owner, cards in enumerate(hand.dealt):
+        dealer = "  (dealer)" if owner == hand.dealer else ""
+        lines.append(f"seat {owner}  {_pad(names[owner], width)}  {held(owner, cards)}{dealer}")
+    lines += [opening(hand.starter, hand.buried, ink), ""]
+    for number, frame in enumerate(film.frames, 1):
+        for found in frame.faults:
+            if seat in (None, found.seat):
+                said = f"{found.fault.kind}: {found.fault.detail}. The referee finishes its hand."
+                lines.append(ink.red(paragraph(f"{names[found.seat]}: {plain(said)}", "   !  ")))
+        label = f"{number:>3}{'*' if frame.forced and seat in (None, frame.seat) else ' '}"
+        seen = [
+            event.full if seat in (None, event.seat) else event.public for event in frame.events
+        ]
+        for doer, deed in deeds(seen, ink):
             if doer is None:
                 lines.append(f"{label}  {ink.dim(deed)}")
             else:
-                held = _held(step.hands[doer], ink)
-                lines.append(f"{label}  {_pad(names[doer], width)}  {_pad(deed, _DEED)}  {held}")
+                left = held(doer, frame.hands[doer])
+                lines.append(f"{label}  {_pad(names[doer], width)}  {_pad(deed, _DEED)}  {left}")
             label = "    "
-    outcome = story.outcome
+    assert hand.outcome
+    ending, winner, penalties, scores = hand.outcome
     lines += ["", "* the only legal move, made without asking", ""]
-    lines.append(ink.bold(closing(outcome.ending, outcome.winner, names)))
-    by_seat = story.bots, outcome.penalties, story.scores, story.deal["totals"]
+    lines.append(ink.bold(closing(ending, winner, names)))
+    by_seat = film.bots, penalties, film.scores if seat is None else scores
     rows = [[str(cell) for cell in row] for row in zip(*by_seat, strict=True)]
-    lines.append(Sheet(["bot", "penalty", "score", "total before"], rows, {0}).grid())
+    lines.append(Sheet(["bot", "penalty", "score"], rows, {0}).grid())
     return "\n".join(lines) + "\n"
 
 
@@ -99,12 +109,6 @@ class Comparison:
         if isinstance(answer, Fault):
             return self._ink.red(plain(f"{answer.kind}: {answer.detail}"))
         return answer or "ready"
-
-
-def _held(cards: Cards, ink: Ink) -> str:
-    if isinstance(cards, int):
-        return ink.dim(count(cards, "card"))
-    return ink.cards(cards) or ink.dim("no cards")
 
 
 def _pad(text: str, width: int) -> str:

@@ -47,6 +47,9 @@ class Child:
             else:
                 # Not through trio, whose helper thread would not pass on this thread's core.
                 process = subprocess.Popen(launch.argv, start_new_session=True, **options)
+        except UnicodeEncodeError:
+            janitor.forget(family)
+            raise CannotRun("its command needs a UTF-8 locale") from None
         except OSError as error:
             janitor.forget(family)
             if error.errno in _SHORTAGES:

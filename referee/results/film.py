@@ -27,6 +27,7 @@ class Frame(NamedTuple):
     events: list[Event]
     faults: list[HandFault]  # that came just before this move
     after: Position
+    hands: list[list[str]]  # afterwards
 
 
 class Film(NamedTuple):
@@ -53,7 +54,8 @@ def film(results: Results, wanted: HandId) -> Film:
         at, seat, forced = len(hand.log), hand.seat, len(hand.legal) == 1
         next(moves, None)
         now = [fault for fault in faults if (fault.at or 0) == at]
-        frames.append(Frame(seat, forced, hand.log[at:], now, _position(hand)))
+        held = [cards.copy() for cards in hand.hands]
+        frames.append(Frame(seat, forced, hand.log[at:], now, _position(hand), held))
     scores = charged(hand.outcome.scores, [fault.seat for fault in faults], match)
     return Film([bot.name for bot in match.bots], hand, start, frames, scores)
 

@@ -145,6 +145,8 @@ class League(Tally):
                 radius = error.radius() / self._unit
                 bot.low = self._clamp(bot.mean - radius, 0)
                 bot.high = self._clamp(bot.mean + radius, 0)
+                if self._sign < 0:
+                    bot.low = max(0.0, bot.low)  # no penalty is below 0
 
     def _set_rank_ranges(self) -> None:
         """Holm's method over all pairs, so that every range is right at once 95% of the time."""

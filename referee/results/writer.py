@@ -70,7 +70,7 @@ class Writer:
 
 
 def new_path(name: str) -> Path:
-    slug = re.sub(r"[\W_]+", "-", name.lower())[:30].strip("-") or "run"
+    slug = re.sub("[^a-z0-9]+", "-", name.lower())[:30].strip("-") or "run"
     return Path("results", f"{slug}-{datetime.now():%Y%m%d-%H%M}-{secrets.token_hex(2)}.db")
 
 

@@ -58,7 +58,7 @@ def find_bot(reference: str) -> Bot:
 
 def as_text(path: str | Path) -> str:
     """A file's name may hold bytes that are not text, which could be neither stored nor shown."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    return str(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _expand(
@@ -95,7 +95,9 @@ def _matches(pattern: str, base: Path) -> list[Path]:
 
 def _from_path(path: Path) -> Bot:
     if as_text(os.path.realpath(path)) != os.path.realpath(path):
-        raise BadInput(f"{as_text(path)}: its path is not valid UTF-8; rename it")
+        raise BadInput(
+            f"{as_text(path)}: its path is not text here; rename it, or use a UTF-8 locale"
+        )
     if os.path.isdir(path):
         return manifest.from_folder(path)
     if path.name.lower() == "bot.toml":

@@ -10,8 +10,8 @@ from playwright.sync_api import sync_playwright
 from referee.display.report.page import write
 from referee.display.text import plain
 from referee.game.presets import resolve
+from referee.results.film import film
 from referee.results.reader import HandId, open_results
-from referee.results.story import story
 from tests.report.runs import store
 from tests.support import require_programs
 
@@ -84,9 +84,9 @@ def league(tmp_path_factory):
     return reported(store(path, bots, rules, series=6, crashes={"Zed": 0.02}))
 
 
-def told(page_path, seat=None):
+def told(page_path):
     with open_results(page_path.with_suffix(".db")) as results:
-        return story(results, FIRST, seat)
+        return film(results, FIRST)
 
 
 @pytest.mark.parametrize(
@@ -103,9 +103,10 @@ def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, option
     rules = resolve(preset, size, {"hands": 1} | options)
     path = reported(store(tmp_path / "r.db", bots, rules, matches=[0]))
     shown, expected = visit(path).evaluate(EVERY_MOVE), told(path)
-    top = expected.deal["starter"]
-    for table, step in zip(shown, expected.steps, strict=True):
-        top = step.events[0]["card"] if step.events[0]["kind"] == "play" else top
+    top = expected.hand.starter
+    for table, step in zip(shown, expected.frames, strict=True):
+        first = step.events[0].full
+        top = first["card"] if first["kind"] == "play" else top
         assert (table["held"], table["top"]) == (step.hands, top)
     assert any(badge in seat for table in shown for seat in table["badges"])
     assert any(middle in table["middle"] for table in shown)
@@ -114,9 +115,9 @@ def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, option
 def test_one_seats_view_hides_the_other_hand(visit, league):
     page = visit(league)
     page.select_option("#seen-by", "1")
-    expected = told(league, seat=1)
-    for table, step in zip(page.evaluate(EVERY_MOVE), expected.steps, strict=True):
-        assert table["held"] == [["back"] * step.hands[0], step.hands[1]]
+    expected = told(league)
+    for table, step in zip(page.evaluate(EVERY_MOVE), expected.frames, strict=True):
+        assert table["held"] == [["back"] * len(step.hands[0]), step.hands[1]]
     lines = page.locator("#moves li").all_text_contents()
     theirs = [line for line in lines if line.startswith(f"{expected.bots[0]} drew")]
     assert set(theirs) == {f"{expected.bots[0]} drew a card"}
@@ -124,7 +125,7 @@ def test_one_seats_view_hides_the_other_hand(visit, league):
 
 def test_the_controls_step_scrub_and_play(visit, league):
     page = visit(league)
-    last = len(told(league).steps)
+    last = len(told(league).frames)
     page.focus("#forward")
     presses = [("Enter", 1), ("ArrowRight", 2), ("ArrowLeft", 1), ("End", last), ("Home", 0)]
     for key, move in [*presses, ("ArrowLeft", 0)]:

@@ -7,8 +7,8 @@ import pytest
 from referee.display import faults, league, pairs
 from referee.errors import BadInput
 from referee.results import export, schema
+from referee.results.film import film
 from referee.results.reader import HandId, open_results
-from referee.results.story import story
 from referee.results.verify import verify
 from tests.support import ROOT
 
@@ -77,7 +77,7 @@ def test_verify_names_what_was_altered_and_no_reader_crashes(tmp_path, script, n
         lambda results: league.show(results, "text"),
         lambda results: pairs.show(results, "text", None),
         lambda results: faults.show(results, "text", None),
-        lambda results: story(results, HandId(1, 0, 1)),
+        lambda results: film(results, HandId(1, 0, 1)),
     ):
         try:
             with open_results(path) as results:

@@ -8,8 +8,8 @@ import pytest
 from referee.display.narration import Ink
 from referee.display.replay import tell
 from referee.game.presets import PRESETS
+from referee.results.film import film
 from referee.results.reader import HandId, open_results
-from referee.results.story import story
 from referee.results.verify import verify
 from tests.hosted import entry
 from tests.support import ROOT
@@ -99,7 +99,8 @@ def test_at_a_larger_table_the_rivals_take_the_same_seat_on_the_same_deals(refer
 
 def test_a_duel_says_when_faults_decided_it(referee):
     entry(referee.folder / "bad", "quits exit turn")
-    assert "faults decided it (bad had 600)" in referee("duel", "sample:dump", "bad").stdout
+    said = referee("duel", "sample:dump", "bad").stdout
+    assert "faults decided it (bad had 600)" in said.replace("\n", " ")
 
 
 EXAMPLES = sorted(ROOT.glob("tournaments/*.toml"))
@@ -116,9 +117,8 @@ def test_an_example_plays_without_a_fault_and_verifies(referee, example):
     assert not any(bot["faults"] for bot in table["standings"])
     with open_results(referee.folder / "r.db") as results:
         assert not any(checked.problems for checked in verify(results))
-        assert "played" in tell(
-            story(results, HandId(0, 0, 0)), results.plan.rules, Ink(True, True)
-        )
+        first = HandId(0, 0, 0)
+        assert "played" in tell(first, film(results, first), Ink(True, True))
 
 
 def test_every_preset_has_an_example():

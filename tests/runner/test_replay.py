@@ -60,6 +60,7 @@ def test_as_shows_only_what_that_bot_knew(run):
         )
 
     assert cards("--as", "keeper") == known < everything == cards()
+    assert "*  records" not in run("replay", "r.db", "0.0.0", "--as", "keeper").stdout
 
 
 def test_a_hand_or_bot_that_is_not_there_is_bad_input(run):

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ from msgspec.structs import replace
 
 from referee.errors import BadInput
 from referee.tournament.settings import read_draft
+from tests.hosted import entry
 from tests.support import ROOT
 
 BOTS = 'bots = ["sample:keeper", "sample:dump"]\n'
@@ -24,6 +26,8 @@ def read(tmp_path):
     ("text", "message"),
     [
         ("bots = [", "not valid TOML"),
+        ("bots =\xa0[]", "no-break space"),
+        ("name = \u201cx\u201d", "left double quotation mark"),
         ("", "bots"),
         (BOTS + "serie = 3", "unknown key 'serie'; did you mean 'series'"),
         (BOTS + 'series = "3"', "series: expected a whole number, got text"),
@@ -97,6 +101,15 @@ def test_every_kind_of_reference(read, referee):
     assert [bot.name for bot in bots] == ["Alice", "bob", "amy", "zed", "bob#2", "dump"]
     assert (bots[0].command, bots[0].wire) == (("node", "my bot.js"), "json")
     assert Path(bots[4].path) == referee.folder
+
+
+def test_an_accented_name_survives_an_ascii_locale(referee):
+    inline = '{name = "Léa", command = "léa"}'
+    entry(referee.folder / "zoe", "good", 'name = "Zoë"')
+    referee.write("t.toml", f'bots = ["zoe", "sample:dump", {inline}]\nseries = 1\nname = "Été"')
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shown = referee("run", "t.toml", env=env).stdout
+    assert (" Zoë " in shown, "Léa: its command needs a UTF-8 locale" in shown) == (True, True)
 
 
 def test_the_command_refuses_bad_input_and_harms_no_file(referee):

@@ -114,7 +114,7 @@ class Library:
             "dealer": hand.dealer,
             "dealt": hand.dealt,
             "starter": hand.starter,
-            "opening": opening({"starter": hand.starter, "buried": hand.buried}, _INK),
+            "opening": opening(hand.starter, hand.buried, _INK),
             "start": start,
             "moves": [self._move(frame) for frame in frames],
             "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
