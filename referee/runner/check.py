@@ -32,7 +32,7 @@ from referee.tournament.entries import Entries
 from referee.tournament.match import hello_for, run_async
 from referee.tournament.plan import Match
 from referee.tournament.pool import Pool
-from referee.tournament.settings import is_tournament_file, read_rules
+from referee.tournament.settings import is_tournament_file, read_rules, read_sandbox
 
 _MOST_MATCHES = 12  # under one set of rules, in search of every situation
 _FLUSH = "Its reply arrived only when it exited. Flush stdout after every line."
@@ -69,7 +69,7 @@ def check_all(
     games = [_sizes_of(preset) for preset in ([rules.preset] if only else PRESETS)]
     if only and is_tournament_file(only):
         games = [[rules]]
-    sandbox = Sandbox() if confined else None
+    sandbox = read_sandbox(only or DEFAULT, confined)
     if sandbox:
         sandbox.require()
     checklists = [

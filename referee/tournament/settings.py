@@ -91,16 +91,25 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
 def read_rules(given: str, table_size: int | None) -> tuple[Rules, Limits]:
     """The rules and limits of a preset, or of a tournament file whose bots need not be here."""
     if not is_tournament_file(given):
-        rules = preset_rules(given, table_size)
+        rules = _resolve(given, table_size)
         return rules, _limits({}, rules, given)
-    source, where = Path(given), given
-    file = convert({"bots": []} | lower_keys(read_toml(source), where), _File, where)
+    file, where = _without_bots(given), given
     file.table_size = file.table_size if table_size is None else table_size
     rules = _rules(file, None, where)
     return rules, _limits(file.limits, rules, f"{where}: [limits]")
 
 
-def preset_rules(
+def read_sandbox(given: str, asked: bool) -> Sandbox | None:
+    """The sandbox that goes with `read_rules`: a tournament file may ask for it, and widen it."""
+    file = _without_bots(given) if is_tournament_file(given) else _File([])
+    return _sandbox(file.sandbox_read, Path(given).parent, given) if asked or file.sandbox else None
+
+
+def _without_bots(source: str) -> _File:
+    return convert({"bots": []} | lower_keys(read_toml(Path(source)), source), _File, source)
+
+
+def _resolve(
     preset: str, table_size: int | None, overrides: dict[str, Any] | None = None, where: str = ""
 ) -> Rules:
     try:
@@ -117,7 +126,7 @@ def _rules(file: _File, preset: str | None, where: str) -> Rules:
     if not isinstance(named, str):
         raise BadInput(f"{where}: [rules]: preset must be text in quotes, not {named!r:.60}")
     section = "[rules]: " if file.rules else ""
-    return preset_rules(preset or named, file.table_size, options, f"{where}: {section}")
+    return _resolve(preset or named, file.table_size, options, f"{where}: {section}")
 
 
 def _limits(table: dict[str, Any], rules: Rules, where: str) -> Limits:

@@ -95,6 +95,14 @@ def test_a_script_sees_itself_alone_and_the_table_says_bots_were_confined(refere
     assert "['mine.py']" in referee("logs", "r.db", "mine").stdout
 
 
+def test_check_takes_its_sandbox_from_the_tournament_file(referee):
+    referee.write("data/book.txt", "")
+    build = "sh -c 'test -e ../data/book.txt && test ! -e ../t.toml'"
+    entry(referee.folder / "reader", "good", f'build = "{build}"')
+    referee.write("t.toml", 'sandbox = true\nsandbox_read = ["data"]')
+    assert "checks passed" in referee("check", "reader", "--rules", "t.toml").stdout
+
+
 def test_a_bot_whose_folder_holds_a_secret_is_refused(referee):
     entry(referee.folder / "outer", "good")
     entry(referee.folder / "outer" / "inner", "good")
