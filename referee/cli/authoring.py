@@ -10,7 +10,7 @@ from referee.cli.signals import stop_cleanly
 
 
 @click.command(short_help="Write a working bot to start from.")
-@click.argument("folder", type=options.FILE)
+@click.argument("folder", type=options.PATH)
 @click.option(
     "--language",
     metavar="LANGUAGE",
@@ -35,7 +35,10 @@ def new(folder: Path, language: str) -> None:
 @click.argument("references", metavar="BOT...", nargs=-1, required=True)
 @options.rules
 @options.sandbox
-def check(references: tuple[str, ...], preset: str | None, sandbox: bool | None) -> None:
+@options.jobs
+def check(
+    references: tuple[str, ...], preset: str | None, sandbox: bool | None, jobs: int | None
+) -> None:
     """Prints a checklist for one bot, or a line each for several.
 
     It tries every preset, or only the one given with --rules.
@@ -44,13 +47,11 @@ def check(references: tuple[str, ...], preset: str | None, sandbox: bool | None)
     from referee.display.narration import Ink
     from referee.display.progress import Progress
     from referee.runner.check import check_all
-    from referee.tournament.entries import find_bots
 
-    entries = find_bots(references, Path())
     stop_cleanly()
     with Progress() as progress:
-        checklists = check_all(entries, preset, bool(sandbox), progress)
-    if len(checklists) == 1 and not entries.matched:
+        checklists, globbed = check_all(references, preset, bool(sandbox), jobs, progress)
+    if len(checklists) == 1 and not globbed:
         print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")
     else:
         print(checklist.a_line_each(checklists), end="")

@@ -1,12 +1,20 @@
 """The options and arguments that several commands share."""
 
+import os
 from pathlib import Path
 
 import click
 
-FILE = click.Path(path_type=Path, readable=False)
+PATH = click.Path(path_type=Path, readable=False)
 
-results = click.argument("path", metavar="RESULTS", type=FILE)
+
+def new_file(value: str) -> Path:
+    if value.endswith(("/", os.sep)):  # which `Path` would silently drop
+        raise ValueError("name a file, not a folder")
+    return Path(value)
+
+
+results = click.argument("path", metavar="RESULTS", type=PATH)
 style = click.option(
     "--format",
     "style",
@@ -28,7 +36,7 @@ rules = click.option(
     "--rules",
     "preset",
     metavar="PRESET",
-    help="A preset (see `referee rules`), or a tournament file for its rules and limits.",
+    help="A preset (see `referee rules`), or a tournament file for its rules, limits and sandbox.",
 )
 table_size = click.option(
     "--table-size", type=int, metavar="N", help="Seats at a table.  [default: the fewest allowed]"

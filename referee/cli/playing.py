@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _RUN_OPTIONS = [
     click.option(
         "--out",
-        type=options.FILE,
+        type=options.new_file,
         metavar="RESULTS",
         help="The results file to create.  [default: a new one in results/]",
     ),
@@ -70,21 +70,21 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
 
 
 @click.command(short_help="Find out whether one bot is better than another.")
-@click.argument("rivals", metavar="BOT BOT", nargs=2)
+@click.argument("rivals", metavar="BOT BOT", nargs=-1)
 @click.option(
     "--margin",
-    type=click.FloatRange(0, 1e9),
+    type=float,
     metavar="GAP",
     help="A smaller gap counts as equal.  [default: 1 point a hand, scaled to the scoring]",
 )
 @click.option(
     "--max-hands",
-    type=click.IntRange(1, 10**9),
+    type=int,
     metavar="N",
     default=100_000,
     help="Stop as undecided here.  [default: 100000]",
 )
-@click.option("--series", type=click.IntRange(1), metavar="N", help="Or stop after these series.")
+@click.option("--series", type=int, metavar="N", help="Or stop after these series.")
 @click.option(
     "--with",
     "company",
@@ -94,7 +94,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
 )
 @_run_options
 def duel(
-    rivals: tuple[str, str],
+    rivals: tuple[str, ...],
     company: tuple[str, ...],
     margin: float | None,
     max_hands: int,
@@ -108,8 +108,6 @@ def duel(
     """
     from referee.runner.duel import draft_duel
 
-    if margin != margin:
-        raise BadInput("--margin must be a number")
     how = _take_how(given)
     _show(_start(draft_duel(rivals, company, given, margin, max_hands), **how), style)
 
@@ -135,16 +133,20 @@ def resume(
 @click.argument("references", metavar="[BOT...]", nargs=-1)
 @options.rules
 @options.seed
-def play(references: tuple[str, ...], preset: str | None, seed: str | None) -> None:
+@options.sandbox
+def play(
+    references: tuple[str, ...], preset: str | None, seed: str | None, sandbox: bool | None
+) -> None:
     """Seats you against bots for one series, by default against sample:keeper."""
     from referee.display.narration import Ink
     from referee.display.person import Person, Quit
     from referee.runner import friendly
 
-    bots, rules, limits = friendly.opponents(references, preset)
-    person = Person([bot.name for bot in bots], rules, limits, Ink.for_stream(sys.stdout))
+    company = friendly.gather(references, preset, bool(sandbox))
+    names = [bot.name for bot in company.bots]
+    person = Person(names, company.rules, company.limits, Ink.for_stream(sys.stdout))
     try:
-        friendly.play(person, bots, rules, limits, seed, person.faults)
+        friendly.play(person, company, seed, person.faults)
     except Quit:
         print("You left the table.")
 

@@ -125,7 +125,7 @@ def export(path: Path) -> None:
 @options.results
 @click.option(
     "--out",
-    type=options.FILE,
+    type=options.new_file,
     metavar="FILE.html",
     help="The page to write.  [default: RESULTS, ending in .html]",
 )

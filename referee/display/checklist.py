@@ -29,9 +29,7 @@ def a_line_each(checklists: list[Checklist]) -> str:
         failures, said = checklist.failures, ""
         if failures and (fault := failures[0].fault):
             more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
-            said = f"{failures[0].title}: {fault.detail}"
-            room = 52 - len(more)
-            said = (said if len(said) <= room else said[: room - 1] + "…") + more
+            said = f"{failures[0].title}: {fault.in_brief if fault.stderr else fault.detail}{more}"
         rows.append([checklist.bot, "FAIL" if failures else "ok", said])
     passed = sum(not checklist.failures for checklist in checklists)
     note = f"{passed} of {len(checklists)} passed."

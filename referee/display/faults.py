@@ -20,6 +20,8 @@ _FIELDS = ["hand", "bot", "seat", *Fault.__struct_fields__, "replay"]
 
 
 def show(results: Results, style: str, only: str | None) -> str:
+    if only is not None and style == "text" and (report := _exclusion(results, only)):
+        return report
     name = None if only is None else results.names[results.find_bot(only)]
     records = faults.by_bot(results, _EXAMPLES, name)
     every = (one for one in faults.incidents(results, name) if one.fault.kind != "out")
@@ -54,10 +56,9 @@ def show(results: Results, style: str, only: str | None) -> str:
 
 def logs(results: Results, name: str) -> Iterator[str]:
     """What a bot printed in each match, with its faults there."""
-    for gone in results.plan.excluded:
-        if gone.bot.casefold() == name.casefold() and name not in results.names:
-            yield plain_lines(f"--- excluded: {gone.reason}\n{gone.output}".strip()) + "\n"
-            return
+    if report := _exclusion(results, name):
+        yield report
+        return
     place = results.find_bot(name)
     by_match: dict[int, list[Incident]] = defaultdict(list)
     for incident in faults.incidents(results, results.names[place]):
@@ -116,6 +117,14 @@ def evidence_lines(fault: Fault, indent: str) -> list[str]:
         else:
             lines.append(paragraph(plain(value), first))
     return lines
+
+
+def _exclusion(results: Results, name: str) -> str:
+    for gone in results.plan.excluded:
+        if gone.bot.casefold() == name.casefold() and name not in results.names:
+            said = paragraph(plain(f"{gone.bot} was excluded: {gone.reason}"), "", "  ")
+            return f"{said}\n{plain_lines(gone.output)}".strip() + "\n"
+    return ""
 
 
 def _fields(path: Path, incident: Incident) -> dict[str, Any]:

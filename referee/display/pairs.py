@@ -9,7 +9,7 @@ from referee.results.reader import Results
 from referee.results.standings import League, Pair
 
 _FIELDS = ["bot", "other", "series", "advantage", "low", "high"]
-_LONGEST_LIST = 45  # pairs, which is ten bots
+_MOST_LISTED = 10  # bots
 _COLUMNS = 60
 _NAME = 14
 
@@ -27,7 +27,7 @@ def show(results: Results, style: str, only: str | None) -> str:
     if style == "csv":
         return as_csv(_FIELDS, values)
     title = f"{results.plan.name}: head to head"
-    if style != "text" or only is not None or len(pairs) <= _LONGEST_LIST:
+    if style != "text" or only is not None or len(league.bots) <= _MOST_LISTED:
         return _sheet(league, pairs, title).render(style)
     neighbours = {(one.place, other.place) for one, other in pairwise(league.standings)}
     close = [pair for pair in pairs if (pair.bot.place, pair.other.place) in neighbours]

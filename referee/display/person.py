@@ -67,6 +67,8 @@ class Person:
                 moves = understand(typed, turn, options)
                 while len(moves) > 1:
                     suit = _tidy(self._ask("Name a suit (c, d, h or s): "))
+                    if suit not in SUIT_NAMES:
+                        print("That is not a suit.")
                     moves = [move for move in moves if named_suit(move) == suit] or moves
                 return moves[0]
             except Slip as slip:

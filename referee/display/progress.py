@@ -61,19 +61,17 @@ class Progress:
         self._bar.update(self._task, completed=self._done, status=status, refresh=True)
 
     def notice(self, text: str) -> None:
-        """The text must be safe already."""
         self.clear()
-        print(text, file=sys.stderr)
+        print(paragraph(plain(text), "", "  "), file=sys.stderr)
 
     def excluded(self, exclusion: Excluded) -> None:
-        self.notice(paragraph(plain(f"Excluded {exclusion.bot}: {exclusion.reason}"), "", "  "))
+        self.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
 
     def first_fault(self, incident: Incident) -> None:
         from referee.display.faults import headline, replay_command
 
-        said = f"First fault by {headline(incident)}. {incident.fault.cause}"
-        replay = replay_command(self._results, incident)
-        self.notice(f"{paragraph(plain(said), '', '  ')}\n  {replay}")
+        self.notice(f"First fault by {headline(incident)}. {incident.fault.cause}")
+        print(f"  {replay_command(self._results, incident)}", file=sys.stderr)
 
     def judged(self, judge: Judge) -> None:
         from referee.display.duel import so_far

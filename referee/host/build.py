@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import trio
@@ -10,7 +11,7 @@ from referee.errors import BadInput, CannotContinue
 from referee.host import samples
 from referee.host.child import CannotRun, Child, describe_exit, drain
 from referee.host.fault import Fault
-from referee.host.launch import launch, why_missing
+from referee.host.launch import launch, why_not_run_confined
 from referee.host.limits import Limits
 from referee.host.log import Log
 from referee.host.manifest import Bot
@@ -24,7 +25,8 @@ async def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | No
         return None
     home = samples.home_of(bot)
     if bot.kind != "sample":
-        return await _run(bot, home, limits, sandbox)
+        with sandbox.lending(home) if sandbox else nullcontext():
+            return await _run(bot, home, limits, sandbox)
     if home.exists():
         return None
     # A sample is our own code and must fetch its library, so its build is not confined.
@@ -81,8 +83,8 @@ async def _run(bot: Bot, home: Path, limits: Limits, sandbox: Sandbox | None) ->
         await child.close()
     if status == 0:
         return None
-    if how.confined and f"failed to execute {how.program}:" in output.tail():
-        return Fault("build", f"build failed: {why_missing(how)}")
+    if advice := why_not_run_confined(how, output.tail()):
+        return Fault("build", f"build failed: {advice}")
     if status is not None:
         problem = describe_exit(status, confined=how.confined)
     return Fault("build", f"build failed: {bot.build[0]} {problem}", stderr=output.tail())

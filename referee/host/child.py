@@ -15,7 +15,7 @@ import trio
 from referee.errors import CannotContinue
 from referee.host import janitor
 from referee.host.family import TAG, Family, new_family
-from referee.host.launch import Launch, why_missing
+from referee.host.launch import Launch, why_not_run
 
 # The machine has run out of something, which is no fault of the program's.
 _SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC}
@@ -54,9 +54,7 @@ class Child:
             janitor.forget(family)
             if error.errno in _SHORTAGES:
                 raise CannotContinue(f"could not start a bot: {error.strerror}") from None
-            if error.errno == errno.ENOENT:
-                raise CannotRun(why_missing(launch)) from None
-            raise CannotRun(f"{launch.program} could not be run: {error.strerror}") from None
+            raise CannotRun(why_not_run(launch, str(error.strerror))) from None
         family.leader = process.pid
         janitor.watch(family)
         return cls(process, family)

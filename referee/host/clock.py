@@ -4,7 +4,7 @@ A decision costs the larger of two times. One is the CPU time of all the bot's p
 its last reply. The other is the wall time since it was asked, less its wait for a core.
 """
 
-from time import monotonic
+from time import monotonic, thread_time
 
 from referee.host.family import Family
 
@@ -41,6 +41,7 @@ class Stopwatch:
         self._allowance = allowance
         self._began = self._due = monotonic()
         self._excused = -INSTANT
+        self._our_work = thread_time()
         # A bot that never gets a core must not hold up the event for ever.
         self._hard_limit = 20 * allowance + 10
 
@@ -65,8 +66,11 @@ class Stopwatch:
         self._meter.read()
         self._excused += self._meter.family.waiting()
         self.wall = min(now, self._due) - self._began - self._excused
-        if now - self._due > _STALL:
-            self._began += now - self._due
+        # Time that we spent reading a flood of its output is the bot's own doing, and no stall.
+        before, self._our_work = self._our_work, thread_time()
+        stall = now - self._due - (self._our_work - before)
+        if stall > _STALL:
+            self._began += stall
 
     @property
     def expired(self) -> bool:

@@ -26,6 +26,15 @@ class Fault(Struct, omit_defaults=True):
     stderr: str = ""
     cause: str = ""
 
+    @property
+    def in_brief(self) -> str:
+        """What happened, with the most telling line of stderr or else the advice."""
+        lines = [line.strip() for line in self.stderr.splitlines() if line.strip()]
+        if not lines or not (self.exit or self.kind == "build"):
+            return f"{self.detail}. {self.cause}" if self.cause else self.detail
+        telling = [line for line in lines if "error" in line.lower()] or lines
+        return f"{self.detail}: {telling[0 if self.kind == 'build' else -1][:200]}"
+
 
 _brief = reprlib.Repr()  # plain `repr` raises on a deeply nested value
 _brief.maxstring = _brief.maxother = 80

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 MAX_FILES = 200_000
+MAX_DEPTH = 100
 MAX_BYTES = 4 * 1024**3
 # These change while a bot stays the same.
 _SKIPPED_FOLDERS = {"__pycache__", ".git", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
@@ -14,20 +15,22 @@ _SKIPPED_FILES = {".DS_Store"}
 
 
 class TooLarge(Exception):
-    """A bot's folder is past the limits on files or bytes."""
+    """A bot's folder is past the limits on files, bytes or depth."""
 
 
-def walk(home: Path, leave_out: Collection[str] = ()) -> Iterator[Path]:
-    """Files and links, in a fixed order, less any whose path starts with one of `leave_out`."""
+def walk(home: Path, leave_out: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
+    """Files and links, in a fixed order."""
     if not home.is_dir():
         yield home
         return
     count = size = 0
     for folder, folders, files in os.walk(home):
+        if folder.count(os.sep) - str(home).count(os.sep) > MAX_DEPTH:
+            raise TooLarge(f"its folders are nested past the limit of {MAX_DEPTH}")
         folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
         for name in sorted({*files, *folders} - _SKIPPED_FILES):
             path = Path(folder, name)
-            if str(path).startswith(tuple(leave_out)):
+            if leave_out(path):
                 continue
             try:
                 status = path.lstat()

@@ -1,5 +1,6 @@
 """The command line, folder and environment with which a bot or its build is started."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ _TOOLCHAINS = {
     "cc": "a C compiler (Debian: build-essential)",
     "pkg-config": "pkg-config and msgpack-c (Debian: pkg-config libmsgpack-dev)",
 }
+_SHELL_WORDS = {"cd", "source", ".", "export", "exec"}
 
 
 class Launch(NamedTuple):
@@ -40,7 +42,7 @@ def launch(
     building: bool = False,
 ) -> Launch:
     argv = [word.replace("{python}", sys.executable) for word in words]
-    folder = home.parent if home.is_file() else home
+    folder = home.parent if os.path.isfile(home) else home
     if sandbox:
         argv, env = sandbox.confine(argv, home, folder, limits, building=building), sandbox.env()
     else:
@@ -50,19 +52,34 @@ def launch(
     return Launch(words[0], argv, folder, env | {"PYTHONHASHSEED": "0"}, sandbox is not None)
 
 
-def why_missing(launch: Launch) -> str:
-    """Advice for when the system says that the program does not exist."""
-    program, file = launch.program, launch.folder / launch.program
-    if not launch.folder.is_dir():
+def why_not_run(launch: Launch, reason: str) -> str:
+    """Advice for when the system would not start the program, and gave this reason."""
+    # Unlike `Path`, these do not raise at a name that is too long or a folder that is shut.
+    program, is_file = launch.program, os.path.isfile(launch.folder / launch.program)
+    if not os.path.isdir(launch.folder):
         return "its folder is gone"
-    if "/" not in program and file.is_file():
+    if program in _SHELL_WORDS:
+        return f'no shell is run, so {program} does not work; use ["sh", "-c", "…"]'
+    if " " in program and not is_file:
+        return f"there is no program named {program!r:.100}; give each word its own quotes"
+    if reason != os.strerror(errno.ENOENT):
+        return f"{program:.100} could not be run: {reason}" + "; try chmod +x" * is_file
+    if os.path.isabs(program) and launch.confined:
+        return f"{program} is not in the sandbox; list its folder in sandbox_read"
+    if "/" not in program and is_file:
         return f"{program} is not on the PATH; write ./{program} for the file in the bot's folder"
-    if file.is_file():
+    if is_file:
         return f"the interpreter on the #! line of {program} is missing, or the line ends in CRLF"
     if "/" in program:
-        return f"there is no {program} in the bot's folder"
+        return f"there is no {program}" + " in the bot's folder" * (not os.path.isabs(program))
     advice = not_installed(program)
     return advice + (", or list its folder in sandbox_read" if launch.confined else "")
+
+
+def why_not_run_confined(launch: Launch, stderr: str) -> str:
+    """The same if that is what happened in the sandbox, which can only print it; or else ""."""
+    _, found, reason = stderr.partition(f"prlimit: failed to execute {launch.program}: ")
+    return why_not_run(launch, reason.strip()) if found and launch.confined else ""
 
 
 def not_installed(program: str) -> str:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from referee.protocol import Message
 
 _LAST_WORDS_SECONDS = 0.25
+_SIP = 2048  # bytes to decode between looks at the clock; each tiny line costs microseconds
 
 
 class Link:
@@ -70,7 +71,7 @@ class Link:
         message = self.reader.read()
         with trio.move_on_after(seconds):
             while message is None and not self.silenced:
-                output = bytes(await self.child.stdout.receive_some())
+                output = bytes(await self.child.stdout.receive_some(_SIP))
                 self.silenced = not output
                 message = self.reader.read(output)
         return message
@@ -80,7 +81,7 @@ class Link:
         if self._poll is None:
             return await self.listen(0.005)
         ready = self._poll.poll(0)
-        return self.reader.read(os.read(self._stdout, 1 << 20)) if ready else None
+        return self.reader.read(os.read(self._stdout, 16 * _SIP)) if ready else None
 
     @property
     def deaf(self) -> bool:

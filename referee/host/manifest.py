@@ -1,5 +1,6 @@
 """What a bot is and how to run it: `bot.toml`, a `.py` file, or an inline table."""
 
+import glob
 import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -49,7 +50,11 @@ def from_folder(folder: Path) -> Bot:
     except OSError as error:
         raise BadInput(f"{folder}: {error.strerror}") from None
     if not found:
-        raise BadInput(f"{folder}: no bot.toml in this folder")
+        below = sorted(glob.glob("*/bot.toml", root_dir=folder))
+        hint = f"; there is one at {below[0]}" if below else ""
+        if len(below) > 1:
+            hint = f'; for all the bots inside it, write "{folder / "*"}"'
+        raise BadInput(f"{folder}: no bot.toml in this folder{hint}")
     if len(found) > 1:
         raise BadInput(f"{folder}: holds both {found[0].name} and {found[1].name}")
     home = folder.resolve()

@@ -12,7 +12,7 @@ import trio
 from referee.host.child import CannotRun, Child, describe_exit
 from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch
 from referee.host.fault import Fault, brief, excerpt, summary, too_long, why_unheard, wrong_reply
-from referee.host.launch import Launch, launch, why_missing
+from referee.host.launch import Launch, launch, why_not_run_confined
 from referee.host.limits import Limits
 from referee.host.link import Link
 from referee.host.log import Log
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from referee.protocol import Message
 
 EXIT_SECONDS = 0.2
-_MEMORY_SECONDS = 0.05  # between samples
-_NOT_FOUND = 127  # how the sandbox reports a missing program
+_PATROL_SECONDS = 0.05  # between samples
 
 
 class Player:
@@ -69,8 +68,6 @@ class Player:
         if isinstance(outcome, Fault):
             if outcome.kind == "timeout":
                 outcome.detail = f"no ready within {self._limits.start_ms} ms"
-            elif self._launch.confined and child.status == _NOT_FOUND:
-                outcome.detail = why_missing(self._launch)
             elif outcome.kind == "crash":
                 outcome.detail += " before it was ready"
             if outcome.kind in ("timeout", "crash"):
@@ -79,11 +76,13 @@ class Player:
             cause = 'Answer hello with {"type": "ready"}.'
             outcome = Fault("protocol", "did not answer hello with ready", got=brief(outcome))
             outcome.cause = cause
-        elif self.check_memory():
+        elif self._check_memory():
             outcome = self._memory_fault()
         else:
             return None
-        return await self._stop_for(outcome, hello)
+        fault = await self._stop_for(outcome, hello)
+        advice = why_not_run_confined(self._launch, fault.stderr)
+        return Fault("start", advice) if advice and fault.exit else fault
 
     async def choose(self, turn: Message) -> str | Fault:
         meter = self._meter
@@ -92,7 +91,7 @@ class Player:
             if asked > self._next_pause:
                 # Bots that always answer at once would starve the tasks that watch logs and memory.
                 await trio.lowlevel.checkpoint()
-                self._next_pause = asked + _MEMORY_SECONDS
+                self._next_pause = asked + _PATROL_SECONDS
             meter.read()
             asked = meter.read_at
         try:
@@ -148,10 +147,16 @@ class Player:
         """The latest line on its stdout that was no message."""
         return self._link.stray if hasattr(self, "_link") else b""
 
-    def check_memory(self) -> bool:
+    def inspect(self) -> None:
+        """For between turns. A child that nobody waits for leaves no trace of its CPU time."""
+        if self.running:
+            self._meter.read()
+            self._check_memory()
+
+    def _check_memory(self) -> bool:
         """Kills a bot that holds too much. The fault is charged when it is next asked."""
         limit = self._limits.memory_mb * 1024 * 1024
-        if self.running and not self._too_big and self._link.child.family.holds_more_than(limit):
+        if not self._too_big and self._link.child.family.holds_more_than(limit):
             self._too_big = True
             self._link.child.kill()
         return self._too_big
@@ -247,14 +252,14 @@ async def hosting(
         players.append(Player(bot, limits, sandbox, nursery))
         return players[-1]
 
-    async def watch_memory() -> None:
+    async def patrol() -> None:
         while True:
-            await trio.sleep(_MEMORY_SECONDS)
+            await trio.sleep(_PATROL_SECONDS)
             for player in players:
-                player.check_memory()
+                player.inspect()
 
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(watch_memory)
+        nursery.start_soon(patrol)
         try:
             yield seat
         finally:

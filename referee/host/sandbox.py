@@ -6,6 +6,9 @@ import secrets
 import shutil
 import subprocess
 import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -74,9 +77,25 @@ class Sandbox(Struct, frozen=True):
                 words += ["--ro-bind", str(path), str(path)]
         words += ["--bind" if building else "--ro-bind", str(home), str(home)]
         words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)]
-        words += _as_stranger() if _is_real_root() else ["--unshare-user", "--disable-userns", "--"]
+        if _is_real_root():
+            words += _as_user(_builder(home) if building else _stranger(secrets.randbits(32)))
+        else:
+            words += ["--unshare-user", "--disable-userns", "--"]
         # One more than asked for, since bubblewrap's own first process may count.
         return [*words, "prlimit", f"--nproc={processes + 1}", "--core=0", "--", *argv]
+
+    @contextmanager
+    def lending(self, home: Path) -> Iterator[None]:
+        """A build must own its files, for `chmod` and `touch`. Giving them back clears setuid."""
+        if not _is_real_root() or not home.exists():
+            yield
+            return
+        was = home.stat()
+        subprocess.run(["chown", "-Rhf", str(_builder(home)), home])
+        try:
+            yield
+        finally:
+            subprocess.run(["chown", "-Rhf", f"{was.st_uid}:{was.st_gid}", home])
 
     def require(self) -> None:
         """Refuses to go on unless this machine really can confine a bot."""
@@ -103,13 +122,20 @@ class Sandbox(Struct, frozen=True):
             )
 
 
-def _as_stranger() -> list[str]:
+def _stranger(number: int) -> int:
+    return 1_500_000_000 + number % 500_000_000
+
+
+def _builder(home: Path) -> int:
+    return _stranger(zlib.crc32(bytes(home)))
+
+
+def _as_user(user: int) -> list[str]:
     """Root is exempt from the cap on processes, so each bot becomes a user of its own.
 
     It keeps the right to ignore file modes. That reaches only what is mounted, read-only stays
     read-only, and without it a folder that root alone may read could not play or build.
     """
-    user = 1_500_000_000 + secrets.randbelow(500_000_000)
     needed = ["CAP_SETUID", "CAP_SETGID", "CAP_SETPCAP", "CAP_DAC_OVERRIDE"]
     return [
         *(word for capability in needed for word in ("--cap-add", capability)),

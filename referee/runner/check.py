@@ -1,9 +1,10 @@
 """The conformance checklist."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import trio
 from referee.game.presets import DEFAULT, PRESETS, resolve
 from referee.game.rules import Rules
 from referee.game.view import SeatView
-from referee.host import cores
+from referee.host import cores, files
 from referee.host.build import build
 from referee.host.child import Child
 from referee.host.fault import Fault, excerpt
@@ -27,8 +28,8 @@ from referee.host.sandbox import Sandbox
 from referee.protocol import LineTooLong
 from referee.runner.sparring import NEW_EVENT, NEW_KEY, NEW_TYPE, Notes, situations, spar
 from referee.runner.watcher import Watcher
-from referee.tournament.admission import by_home
-from referee.tournament.entries import Entries
+from referee.tournament.admission import by_home, fingerprint
+from referee.tournament.entries import find_bots
 from referee.tournament.match import hello_for, run_async
 from referee.tournament.plan import Match
 from referee.tournament.pool import Pool
@@ -62,9 +63,12 @@ class Exam(NamedTuple):
 
 
 def check_all(
-    entries: Entries, only: str | None, confined: bool, watcher: Watcher
-) -> list[Checklist]:
-    """By name. `only` is a preset or a tournament file, and None means every preset."""
+    references: Sequence[str], only: str | None, confined: bool, jobs: int | None, watcher: Watcher
+) -> tuple[list[Checklist], bool]:
+    """The checklists by name, and whether a glob found any of the bots.
+
+    `only` is a preset or a tournament file, and None means every preset.
+    """
     rules, limits = read_rules(only or DEFAULT, None)
     games = [_sizes_of(preset) for preset in ([rules.preset] if only else PRESETS)]
     if only and is_tournament_file(only):
@@ -72,17 +76,20 @@ def check_all(
     sandbox = read_sandbox(only or DEFAULT, confined)
     if sandbox:
         sandbox.require()
+    entries = find_bots(references, Path(), confined=sandbox is not None)
+    for notice in entries.notices:
+        watcher.notice(notice)
     checklists = [
-        Checklist(gone.bot, [Item("has a usable bot.toml", False, "", Fault("bad", gone.reason))])
+        Checklist(gone.bot, [Item("is a usable entry", False, "", Fault("bad", gone.reason))])
         for gone in entries.excluded
     ]
     watcher.stage("Checking", len(entries.bots))
     exams = [Exam(bots, games, limits, sandbox) for bots in by_home(entries.bots)]
-    with Pool(cores.available(), watcher.tick) as pool:
+    with Pool(jobs or cores.available(), watcher.tick) as pool:
         for checklist in chain.from_iterable(pool.map(examine, exams)):
             checklists.append(checklist)
             watcher.advance()
-    return sorted(checklists, key=lambda checklist: checklist.bot)
+    return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)
 
 
 def _sizes_of(preset: str) -> list[Rules]:
@@ -116,6 +123,10 @@ class _Examiner:
 
     async def run(self) -> None:
         fault = await build(self._bot, self._exam.limits, self._exam.sandbox)
+        try:
+            fingerprint(self._bot, None)
+        except files.TooLarge as error:
+            fault = Fault("build", str(error))
         if not self._mark("builds", fault, "" if self._bot.build else "nothing to build"):
             return
         if not (await self._greets() and await self._plays()):

@@ -10,7 +10,7 @@ from referee.game.presets import DEFAULT
 from referee.results.duel import default_margin
 from referee.tournament.entries import find_bot
 from referee.tournament.plan import Duel
-from referee.tournament.settings import Draft, read_draft, read_rules
+from referee.tournament.settings import MAX_HANDS, Draft, read_draft, read_rules
 
 COMPANY = "sample:keeper"
 
@@ -22,6 +22,16 @@ def draft_duel(
     margin: float | None,
     max_hands: int,
 ) -> Draft:
+    if len(rivals) != 2:
+        raise BadInput(f"a duel is between two bots, not {len(rivals)}")
+    numbers = (
+        ("--margin", margin, 0),
+        ("--max-hands", max_hands, 1),
+        ("--series", flags["series"], 1),
+    )
+    for option, value, least in numbers:
+        if value is not None and not least <= value <= MAX_HANDS:
+            raise BadInput(f"{option} must be from {least} to {MAX_HANDS:,}")
     size = read_rules(flags["preset"] or DEFAULT, flags["table_size"])[0].players
     if size == 2 and company:
         raise BadInput("--with is for tables of three or more; add --table-size")
@@ -31,7 +41,7 @@ def draft_duel(
     others = [company[seat % len(company)] for seat in range(size - 1)] if size > 2 else []
     for reference in dict.fromkeys([*rivals, *others]):
         find_bot(reference)
-    plan, matched = read_draft(None, flags | {"bots": [*rivals, *others], "series": 10})
+    plan, entries = read_draft(None, flags | {"bots": [*rivals, *others], "series": 10})
     rest = range(2, len(plan.bots))
     plan = replace(
         plan,
@@ -43,4 +53,4 @@ def draft_duel(
     if max_hands < least_hands:
         raise BadInput(f"--max-hands: one series from every seat is {least_hands:,} hands")
     series = min(max_hands // least_hands, flags["series"] or max_hands)
-    return Draft(replace(plan, series=series), matched)
+    return Draft(replace(plan, series=series), entries)

@@ -46,6 +46,7 @@ KITS = {
 
 def find(language: str) -> Kit:
     language = language.strip().lower()
+    language = {"js": "javascript", "py": "python", "golang": "go"}.get(language, language)
     if language not in KITS:
         raise BadInput(unknown("language", language, KITS))
     return KITS[language]

@@ -1,7 +1,7 @@
 """Starts and resumes a run. Only this process writes the results file."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,9 +60,11 @@ def resume(run: Run, *, allow_changed: bool) -> None:
 
 def _admit(run: Run, draft: Draft, pool: Pool) -> Plan:
     plan, excluded = draft.plan, list(draft.plan.excluded)
+    for notice in draft.entries.notices:
+        run.watcher.notice(notice)
     if plan.sandbox:
         plan.sandbox.require()
-        excluded += admission.unconfinable(plan, run.path.resolve(), draft.matched)
+        excluded += admission.unconfinable(plan, run.path.resolve(), draft.entries.matched)
     refused = {exclusion.bot for exclusion in excluded}
     plan = replace(plan, bots=[bot for bot in plan.bots if bot.name not in refused])
     verdicts = _try_out(run, plan, pool)
@@ -84,13 +86,18 @@ def _admit(run: Run, draft: Draft, pool: Pool) -> Plan:
 def _readmit(run: Run, plan: Plan, pool: Pool, allow_changed: bool) -> Plan:
     if plan.sandbox:
         plan.sandbox.require()
+        admission.unconfinable(plan, run.path.resolve(), ())  # the results may have been moved
     changed = [bot.name for bot in plan.bots if _has_changed(bot, run.path)]
     if changed and not allow_changed:
         raise BadInput(
             f"{run.path}: the files of {', '.join(changed)} have changed since the run began; "
             "put them back, or pass --allow-changed"
         )
-    bots = [manifest.reread(bot) if bot.name in changed else bot for bot in plan.bots]
+    bots = list(plan.bots)
+    for place, bot in enumerate(bots):
+        if bot.name in changed:
+            with suppress(BadInput):  # a withdrawn entry stays in its seat, and takes faults
+                bots[place] = manifest.reread(bot)
     for place, verdict in enumerate(_try_out(run, replace(plan, bots=bots), pool)):
         if isinstance(verdict, Bot):
             bots[place] = verdict

@@ -46,8 +46,8 @@ class Listener(Protocol):
 def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tuple[Bot, int]:
     """The bot to start, by its name in the results or by a reference, and the seat it takes."""
     seated = results.plan.match(hand.match).bots
-    if into in results.names:
-        bot = manifest.reread(results.plan.bots[results.names.index(into)])
+    if into.casefold() in map(str.casefold, results.names):
+        bot = manifest.reread(results.plan.bots[results.find_bot(into)])
     else:
         bot = find_bot(into)
     if seen_as:

@@ -58,23 +58,13 @@ def try_out(trial: Trial) -> list[Bot | Excluded]:
     for bot, fault in zip(trial.bots, faults, strict=True):
         try:
             verdicts.append(
-                exclusion(bot, fault)
+                Excluded(bot.name, fault.in_brief, fault.stderr or fault.got)
                 if fault
                 else replace(bot, fingerprint=fingerprint(bot, trial.results))
             )
         except files.TooLarge as error:
             verdicts.append(Excluded(bot.name, str(error)))
     return verdicts
-
-
-def exclusion(bot: Bot, fault: Fault) -> Excluded:
-    if fault.stderr and (fault.exit or fault.kind == "build"):
-        lines = [line.strip() for line in fault.stderr.splitlines() if line.strip()] or [""]
-        telling = [line for line in lines if "error" in line.lower()] or lines
-        more = f": {telling[0 if fault.kind == 'build' else -1][:200]}"
-    else:
-        more = f". {fault.cause}" if fault.cause else ""
-    return Excluded(bot.name, fault.detail + more, fault.stderr or fault.got)
 
 
 async def _greet(bot: Bot, trial: Trial) -> Fault | None:
@@ -87,8 +77,12 @@ async def _greet(bot: Bot, trial: Trial) -> Fault | None:
 
 def own_files(home: Path, results: Path | None) -> list[Path]:
     """A bot's files, less any results that were written among them."""
-    default_folder = os.path.join(home, "results", "")
-    return list(files.walk(home, [default_folder, str(results or default_folder)]))
+
+    def is_results(path: Path) -> bool:
+        file = path.with_name(path.name.removesuffix(".lock").removesuffix("-journal") or "_")
+        return file == results or (file.parent == home / "results" and file.suffix == ".db")
+
+    return list(files.walk(home, is_results))
 
 
 def fingerprint(bot: Bot, results: Path | None) -> str:
@@ -97,8 +91,8 @@ def fingerprint(bot: Bot, results: Path | None) -> str:
     home = Path(bot.path)
     if bot.kind == "inline":
         # Its folder is the tournament's, so only the files that it names are its own.
-        named = [home / word for word in (*bot.command, *bot.build) if len(word) < 255]
-        return files.digest(home, [path.resolve() for path in named if path.is_file()])
+        named = [home / word for word in (*bot.command, *bot.build)]
+        return files.digest(home, [path.resolve() for path in named if os.path.isfile(path)])
     return files.digest(home, own_files(home, results))
 
 

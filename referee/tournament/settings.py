@@ -9,11 +9,11 @@ from msgspec import Meta, Struct
 
 from referee.errors import BadInput, unknown
 from referee.game.presets import DEFAULT, resolve
-from referee.game.rules import Rules, RulesError, UnknownName
+from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 from referee.toml_input import convert, lower_keys, read_toml
-from referee.tournament.entries import Reference, as_text, find_bots
+from referee.tournament.entries import Entries, Reference, as_text, find_bots
 from referee.tournament.plan import Plan
 from referee.tournament.tables import table_count
 
@@ -41,7 +41,7 @@ class Draft(NamedTuple):
     """A plan whose bots have yet to be built and greeted."""
 
     plan: Plan
-    matched: set[str]  # the bots that a glob found
+    entries: Entries
 
 
 def is_tournament_file(argument: str) -> bool:
@@ -54,14 +54,18 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
     table = lower_keys(read_toml(source), where) if source else {}
     given = {key: value for key, value in flags.items() if value is not None}
     preset = given.pop("preset", None)
-    file = convert(table | given, _File, where)
+    file = _convert(table | given, where)
+    base = source.parent if source else Path()
+    sandbox = _sandbox(file.sandbox_read, base, where) if file.sandbox else None
     if preset and is_tournament_file(preset):
         rules, limits = read_rules(preset, file.table_size)
+        sandbox = sandbox if sandbox and sandbox.extra else read_sandbox(preset, file.sandbox)
     else:
         rules = _rules(file, preset, where)
         limits = _limits(file.limits, rules, f"{where}: [limits]")
-    base = source.parent if source else Path()
-    bots, excluded, matched = find_bots(file.bots, base, f"{where}: " if source else "")
+    prefix = f"{where}: " if source else ""
+    entries = find_bots(file.bots, base, prefix, confined=sandbox is not None)
+    bots, excluded = entries.bots, entries.excluded
     names = [bot.name for bot in bots]
     default_name = " v ".join(names) if 0 < len(names) <= 4 else f"League of {len(names)}"
     plan = Plan(
@@ -75,17 +79,16 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
         duplicate=file.duplicate,
         max_tables=file.max_tables,
         pin=file.pin,
-        sandbox=_sandbox(file.sandbox_read, base, where) if file.sandbox else None,
+        sandbox=sandbox,
         source=as_text(source.resolve()) if source else "",
         excluded=excluded,
     )
     if len(bots) + len(excluded) < rules.players:
         raise BadInput(
-            f"{where}: bots: too few bots: a table of {rules.players} needs {rules.players}, "
-            f"not {len(bots) + len(excluded)}"
+            f"{prefix}too few bots: {len(bots) + len(excluded)} for a table of {rules.players}"
         )
     _check_size(plan, where)
-    return Draft(plan, matched)
+    return Draft(plan, entries)
 
 
 def read_rules(given: str, table_size: int | None) -> tuple[Rules, Limits]:
@@ -106,7 +109,20 @@ def read_sandbox(given: str, asked: bool) -> Sandbox | None:
 
 
 def _without_bots(source: str) -> _File:
-    return convert({"bots": []} | lower_keys(read_toml(Path(source)), source), _File, source)
+    return _convert({"bots": []} | lower_keys(read_toml(Path(source)), source), source)
+
+
+def _convert(table: dict[str, Any], where: str) -> _File:
+    """In TOML a key belongs to the nearest heading above it, which is easy to get wrong."""
+    homes = dict.fromkeys(_File.__struct_fields__, "")
+    homes |= dict.fromkeys(["preset", *OPTIONS], "rules")
+    homes |= dict.fromkeys(Limits.__struct_fields__, "limits")
+    for section, keys in (("", table), *((name, table.get(name)) for name in ("rules", "limits"))):
+        for key in keys if isinstance(keys, dict) else ():
+            if (home := homes.get(key.lower(), section)) != section:
+                place = f"under [{home}]" if home else "above the first [heading]"
+                raise BadInput(f"{where}: {key} belongs {place}")
+    return convert(table, _File, where)
 
 
 def _resolve(

@@ -18,6 +18,7 @@ NO_GREETING = {"start_ms": 500}
 BROKEN = [
     ("never_ends_a_line", {}, "protocol", "over 1 MiB"),
     ("never_stops_printing", QUICK, "timeout", "chatter"),
+    ("floods_stdout", QUICK, "timeout", "held no message"),
     ("never_flushes", NO_GREETING, "start", "not flushed"),
     ("flushes_only_ready", QUICK, "timeout", "not flushed"),
     ("forgets_the_newline", QUICK, "timeout", "not ended with a newline"),

@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import pytest
+import trio
 
-from referee.host import cores
+from referee.host import clock, cores
+from referee.host.family import Family
 from referee.host.limits import Limits
 from referee.host.player import hosting
 from tests.hosted import bot, kinds, marked, match, new_mark
@@ -54,6 +56,31 @@ async def test_computing_out_of_turn_is_charged():
         wait_until(lambda: max(sum(one.cpu_times()[:2]) for one in marked(mark)) > 0.4)
         fault = await player.choose(turn)
     assert (fault.kind, "out of its turn" in fault.cause) == ("timeout", True)
+
+
+async def test_work_in_a_child_that_is_never_waited_for_is_charged(tmp_path):
+    async with hosting(Limits(bank_ms=0), None) as sit:
+        player = sit(bot(f"hides_work {tmp_path / 'done'}"))
+        assert await player.start({"type": "hello"}) is None
+        while not (tmp_path / "done").exists():
+            await trio.sleep(0.02)
+        await trio.sleep(0.05)
+        fault = await player.choose({"type": "turn", "id": 1, "legal": ["draw"]})
+    assert fault.kind == "timeout"
+
+
+def test_time_that_we_spend_on_a_bots_output_is_no_stall_of_ours(monkeypatch):
+    times = {"monotonic": 0.0, "thread_time": 0.0}
+    for name in times:
+        monkeypatch.setattr(clock, name, lambda name=name: times[name])
+    for our_work, expired in ((0.0, False), (1.0, True)):
+        watch = clock.Stopwatch(clock.CpuMeter(Family("")), allowance=0.5)
+        for _ in range(2):
+            watch.next_look()
+            times["monotonic"] += 1.0
+            times["thread_time"] += our_work
+            watch.look()
+        assert watch.expired == expired
 
 
 @pytest.mark.parametrize(("how", "cause"), [("sleeps", "idle"), ("computes", "computing")])

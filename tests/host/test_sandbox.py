@@ -69,6 +69,13 @@ def test_a_build_is_confined_too_but_may_write_its_folder(snoop, tmp_path):
     assert not (tmp_path / "private" / "decoy.txt.new").exists()
 
 
+def test_a_build_may_change_its_files_modes_and_they_keep_their_owner(tmp_path):
+    folder = entry(tmp_path / "bot", "good", """build = "sh -c 'chmod +x good.py; touch new'" """)
+    assert run_async(build, from_folder(folder), Limits(), Sandbox()) is None
+    assert os.access(folder / "good.py", os.X_OK)
+    assert {path.stat().st_uid for path in [folder, *folder.iterdir()]} == {os.getuid()}
+
+
 def test_faults_are_told_apart_in_the_sandbox_and_nothing_is_left(tmp_path):
     mark = new_mark()
     calls = ["quits segfault turn", "hoards_memory 150 0 own 4", "computes 400 1"]
@@ -93,6 +100,13 @@ def test_a_script_sees_itself_alone_and_the_table_says_bots_were_confined(refere
     shown = referee("run", "mine.py", "sample:dump", "--sandbox", "--series=1", "--out=r.db").stdout
     assert "Bots were confined" in shown
     assert "['mine.py']" in referee("logs", "r.db", "mine").stdout
+
+
+def test_resume_refuses_results_that_were_moved_to_where_a_bot_could_read_them(referee):
+    entry(referee.folder / "bad", "quits exit turn")
+    referee("run", "bad", "sample:dump", "--sandbox", "--strict", "--out=r.db", status=1)
+    (referee.folder / "r.db").rename(referee.folder / "bad" / "r.db")
+    assert "holds the results file" in referee("resume", "bad/r.db", status=2).stderr
 
 
 def test_check_takes_its_sandbox_from_the_tournament_file(referee):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -132,8 +133,9 @@ def test_a_changed_bot_is_refused_by_name_or_recorded(referee, held):
     held.terminate()
     held.wait()
     (referee.folder / "hold").unlink()
-    referee.write("holds/bot.py", HOLDS + "# improved")
+    referee.write("holds/results/weights.py", "")
     assert "files of holds have changed" in referee("resume", "r.db", status=2).stderr
+    shutil.rmtree(referee.folder / "holds")  # withdrawn
     shown = referee("resume", "r.db", "--allow-changed").stdout
     assert "Changed part-way through the run: holds" in shown
 

@@ -31,6 +31,8 @@ def read(tmp_path):
         ("", "bots"),
         (BOTS + "serie = 3", "unknown key 'serie'; did you mean 'series'"),
         (BOTS + 'series = "3"', "series: expected a whole number, got text"),
+        (BOTS + "move_ms = 5", r"move_ms belongs under \[limits\]"),
+        ("[rules]\n" + BOTS, "bots belongs above the first"),
         (BOTS + "series = true", "series: expected a whole number"),
         (BOTS + "series = 0", "series: expected a whole number of at least 1"),
         (BOTS + "series = 1\nSeries = 2", "series is given twice"),

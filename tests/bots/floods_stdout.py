@@ -1,0 +1,5 @@
+import os
+
+from wire import before
+
+before(lambda: os.execvp("yes", ["yes", "x"]))
