@@ -1,6 +1,6 @@
 """The long fuzz of the line decoder and the reply check, outside the suite:
 
-pip install atheris && python -m tests.fuzz -runs=1000000 -seed=1
+pip install atheris && python -m tests.fuzz -runs=1000000 -seed=1 -max_len=256
 """
 
 import base64

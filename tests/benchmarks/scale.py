@@ -1,4 +1,4 @@
-"""How time and memory grow with a run. It takes about a quarter of an hour on two cores:
+"""How time and memory grow with a run. It takes about 40 minutes on two cores:
 
 python tests/benchmarks/scale.py [hands] [tables] [league]
 """
@@ -13,8 +13,8 @@ from measure import REFEREE, timed
 SAMPLES = ["sample:keeper", "sample:dump", "sample:random"]
 
 
-def play(folder, name, bots, settings=""):
-    entries = json.dumps([SAMPLES[n % len(SAMPLES)] for n in range(bots)])
+def play(folder, name, bots, settings="", samples=SAMPLES):
+    entries = json.dumps([samples[n % len(samples)] for n in range(bots)])
     (folder / f"{name}.toml").write_text(f"bots = {entries}\nseed = 1\n{settings}")
     run = timed([*REFEREE, "run", f"{name}.toml", "--out", f"{name}.db", "--format=json"], folder)
     hands, size = json.loads(run.output)["hands"], (folder / f"{name}.db").stat().st_size
@@ -33,8 +33,10 @@ def read(folder, name, command, played):
 
 
 def hands(folder):
-    small = play(folder, "hands", 2, "series = 500\nrules = {hands = 100}")
-    large = play(folder, "hands-x10", 2, "series = 5000\nrules = {hands = 100}")
+    """With the C kit, so that nearly all the time is the referee's."""
+    timed([*REFEREE, "run", "sample:c", "sample:c", "--series=1"], folder)  # builds it
+    small = play(folder, "hands", 2, "series = 5000\nseries_per_match = 100", ["sample:c"])
+    large = play(folder, "hands-x10", 2, "series = 50000\nseries_per_match = 100", ["sample:c"])
     print(f"  ten times the hands: {large.seconds / small.seconds:.1f} times the time")
     read(folder, "hands-x10", "table", large)
     read(folder, "hands-x10", "export", large)
@@ -47,7 +49,10 @@ def tables(folder):
 
 
 def league(folder):
-    read(folder, "league", "table", play(folder, "league", 60))
+    played = play(folder, "league", 60)
+    read(folder, "league", "table", played)
+    read(folder, "league", "report", played)
+    print(f"  the report is {(folder / 'league.html').stat().st_size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

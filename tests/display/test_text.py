@@ -44,7 +44,7 @@ def hostile(tmp_path_factory):
     settings = 'table_size = 4\nmax_tables = 2\nseries = 1\nrules.hands = 2\nname = "<b>\\u001b"'
     referee.write("t.toml", f"bots = [{', '.join(bots)}]\nseed = 1\n{settings}")
     ours, theirs = pytest.importorskip("pty").openpty()
-    command = [*COMMAND, "run", "t.toml", "--out=r.db"]
+    command = [*COMMAND, "run", "t.toml", "--out=r.db", "--jobs=2"]
     env = os.environ | {"TERM": "xterm"}
     with subprocess.Popen(command, cwd=referee.folder, stdout=theirs, stderr=theirs, env=env):
         os.close(theirs)

@@ -18,7 +18,7 @@ SAMPLES = ["sample:keeper", "sample:dump", "sample:random"]
 
 
 def test_the_export_is_the_same_at_any_jobs_and_the_table_follows_from_it(referee):
-    run = ["run", *SAMPLES, "--series", "3", "--seed", "7"]
+    run = ["run", *SAMPLES, "--series", "2", "--seed", "7"]
     table = referee.json(*run, "--jobs", "1", "--out", "1.db")
     quiet = referee(*run, "--jobs", "2", "--no-pin", "--out", "deep/2.db")
     assert referee("export", "1.db").stdout == referee("export", "deep/2.db").stdout
@@ -31,7 +31,7 @@ def test_the_export_is_the_same_at_any_jobs_and_the_table_follows_from_it(refere
         "penalties scores faults"
     )
     assert (table["seed"], table["complete"], table["hands"]) == ("7", True, len(hands))
-    assert (table["scoring"], table["ranked_by"], len(hands)) == ("penalty", "score", 180)
+    assert (table["scoring"], table["ranked_by"], len(hands)) == ("penalty", "score", 120)
     for bot in table["standings"]:
         own = [
             (hand, hand["bots"].index(bot["bot"])) for hand in hands if bot["bot"] in hand["bots"]

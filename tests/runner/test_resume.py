@@ -142,15 +142,15 @@ def test_a_changed_bot_is_refused_by_name_or_recorded(referee, held):
 
 def test_a_full_disk_loses_no_finished_match(referee):
     resource = pytest.importorskip("resource")
-    run = ["run", "sample:keeper", "sample:dump", "--seed", "1", "--series", "30"]
+    run = ["run", "sample:keeper", "sample:dump", "--seed", "1"]
     said = referee(
         *run,
         "--out=r.db",
         status=1,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (90_000, 90_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, 80_000)),
     ).stderr
     assert ("could not write r.db" in said, "referee resume r.db" in said) == (True, True)
-    assert 0 < stored(referee.folder / "r.db") < 6
+    assert 0 < stored(referee.folder / "r.db") < 4
     referee("resume", "r.db")
     referee(*run, "--out=whole.db")
     assert referee.export("r.db") == referee.export("whole.db")
