@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests import forked
+
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "referee"]
 
@@ -20,17 +22,15 @@ class Referee:
     def __init__(self, folder):
         self.folder = folder
 
-    def __call__(self, *words, status=0, **options):
-        done = subprocess.run(
-            [*COMMAND, *map(str, words)],
-            cwd=self.folder,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=600,
-            **options,
-        )
+    def __call__(self, *words, status=0, input="", **options):
+        words = [str(word) for word in words]
+        if forked.AVAILABLE and not options:
+            done = forked.run(words, self.folder, input)
+        else:
+            options |= {"capture_output": True, "encoding": "utf-8", "timeout": 600}
+            done = subprocess.run([*COMMAND, *words], cwd=self.folder, input=input, **options)
         assert done.returncode == status, done.stdout + done.stderr
-        assert not done.stderr.startswith("Traceback") or "--into" in words, done.stderr
+        assert "Traceback (most" not in done.stderr or "--into" in words, done.stderr
         return done
 
     def json(self, *words, **options):

@@ -129,6 +129,6 @@ def test_it_uses_only_the_public_library(bot):
 def test_the_ladder_file_runs_without_a_fault(referee):
     text = (ROOT / "tournaments" / "ladder.toml").read_text(encoding="utf-8")
     referee.write("ladder.toml", text + "rules = {hands = 1}\n")
-    league = referee.json("run", "ladder.toml", "--series", 1, "--jobs", 1, "--strict")
+    league = referee.json("run", "ladder.toml", "--series=1", "--table-size=5", "--strict")
     faults = {row["bot"]: row["faults"] for row in league["standings"]}
     assert faults == dict.fromkeys(["random", "dump", "keeper", "tracker", "search"], 0)

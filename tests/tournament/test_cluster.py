@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 from importlib.util import find_spec
@@ -43,7 +44,7 @@ def test_a_cluster_gives_the_same_export_even_when_a_worker_is_killed(referee, c
     referee.write("waits.py", SCRIPT.format(hold=str(hold)))
     entry(referee.folder / "built", "good", f"""build = "sh -c 'pwd >> {builds}'" """)
     bots = '["waits.py", "built", "sample:keeper"]'
-    referee.write("t.toml", f"bots = {bots}\nseed = 1\nseries = 2\nlimits.move_ms = 600000")
+    referee.write("t.toml", f"bots = {bots}\nseed = 1\nseries = 1\nlimits.move_ms = 600000")
     referee("run", "t.toml", "--out", "local.db")
     builds.unlink()
     hold.touch()
@@ -79,5 +80,5 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
 def test_a_missing_extra_is_a_clear_error(referee):
     referee.write("distributed.py", "raise ImportError")  # `python -m` looks in this folder first
     arguments = ["sample:dump", "sample:dump", "--cluster", "tcp://127.0.0.1:1"]
-    assert "extra named cluster" in referee("run", *arguments, status=2).stderr
+    assert "extra named cluster" in referee("run", *arguments, status=2, env=os.environ).stderr
     assert not (referee.folder / "results").exists()

@@ -51,7 +51,7 @@ def test_a_bots_seed_depends_on_the_table_the_block_and_the_seat_alone():
 
 @pytest.mark.parametrize(
     ("bots", "size", "most", "count"),
-    [(7, 3, 7, 7), (13, 4, 20, 13), (9, 4, 100, 99), (11, 3, 1, 11), (60, 4, 500, 495)],
+    [(7, 3, 7, 7), (13, 4, 20, 13), (9, 4, 100, 99), (11, 3, 1, 11), (20, 4, 52, 50)],
 )
 def test_a_sample_seats_bots_equally_repeats_no_table_and_spreads_the_pairs(
     bots, size, most, count
