@@ -7,6 +7,7 @@ two instant bots, all on one core. Rounds are interleaved, and each figure is a 
 """
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -81,6 +82,17 @@ def floor(ends, recordings):
     return len(turns) / (perf_counter() - began)
 
 
+def floor_on(folder, recordings, core):
+    with greeted_bots(folder, recordings, core) as ends:
+        return floor(ends, recordings)
+
+
+def floor_on_both(folder, recordings, cores):
+    """What the machine itself gains from a second core. Like a run, it waits for the slower."""
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        return 2 * min(pool.starmap(floor_on, [(folder, recordings, core) for core in cores]))
+
+
 class BareSeat:
     """The floor's write and read, with no clock, and with the reply neither decoded nor checked."""
 
@@ -132,16 +144,19 @@ def main(rounds):
                 least = floor(ends, recordings)
             one, size = whole_run(folder, cores[:1])
             two, _ = whole_run(folder, cores)
-            rows.append((least, one, two, one / least, two / one, size, bare / least))
+            both = floor_on_both(folder, recordings, cores)
+            ratios = one / least, two / one, bare / least, both / least
+            rows.append((least, one, two, size, *ratios))
         commands = [[sys.executable, "-c", f"import {m}"] for m in ("msgpack", "referee.bot")]
         commands.append([*REFEREE, "--help"])
         starts = [[timed(c, folder).seconds * 1000 for c in commands] for _ in range(rounds * 4)]
-    least, one, two, share, gain, size, bare = map(median, zip(*rows, strict=True))
+    least, one, two, size, share, gain, bare, both = map(median, zip(*rows, strict=True))
     alone, ours, help_ms = map(median, zip(*starts, strict=True))
     print(f"the floor        {least:8,.0f} decisions a second")
     print(f"with the rules   {bare:8.2f} of the floor, with no clock, checks, storage or start-up")
     print(f"--jobs 1         {one:8,.0f}, {share:.2f} of the floor (target: 0.50)")
     print(f"--jobs 2         {two:8,.0f}, {gain:.2f} times --jobs 1 (target: 1.7)")
+    print(f"two floors       {both:8.2f} times one")
     print(f"referee.bot      {ours - alone:8.1f} ms more than msgpack (target: 15)")
     print(f"referee --help   {help_ms:8.0f} ms (target: 200)")
     print(f"results file     {size:8.0f} bytes a hand (target: 250)")
