@@ -1,4 +1,4 @@
-"""How time and memory grow with a run. It takes about 40 minutes on two cores:
+"""How time and memory grow with a run. It takes about 20 minutes on two cores:
 
 python tests/benchmarks/scale.py [hands] [tables] [league]
 """
