@@ -78,12 +78,17 @@ def test_a_build_may_change_its_files_modes_and_they_keep_their_owner(tmp_path):
 
 def test_faults_are_told_apart_in_the_sandbox_and_nothing_is_left(tmp_path):
     mark = new_mark()
-    calls = ["quits segfault turn", "hoards_memory 150 0 own 4", "computes 400 1"]
-    calls.append(f"leaves_children {mark}")
-    played = match(*calls, hands=1, sandbox=Sandbox(), memory_mb=100, bank_ms=150)
-    assert [kinds(played, seat) for seat in range(4)] == [["crash"], ["memory"], ["timeout"], []]
+    calls = ["quits segfault turn", "hoards_memory 150 0 own 4", f"leaves_children {mark}"]
+    # The hoarder needs the whole bank: on a virtual machine, 100 MB of new pages can cost 0.6 s.
+    played = match(*calls, hands=1, sandbox=Sandbox(), memory_mb=100)
+    assert [kinds(played, seat) for seat in range(3)] == [["crash"], ["memory"], []]
     assert "SIGSEGV" in played.faults[0].fault.detail
     assert marked(mark) == []
+
+
+def test_the_clock_runs_in_the_sandbox():
+    played = match("computes 400 1", "good", hands=1, sandbox=Sandbox(), bank_ms=150)
+    assert (kinds(played), kinds(played, 1)) == (["timeout"], [])
 
 
 def test_a_missing_program_is_named(snoop):
