@@ -1,3 +1,3 @@
 """A tournament runner for Crazy Eights bots. Only `referee.bot` is public."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -12,10 +12,11 @@ import msgpack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import Any
 
-    Message = dict[str, Any]
+    Message = Mapping[str, object]  # any of those in game/view.py, or one of a later release
+    Reply = dict[str, object]  # from a bot, so it may hold anything
 
 MAX_LINE = 1024 * 1024
 _SHORT = 200  # bytes of msgpack that cannot make the decoder allocate much
@@ -80,7 +81,7 @@ def is_message(value: Any) -> bool:
     return type(value) is dict and ("id" in value or "type" in value or "move" in value)
 
 
-def answers(reply: Message, turn: Message) -> bool:
+def answers(reply: Reply, turn: Message) -> bool:
     """Whether a message is the reply that a turn awaits, be its move legal or not."""
     number = reply.get("id")
     return type(number) is int and number == turn["id"] and "move" in reply  # True == 1
@@ -96,13 +97,13 @@ class Reader:
         self._on_stray = on_stray
         self._quick = False
 
-    def read(self, output: bytes = b"") -> Message | None:
+    def read(self, output: bytes = b"") -> Reply | None:
         """The next message, if there is one yet. Give more output only once `lines` is empty."""
         if output:
             # Nearly every output is one short reply, which is worth a path of its own.
             if self._quick and output[-1] == _NEWLINE and len(output) < _SHORT:
                 try:
-                    reply: Message = _unpack(a2b_base64(output[:-1], strict_mode=True))
+                    reply: Reply = _unpack(a2b_base64(output[:-1], strict_mode=True))
                     if type(reply) is dict and "id" in reply:
                         return reply
                 except _UNREADABLE:
@@ -115,7 +116,7 @@ class Reader:
             line = self.lines.pop()
             if len(line) > MAX_LINE:
                 raise LineTooLong
-            message: Message = decode(self._wire, line)
+            message: Reply = decode(self._wire, line)
             if is_message(message):
                 return message
             self._on_stray(line)

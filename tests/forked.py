@@ -13,12 +13,14 @@ from tempfile import TemporaryDirectory
 
 AVAILABLE = sys.platform == "linux"
 _STREAMS = ("stdin", "stdout", "stderr")
-_IMPORTS = ["cli", "runner.league", "runner.check", "runner.rerun", "display.report.page"]
+_IMPORTS = ["cli", "jobs.run", "jobs.check", "jobs.replay_into", "display.report.page"]
 
 
 def run(words, cwd, typed):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tabulate", *(f"referee.{name}" for name in _IMPORTS)])
+    context.set_forkserver_preload(
+        ["tabulate", "filelock", *(f"referee.{name}" for name in _IMPORTS)]
+    )
     with TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in _STREAMS]
         files[0].write_text(typed, "utf-8")

@@ -6,13 +6,14 @@ import shlex
 import shutil
 
 import psutil
-from msgspec.structs import replace
 
+from referee.entries.manifest import Bot
+from referee.entries.samples import program_of
+from referee.game.match import Deals
 from referee.game.presets import resolve
 from referee.host.limits import Limits
-from referee.host.manifest import Bot
-from referee.tournament.match import play_match
-from referee.tournament.plan import Match
+from referee.schedule.matches import MatchRecord
+from referee.workers.play import MatchJob, play_match
 from tests.support import ROOT
 
 BOTS = ROOT / "tests" / "bots"
@@ -28,13 +29,18 @@ def bot(call):
     return Bot(call.split()[0], "folder", str(BOTS), words(call))
 
 
+def seat(sit, call):
+    """For `hosting`."""
+    return sit(program_of(bot(call)), "msgpack")
+
+
 def match(*bots, hands=3, sandbox=None, pin=False, rules=None, **limits):
     """One series."""
-    seated = tuple(bot(one) if isinstance(one, str) else one for one in bots)
+    seated = [bot(one) if isinstance(one, str) else one for one in bots]
     rules = resolve("classic", len(bots), {"hands": hands} | (rules or {}))
-    casual = Match.casual(rules, Limits(**limits), "1")
-    seats = tuple(range(len(bots)))
-    return play_match(replace(casual, seats=seats, bots=seated, sandbox=sandbox, pin=pin))
+    record = MatchRecord(0, 1, 0, 0, 0, 0, 0, 1, tuple(range(len(bots))), (1,) * len(bots))
+    job = MatchJob(record, seated, Deals.casual("1"), rules, Limits(**limits), sandbox, pin)
+    return play_match(job)
 
 
 def kinds(played, seat=0):

@@ -1,13 +1,16 @@
 """Imports run one way, as docs/architecture.md draws them."""
 
 import ast
+import collections.abc
+from collections import Counter
+from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.support import ROOT
 
 BASE = {"errors", "game", "protocol", "toml_input"}
-LAYERS = ["host", "tournament", "results", "runner", "display", "cli"]
+LAYERS = ["host", "entries", "schedule", "store", "workers", "analysis", "jobs", "display", "cli"]
 ALLOWED = {
     "__init__": set(),
     "__main__": {"cli"},
@@ -37,6 +40,27 @@ def test_imports_run_one_way():
     for path in SOURCES:
         used = {name.split(".")[1] for name in imports(path) if name.startswith("referee.")}
         assert used <= ALLOWED[part_of(path)] | {part_of(path), "__version__"}, path
+
+
+def test_no_two_modules_import_each_other():
+    names = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in SOURCES}
+    uses = {
+        name: {*imports(path), *(used.rpartition(".")[0] for used in imports(path))} & {*names}
+        for name, path in names.items()
+        if not name.startswith("referee.game.")  # whose types name each other
+    }
+    assert len(list(TopologicalSorter(uses).static_order())) >= len(uses)
+
+
+def test_a_class_name_means_one_thing():
+    classes = Counter(
+        node.name
+        for path in SOURCES
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    classes.update(collections.abc.__all__)
+    assert [name for name, times in classes.items() if times > 1] == []
 
 
 def test_the_game_is_pure_and_knows_no_preset_by_name():

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from referee.host.fault import Fault, why_unheard, wrong_reply
+from referee.game.faults import Fault
+from referee.host.diagnosis import why_unheard, wrong_reply
 from referee.protocol import ENCODERS, MAX_LINE, LineTooLong, Reader, answers, decode
 
 TURN = {"type": "turn", "id": 1, "legal": ["5D", "draw"]}

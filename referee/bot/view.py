@@ -12,27 +12,26 @@ if TYPE_CHECKING:
     from random import Random
     from typing import Any
 
-    from referee.bot.guess import Guesser
+    from referee.bot.sampling import Sampler
     from referee.game.hand import Hand
-
-_KINDS = {"deal", "play", "draw", "pass", "skip", "suit", "reshuffle"}
+    from referee.game.view import Hello, Turn
 
 
 class Memory:
     """What a bot keeps from one turn to the next."""
 
-    def __init__(self, hello: dict[str, Any]) -> None:
+    def __init__(self, hello: Hello) -> None:
         self.hello = hello
-        self.events: list[dict[str, Any]] = []
+        self.events: list[Any] = []  # a later referee may send kinds that we do not know
         self.random: Random | None = None
 
 
 class View:
     """Everything one seat knows at one decision. Cards are strings such as `KD` and `TS`."""
 
-    _guesser: Guesser | None = None
+    _sampler: Sampler | None = None
 
-    def __init__(self, memory: Memory, turn: dict[str, Any]) -> None:
+    def __init__(self, memory: Memory, turn: Turn) -> None:
         self._asked = monotonic()
         self._memory = memory
         self._turn = turn
@@ -56,12 +55,12 @@ class View:
     @property
     def top(self) -> str:
         """The top card of the discards."""
-        return str(self._turn["top"])
+        return self._turn["top"]
 
     @property
     def suit(self) -> str:
         """The suit to follow, which after a wild card is the one that was named."""
-        return str(self._turn["suit"])
+        return self._turn["suit"]
 
     @property
     def counts(self) -> list[int]:
@@ -71,17 +70,17 @@ class View:
     @property
     def stock(self) -> int:
         """How many cards are in the stock."""
-        return int(self._turn["stock"])
+        return self._turn["stock"]
 
     @property
     def owed(self) -> int:
         """How many cards you owe for a draw-two card."""
-        return int(self._turn.get("owed", 0))
+        return self._turn.get("owed", 0)
 
     @property
     def direction(self) -> int:
         """1 while play goes up the seats, and -1 while it is reversed."""
-        return int(self._turn.get("direction", 1))
+        return self._turn.get("direction", 1)
 
     @property
     def countdown(self) -> list[int] | None:
@@ -91,18 +90,17 @@ class View:
     @property
     def seat(self) -> int:
         """Your seat, from 0."""
-        return int(self._memory.hello["seat"])
+        return self._memory.hello["seat"]
 
     @property
     def players(self) -> int:
         """How many seats the table has."""
-        return int(self._memory.hello["players"])
+        return self._memory.hello["players"]
 
     @property
     def rules(self) -> Mapping[str, Any]:
         """Every rule option by name, as in `hello`."""
-        rules: dict[str, Any] = self._memory.hello["rules"]
-        return rules
+        return self._memory.hello["rules"]
 
     @property
     def wild(self) -> str:
@@ -113,7 +111,9 @@ class View:
     @property
     def history(self) -> list[dict[str, Any]]:
         """The events of this hand as you saw them, starting with its `deal`."""
-        return [event for event in self._events[: self._seen] if event["kind"] in _KINDS]
+        from referee.game.events import KINDS
+
+        return [event for event in self._events[: self._seen] if event["kind"] in KINDS]
 
     @property
     def totals(self) -> list[int]:
@@ -147,7 +147,7 @@ class View:
     @property
     def bank_left_ms(self) -> int:
         """What was in your bank when this turn began."""
-        return int(self._turn["bank_left_ms"])
+        return self._turn["bank_left_ms"]
 
     @property
     def random(self) -> Random:
@@ -172,8 +172,10 @@ class View:
         Unseen cards are placed at random, with `view.random`, wherever they could be.
         `hands` fixes the cards of some other seats instead.
         """
-        if self._guesser is None:
-            from referee.bot.guess import Guesser
+        if self._sampler is None:
+            from referee.bot.sampling import Sampler
 
-            self._guesser = Guesser(self)
-        return self._guesser.sample(hands or {})
+            history: list[Any] = self.history
+            hello, unseen = self._memory.hello, self.unseen
+            self._sampler = Sampler(hello, self._turn, history[0], history[1:], unseen)
+        return self._sampler.sample(hands or {}, self.random)

@@ -21,7 +21,7 @@ from referee.cli.signals import stop_cleanly
 def new(folder: Path, language: str) -> None:
     """Writes a bot that plays like sample:keeper into a new or empty folder."""
     from referee.display.text import command, plain
-    from referee.runner import kits
+    from referee.entries import kits
 
     kit = kits.find(language)
     kit.copy_to(folder)
@@ -46,7 +46,7 @@ def check(
     from referee.display import checklist
     from referee.display.narration import Ink
     from referee.display.progress import Progress
-    from referee.runner.check import check_all
+    from referee.jobs.check import check_all
 
     stop_cleanly()
     with Progress() as progress:
@@ -64,7 +64,7 @@ def check(
 def rules(given: str | None, table_size: int | None) -> None:
     """Lists the presets, or prints the rules of a preset or a tournament file in plain words."""
     from referee.display import rules
-    from referee.tournament.settings import read_rules
+    from referee.schedule.tournament_file import read_rules
 
     print(rules.presets() if given is None else rules.page(*read_rules(given, table_size)), end="")
 

@@ -15,8 +15,8 @@ from referee.cli.signals import stop_cleanly
 from referee.errors import BadInput, CannotContinue, Stopped
 
 if TYPE_CHECKING:
-    from referee.runner.league import Run
-    from referee.tournament.settings import Draft
+    from referee.jobs.rounds import Run
+    from referee.schedule.tournament_file import Draft
 
 _RUN_OPTIONS = [
     click.option(
@@ -58,7 +58,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     referee run sample:keeper sample:random mybot.py
     referee run "entries/*" --sandbox --out autumn.db
     """
-    from referee.tournament.settings import is_tournament_file, read_draft
+    from referee.schedule.tournament_file import is_tournament_file, read_draft
 
     how = _take_how(given)
     files = [entry for entry in entries if is_tournament_file(entry)]
@@ -106,7 +106,7 @@ def duel(
     \b
     referee duel v2.py v1.py
     """
-    from referee.runner.duel import draft_duel
+    from referee.jobs.duel import draft_duel
 
     how = _take_how(given)
     _show(_start(draft_duel(rivals, company, given, margin, max_hands), **how), style)
@@ -122,10 +122,10 @@ def resume(
     path: Path, jobs: int | None, style: str, cluster: str | None, allow_changed: bool
 ) -> None:
     """Plays the matches that a run or duel has yet to finish, and prints the result."""
-    from referee.runner import league
+    from referee.jobs.resume import resume
 
     with _running(path, jobs, cluster) as job:
-        league.resume(job, allow_changed=allow_changed)
+        resume(job, allow_changed=allow_changed)
     _show(path, style)
 
 
@@ -140,13 +140,13 @@ def play(
     """Seats you against bots for one series, by default against sample:keeper."""
     from referee.display.narration import Ink
     from referee.display.person import Person, Quit
-    from referee.runner import friendly
+    from referee.jobs.play import gather, play
 
-    company = friendly.gather(references, preset, bool(sandbox))
-    names = [bot.name for bot in company.bots]
-    person = Person(names, company.rules, company.limits, Ink.for_stream(sys.stdout))
+    opponents = gather(references, preset, bool(sandbox))
+    names = [bot.name for bot in opponents.bots]
+    person = Person(names, opponents.rules, opponents.limits, Ink.for_stream(sys.stdout))
     try:
-        friendly.play(person, company, seed, person.faults)
+        play(person, opponents, seed, person.faults)
     except Quit:
         print("You left the table.")
 
@@ -159,12 +159,12 @@ def _take_how(given: dict[str, Any]) -> dict[str, Any]:
 def _start(
     draft: Draft, out: Path | None, jobs: int | None, cluster: str | None, strict: bool
 ) -> Path:
-    from referee.results.writer import new_path
-    from referee.runner import league
+    from referee.jobs.run import start
+    from referee.store.files import new_path
 
-    path = out or new_path(draft.plan.name)
+    path = out or new_path(draft.settings.name)
     with _running(path, jobs, cluster, strict) as job:
-        league.start(job, draft)
+        start(job, draft)
     return path
 
 
@@ -175,7 +175,7 @@ def _running(
     from referee.display.progress import Progress
     from referee.display.text import command
     from referee.host import cores
-    from referee.runner.league import Run
+    from referee.jobs.rounds import Run
 
     stop_cleanly()
     try:
@@ -189,14 +189,16 @@ def _running(
 
 
 def _show(path: Path, style: str) -> None:
-    from referee.display import duel, league
+    from referee.display import league
+    from referee.display.designs import telling_of
     from referee.display.text import plain
-    from referee.results.reader import open_results
+    from referee.store.reader import open_results
 
     with open_results(path) as results:
-        if results.plan.duel or style == "csv":  # these have no other place for it
+        own = telling_of(results).result(style)
+        if own or style == "csv":  # these have no other place for it
             print(f"Results: {plain(path)}", file=sys.stderr)
-        print((duel if results.plan.duel else league).show(results, style), end="")
+        print(own or league.show(results, style), end="")
 
 
 COMMANDS = [run, duel, resume, play]

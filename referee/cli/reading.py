@@ -22,7 +22,7 @@ from referee.errors import BadInput
 def table(path: Path, view: str, style: str, bot: str | None) -> None:
     """Prints a table from a results file, even while its run is going on."""
     from referee.display import faults, league, pairs
-    from referee.results.reader import open_results
+    from referee.store.reader import open_results
 
     if view == "league" and bot is not None:
         raise BadInput("--bot goes with --view pairs or --view faults")
@@ -49,23 +49,23 @@ def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> N
     \b
     referee replay autumn.db 3.12.6 --as alice
     """
+    from referee.analysis.replay import replay
     from referee.display.narration import Ink
     from referee.display.replay import Comparison, tell
-    from referee.results.film import film
-    from referee.results.reader import open_results
+    from referee.store.reader import open_results
 
     ink = Ink.for_stream(sys.stdout)
     with open_results(path) as results:
         hand = results.find_hand(hand_id)
         if into is None:
             seat = None if seen_as is None else results.find_seat(hand, seen_as)
-            print(tell(hand, film(results, hand), ink, seat), end="")
+            print(tell(hand, replay(results, hand), ink, seat), end="")
             return
-        from referee.runner import rerun
+        from referee.jobs.replay_into import cast, replay_into
 
-        bot, seat = rerun.cast(results, hand, into, seen_as)
+        bot, seat = cast(results, hand, into, seen_as)
         comparison = Comparison(bot.name, ink)
-        finished = rerun.rerun(results, hand, bot, seat, comparison)
+        finished = replay_into(results, hand, bot, seat, comparison)
     print(comparison.summary(seat, finished))
     sys.exit(0 if finished else 1)
 
@@ -77,7 +77,7 @@ def logs(path: Path, name: str) -> None:
     """Shows what a bot printed in each match, with its faults. BOT is its name in the table."""
     from referee.display import faults
     from referee.display.text import plain
-    from referee.results.reader import open_results
+    from referee.store.reader import open_results
 
     with open_results(path) as results:
         if not sum(map(sys.stdout.write, faults.logs(results, name))):
@@ -88,10 +88,10 @@ def logs(path: Path, name: str) -> None:
 @options.results
 def verify(path: Path) -> None:
     """Deals and plays every stored hand again, and names whatever was altered or removed."""
+    from referee.analysis import verify
     from referee.display.progress import Progress
     from referee.display.text import count, plain
-    from referee.results import verify
-    from referee.results.reader import open_results
+    from referee.store.reader import open_results
 
     hands = problems = 0
     with open_results(path) as results, Progress() as progress:
@@ -113,8 +113,8 @@ def verify(path: Path) -> None:
 @options.results
 def export(path: Path) -> None:
     """Prints every stored hand as one line of JSON, in schedule order."""
-    from referee.results.export import lines
-    from referee.results.reader import open_results
+    from referee.analysis.export import lines
+    from referee.store.reader import open_results
 
     with open_results(path) as results:
         sys.stdout.writelines(lines(results))
@@ -136,7 +136,7 @@ def report(path: Path, out: Path | None, hand_ids: tuple[str, ...]) -> None:
     """Writes one HTML file that works offline: standings, charts, faults, rules and replays."""
     from referee.display.report import page
     from referee.display.text import plain
-    from referee.results.reader import open_results
+    from referee.store.reader import open_results
 
     with open_results(path) as results:
         out = out or path.with_suffix(".html")

@@ -1,10 +1,10 @@
 """What `check` found."""
 
 from referee.display.faults import evidence_lines
+from referee.display.grid import Grid
 from referee.display.narration import Ink
-from referee.display.sheet import Sheet
 from referee.display.text import count, paragraph, plain
-from referee.runner.check import Checklist
+from referee.jobs.check import Checklist
 
 _INDENT = " " * 10
 
@@ -35,4 +35,4 @@ def a_line_each(checklists: list[Checklist]) -> str:
     note = f"{passed} of {len(checklists)} passed."
     if passed < len(checklists):
         note += " Check one on its own to see what to change."
-    return Sheet(["bot", "result", "first failure"], rows, {0, 1, 2}, notes=[note]).render("text")
+    return Grid(["bot", "result", "first failure"], rows, {0, 1, 2}, notes=[note]).render("text")

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from referee.display import figures
-from referee.display.sheet import Sheet, as_csv, as_json
+from referee.analysis.duel import LEAST_SERIES, DuelJudge
+from referee.display.grid import Grid, as_csv, as_json
 from referee.display.text import count, listed, paragraph, plain
-from referee.results.duel import LEAST_SERIES, Judge
-from referee.results.reader import Results
+from referee.store.reader import Results
 
 
-def show(results: Results, style: str) -> str:
-    judge = Judge.of(results.plan, results.summaries())
+def show(results: Results, judge: DuelJudge, style: str) -> str:
     low, high = judge.interval or (None, None)
     fields: dict[str, Any] = {"verdict": judge.verdict, "advantage": judge.advantage}
     fields |= {"low": low, "high": high, "hands": judge.hands}
@@ -19,23 +17,25 @@ def show(results: Results, style: str) -> str:
         return as_json(fields)
     if style == "csv":
         return as_csv(list(fields), [fields.values()])
-    verdict = sentence(judge, results.complete)
+    verdict = sentence(results, judge)
     if style == "text":
         return paragraph(plain(verdict)) + "\n"
-    return Sheet([], [], set(), notes=[verdict]).render(style)
+    return Grid([], [], set(), notes=[verdict]).render(style)
 
 
-def so_far(judge: Judge) -> str:
-    """Short enough for a progress line."""
-    gap = figures.mean(judge.plan, judge.advantage, signed=True)
-    interval = f" ({figures.span(judge.plan, *judge.interval)})" if judge.interval else ""
-    return f"{gap}{interval} after {count(judge.hands, 'hand')}"
+def headline(results: Results, judge: DuelJudge) -> str:
+    first, second = (results.names[entry] for entry in judge.rivals)
+    headlines = {
+        "equal": f"{first} and {second} are equal",
+        "undecided": f"No verdict{'' if results.complete else ' yet'} on {first} and {second}",
+    }
+    return headlines.get(judge.verdict, f"{first} is {judge.verdict} than {second}")
 
 
-def sentence(judge: Judge, complete: bool) -> str:
-    plan = judge.plan
-    first, second = plan.bots[0].name, plan.bots[1].name
-    measure, hands = figures.measure(plan), count(judge.hands, "hand")
+def sentence(results: Results, judge: DuelJudge) -> str:
+    plan = results.plan
+    first, second = (results.names[entry] for entry in judge.rivals)
+    measure, hands = plan.measure.gap_words, count(judge.hands, "hand")
     if not judge.interval:
         return (
             f"Undecided between {first} and {second} after {hands}: "
@@ -43,31 +43,31 @@ def sentence(judge: Judge, complete: bool) -> str:
         )
     verdict, (low, high) = judge.verdict, judge.interval
     if verdict in ("better", "worse"):
-        near, far = (figures.mean(plan, end) for end in sorted([abs(low), abs(high)]))
-        gap = figures.mean(plan, abs(judge.advantage))
+        near, far = (plan.measure.write(end) for end in sorted([abs(low), abs(high)]))
+        gap = plan.measure.write(abs(judge.advantage))
         said = f"{first} is {verdict} than {second} by {gap} {measure} ({near} to {far})"
     else:
-        gap = figures.mean(plan, judge.advantage, signed=True)
-        interval = f"({figures.span(plan, low, high)})"
+        gap = plan.measure.write(judge.advantage, signed=True)
+        interval = f"({plan.measure.span(low, high)})"
         if verdict == "equal":
-            margin = figures.mean(plan, judge.margin)
+            margin = plan.measure.write(judge.margin)
             said = f"{first} and {second} are equal within {margin} {measure}"
             said += f": the gap is {gap} {interval}"
         else:
-            state = "Undecided" if complete else "Undecided so far"
+            state = "Undecided" if results.complete else "Undecided so far"
             said = f"{state}: the lead of {first} over {second} is {gap} {measure} {interval}"
-    return f"{said}, over {hands}{_faults(judge)}."
+    return f"{said}, over {hands}{_faults(results, judge)}."
 
 
-def _faults(judge: Judge) -> str:
-    plan = judge.plan
-    had = [f"{b.name} had {n:,}" for b, n in zip(plan.bots, judge.faults, strict=False) if n]
+def _faults(results: Results, judge: DuelJudge) -> str:
+    plan, names = results.plan, results.names
+    had = [f"{names[entry]} had {faults:,}" for entry, faults in judge.faults.items() if faults]
     if not had:
         return ""
     if not judge.decided_by_faults:
         return f"; faults did not decide it ({listed(had)})"
-    gap = figures.mean(plan, judge.advantage_without_faults, signed=True)
+    gap = plan.measure.write(judge.advantage_without_faults, signed=True)
     return (
         f"; faults decided it ({listed(had)}), "
-        f"and without their penalties the lead of {plan.bots[0].name} is {gap}"
+        f"and without their penalties the lead of {names[judge.rivals[0]]} is {gap}"
     )

@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
-
-from referee.display.sheet import Sheet, as_csv, as_json
+from referee.analysis import faults
+from referee.analysis.faults import Incident
+from referee.display.grid import Grid, as_csv, as_json
 from referee.display.text import command, paragraph, plain, plain_lines
-from referee.host.fault import Fault
-from referee.results import faults
-from referee.results.faults import Incident
-from referee.results.reader import Results
+from referee.game.faults import Fault
+from referee.store.reader import Results
 
 _EXAMPLES = 3
 _STDERR_LINES = 12
-_FIELDS = ["hand", "bot", "seat", *Fault.__struct_fields__, "replay"]
+_FIELDS = ["hand", "bot", "seat", *(field.name for field in fields(Fault)), "replay"]
 
 
 def show(results: Results, style: str, only: str | None) -> str:
@@ -35,22 +34,22 @@ def show(results: Results, style: str, only: str | None) -> str:
         [bot, str(kinds.total()), ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())]
         for bot, (kinds, _) in records.items()
     ]
-    sheet = Sheet(["bot", "faults", "kinds"], totals, {0, 2}, f"{results.plan.name}: faults")
+    grid = Grid(["bot", "faults", "kinds"], totals, {0, 2}, f"{results.plan.name}: faults")
     if not records:
-        sheet.notes = ["There were no faults."]
-        return sheet.render(style)
+        grid.notes = ["There were no faults."]
+        return grid.render(style)
     shown = list(every) if name else [one for r in records.values() for one in r.examples]
     more = (
         "" if name else "These are examples of each bot's faults. Add --bot NAME for all of one's."
     )
     if style == "text":
-        parts = [sheet.render(style), *(explain(results.path, one) + "\n" for one in shown)]
+        parts = [grid.render(style), *(explain(results.path, one) + "\n" for one in shown)]
         return "\n".join(parts + [more + "\n"] * bool(more))
-    parts = [sheet.render(style)]
+    parts = [grid.render(style)]
     for one in shown:
         rows_ = [*evidence(one.fault), ("replay", replay_command(results.path, one))]
         cells = [[label, value] for label, value in rows_]
-        parts.append(Sheet(["what", "evidence"], cells, {0, 1}, headline(one)).render(style))
+        parts.append(Grid(["what", "evidence"], cells, {0, 1}, headline(one)).render(style))
     return "\n".join(parts)
 
 
@@ -59,9 +58,9 @@ def logs(results: Results, name: str) -> Iterator[str]:
     if report := _exclusion(results, name):
         yield report
         return
-    place = results.find_bot(name)
+    entry = results.find_bot(name)
     by_match: dict[int, list[Incident]] = defaultdict(list)
-    for incident in faults.incidents(results, results.names[place]):
+    for incident in faults.incidents(results, results.names[entry]):
         if incident.fault.kind != "out":
             by_match[incident.hand.match].append(incident)
 
@@ -70,7 +69,7 @@ def logs(results: Results, name: str) -> Iterator[str]:
             for incident in by_match.pop(number):
                 yield f"--- {explain(results.path, incident)}\n"
 
-    for match, log in results.logs(place):
+    for match, log in results.logs(entry):
         yield from faults_before(match)
         yield f"--- match {plain(match)}\n"
         yield plain_lines(log.decode(errors="backslashreplace").rstrip("\r\n")) + "\n"
@@ -120,8 +119,9 @@ def evidence_lines(fault: Fault, indent: str) -> list[str]:
 
 
 def _exclusion(results: Results, name: str) -> str:
+    playing = {results.names[entry] for entry in results.plan.lineup}
     for gone in results.plan.excluded:
-        if gone.bot.casefold() == name.casefold() and name not in results.names:
+        if gone.bot.casefold() == name.casefold() and name not in playing:
             said = paragraph(plain(f"{gone.bot} was excluded: {gone.reason}"), "", "  ")
             return f"{said}\n{plain_lines(gone.output)}".strip() + "\n"
     return ""

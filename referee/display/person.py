@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
 from operator import add
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import trio
+
+from referee.display.grid import Grid
 from referee.display.narration import SUIT_NAMES, Ink, closing, deeds, opening
 from referee.display.rules import in_brief, page
-from referee.display.sheet import Sheet
 from referee.display.text import count, listed, paragraph, plain
 from referee.game.cards import RANKS, card_of, named_suit
+from referee.game.faults import HandFault
+from referee.game.moves import Play, parse
 from referee.game.rules import Rules
 from referee.game.series import series_winners
 from referee.host.limits import Limits
-from referee.tournament.record import HandFault
 
 if TYPE_CHECKING:
-    from referee.protocol import Message
+    from referee.game.events import EndEvent, SeenEvent, SentEvent
+    from referee.game.view import Bye, Hello, Turn
 
 _HELP = (
     "Type a number from the list, or a card such as 5d, 10h or qs. After a wild card add the suit "
@@ -45,28 +48,26 @@ class Person:
     bank_left_ms = 0
 
     def __init__(self, bots: list[str], rules: Rules, limits: Limits, ink: Ink) -> None:
-        self.running = False
         self.faults: list[HandFault] = []  # the table adds the bots'
         self._names = ["You", *map(plain, bots)]
         self._rules, self._limits, self._ink = rules, limits, ink
         self._totals = [0] * rules.players
         self._faults_told = 0
 
-    async def start(self, hello: Message) -> None:
-        self.running = True
+    async def start(self, hello: Hello) -> None:
         print(paragraph(f"You against {listed(self._names[1:])}: {in_brief(self._rules)}."))
         print(paragraph(_HELP))
 
-    async def choose(self, turn: Message) -> str:
+    async def choose(self, turn: Turn) -> str:
         self._tell(turn["events"])
         options = menu(turn["legal"])
         self._show(turn, options)
         while True:
-            typed = self._ask("Your move: ")
+            typed = await self._ask("Your move: ")
             try:
                 moves = understand(typed, turn, options)
                 while len(moves) > 1:
-                    suit = _tidy(self._ask("Name a suit (c, d, h or s): "))
+                    suit = _tidy(await self._ask("Name a suit (c, d, h or s): "))
                     if suit not in SUIT_NAMES:
                         print("That is not a suit.")
                     moves = [move for move in moves if named_suit(move) == suit] or moves
@@ -74,7 +75,7 @@ class Person:
             except Slip as slip:
                 print(paragraph(f"{slip} Try again, or type help."))
 
-    async def leave(self, bye: Message) -> None:
+    async def leave(self, bye: Bye) -> None:
         self._tell(bye["events"])
         faults = [sum(found.seat == seat for found in self.faults) for seat in self._seats]
         winners = [self._names[seat] for seat in series_winners(self._rules, self._totals, faults)]
@@ -85,11 +86,11 @@ class Person:
     def _seats(self) -> range:
         return range(len(self._names))
 
-    def _ask(self, prompt: str) -> str:
-        # Blocking is safe: no bot's clock runs on a person's turn.
+    async def _ask(self, prompt: str) -> str:
         while True:
             try:
-                typed = input(prompt).strip()
+                print(prompt, end="", flush=True)
+                typed = await trio.to_thread.run_sync(_read_line, abandon_on_cancel=True)
             except (EOFError, KeyboardInterrupt):
                 print()
                 raise Quit from None
@@ -103,35 +104,39 @@ class Person:
                 case _:
                     return typed
 
-    def _tell(self, events: list[dict[str, Any]]) -> None:
+    def _tell(self, events: list[SentEvent]) -> None:
         ink, names = self._ink, self._names
-        for kind, run in groupby(
-            events, lambda e: e["kind"] if e["kind"] in ("deal", "end") else ""
-        ):
-            if not kind:
-                for seat, deed in deeds(run, ink):
-                    print(f"  {deed.capitalize()}" if seat is None else f"  {names[seat]} {deed}")
-            elif kind == "deal":
-                deal = next(run)
+        seen: list[SeenEvent] = []
+        for event in events:
+            if event["kind"] == "deal":
                 of = "" if self._rules.target else f" of {self._rules.hands}"
-                print("\n" + ink.bold(f"=== Hand {deal['number'] + 1}{of} ==="))
-                print(f"{names[deal['dealer']]} dealt you {ink.cards(deal['cards'])}.", end=" ")
-                print(opening(deal["starter"], deal["buried"], ink))
+                print("\n" + ink.bold(f"=== Hand {event['number'] + 1}{of} ==="))
+                print(f"{names[event['dealer']]} dealt you {ink.cards(event['cards'])}.", end=" ")
+                print(opening(event["starter"], event["buried"], ink))
+            elif event["kind"] == "end":
+                self._tell_deeds(seen)
+                self._tell_end(event)
+                seen = []
             else:
-                self._tell_end(next(run))
+                seen.append(event)
+        self._tell_deeds(seen)
 
-    def _tell_end(self, end: dict[str, Any]) -> None:
+    def _tell_deeds(self, events: list[SeenEvent]) -> None:
+        for seat, deed in deeds(events, self._ink):
+            print(f"  {deed.capitalize()}" if seat is None else f"  {self._names[seat]} {deed}")
+
+    def _tell_end(self, end: EndEvent) -> None:
         self._totals = [*map(add, self._totals, end["scores"])]
         print("\n" + self._ink.bold(closing(end["ending"], end["winner"], self._names)))
         columns = self._names, end["penalties"], end["scores"], self._totals
         rows = [[str(cell) for cell in row] for row in zip(*columns, strict=True)]
-        print(Sheet(["player", "penalty", "score", "total"], rows, {0}).grid())
+        print(Grid(["player", "penalty", "score", "total"], rows, {0}).as_text())
         for found in self.faults[self._faults_told :]:
             said = f"{found.fault.kind}: {found.fault.detail}. The referee finished its hand."
             print(paragraph(plain(f"{self._names[found.seat]} had a fault: {said}")))
         self._faults_told = len(self.faults)
 
-    def _show(self, turn: Message, options: list[list[str]]) -> None:
+    def _show(self, turn: Turn, options: list[list[str]]) -> None:
         ink, rules, counts = self._ink, self._rules, turn.get("countdown")
         others = [
             f"{self._names[seat]} {count(turn['counts'][seat], 'card')}"
@@ -156,10 +161,10 @@ class Person:
         print("Moves   " + _rows(labels, 3 if any("!" in o[0] for o in options) else 6, "   "))
 
     def _label(self, moves: list[str]) -> str:
-        first = moves[0]
-        if len(moves) > 1:
-            first = first[:2] + "!" * first.endswith("!")
-        return self._ink.move(first)
+        first = parse(moves[0])
+        if len(moves) > 1 and isinstance(first, Play):
+            first = Play(first.card, None, first.called)
+        return self._ink.move(first.text)
 
 
 def menu(legal: list[str]) -> list[list[str]]:
@@ -170,12 +175,12 @@ def menu(legal: list[str]) -> list[list[str]]:
     return list(options.values())
 
 
-def understand(typed: str, turn: Message, options: list[list[str]]) -> list[str]:
+def understand(typed: str, turn: Turn, options: list[list[str]]) -> list[str]:
     """The move that was meant, or one for each suit if it has yet to be named.
 
     A card typed by name calls "last card" whenever it can. The list has the silent form too.
     """
-    legal: list[str] = turn["legal"]
+    legal = turn["legal"]
     if typed.isascii() and typed.isdigit():
         if len(typed) > 3 or not 1 <= int(typed) <= len(options):
             raise Slip(f"The list runs from 1 to {len(options)}.")
@@ -199,6 +204,15 @@ def understand(typed: str, turn: Message, options: list[list[str]]) -> list[str]
     if suit and len(moves) == 1:
         raise Slip("Only a wild card names a suit.")
     return [move for move in moves if not suit or named_suit(move) == suit]
+
+
+def _read_line() -> str:
+    # With no buffer, whose lock an abandoned thread would hold as Python exits.
+    with open(0, "rb", buffering=0, closefd=False) as typed:
+        line = typed.readline()
+    if not line:
+        raise EOFError
+    return line.decode(errors="replace").strip()
 
 
 def _tidy(typed: str) -> str:

@@ -12,9 +12,7 @@ from referee.display.text import paragraph, plain
 if TYPE_CHECKING:
     import rich.progress
 
-    from referee.results.duel import Judge
-    from referee.results.faults import Incident
-    from referee.tournament.plan import Excluded
+    from referee.analysis.faults import Incident
 
 _SHORT_SECONDS = 0.7  # a job shorter than this needs no bar
 _FRAME_SECONDS = 0.1
@@ -46,8 +44,8 @@ class Progress:
         self._status = ""
         self.clear()
 
-    def advance(self) -> None:
-        self._done += 1
+    def advance(self, status: str = "") -> None:
+        self._done, self._status = self._done + 1, status
         self.tick()
 
     def tick(self) -> None:
@@ -64,19 +62,11 @@ class Progress:
         self.clear()
         print(paragraph(plain(text), "", "  "), file=sys.stderr)
 
-    def excluded(self, exclusion: Excluded) -> None:
-        self.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
-
     def first_fault(self, incident: Incident) -> None:
         from referee.display.faults import headline, replay_command
 
         self.notice(f"First fault by {headline(incident)}. {incident.fault.cause}")
         print(f"  {replay_command(self._results, incident)}", file=sys.stderr)
-
-    def judged(self, judge: Judge) -> None:
-        from referee.display.duel import so_far
-
-        self._status = so_far(judge)
 
     def _count(self) -> str:
         if self._total is None:

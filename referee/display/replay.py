@@ -7,24 +7,24 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
+from referee.analysis.replay import Replay
 from referee.display.faults import evidence_lines
+from referee.display.grid import Grid
 from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.rules import in_brief
-from referee.display.sheet import Sheet
 from referee.display.text import columns, count, paragraph, plain, plain_lines
-from referee.host.fault import Fault
-from referee.results.film import Film
-from referee.results.reader import HandId
+from referee.game.faults import Fault
+from referee.store.records import HandId
 
 if TYPE_CHECKING:
-    from referee.runner.rerun import Asked
+    from referee.jobs.replay_into import Asked
 
 _DEED = 30  # columns
 
 
-def tell(title: HandId, film: Film, ink: Ink, seat: int | None = None) -> str:
+def tell(title: HandId, replay: Replay, ink: Ink, seat: int | None = None) -> str:
     """With a `seat`, only what it knew: not even which of the others' moves were forced."""
-    hand, names = film.hand, [plain(name) for name in film.bots]
+    hand, names = replay.hand, [plain(name) for name in replay.bots]
     width = max(map(columns, names))
 
     def held(owner: int, cards: list[str]) -> str:
@@ -37,7 +37,7 @@ def tell(title: HandId, film: Film, ink: Ink, seat: int | None = None) -> str:
         dealer = "  (dealer)" if owner == hand.dealer else ""
         lines.append(f"seat {owner}  {_pad(names[owner], width)}  {held(owner, cards)}{dealer}")
     lines += [opening(hand.starter, hand.buried, ink), ""]
-    for number, frame in enumerate(film.frames, 1):
+    for number, frame in enumerate(replay.frames, 1):
         for found in frame.faults:
             if seat in (None, found.seat):
                 said = f"{found.fault.kind}: {found.fault.detail}. The referee finishes its hand."
@@ -57,9 +57,9 @@ def tell(title: HandId, film: Film, ink: Ink, seat: int | None = None) -> str:
     ending, winner, penalties, scores = hand.outcome
     lines += ["", "* the only legal move, made without asking", ""]
     lines.append(ink.bold(closing(ending, winner, names)))
-    by_seat = film.bots, penalties, film.scores if seat is None else scores
+    by_seat = replay.bots, penalties, replay.scores if seat is None else scores
     rows = [[str(cell) for cell in row] for row in zip(*by_seat, strict=True)]
-    lines.append(Sheet(["bot", "penalty", "score"], rows, {0}).grid())
+    lines.append(Grid(["bot", "penalty", "score"], rows, {0}).as_text())
     return "\n".join(lines) + "\n"
 
 
@@ -71,6 +71,14 @@ class Comparison:
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._turns = self._differences = 0
 
+    def started(self, home: str, version: int | None, played: int | None) -> None:
+        if version is None:
+            which = "" if played is None else f", changed since version {played}"
+        else:
+            which = f", version {version}"
+            which += "" if played in (None, version) else f" (version {played} played this hand)"
+        print(f"Started {self._name}{which}, from {plain(home)}", flush=True)
+
     def printed(self, output: bytes) -> None:
         print(plain_lines(self._decoder.decode(output)), end="", file=sys.stderr, flush=True)
 
@@ -80,13 +88,13 @@ class Comparison:
 
     def answered(self, asked: Asked, now: str | Fault, seconds: float) -> None:
         ink, message = self._ink, asked.message
-        self._turns += "id" in message
+        self._turns += message["type"] == "turn"
         if isinstance(now, str) and now == asked.then:
             return
         self._differences += 1
-        where = f"turn {message['id']}" if "id" in message else "hello"
+        where = f"turn {message['id']}" if message["type"] == "turn" else "hello"
         lines = [ink.bold(f"Hand {asked.hand}, {where}")]
-        if "id" in message:
+        if message["type"] == "turn":
             top = f"{ink.card(message['top'])}, {ink.suit(message['suit'])} to follow"
             lines += [f"  holds   {ink.cards(message['hand'])}", f"  top     {top}"]
         lines += [f"  then    {self._answer(asked.then)}", f"  now     {self._answer(now)}"]

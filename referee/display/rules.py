@@ -3,7 +3,7 @@
 import json
 from itertools import groupby
 
-from referee.display.sheet import Sheet
+from referee.display.grid import Grid
 from referee.display.text import count, listed, paragraph
 from referee.game.cards import RANKS
 from referee.game.presets import DEFAULT, PRESETS, preset_options, sizes
@@ -41,7 +41,7 @@ _SCORING = {
 def presets() -> str:
     rows = [[name, sizes(preset), preset.summary] for name, preset in PRESETS.items()]
     note = f"The default is {DEFAULT}. For one in full: referee rules PRESET"
-    return Sheet(["preset", "players", "in short"], rows, {0, 1, 2}, notes=[note]).render("text")
+    return Grid(["preset", "players", "in short"], rows, {0, 1, 2}, notes=[note]).render("text")
 
 
 def in_brief(rules: Rules) -> str:

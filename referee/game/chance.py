@@ -17,6 +17,9 @@ class Chance(Protocol):
 
     def below(self, limit: int) -> int: ...
 
+    def copy(self) -> "Chance":
+        """One that will give the same from here on, whatever is taken from this."""
+
 
 class Seeded:
     """Each use is a fresh keyed hash of the seed, the place and the number of earlier uses."""
@@ -31,6 +34,11 @@ class Seeded:
 
     def below(self, limit: int) -> int:
         return self._numbers(1)[0] % limit
+
+    def copy(self) -> "Seeded":
+        twin = object.__new__(Seeded)
+        twin._key, twin._uses = self._key, self._uses
+        return twin
 
     def _numbers(self, count: int) -> tuple[int, ...]:
         stream = shake_256(b"%b#%d" % (self._key, self._uses)).digest(8 * count)

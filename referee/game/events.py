@@ -1,9 +1,81 @@
-"""What happens during a hand. Each distinct event is made once and shared: never change one."""
+"""Every kind of event: its keys, how it is made, and its number in a results file.
+
+Each distinct event is made once and shared: never change one. Python bots import this, so its
+types exist only for the type checker.
+"""
+
+from __future__ import annotations
 
 from functools import cache
-from typing import Any
 
-from referee.game.cards import named_suit
+from referee.game.cards import SUITS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Literal, NotRequired, TypedDict
+
+    from referee.game.hand import Ending
+    from referee.game.moves import Play
+
+    Why = Literal["owed", "last_card", "countdown"]
+
+    class DealEvent(TypedDict):
+        kind: Literal["deal"]
+        number: int
+        dealer: int
+        cards: list[str]
+        starter: str
+        buried: list[str]
+        totals: list[int]
+
+    class PlayEvent(TypedDict):
+        kind: Literal["play"]
+        seat: int
+        card: str
+        suit: NotRequired[str]
+        called: NotRequired[Literal[True]]
+
+    class DrawEvent(TypedDict):
+        kind: Literal["draw"]
+        seat: int
+        why: NotRequired[Why]
+        card: NotRequired[str]
+
+    class SuitEvent(TypedDict):
+        kind: Literal["suit"]
+        seat: int
+        suit: str
+
+    class NoCardEvent(TypedDict):
+        kind: Literal["pass", "skip"]
+        seat: int
+
+    class ReshuffleEvent(TypedDict):
+        kind: Literal["reshuffle"]
+
+    class EndEvent(TypedDict):
+        kind: Literal["end"]
+        ending: Ending
+        winner: int | None
+        penalties: list[int]
+        scores: list[int]
+
+    SeenEvent = PlayEvent | DrawEvent | SuitEvent | NoCardEvent | ReshuffleEvent
+    SentEvent = DealEvent | SeenEvent | EndEvent
+
+# An event less its seat and card. Results files hold places in this list, so only add to its end.
+FORMS: list[Mapping[str, object]] = [
+    {"kind": "play"},
+    *({"kind": "play", "suit": suit} for suit in SUITS),
+    {"kind": "play", "called": True},
+    *({"kind": "play", "suit": suit, "called": True} for suit in SUITS),
+    {"kind": "draw"},
+    *({"kind": "draw", "why": why} for why in ("owed", "last_card", "countdown")),
+    *({"kind": "suit", "suit": suit} for suit in SUITS),
+    *({"kind": kind} for kind in ("pass", "skip", "reshuffle")),
+]
+KINDS = {"deal", *(form["kind"] for form in FORMS)}  # that a hand in play can have had
 
 
 class Event:
@@ -11,28 +83,31 @@ class Event:
 
     __slots__ = ("full", "public", "seat")
 
-    def __init__(self, public: dict[str, Any], **private: str) -> None:
+    def __init__(self, public: SeenEvent, full: SeenEvent | None = None) -> None:
         self.public = public
-        self.full = public | private
-        self.seat: int | None = public.get("seat")
+        self.full = full or public
+        self.seat = None if public["kind"] == "reshuffle" else public["seat"]
 
 
 RESHUFFLE = Event({"kind": "reshuffle"})
 
 
 @cache
-def played(seat: int, move: str) -> Event:
-    public = {"kind": "play", "seat": seat, "card": move[:2]}
-    if suit := named_suit(move):
-        public["suit"] = suit
-    if move.endswith("!"):
+def played(seat: int, play: Play) -> Event:
+    public: PlayEvent = {"kind": "play", "seat": seat, "card": play.card}
+    if play.named:
+        public["suit"] = play.named
+    if play.called:
         public["called"] = True
     return Event(public)
 
 
 @cache
-def drew(seat: int, card: str, why: str) -> Event:
-    return Event({"kind": "draw", "seat": seat} | ({"why": why} if why else {}), card=card)
+def drew(seat: int, card: str, why: Why | None) -> Event:
+    public: DrawEvent = {"kind": "draw", "seat": seat}
+    if why:
+        public["why"] = why
+    return Event(public, {**public, "card": card})
 
 
 @cache
@@ -48,10 +123,3 @@ def skipped(seat: int) -> Event:
 @cache
 def named(seat: int, suit: str) -> Event:
     return Event({"kind": "suit", "seat": seat, "suit": suit})
-
-
-def move_behind(event: dict[str, Any]) -> str:
-    """The move whose first event this is."""
-    kind: str = event["kind"]
-    suit = f":{event['suit']}" if "suit" in event else ""
-    return f"{event['card'] if kind == 'play' else kind}{suit}{'!' if 'called' in event else ''}"

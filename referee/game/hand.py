@@ -4,14 +4,19 @@ Between calls, either `outcome` is set and `legal` is empty, or `legal` holds ev
 to `seat`, in the protocol's order. Cards only ever move between hands, stock and discards.
 """
 
+from __future__ import annotations
+
 from bisect import insort
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from referee.game import events
-from referee.game.cards import DECK, RANKS, SUITS, card_order
+from referee.game.cards import DECK, RANKS, SUITS, card_order, rank_of, suit_of
 from referee.game.chance import Chance
+from referee.game.moves import Draw, NameSuit, Play, parse
 from referee.game.rules import Rules
+
+Ending = Literal["won", "blocked", "stock", "max_moves"]
 
 
 class IllegalMove(ValueError):
@@ -19,7 +24,7 @@ class IllegalMove(ValueError):
 
 
 class Outcome(NamedTuple):
-    ending: str  # won, blocked, stock or max_moves
+    ending: Ending
     winner: int | None
     penalties: list[int]
     scores: list[int]
@@ -42,8 +47,8 @@ class Hand:
         self.buried: list[str] = []
         self.starter = self._turn_starter()
         self.discards = [self.starter]  # the top card is last
-        self.rank = self.starter[0]  # the rank to match; "" after a wild card
-        self.suit = self.starter[1]  # the suit to follow
+        self.rank = rank_of(self.starter)  # the rank to match; "" after a wild card
+        self.suit = suit_of(self.starter)  # the suit to follow
         self.direction = 1
         self.owed = 0
         self.countdown = [rules.hand_size] * players
@@ -59,7 +64,7 @@ class Hand:
         self._passes = 0
         if rules.wild_starter == "dealer_names" and self.rank == rules.first_wild:
             self.seat = dealer
-            self.legal = [f"suit:{suit}" for suit in SUITS]
+            self.legal = [NameSuit(suit).text for suit in SUITS]
         else:
             self.seat = (dealer + 1) % players
             self.list_moves()
@@ -68,26 +73,28 @@ class Hand:
     def top(self) -> str:
         return self.discards[-1]
 
-    def copy(self) -> "Hand":
+    def copy(self) -> Hand:
         """A hand that can be played on without touching this one."""
         twin = object.__new__(Hand)
         for name, value in vars(self).items():
             setattr(twin, name, value.copy() if type(value) is list else value)
         twin.hands = [cards.copy() for cards in self.hands]
+        twin.chance = self.chance.copy()
         return twin
 
     def play(self, move: str) -> None:
         """Makes a move for `seat`, and carries out everything that follows from it."""
         if move not in self.legal:
             raise IllegalMove(f"{move!r} is not among the legal moves {self.legal}")
-        if move == "draw":
+        made = parse(move)
+        if type(made) is Play:
+            turn_over = self._play_card(made)
+        elif type(made) is Draw:
             turn_over = self._draw()
-        elif move == "pass":
-            turn_over = self._pass()
-        elif move[0] == "s":
-            turn_over = self._name_suit(move[-1])
+        elif type(made) is NameSuit:
+            turn_over = self._name_suit(made.suit)
         else:
-            turn_over = self._play_card(move)
+            turn_over = self._pass()
         if self.outcome:
             return
         rules = self.rules
@@ -136,14 +143,14 @@ class Hand:
 
     # Each of the four kinds of move says whether it ends the turn.
 
-    def _play_card(self, move: str) -> bool:
+    def _play_card(self, play: Play) -> bool:
         rules = self.rules
         seat = self.seat
         cards = self.hands[seat]
-        card, self.rank, self.suit, called = _meaning(move)
+        card, self.rank, self.suit = play.card, play.rank, play.suit
         cards.remove(card)
         self.discards.append(card)
-        self.log.append(events.played(seat, move))
+        self.log.append(events.played(seat, play))
         self._passes = 0
         if not cards:
             self.countdown[seat] -= 1
@@ -156,7 +163,7 @@ class Hand:
             self._wilds[seat] = RANKS[self.countdown[seat] - 1]
             self._take(self.countdown[seat], "countdown")
             self._passes = 0
-        elif rules.last_card_draw and len(cards) == 1 and not called:
+        elif rules.last_card_draw and len(cards) == 1 and not play.called:
             self._uncalled |= {seat}
 
         if not self.rank:
@@ -175,7 +182,7 @@ class Hand:
             self._take(self.owed, "owed")
             self.owed = 0
         else:
-            self._take_one("")
+            self._take_one(None)
             if self.rules.play_after_draw:
                 self._drawn += 1
                 self._passes = -1
@@ -196,14 +203,14 @@ class Hand:
         self.log.append(events.named(self.seat, suit))
         return True
 
-    def _take(self, count: int, why: str) -> None:
+    def _take(self, count: int, why: events.Why) -> None:
         """Takes cards that are due, or all there are."""
         self._passes = -1
         for _ in range(count):
             if self.stock:
                 self._take_one(why)
 
-    def _take_one(self, why: str) -> None:
+    def _take_one(self, why: events.Why | None) -> None:
         card = self.stock.pop()
         insort(self.hands[self.seat], card, key=card_order)
         self.log.append(events.drew(self.seat, card, why))
@@ -221,18 +228,18 @@ class Hand:
 
     def _turn_starter(self) -> str:
         card = self.stock.pop()
-        while self.rules.wild_starter == "bury" and card[0] == self.rules.first_wild:
+        while self.rules.wild_starter == "bury" and rank_of(card) == self.rules.first_wild:
             self.buried.append(card)
             self.stock.insert(self.chance.below(len(self.stock)), card)
             card = self.stock.pop()
         return card
 
-    def _end(self, ending: str, winner: int | None = None) -> None:
+    def _end(self, ending: Ending, winner: int | None = None) -> None:
         if self.rules.countdown:
             penalties = self.countdown.copy()
         else:
             values = self.rules.card_values
-            penalties = [sum([values[card[0]] for card in cards]) for cards in self.hands]
+            penalties = [sum([values[rank_of(card)] for card in cards]) for cards in self.hands]
         self.outcome = Outcome(ending, winner, penalties, _scores(self.rules, winner, penalties))
         self.legal = []
 
@@ -249,18 +256,11 @@ def _scores(rules: Rules, winner: int | None, penalties: list[int]) -> list[int]
 @cache
 def _fitting(wild: str, rank: str, suit: str, calling: bool) -> dict[str, tuple[str, ...]]:
     """For each card that may be played, the moves that play it."""
-    calls = ("!", "") if calling else ("",)
+    calls = (True, False) if calling else (False,)
     fits = {}
     for card in DECK:
-        if card[0] == wild:
-            fits[card] = tuple(f"{card}:{named}{call}" for named in SUITS for call in calls)
-        elif card[0] == rank or card[1] == suit:
-            fits[card] = tuple(card + call for call in calls)
+        if rank_of(card) == wild:
+            fits[card] = tuple(Play(card, named, call).text for named in SUITS for call in calls)
+        elif rank_of(card) == rank or suit_of(card) == suit:
+            fits[card] = tuple(Play(card, None, call).text for call in calls)
     return fits
-
-
-@cache
-def _meaning(move: str) -> tuple[str, str, str, bool]:
-    """A play's card, the rank and suit that may follow it, and whether it calls "last card"."""
-    rank, suit = ("", move[3]) if ":" in move else (move[0], move[1])
-    return move[:2], rank, suit, move.endswith("!")

@@ -24,6 +24,7 @@ RANGES = {
     "max_moves": (1, 100_000),
 }
 MAX_VALUE = 10_000
+MAX_SEATS = 8
 
 
 class RulesError(ValueError):
@@ -91,12 +92,35 @@ class Rules:
         """Multiply a score by this, and more is better."""
         return -1 if self.scoring == "penalty" else 1
 
+    @property
+    def situations(self) -> set[str]:
+        """The kinds of move and event that can come up, which `check` puts before a bot."""
+        possible = {
+            "play": True,
+            "draw": True,
+            "pass": self.empty_stock == "pass" or (self.draw_limit and self.play_after_draw),
+            "wild card": self.first_wild,
+            "buried starter": self.first_wild and self.wild_starter == "bury",
+            "naming the first suit": self.first_wild and self.wild_starter == "dealer_names",
+            "reshuffle": self.empty_stock == "reshuffle",
+            "call": self.last_card_draw,
+            "draw for last_card": self.last_card_draw,
+            "draw for owed": self.draw_two,
+            "draw for countdown": self.countdown and self.hand_size > 1,
+            "skip": self.skip,
+            "reversal": self.reverse,
+            "won": True,
+        }
+        return {name for name, happens in possible.items() if happens}
+
     def as_sent(self) -> dict[str, Any]:
         """The `rules` map of a `hello`."""
         options = {name: value for name, value in asdict(self).items() if name != "players"}
         return options | {"card_values": self.card_values}
 
     def _check_each_option(self) -> None:
+        if not 2 <= self.players <= MAX_SEATS:
+            raise RulesError(f"a table has from 2 to {MAX_SEATS} seats, not {self.players}")
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise UnknownName(name, getattr(self, name), list(choices))

@@ -3,16 +3,53 @@
 Fields are chosen one by one. Nothing starts from the whole state and removes secrets.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from referee.game.hand import Hand
 from referee.game.rules import Rules
 from referee.game.series import Series
 
+if TYPE_CHECKING:
+    from referee.game.events import SentEvent
+
 PROTOCOL = 1
 
 
-def hello(rules: Rules, seat: int, seed: int, limits: dict[str, int]) -> dict[str, Any]:
+class Hello(TypedDict):
+    type: Literal["hello"]
+    protocol: int
+    seat: int
+    players: int
+    seed: int
+    rules: dict[str, Any]  # the fields of `Rules`
+    limits: Mapping[str, int]
+
+
+class Turn(TypedDict):
+    type: Literal["turn"]
+    id: int
+    hand: list[str]
+    top: str
+    suit: str
+    counts: list[int]
+    stock: int
+    legal: list[str]
+    bank_left_ms: int
+    events: list[SentEvent]
+    owed: NotRequired[int]
+    direction: NotRequired[int]
+    countdown: NotRequired[list[int]]
+
+
+class Bye(TypedDict):
+    type: Literal["bye"]
+    events: list[SentEvent]
+
+
+def hello(rules: Rules, seat: int, seed: int, limits: Mapping[str, int]) -> Hello:
     return {
         "type": "hello",
         "protocol": PROTOCOL,
@@ -33,7 +70,7 @@ class SeatView:
         self._seat = seat
         self._turns = 0
         self._told = 0  # how much of the hand's log has been passed on
-        self._unsent: list[dict[str, Any]] = []
+        self._unsent: list[SentEvent] = []
 
     def begin(self, series: Series, hand: Hand) -> None:
         self._hand, self._told = hand, 0
@@ -63,12 +100,12 @@ class SeatView:
             }
         )
 
-    def turn(self, bank_left_ms: int) -> dict[str, Any]:
+    def turn(self, bank_left_ms: int) -> Turn:
         """The lists in it are the engine's own, so encode or copy it before the next move."""
         hand = self._hand
         rules = hand.rules
         self._turns += 1
-        turn = {
+        turn: Turn = {
             "type": "turn",
             "id": self._turns,
             "hand": hand.hands[self._seat],
@@ -88,10 +125,10 @@ class SeatView:
             turn["countdown"] = hand.countdown
         return turn
 
-    def bye(self) -> dict[str, Any]:
+    def bye(self) -> Bye:
         return {"type": "bye", "events": self._unsent}
 
-    def _news(self) -> list[dict[str, Any]]:
+    def _news(self) -> list[SentEvent]:
         news, self._unsent = self._unsent, []
         seat, log = self._seat, self._hand.log
         for event in log[self._told :]:

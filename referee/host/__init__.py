@@ -1,1 +1,1 @@
-"""One bot process: its manifest, build, start, clock, logs, sandbox and stop."""
+"""One running program: its start, clock, logs, sandbox and stop."""

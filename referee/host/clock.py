@@ -4,9 +4,10 @@ A decision costs the larger of two times. One is the CPU time of all the bot's p
 its last reply. The other is the wall time since it was asked, less its wait for a core.
 """
 
-from time import monotonic, thread_time
+from collections.abc import Callable
+from time import thread_time
 
-from referee.host.family import Family
+from referee.host.process_tree import ProcessTree
 
 INSTANT = 0.001  # a reply this quick needs no reading
 FRESH = 0.008  # how long a reading serves, and so the most CPU time that can go unmeasured
@@ -17,17 +18,17 @@ _STALL = 0.100  # to wake this late, the referee itself must have been stopped
 class CpuMeter:
     """A bot's CPU time since its last reply, as of the last reading."""
 
-    def __init__(self, family: Family) -> None:
-        self.family = family
+    def __init__(self, tree: ProcessTree, now: Callable[[], float]) -> None:
+        self.tree, self.now = tree, now
         self.used = 0.0
         self.replied_at = 0.0
-        self.read_at = monotonic()
+        self.read_at = self.now()
 
     def read(self) -> None:
         # What it may have used before its last reply belongs to earlier decisions.
         earlier = max(0.0, self.replied_at - self.read_at)
-        self.used += max(0.0, self.family.cpu() - earlier)
-        self.read_at = monotonic()
+        self.used += max(0.0, self.tree.cpu() - earlier)
+        self.read_at = self.now()
 
 
 class Stopwatch:
@@ -35,11 +36,11 @@ class Stopwatch:
 
     def __init__(self, meter: CpuMeter, allowance: float) -> None:
         meter.read()
-        meter.family.waiting()  # from here on
+        meter.tree.waiting()  # from here on
         self.wall = INSTANT  # less the wait for a core
         self._meter = meter
         self._allowance = allowance
-        self._began = self._due = monotonic()
+        self._began = self._due = meter.now()
         self._excused = -INSTANT
         self._our_work = thread_time()
         # A bot that never gets a core must not hold up the event for ever.
@@ -57,14 +58,14 @@ class Stopwatch:
         """How long to wait before calling `look`."""
         left = self._allowance - self.wall
         pause = min(left, _LOOK) if left > 0 else _LOOK
-        self._due = monotonic() + pause
+        self._due = self._meter.now() + pause
         return pause
 
     def look(self) -> None:
         # If we woke late, a reply that we find may have come at any time since we were due.
-        now = monotonic()
+        now = self._meter.now()
         self._meter.read()
-        self._excused += self._meter.family.waiting()
+        self._excused += self._meter.tree.waiting()
         self.wall = min(now, self._due) - self._began - self._excused
         # Time that we spent reading a flood of its output is the bot's own doing, and no stall.
         before, self._our_work = self._our_work, thread_time()
@@ -80,9 +81,9 @@ class Stopwatch:
             return False
         # A wait for a core is counted only when it ends, so ask if one is in progress,
         # and then whether one ended since the last look.
-        if self._meter.family.runnable():
+        if self._meter.tree.runnable():
             return False
-        just_ended = self._meter.family.waiting()
+        just_ended = self._meter.tree.waiting()
         self._excused += just_ended
         self.wall -= just_ended
         return self.wall >= self._allowance

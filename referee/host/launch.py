@@ -3,7 +3,6 @@
 import errno
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +24,16 @@ _TOOLCHAINS = {
 _SHELL_WORDS = {"cd", "source", ".", "export", "exec"}
 
 
+class Program(NamedTuple):
+    words: tuple[str, ...]
+    home: Path  # its folder, or its one script
+    copy: Path | None = None  # what the sandbox shows it there, if not the files themselves
+
+    @property
+    def files(self) -> Path:
+        return self.copy or self.home
+
+
 class Launch(NamedTuple):
     program: str  # as the author wrote it
     argv: list[str]
@@ -34,17 +43,13 @@ class Launch(NamedTuple):
 
 
 def launch(
-    words: Sequence[str],
-    home: Path,
-    limits: Limits,
-    sandbox: Sandbox | None,
-    *,
-    building: bool = False,
+    program: Program, limits: Limits, sandbox: Sandbox | None, *, building: bool = False
 ) -> Launch:
+    words, home, files = program.words, program.home, program.files
     argv = [word.replace("{python}", sys.executable) for word in words]
-    folder = home.parent if os.path.isfile(home) else home
+    folder = files.parent if os.path.isfile(files) else files
     if sandbox:
-        argv, env = sandbox.confine(argv, home, folder, limits, building=building), sandbox.env()
+        argv, env = sandbox.confine(argv, home, files, limits, building=building), sandbox.env()
     else:
         # With PYTHONUNBUFFERED, a bot that never flushes would pass here and fail elsewhere.
         env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}

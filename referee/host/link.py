@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from referee.host.child import Child, drain
 from referee.host.log import Log
+from referee.host.process import Transport, drain
 from referee.protocol import ENCODERS, LineTooLong, Reader
 
 if TYPE_CHECKING:
-    from referee.protocol import Message
+    from referee.protocol import Message, Reply
 
 _LAST_WORDS_SECONDS = 0.25
 _SIP = 2048  # bytes to decode between looks at the clock; each tiny line costs microseconds
 
 
-class Link:
-    def __init__(self, child: Child, wire: str, log: Log, nursery: trio.Nursery) -> None:
-        self.child = child
+class Link(trio.abc.AsyncResource):
+    def __init__(self, process: Transport, wire: str, log: Log, nursery: trio.Nursery) -> None:
+        self.process = process
         self.reader = Reader(wire, self._note_stray)
         self.stderr = Log()  # of this process alone
         self.stray = b""  # the latest line of stdout that was no message
@@ -35,15 +35,14 @@ class Link:
         self._sent = trio.Event()
         self._drained = trio.Event()
         self._poll: select.poll | None = None
-        if hasattr(select, "poll"):
-            assert isinstance(child.stdin, trio.lowlevel.FdStream)
-            assert isinstance(child.stdout, trio.lowlevel.FdStream)
-            self._stdin, self._stdout = child.stdin.fileno(), child.stdout.fileno()
+        if hasattr(select, "poll") and isinstance(process.stdin, trio.lowlevel.FdStream):
+            assert isinstance(process.stdout, trio.lowlevel.FdStream)
+            self._stdin, self._stdout = process.stdin.fileno(), process.stdout.fileno()
             self._poll = select.poll()
             self._poll.register(self._stdout, select.POLLIN)
         nursery.start_soon(self._drain_stderr)
 
-    def exchange(self, message: Message, wait_ms: int = 1) -> Message | None:
+    def exchange(self, message: Message, wait_ms: int = 1) -> Reply | None:
         """Sends a message, and gives the next from the bot if it comes almost at once.
 
         Most replies do, and for them a turn of trio's scheduler would cost more than all else.
@@ -66,17 +65,17 @@ class Link:
     def send(self, message: Message) -> None:
         self._queue(self._encode(message))
 
-    async def listen(self, seconds: float) -> Message | None:
+    async def listen(self, seconds: float) -> Reply | None:
         """The next message, or None if time runs out or stdout closes."""
         message = self.reader.read()
         with trio.move_on_after(seconds):
             while message is None and not self.silenced:
-                output = bytes(await self.child.stdout.receive_some(_SIP))
+                output = bytes(await self.process.stdout.receive_some(_SIP))
                 self.silenced = not output
                 message = self.reader.read(output)
         return message
 
-    async def last_look(self) -> Message | None:
+    async def last_look(self) -> Reply | None:
         """A punctual reply may be sitting in the pipe because we were the slow ones."""
         if self._poll is None:
             return await self.listen(0.005)
@@ -102,14 +101,14 @@ class Link:
     async def close_input(self) -> None:
         if self._unsent:
             await self._sent.wait()
-        await self.child.stdin.aclose()
+        await self.process.stdin.aclose()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         """Ends the bot, and collects the last of its stderr."""
-        await self.child.stop()
+        await self.process.stop()
         with trio.move_on_after(_LAST_WORDS_SECONDS, shield=True):
             await self._drained.wait()
-        await self.child.close()
+        await self.process.aclose()
         self._log.add(self.reader.unfinished)
 
     def _queue(self, line: bytes) -> None:
@@ -122,7 +121,7 @@ class Link:
     async def _flush(self) -> None:
         try:
             while self._unsent:
-                await self.child.stdin.send_all(self._unsent[0])
+                await self.process.stdin.send_all(self._unsent[0])
                 del self._unsent[0]
         except (trio.BrokenResourceError, trio.ClosedResourceError):
             self._broken = True
@@ -130,7 +129,7 @@ class Link:
         self._sent.set()
 
     async def _drain_stderr(self) -> None:
-        await drain(self.child.stderr, self._note_stderr)
+        await drain(self.process.stderr, self._note_stderr)
         self._drained.set()
 
     async def _drain_stdout(self) -> None:
@@ -140,7 +139,7 @@ class Link:
             self.reader.read(output)
 
         with suppress(LineTooLong):
-            await drain(self.child.stdout, sift)
+            await drain(self.process.stdout, sift)
 
     def _note_stderr(self, output: bytes) -> None:
         self._log.add(output)

@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from time import monotonic
 from typing import TYPE_CHECKING
 
 import trio
 
-from referee.host.child import CannotRun, Child, describe_exit
+from referee.game.faults import Fault
 from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch
-from referee.host.fault import Fault, brief, excerpt, summary, too_long, why_unheard, wrong_reply
-from referee.host.launch import Launch, launch, why_not_run_confined
+from referee.host.diagnosis import brief, excerpt, summary, too_long, why_unheard, wrong_reply
+from referee.host.launch import Program, launch, why_not_run_confined
 from referee.host.limits import Limits
 from referee.host.link import Link
 from referee.host.log import Log
-from referee.host.manifest import Bot
-from referee.host.samples import home_of
+from referee.host.process import CannotRun, Process, Transport, describe_exit
 from referee.host.sandbox import Sandbox
 from referee.protocol import LineTooLong, answers
 
 if TYPE_CHECKING:
-    from referee.protocol import Message
+    from referee.game.view import Bye, Hello, Turn
+    from referee.protocol import Message, Reply
 
 EXIT_SECONDS = 0.2
 _PATROL_SECONDS = 0.05  # between samples
 
 
-class Player:
+class Player(trio.abc.AsyncResource):
+    """`connect` starts its program, afresh each time, and `now` reads the wall clock."""
+
     _link: Link
     _meter: CpuMeter
-    _launch: Launch
 
     def __init__(
-        self, bot: Bot, limits: Limits, sandbox: Sandbox | None, nursery: trio.Nursery
+        self,
+        connect: Callable[[], Awaitable[Transport]],
+        wire: str,
+        limits: Limits,
+        nursery: trio.Nursery,
+        now: Callable[[], float] = monotonic,
     ) -> None:
         self.running = False
         self.log = Log()
@@ -43,7 +49,8 @@ class Player:
         self.decisions = 0
         self.seconds = 0.0  # used by all its decisions
         self.slowest = 0.0
-        self._bot, self._limits, self._sandbox, self._nursery = bot, limits, sandbox, nursery
+        self._connect, self._wire, self._limits = connect, wire, limits
+        self._nursery, self._now = nursery, now
         self._move_time = limits.move_ms / 1000
         self._bank = limits.bank_ms / 1000
         self._too_big = False
@@ -51,14 +58,13 @@ class Player:
         self._failed = 0  # turns that ended in a fault
         self._used = 0.0  # by the latest wait
 
-    async def start(self, hello: Message) -> Fault | None:
-        self._launch = launch(self._bot.command, home_of(self._bot), self._limits, self._sandbox)
+    async def start(self, hello: Hello) -> Fault | None:
         try:
-            child = await Child.start(self._launch)
+            process = await self._connect()
         except CannotRun as error:
             return Fault("start", str(error))
-        self._link = Link(child, self._bot.wire, self.log, self._nursery)
-        self._meter = CpuMeter(child.family)
+        self._link = Link(process, self._wire, self.log, self._nursery)
+        self._meter = CpuMeter(process.tree, self._now)
         self.running, self._too_big = True, False
         try:
             reply = self._link.exchange(hello, 0)
@@ -81,12 +87,12 @@ class Player:
         else:
             return None
         fault = await self._stop_for(outcome, hello)
-        advice = why_not_run_confined(self._launch, fault.stderr)
+        advice = why_not_run_confined(process.launch, fault.stderr)
         return Fault("start", advice) if advice and fault.exit else fault
 
-    async def choose(self, turn: Message) -> str | Fault:
+    async def choose(self, turn: Turn) -> str | Fault:
         meter = self._meter
-        asked = monotonic()
+        asked = self._now()
         if asked - meter.read_at > FRESH:
             if asked > self._next_pause:
                 # Bots that always answer at once would starve the tasks that watch logs and memory.
@@ -96,7 +102,7 @@ class Player:
             asked = meter.read_at
         try:
             reply = self._link.exchange(turn)
-            now = monotonic()
+            now = self._now()
             used = now - asked
             if reply is None or used > INSTANT or meter.used > self._move_time:
                 outcome = await self._wait(reply, self._move_time + self._bank)
@@ -106,9 +112,10 @@ class Player:
             else:
                 meter.used, meter.replied_at = 0.0, now
         except LineTooLong:
-            return await self._fail(too_long(), turn, monotonic() - asked)
+            return await self._fail(too_long(), turn, self._now() - asked)
 
-        if not answers(reply, turn) or reply["move"] not in turn["legal"]:
+        move = reply.get("move")
+        if type(move) is not str or move not in turn["legal"] or not answers(reply, turn):
             return await self._fail(wrong_reply(reply, turn), turn, used)
         self.decisions += 1
         self.seconds += used
@@ -116,14 +123,13 @@ class Player:
             self.slowest = used
         if used > self._move_time:
             self._spend(used)
-        move: str = reply["move"]
         return move
 
     def tell(self, message: Message) -> None:
         """Sends a message that wants no reply."""
         self._link.send(message)
 
-    async def leave(self, bye: Message | None, *, hang_up: bool = True) -> bool:
+    async def leave(self, bye: Bye | None, *, hang_up: bool = True) -> bool:
         """Says goodbye and closes its stdin. Returns whether it then exited in time by itself."""
         if not self.running:
             return False
@@ -134,13 +140,13 @@ class Player:
                 self.tell(bye)
             exited = await self._exits()
             nursery.cancel_scope.cancel()
-        await self.stop()
+        await self.aclose()
         return exited
 
-    async def stop(self) -> None:
+    async def aclose(self) -> None:
         if self.running:
             self.running = False
-            await self._link.close()
+            await self._link.aclose()
 
     @property
     def stray(self) -> bytes:
@@ -156,12 +162,13 @@ class Player:
     def _check_memory(self) -> bool:
         """Kills a bot that holds too much. The fault is charged when it is next asked."""
         limit = self._limits.memory_mb * 1024 * 1024
-        if not self._too_big and self._link.child.family.holds_more_than(limit):
+        tree = self._link.process.tree
+        if self._too_big or tree.holds_more_than(limit):
             self._too_big = True
-            self._link.child.kill()
+            tree.strike()
         return self._too_big
 
-    async def _wait(self, reply: Message | None, allowance: float) -> Message | Fault:
+    async def _wait(self, reply: Reply | None, allowance: float) -> Reply | Fault:
         """Waits on the fair clock, unless the reply is already here."""
         link = self._link
         link.stray = link.stray if reply else b""
@@ -171,7 +178,7 @@ class Player:
             reply = await link.listen(watch.next_look())
             watch.look()
             if reply is None:
-                gone = link.silenced or link.deaf or link.child.status is not None
+                gone = link.silenced or link.deaf or link.process.status is not None
                 expired = watch.expired
                 if gone or expired:
                     reply = await link.last_look()
@@ -183,7 +190,7 @@ class Player:
             return await self._crash()
         if reply is None or self._used > allowance + INSTANT:
             fault = Fault("timeout", "no reply within the move time and the bank")
-            fault.cause = why_unheard(self._bot.wire, link.stray, link.reader.unfinished, idle)
+            fault.cause = why_unheard(self._wire, link.stray, link.reader.unfinished, idle)
             if reply is not None:
                 fault.got = brief(reply)
                 fault.cause = "It replied, but had used too much time, in or out of its turn."
@@ -191,25 +198,25 @@ class Player:
         return reply
 
     async def _exits(self) -> bool:
-        watch = Stopwatch(CpuMeter(self._link.child.family), EXIT_SECONDS)
+        watch = Stopwatch(CpuMeter(self._link.process.tree, self._now), EXIT_SECONDS)
         while not watch.expired:
             with trio.move_on_after(watch.next_look()):
-                while self._link.child.status is None:
+                while self._link.process.status is None:
                     await trio.sleep(0.001)
-            if self._link.child.status is not None:
+            if self._link.process.status is not None:
                 return True
             watch.look()
         return False
 
     async def _crash(self) -> Fault:
         await self._exits()
-        link, status = self._link, self._link.child.status
+        link, status = self._link, self._link.process.status
         if status is None:
             return Fault("crash", "closed its pipes", cause="Keep stdin and stdout open until bye.")
-        ending = describe_exit(status, confined=self._launch.confined)
+        ending = describe_exit(status, confined=link.process.launch.confined)
         cause = "" if status else "It must keep reading messages until bye or the end of its input."
         if link.stray and not status:
-            cause = why_unheard(self._bot.wire, link.stray, b"", True)
+            cause = why_unheard(self._wire, link.stray, b"", True)
         return Fault("crash", ending, exit=ending, cause=cause)
 
     def _memory_fault(self) -> Fault:
@@ -223,16 +230,17 @@ class Player:
                 self.bank_left_ms = left
                 self.banks.append((self.decisions + self._failed, left))
 
-    async def _fail(self, fault: Fault, turn: Message, used: float) -> Fault:
+    async def _fail(self, fault: Fault, turn: Turn, used: float) -> Fault:
         self._failed += 1
         self._used = used
         self._spend(used)
+        fault.legal = turn["legal"].copy()
         return await self._stop_for(fault, turn)
 
     async def _stop_for(self, fault: Fault, asked: Message) -> Fault:
-        await self.stop()
+        await self.aclose()
         link = self._link
-        fault.asked, fault.legal = summary(asked), list(asked.get("legal", []))
+        fault.asked = summary(asked)
         fault.got = fault.got or excerpt(link.reader.unfinished or link.stray)
         fault.used_ms = round(self._used * 1000, 1)
         fault.stderr = link.stderr.tail()
@@ -244,12 +252,16 @@ class Player:
 @asynccontextmanager
 async def hosting(
     limits: Limits, sandbox: Sandbox | None
-) -> AsyncIterator[Callable[[Bot], Player]]:
-    """Gives a function that seats a bot. No process of any such bot outlives the block."""
+) -> AsyncIterator[Callable[[Program, str], Player]]:
+    """Gives a function that seats a program on a wire. None of its processes outlives the block."""
     players: list[Player] = []
 
-    def seat(bot: Bot) -> Player:
-        players.append(Player(bot, limits, sandbox, nursery))
+    def seat(program: Program, wire: str) -> Player:
+        async def connect() -> Transport:
+            return await Process.start(launch(program, limits, sandbox))
+
+        players.append(Player(connect, wire, limits, nursery))
+        seated.push_async_exit(players[-1])
         return players[-1]
 
     async def patrol() -> None:
@@ -260,9 +272,6 @@ async def hosting(
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(patrol)
-        try:
+        async with AsyncExitStack() as seated:
             yield seat
-        finally:
-            for player in players:
-                await player.stop()
-            nursery.cancel_scope.cancel()
+        nursery.cancel_scope.cancel()

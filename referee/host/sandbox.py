@@ -7,8 +7,6 @@ import shutil
 import subprocess
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -17,8 +15,8 @@ from msgspec import Struct
 
 from referee.errors import BadInput
 from referee.host.limits import Limits
-from referee.host.samples import PACKAGE
 
+PACKAGE = Path(__file__).resolve().parent.parent
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"]
 _SETTINGS = [
     "/etc/alternatives",
@@ -57,8 +55,10 @@ class Sandbox(Struct, frozen=True):
         return env
 
     def confine(
-        self, argv: list[str], home: Path, folder: Path, limits: Limits, *, building: bool = False
+        self, argv: list[str], home: Path, files: Path, limits: Limits, *, building: bool = False
     ) -> list[str]:
+        """The program finds `files`, a folder or a script, at the path `home`."""
+        folder = home.parent if os.path.isfile(files) else home
         scratch = (BUILD_SCRATCH_MB if building else limits.scratch_mb) * _MIB
         processes = BUILD_PROCESSES if building else limits.processes
         words = [shutil.which("bwrap") or "bwrap", "--cap-drop", "ALL"]
@@ -75,7 +75,7 @@ class Sandbox(Struct, frozen=True):
                 words += ["--symlink", os.readlink(path), str(path)]
             else:
                 words += ["--ro-bind", str(path), str(path)]
-        words += ["--bind" if building else "--ro-bind", str(home), str(home)]
+        words += ["--bind" if building else "--ro-bind", str(files), str(home)]
         words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)]
         if _is_real_root():
             words += _as_user(_builder(home) if building else _stranger(secrets.randbits(32)))
@@ -84,18 +84,9 @@ class Sandbox(Struct, frozen=True):
         # One more than asked for, since bubblewrap's own first process may count.
         return [*words, "prlimit", f"--nproc={processes + 1}", "--core=0", "--", *argv]
 
-    @contextmanager
-    def lending(self, home: Path) -> Iterator[None]:
-        """A build must own its files, for `chmod` and `touch`. Giving them back clears setuid."""
-        if not _is_real_root() or not home.exists():
-            yield
-            return
-        was = home.stat()
-        subprocess.run(["chown", "-Rhf", str(_builder(home)), home])
-        try:
-            yield
-        finally:
-            subprocess.run(["chown", "-Rhf", f"{was.st_uid}:{was.st_gid}", home])
+    def builder(self, home: Path) -> int | None:
+        """The user who must own a folder in order to build in it, if that is not ourselves."""
+        return _builder(home) if _is_real_root() else None
 
     def require(self) -> None:
         """Refuses to go on unless this machine really can confine a bot."""

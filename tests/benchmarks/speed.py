@@ -21,11 +21,12 @@ from time import perf_counter
 import msgpack
 import trio
 from measure import REFEREE, timed
+from msgspec.structs import asdict
 
+from referee.game.match import Deals, Match
 from referee.game.presets import resolve
 from referee.host.limits import Limits
-from referee.tournament.match import Table
-from referee.tournament.plan import Match
+from referee.workers.play import play_live
 
 pack = msgpack.Packer().pack
 
@@ -96,7 +97,7 @@ def floor_on_both(folder, recordings, cores):
 class BareSeat:
     """The floor's write and read, with no clock, and with the reply neither decoded nor checked."""
 
-    running, bank_left_ms, decisions = True, 5000, 0
+    bank_left_ms, decisions = 5000, 0
 
     def __init__(self, to_bot, from_bot):
         self.to_bot, self.from_bot = to_bot, from_bot
@@ -114,9 +115,9 @@ class BareSeat:
 def floor_with_rules(ends):
     """What is left once the game has to be played, before any hosting, storage or start-up."""
     seats = [BareSeat(*end) for end in ends]
-    match = Match.casual(resolve("classic", 2, {"hands": 100}), Limits(), "1", series=30)
+    match = Match(resolve("classic", 2, {"hands": 100}), asdict(Limits()), Deals.casual("1", 30))
     began = perf_counter()
-    trio.run(Table(match, seats).play)
+    trio.run(play_live, match, seats)
     return sum(seat.decisions for seat in seats) / (perf_counter() - began)
 
 
@@ -154,12 +155,12 @@ def main(rounds):
     alone, ours, help_ms = map(median, zip(*starts, strict=True))
     print(f"the floor        {least:8,.0f} decisions a second")
     print(f"with the rules   {bare:8.2f} of the floor, with no clock, checks, storage or start-up")
-    print(f"--jobs 1         {one:8,.0f}, {share:.2f} of the floor (target: 0.50)")
-    print(f"--jobs 2         {two:8,.0f}, {gain:.2f} times --jobs 1 (target: 1.7)")
+    print(f"--jobs 1         {one:8,.0f}, {share:.2f} of the floor")
+    print(f"--jobs 2         {two:8,.0f}, {gain:.2f} times --jobs 1")
     print(f"two floors       {both:8.2f} times one")
-    print(f"referee.bot      {ours - alone:8.1f} ms more than msgpack (target: 15)")
-    print(f"referee --help   {help_ms:8.0f} ms (target: 200)")
-    print(f"results file     {size:8.0f} bytes a hand (target: 250)")
+    print(f"referee.bot      {ours - alone:8.1f} ms more than msgpack")
+    print(f"referee --help   {help_ms:8.0f} ms")
+    print(f"results file     {size:8.0f} bytes a hand")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import pytest
 
 import referee.bot
 from referee.bot import View, card_of, named_suit, play_series
+from referee.entries.manifest import from_script
 from referee.game.presets import PRESETS, resolve
-from referee.host.manifest import from_script
 from tests.hosted import kinds, match
 from tests.support import ROOT
 

@@ -11,15 +11,14 @@ from contextlib import suppress
 from random import Random
 
 import pytest
-from msgspec.structs import replace
 from wcwidth import wcswidth
 
 from referee.display import faults, league, pairs, text
-from referee.results import writer
-from referee.results.reader import open_results
-from referee.tournament.record import Played
+from referee.store.reader import open_results
+from referee.store.records import PlayedMatch
+from tests.analysis import simulation
 from tests.hosted import BOTS
-from tests.results import simulation
+from tests.stored_runs import write
 from tests.support import COMMAND, Referee
 
 ESCAPE = "\x1b]0;x\x07\x1b[31m\u202e\nred"
@@ -119,16 +118,12 @@ def test_a_printed_command_passes_each_name_as_one_word():
 @pytest.mark.parametrize("preset", ["classic", "target"])
 def test_sixty_bots_fit_eighty_columns(tmp_path, preset):
     plan = simulation.plan_for(60, 2, preset, series=2)
-    plan = replace(
-        plan, bots=[replace(b, name=f"a-rather-long-name-of-{b.name}") for b in plan.bots]
-    )
+    names = [f"a-rather-long-name-of-bot{entry}" for entry in plan.lineup]
     summaries = simulation.league(simulation.blocks_of(plan), lambda b, _: 1000 + b, Random(1))
-    writer.create(tmp_path / "r.db", plan)
-    with writer.open_writer(tmp_path / "r.db") as output:
-        output.store([Played(one, [], [], [b"", b""]) for one in summaries], complete=True)
+    write(tmp_path / "r.db", plan, names, [PlayedMatch(s, [], [], [b"", b""]) for s in summaries])
     with open_results(tmp_path / "r.db") as results:
         table, chart, _ = views(results, "text")
-        assert pairs.show(results, "csv", plan.bots[7].name).count("\n") == 60
+        assert pairs.show(results, "csv", names[7]).count("\n") == 60
     lines = [line for line in (table + chart).splitlines() if not line.startswith("Results")]
     assert max(map(len, lines)) <= 80
     assert len(chart.splitlines()) < 200

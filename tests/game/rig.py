@@ -40,6 +40,9 @@ class Stacked:
     def below(self, limit):
         return limit - 1
 
+    def copy(self):
+        return self
+
 
 def deal(cards, preset="classic", players=2, dealer=1, **options):
     return Hand(resolve(preset, players, {"hand_size": 2} | options), dealer, Stacked(cards))

@@ -6,13 +6,16 @@ from random import Random
 
 import pytest
 
+from referee.analysis.stored_moves import follow
 from referee.game.cards import RANKS, card_order
+from referee.game.match import Ask, Deals, Match
 from referee.game.presets import PRESETS, resolve
 from referee.game.rules import CHOICES, ROLES, Rules, RulesError
 from referee.game.series import Series
 from referee.game.view import SeatView
-from referee.results.retrace import stored_moves
-from referee.tournament.record import hand_row, unpack_events
+from referee.store.records import hand_row, unpack_events
+
+LIMITS = {"faults_per_match": 1}
 
 
 def random_rules(random):
@@ -61,13 +64,16 @@ def test_cards_are_conserved_legal_is_never_empty_and_every_hand_ends(seed):
 @pytest.mark.parametrize("seed", range(2))
 def test_a_stored_hand_plays_back_to_itself(seed):
     for series, random in games(seed, 300):
-        hand, again = series.deal(), series.deal()
-        while hand.legal:
-            hand.play(random.choice(hand.legal))
-        row = hand_row(0, 0, hand, hand.outcome.scores)
+        deals = Deals.casual(str(random.random()))
+        match, again = (Match(series.rules, LIMITS, deals, every_move=True) for _ in "12")
+        hand, _ = match.jump_to(0, 0), again.jump_to(0, 0)
+        for step in match.hand_steps():
+            if isinstance(step, Ask):
+                match.answer(random.choice(hand.legal))
+        row = hand_row(step)
         assert unpack_events(row.events) == [event.full for event in hand.log]
-        assert list(stored_moves(again, row))
-        assert hand_row(0, 0, again, again.outcome.scores) == row
+        *_, (last, _) = follow(again, row, [])
+        assert hand_row(last) == row
 
 
 def rearranged(hand, seat, random):
@@ -85,7 +91,9 @@ def rearranged(hand, seat, random):
     ]
     for place, event in enumerate(hand.log):
         if event.public["kind"] == "draw" and event.seat != seat:
-            twin.log[place] = type(event)(event.public, card=random.choice(deck))
+            twin.log[place] = type(event)(
+                event.public, event.public | {"card": random.choice(deck)}
+            )
     twin.list_moves()
     return twin
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from referee.host import log
 from referee.host.limits import Limits
 from referee.host.player import hosting
-from tests.hosted import bot, entry, kinds, marked, match, new_mark
+from tests.hosted import bot, entry, kinds, marked, match, new_mark, seat
 
 QUICK = {"move_ms": 100, "bank_ms": 50}
 NO_GREETING = {"start_ms": 500}
@@ -123,7 +123,7 @@ def test_a_fault_lowers_a_score_where_the_highest_wins():
 
 async def test_a_bot_that_stops_reading_cannot_block_a_long_write():
     async with hosting(Limits(move_ms=50, bank_ms=0), None) as sit:
-        player = sit(bot("stops_reading"))
+        player = seat(sit, "stops_reading")
         assert await player.start({"type": "hello"}) is None
         fault = await player.choose({"type": "turn", "id": 1, "legal": [], "events": [0] * 10**6})
     assert fault.kind == "timeout"

@@ -8,10 +8,10 @@ import pytest
 import trio
 
 from referee.host import clock, cores
-from referee.host.family import Family
 from referee.host.limits import Limits
 from referee.host.player import hosting
-from tests.hosted import bot, kinds, marked, match, new_mark
+from referee.host.process_tree import ProcessTree
+from tests.hosted import kinds, marked, match, new_mark, seat
 from tests.support import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports CPU waits")
@@ -51,7 +51,7 @@ def test_an_opponent_that_spins_costs_an_honest_bot_nothing():
 async def test_computing_out_of_turn_is_charged():
     mark, turn = new_mark(), {"type": "turn", "id": 1, "legal": ["draw"]}
     async with hosting(Limits(bank_ms=0), None) as sit:
-        player = sit(bot(f"spins {mark}"))
+        player = seat(sit, f"spins {mark}")
         assert await player.start({"type": "hello"}) is None
         wait_until(lambda: max(sum(one.cpu_times()[:2]) for one in marked(mark)) > 0.4)
         fault = await player.choose(turn)
@@ -60,7 +60,7 @@ async def test_computing_out_of_turn_is_charged():
 
 async def test_work_in_a_child_that_is_never_waited_for_is_charged(tmp_path):
     async with hosting(Limits(bank_ms=0), None) as sit:
-        player = sit(bot(f"hides_work {tmp_path / 'done'}"))
+        player = seat(sit, f"hides_work {tmp_path / 'done'}")
         assert await player.start({"type": "hello"}) is None
         while not (tmp_path / "done").exists():
             await trio.sleep(0.02)
@@ -74,7 +74,7 @@ def test_time_that_we_spend_on_a_bots_output_is_no_stall_of_ours(monkeypatch):
     for name in times:
         monkeypatch.setattr(clock, name, lambda name=name: times[name])
     for our_work, expired in ((0.0, False), (1.0, True)):
-        watch = clock.Stopwatch(clock.CpuMeter(Family("")), allowance=0.5)
+        watch = clock.Stopwatch(clock.CpuMeter(ProcessTree("")), allowance=0.5)
         for _ in range(2):
             watch.next_look()
             times["monotonic"] += 1.0

@@ -9,11 +9,10 @@ import subprocess
 import pytest
 from msgspec.structs import replace
 
-from referee.host.build import build
+from referee.entries.build import build
+from referee.entries.manifest import from_folder
 from referee.host.limits import Limits
-from referee.host.manifest import from_folder
 from referee.host.sandbox import Sandbox
-from referee.tournament.match import run_async
 from tests.hosted import entry, kinds, marked, match, new_mark, words
 from tests.support import require_programs
 
@@ -62,7 +61,7 @@ def test_an_organiser_can_let_bots_read_a_folder(snoop, tmp_path):
 
 
 def test_a_build_is_confined_too_but_may_write_its_folder(snoop, tmp_path):
-    assert run_async(build, snoop, Limits(), Sandbox()) is None
+    assert build(snoop, Limits(), Sandbox()) is None
     roomy = {"fill /tmp", "fill /dev/shm", "fork many"}  # its caps are far higher than a bot's
     built = json.loads((tmp_path / "snoop" / "built.json").read_text())
     assert set(built) == {"use scratch", "write its folder"} | roomy
@@ -71,7 +70,7 @@ def test_a_build_is_confined_too_but_may_write_its_folder(snoop, tmp_path):
 
 def test_a_build_may_change_its_files_modes_and_they_keep_their_owner(tmp_path):
     folder = entry(tmp_path / "bot", "good", """build = "sh -c 'chmod +x good.py; touch new'" """)
-    assert run_async(build, from_folder(folder), Limits(), Sandbox()) is None
+    assert build(from_folder(folder), Limits(), Sandbox()) is None
     assert os.access(folder / "good.py", os.X_OK)
     assert {path.stat().st_uid for path in [folder, *folder.iterdir()]} == {os.getuid()}
 

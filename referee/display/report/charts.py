@@ -3,13 +3,10 @@
 from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
-from referee.display import figures
-from referee.display.report.verdict import mean_name
+from referee.analysis.history import history
+from referee.analysis.standings import League, Pair, Standing
 from referee.display.text import count, plain
-from referee.results import observations
-from referee.results.history import history
-from referee.results.reader import Results
-from referee.results.standings import League, Pair, Standing
+from referee.store.reader import Results
 
 MAPPED_BOTS = 80
 _SHADES = 4
@@ -20,7 +17,7 @@ class Axis:
     """Spans the bots' intervals. A bot whose faults put it far from the rest is left off it."""
 
     def __init__(self, league: League) -> None:
-        self._percent = league.plan.ranked_by == "series"
+        self._percent = league.plan.measure.percent
         played = [bot for bot in league.bots if bot.mean is not None]
         clean = [bot for bot in played if not bot.faults]
         low, high = _extent(clean if len(clean) > 1 else played)
@@ -51,44 +48,44 @@ class Cell(NamedTuple):
 
 class HeatMap(NamedTuple):
     bots: list[Standing]
-    cells: dict[tuple[int, int], Cell]  # by the places of the row's bot and the column's
+    cells: dict[tuple[int, int], Cell]  # by the entries of the row's bot and the column's
 
 
 def heat_map(league: League, axis: Axis) -> HeatMap:
     plan, bots = league.plan, league.standings[:MAPPED_BOTS]
-    mapped, usual = {bot.place for bot in bots}, {bot.place for bot in axis.bots}
-    pairs = [pair for pair in league.pairs() if {pair.bot.place, pair.other.place} <= mapped]
+    mapped, usual = {bot.entry for bot in bots}, {bot.entry for bot in axis.bots}
+    pairs = [pair for pair in league.pairs() if {pair.bot.entry, pair.other.entry} <= mapped]
     coloured = [pair for pair in pairs if pair.settled]
-    scaled = [pair for pair in coloured if {pair.bot.place, pair.other.place} <= usual] or coloured
+    scaled = [pair for pair in coloured if {pair.bot.entry, pair.other.entry} <= usual] or coloured
     widest = max((abs(pair.advantage) for pair in scaled), default=1)
 
     def cell(pair: Pair) -> Cell:
         depth = min(_SHADES, ceil(_SHADES * abs(pair.advantage) / widest))
         side = "ahead" if pair.advantage > 0 else "behind"
-        gap = figures.mean(plan, pair.advantage, signed=True)
-        span = "" if pair.low is None else f" ({figures.span(plan, pair.low, pair.high)})"
+        gap = plan.measure.write(pair.advantage, signed=True)
+        span = "" if pair.low is None else f" ({plan.measure.span(pair.low, pair.high)})"
         told = f"{gap}{span} over {count(pair.series, 'series', 'series')}"
         return Cell(f"{side} d{depth}" if pair.settled else "unclear", gap, told)
 
     both_ways = [*pairs, *(pair.swapped() for pair in pairs)]
-    cells = {(pair.bot.place, pair.other.place): cell(pair) for pair in both_ways}
+    cells = {(pair.bot.entry, pair.other.entry): cell(pair) for pair in both_ways}
     return HeatMap(bots, cells)
 
 
 def course(results: Results, league: League, axis: Axis) -> dict[str, Any]:
     """What history.js draws. The bots are in the order of the table."""
     plan, moments = league.plan, history(results, _MOMENTS)
-    usual = {bot.place for bot in axis.bots}
+    usual = {bot.entry for bot in axis.bots}
     return {
-        "measure": mean_name(plan),
-        "sign": observations.sign(plan),
-        "percent": plan.ranked_by == "series",
+        "measure": plan.measure.name,
+        "sign": plan.measure.sign,
+        "percent": plan.measure.percent,
         "hands": [moment.hands for moment in moments],
         "bots": [
             {
                 "name": plain(bot.bot),
-                "onScale": bot.place in usual,
-                "means": [_rounded(moment.means[bot.place]) for moment in moments],
+                "onScale": bot.entry in usual,
+                "means": [_rounded(moment.means[bot.entry]) for moment in moments],
             }
             for bot in league.standings
         ],

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from referee.analysis import highlights
+from referee.analysis.faults import Incident
+from referee.analysis.replay import Frame, replay
+from referee.analysis.standings import League
+from referee.display.designs import Telling
 from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.report.paths import PathHider
-from referee.display.report.verdict import rivals
 from referee.display.text import plain
-from referee.results import highlights
-from referee.results.faults import Incident
-from referee.results.film import Frame, film
-from referee.results.reader import HandId, Results
-from referee.results.standings import League
+from referee.store.records import HandId
 
 _FAULTS = 20
 _SWINGS = 5
@@ -39,19 +39,21 @@ class Shelf(NamedTuple):
 
 class Library:
     def __init__(
-        self, results: Results, league: League, faults: list[Incident], asked: list[HandId]
+        self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
     ) -> None:
         self.shelves: list[Shelf] = []
-        self.films: dict[str, dict[str, Any]] = {}
+        self.replays: dict[str, dict[str, Any]] = {}
+        results, contenders = telling.results, telling.contenders(league)
         self._results, self._hide = results, PathHider(results)
-        plan, (first, second) = results.plan, rivals(league)
+        self._matches = league.matches
+        first, second, *_ = contenders
         wanted = ([Pick(hand, "asked for", "Asked for by the organiser.")] for hand in asked)
         self._shelve("Asked for", "Named with --hand.", wanted, float("inf"))
-        if len(plan.bots) > 2:
+        if len(league.bots) > 2:
             title = f"Swings between {first.bot} and {second.bot}"
-            self._shelve_swings(title, "these two", {first.place, second.place})
-        if len(plan.bots) == 2 or not plan.duel:
-            self._shelve_swings("Biggest swings", "two bots", range(len(plan.bots)))
+            self._shelve_swings(title, "these two", {first.entry, second.entry})
+        if len(contenders) == len(league.bots):
+            self._shelve_swings("Biggest swings", "two bots", league.by_entry)
         how = f"Each bot's first faults of each sort, up to {_FAULTS} in all."
         self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _BYTES_A_SHELF)
         how = "Drawn at random, for each bot in turn from the top of the table."
@@ -61,14 +63,14 @@ class Library:
         """Takes each set of hands whole or not at all."""
         picks, too_long = [], 0
         for together in sets:
-            films = {str(pick.hand): self._film(pick.hand) for pick in together}
-            size = len(msgspec.json.encode(films))
+            replays = {str(pick.hand): self._replay(pick.hand) for pick in together}
+            size = len(msgspec.json.encode(replays))
             if size > room:
                 too_long += len(together)
             else:
                 room -= size
                 picks += together
-                self.films |= films
+                self.replays |= replays
         if picks or too_long:
             self.shelves.append(Shelf(title, how, picks, too_long))
 
@@ -77,7 +79,10 @@ class Library:
         where = "held the same cards" if plan.duplicate else "were in one hand"
         how = f"Deals where {who} {where} and their penalties differed most, faults apart."
         searched = highlights.series_searched(plan)
-        if self._results.stored // plan.matches_per_block * plan.series_per_match > searched:
+        if (
+            self._matches // plan.matches_sharing(plan.tables[0].deals) * plan.series_per_match
+            > searched
+        ):
             how += f" At most {searched:,} series were searched: those whose totals differed most."
         swings = highlights.swings(self._results, _SWINGS, among)
         self._shelve(title, how, map(self._swing, swings), _BYTES_A_SHELF)
@@ -99,14 +104,14 @@ class Library:
         return [Pick(incident.hand, label, f"A fault by {label}.")]
 
     def _ordinary(self, league: League) -> Iterator[list[Pick]]:
-        order = [bot.place for bot in league.standings]
+        order = [bot.entry for bot in league.standings]
         most = min(max(len(order), _ORDINARY[0]), _ORDINARY[-1])
         for bot, hand in highlights.ordinary(self._results, order, most):
             name = self._results.names[bot]
             yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
 
-    def _film(self, wanted: HandId) -> dict[str, Any]:
-        bots, hand, start, frames, scores = film(self._results, wanted)
+    def _replay(self, wanted: HandId) -> dict[str, Any]:
+        bots, hand, start, frames, scores = replay(self._results, wanted)
         assert hand.outcome
         names = [plain(name) for name in bots]
         return {

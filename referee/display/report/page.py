@@ -1,7 +1,6 @@
 """Puts the page together. Whatever the templates print passes through `plain` and is escaped."""
 
 from base64 import b64encode
-from functools import partial
 from hashlib import sha256
 from importlib.resources import files
 from itertools import zip_longest
@@ -12,7 +11,11 @@ from markupsafe import Markup
 from msgspec.structs import asdict
 
 from referee import __version__
-from referee.display import figures, rules
+from referee.analysis import faults
+from referee.analysis.profiles import profiles
+from referee.analysis.standings import League
+from referee.display import rules
+from referee.display.designs import telling_of
 from referee.display.faults import evidence, replay_command
 from referee.display.league import notes, rank_range
 from referee.display.narration import SUIT_NAMES
@@ -22,11 +25,9 @@ from referee.display.report.paths import PathHider
 from referee.display.text import command, count, plain, plain_lines
 from referee.errors import BadInput
 from referee.game.cards import RANKS
-from referee.results import faults, observations
-from referee.results.profiles import profiles
-from referee.results.reader import HandId, Results
-from referee.results.standings import League
-from referee.results.writer import check_unused
+from referee.store.files import check_unused
+from referee.store.reader import Results
+from referee.store.records import HandId
 
 _STYLES = ["page.css", "charts.css", "replay.css"]
 _SCRIPTS = ["elements.js", "tables.js", "history.js", "replay.js"]
@@ -51,8 +52,8 @@ def write(results: Results, out: Path, asked: list[HandId]) -> None:
 
 
 def render(results: Results, asked: list[HandId]) -> str:
-    plan = results.plan
-    league = League(plan, results.summaries())
+    plan, telling = results.plan, telling_of(results)
+    league = League.of(results)
     axis = charts.Axis(league)
     records = faults.by_bot(results, _FAULTS_A_BOT)
     at_fault = [records[bot.bot] for bot in league.standings if bot.bot in records]
@@ -66,19 +67,20 @@ def render(results: Results, asked: list[HandId]) -> str:
         plan=plan,
         file=Path(results.path.name),
         league=league,
-        verdict=verdict.verdict(results, league),
-        comparison=verdict.comparison(league),
-        mean_name=verdict.mean_name(plan),
-        sign=observations.sign(plan),
-        measure=figures.measure(plan),
-        notes=notes(results, league),
+        verdict=verdict.verdict(telling, league),
+        comparison=verdict.comparison(telling, league),
+        mean_name=plan.measure.name,
+        sign=plan.measure.sign,
+        caveat=telling.caveat,
+        design=asdict(plan.design),
+        notes=notes(telling, league),
         axis=axis,
         heat=charts.heat_map(league, axis),
         course=charts.course(results, league, axis),
         profiles=profiles(plan, results.summaries()),
         records=records,
         explained=explained,
-        library=Library(results, league, explained, list(dict.fromkeys(asked))),
+        library=Library(telling, league, explained, list(dict.fromkeys(asked))),
         sections=rules.sections(plan.rules, plan.limits),
         limits=asdict(plan.limits),
         cards={"ranks": RANKS, "suits": SUIT_NAMES},
@@ -106,7 +108,7 @@ def _environment(results: Results) -> Environment:
         "evidence": evidence,
         "hide_paths": PathHider(results),
         "lines": lambda text: Markup.escape(plain_lines(text)),
-        "mean": partial(figures.mean, results.plan),
+        "mean": results.plan.measure.write,
         "rank_range": rank_range,
         "time": _time,
     }

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from referee.results.reader import Results
+from referee.store.reader import Results
 
 
 class PathHider:
@@ -11,7 +11,8 @@ class PathHider:
 
     def __init__(self, results: Results) -> None:
         plan = results.plan
-        ours = [str(results.path.resolve()), plan.source, *(bot.path for bot in plan.bots)]
+        ours = [str(results.path.resolve()), plan.source]
+        ours += [version.bot.path for version in results.versions.values()]
         # A space ends a path, unless it is in a folder that we know of.
         folders = {str(up) for path in map(Path, ours) for up in (path, *path.parents)}
         spaced = sorted((f for f in folders if " " in f and f[0] == "/"), key=len, reverse=True)

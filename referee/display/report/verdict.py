@@ -3,20 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from referee.display import figures
-from referee.display.duel import sentence
+from referee.analysis.standings import League, Standing
+from referee.display.designs import Telling, Verdict
 from referee.display.text import count, listed
-from referee.results.duel import Judge
-from referee.results.reader import Results
-from referee.results.standings import League, Standing
-from referee.tournament.plan import Plan
+from referee.game.faults import charged
+from referee.schedule.plan import Plan
 
 _NAMED = 4
-
-
-class Verdict(NamedTuple):
-    headline: str
-    sentences: list[str]
 
 
 class Bar(NamedTuple):
@@ -25,12 +18,12 @@ class Bar(NamedTuple):
     length: float  # from 0 to 1
 
 
-def verdict(results: Results, league: League) -> Verdict:
+def verdict(telling: Telling, league: League) -> Verdict:
     if not league.matches:
         return Verdict("No match has finished yet", [])
-    if results.plan.duel:
-        return _duel(results)
-    first, second = rivals(league)
+    if own := telling.verdict():
+        return own
+    results, (first, second, *_) = telling.results, telling.contenders(league)
     level = [bot.bot for bot in league.standings if bot.rank == 1]
     so_far = "" if results.complete else " so far"
     if len(level) > 1:
@@ -43,14 +36,9 @@ def verdict(results: Results, league: League) -> Verdict:
     return Verdict(headline, [text for text in said if text])
 
 
-def rivals(league: League) -> list[Standing]:
-    """The two bots that the run is about."""
-    return (league.bots if league.plan.duel else league.standings)[:2]
-
-
-def comparison(league: League) -> dict[str, list[Bar]]:
+def comparison(telling: Telling, league: League) -> dict[str, list[Bar]]:
     """The rivals side by side, in the figures that make up a mean."""
-    plan, bots = league.plan, rivals(league)
+    plan, bots = league.plan, telling.contenders(league)[:2]
     if not all(bot.hands for bot in bots):
         return {}
 
@@ -59,7 +47,7 @@ def comparison(league: League) -> dict[str, list[Bar]]:
         return [Bar(bot, write(measure(bot)), abs(measure(bot)) / most) for bot in bots]
 
     percent, points = "{:.1%}".format, "{:z.2f}".format
-    rows = {mean_name(plan): bars(lambda bot: bot.mean or 0, lambda x: figures.mean(plan, x))}
+    rows = {plan.measure.name: bars(lambda bot: bot.mean or 0, lambda x: plan.measure.write(x))}
     rows["Hands won"] = bars(lambda bot: bot.hands_won / bot.hands, percent)
     if plan.rules.scoring == "penalty":
         rows["Penalty when it does not win"] = bars(
@@ -71,35 +59,16 @@ def comparison(league: League) -> dict[str, list[Bar]]:
         )
     if any(bot.faults for bot in bots):
         rows["Hands with a fault"] = bars(lambda bot: bot.faults / bot.hands, percent)
-    elif plan.ranked_by == "score":
+    elif not plan.measure.percent:
         rows["Series won"] = bars(lambda bot: bot.series["won"] / sum(bot.series.values()), percent)
     return rows
-
-
-def mean_name(plan: Plan) -> str:
-    if plan.ranked_by == "series":
-        return "Share of series"
-    return {"penalty": "Penalty a hand", "wins": "Wins a hand"}.get(
-        plan.rules.scoring, "Score a hand"
-    )
-
-
-def _duel(results: Results) -> Verdict:
-    judge = Judge.of(results.plan, results.summaries())
-    first, second = results.names[:2]
-    headlines = {
-        "equal": f"{first} and {second} are equal",
-        "undecided": f"No verdict{'' if results.complete else ' yet'} on {first} and {second}",
-    }
-    headline = headlines.get(judge.verdict, f"{first} is {judge.verdict} than {second}")
-    return Verdict(headline, [sentence(judge, results.complete)])
 
 
 def _how_surely(league: League, first: Standing, second: Standing) -> str:
     if first.low is None or first.mean is None or second.mean is None:
         return "Too few series have been played to tell skill from luck."
     plan = league.plan
-    gap = f"{figures.mean(plan, abs(first.mean - second.mean))} {figures.measure(plan)}"
+    gap = f"{plan.measure.write(abs(first.mean - second.mean))} {plan.measure.gap_words}"
     lead = f"It leads {second.bot} by {gap}" if second.rank > 1 else "Their means are equal"
     if first.worst_rank == 1:
         return f"{lead}, and is ahead of every bot by more than luck explains."
@@ -115,7 +84,7 @@ def _meeting(league: League, first: Standing, second: Standing) -> str:
     for pair in league.pairs()[:1] if len(plan.tables) > 1 else []:
         if (pair.bot, pair.other) == (first, second) and pair.low is not None:
             won = pair if pair.advantage >= 0 else pair.swapped()
-            gap, span = figures.mean(plan, won.advantage), figures.span(plan, won.low, won.high)
+            gap, span = plan.measure.write(won.advantage), plan.measure.span(won.low, won.high)
             doubt = "" if won.settled else ", which proves nothing on its own"
             return f"Head to head, {won.bot.bot} led {won.other.bot} by {gap} ({span}){doubt}."
     return ""
@@ -123,7 +92,7 @@ def _meeting(league: League, first: Standing, second: Standing) -> str:
 
 def _faults(league: League) -> str:
     plan = league.plan
-    if plan.ranked_by == "series":
+    if plan.measure.percent:
         return ""
     played = [bot for bot in league.standings if bot.hands]
     best = max(played, key=lambda bot: plan.rules.sign * _earned(plan, bot) / bot.hands)
@@ -134,7 +103,7 @@ def _faults(league: League) -> str:
 
 def _earned(plan: Plan, bot: Standing) -> int:
     """Its total without fault penalties."""
-    return bot.total + plan.rules.sign * plan.limits.fault_penalty * bot.faults
+    return charged(bot.total, -bot.faults, plan.rules, plan.limits.fault_penalty)
 
 
 def _some(names: list[str], last: str = "and") -> str:

@@ -1,0 +1,1 @@
+"""All that is worked out from a results file alone."""

@@ -1,0 +1,23 @@
+"""The standings as a run went on."""
+
+from typing import NamedTuple
+
+from referee.analysis.standings import Tally
+from referee.store.reader import Results
+
+
+class Moment(NamedTuple):
+    hands: int
+    means: dict[int, float | None]  # by entry; None until a bot has played
+
+
+def history(results: Results, most: int) -> list[Moment]:
+    """At evenly spaced matches, in the order in which they finished, ending with the last."""
+    tally, matches = Tally(results.plan, results.names), results.counted(as_finished=True)
+    stops = {-(-len(matches) * step // most) for step in range(1, most + 1)}
+    moments = []
+    for summary in results.summaries(matches):
+        tally.add(summary)
+        if tally.matches in stops:
+            moments.append(Moment(tally.hands, {bot.entry: bot.mean for bot in tally.bots}))
+    return moments

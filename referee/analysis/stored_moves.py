@@ -1,0 +1,59 @@
+"""Answers a match's steps from what was stored, with the cards dealt afresh from the seed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from referee.game.faults import Fault, HandFault
+from referee.game.match import Ask, Finished, Forced, Greet, Match, Step
+from referee.game.moves import move_behind
+from referee.schedule.matches import MatchRecord
+from referee.store.connection import Damaged
+from referee.store.reader import Results
+from referee.store.records import HandRow, unpack_events
+
+
+def match_of(results: Results, record: MatchRecord) -> Match:
+    plan = results.plan_of(record.round)
+    deals = record.dealt_by(plan.seed, plan.duplicate)
+    return Match(plan.rules, asdict(plan.limits), deals, every_move=True)
+
+
+def faults_by_hand(faults: list[HandFault]) -> dict[tuple[int, int], list[HandFault]]:
+    """By series and number. A hand with none has an empty list."""
+    by_hand = defaultdict(list)
+    for fault in faults:
+        by_hand[fault.series, fault.number].append(fault)
+    return by_hand
+
+
+def follow(
+    match: Match, row: HandRow, faults: list[HandFault]
+) -> Iterator[tuple[Step, str | Fault | None]]:
+    """The steps of the hand just dealt, each with what came of it, just before that is done."""
+    try:
+        events = unpack_events(row.events)
+    except IndexError:
+        raise Damaged("its events cannot be read") from None
+    found = {(one.seat, one.at): one.fault for one in faults}
+    log = match.hand.log
+    for step in match.hand_steps():
+        if isinstance(step, Greet | Finished):
+            yield step, None
+            for seat in step.seats if isinstance(step, Greet) else ():
+                if fault := found.get((seat, None)):
+                    match.fail(seat, fault)
+        elif isinstance(step, Ask) and (fault := found.get((step.seat, len(log)))):
+            yield step, fault
+            match.answer(fault)
+        elif len(log) >= len(events):
+            raise Damaged("its moves stop before the hand is over")
+        elif (move := move_behind(events[len(log)])) not in match.hand.legal:
+            raise Damaged(f"event {len(log) + 1}, {move}, is not a legal move")
+        elif isinstance(step, Forced) and move != step.move:
+            raise Damaged(f"seat {step.seat} chose {move} after its fault")
+        else:
+            yield step, move
+            if isinstance(step, Ask):
+                match.answer(move)

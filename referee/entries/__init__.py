@@ -1,0 +1,1 @@
+"""From a reference to a bot that is built, admitted and known by its files."""

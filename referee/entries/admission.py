@@ -1,0 +1,74 @@
+"""Before play, each bot is built and greeted once. One that fails is excluded, with the reason."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from referee.entries import files, samples
+from referee.entries.build import build
+from referee.entries.copies import take_copy
+from referee.entries.manifest import Bot, Excluded
+from referee.entries.versions import fingerprint
+from referee.game.faults import Fault
+from referee.game.rules import Rules
+from referee.game.view import SeatView, hello
+from referee.host.event_loop import run_async
+from referee.host.limits import Limits
+from referee.host.player import hosting
+from referee.host.sandbox import Sandbox
+
+
+class Trial(NamedTuple):
+    bots: list[Bot]  # with one home, so that their builds must not overlap
+    rules: Rules
+    limits: Limits
+    sandbox: Sandbox | None
+    results: Path | None = None  # beside which a confined bot is copied
+
+
+def by_home(bots: list[Bot]) -> list[list[Bot]]:
+    homes: dict[Path, list[Bot]] = {}
+    for bot in bots:
+        homes.setdefault(samples.home_of(bot), []).append(bot)
+    return list(homes.values())
+
+
+def try_out(trial: Trial) -> list[Bot | Excluded]:
+    """Each bot with its fingerprint, if it passed."""
+    built: dict[tuple[str, ...], Fault | None] = {}
+    for bot in trial.bots:
+        # One with a fingerprint is built already, but a sample's build may have left the cache.
+        if bot.build not in built and (not bot.fingerprint or bot.kind == "sample"):
+            built[bot.build] = build(bot, trial.limits, trial.sandbox)
+    verdicts = [_admit(bot, built.get(bot.build), trial) for bot in trial.bots]
+    # An unconfined bot may write to its folder as it starts, so this comes after every greeting.
+    return [
+        _with_fingerprint(one, trial) if isinstance(one, Bot) and not one.copy else one
+        for one in verdicts
+    ]
+
+
+def _admit(bot: Bot, fault: Fault | None, trial: Trial) -> Bot | Excluded:
+    if trial.sandbox and trial.results and not (fault or bot.copy or bot.kind == "sample"):
+        try:
+            bot = take_copy(bot, trial.results)
+        except files.TooLarge as error:
+            return Excluded(bot.name, str(error))
+    fault = fault or run_async(_greet, bot, trial)
+    return Excluded(bot.name, fault.in_brief, fault.stderr or fault.got) if fault else bot
+
+
+def _with_fingerprint(bot: Bot, trial: Trial) -> Bot | Excluded:
+    try:
+        return replace(bot, fingerprint=fingerprint(bot, trial.results))
+    except files.TooLarge as error:
+        return Excluded(bot.name, str(error))
+
+
+async def _greet(bot: Bot, trial: Trial) -> Fault | None:
+    async with hosting(trial.limits, trial.sandbox) as seat:
+        player = seat(samples.program_of(bot), bot.wire)
+        fault = await player.start(hello(trial.rules, 0, 0, asdict(trial.limits)))
+        await player.leave(SeatView(0).bye())
+    return fault

@@ -1,0 +1,50 @@
+"""Builds a bot where it lies, or a sample in the cache."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from referee.entries import samples
+from referee.entries.manifest import Bot
+from referee.errors import BadInput, CannotContinue
+from referee.game.faults import Fault
+from referee.host.build import run_build
+from referee.host.event_loop import run_async
+from referee.host.launch import Program
+from referee.host.limits import Limits
+from referee.host.sandbox import Sandbox
+
+
+def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
+    if not bot.build:
+        return None
+    home = samples.home_of(bot)
+    if bot.kind != "sample":
+        return run_async(run_build, Program(bot.build, home), limits, sandbox)
+    if home.exists():
+        return None
+    # A sample is our own code and must fetch its library, so its build is not confined.
+    # It is built aside and then renamed, so that two runs at once never see half a build.
+    try:
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home.parent) as aside:
+            copy = Path(aside, bot.path)
+            shutil.copytree(samples.FOLDER / bot.path, copy, copy_function=shutil.copyfile)
+            copy.chmod(0o755)
+            fault = run_async(run_build, Program(bot.build, copy), limits, None)
+            if not fault:
+                copy.rename(home)
+            return fault
+    except OSError as error:
+        if home.exists():
+            return None
+        raise CannotContinue(
+            f"cannot build sample:{bot.path} in {home.parent}: {error.strerror}; "
+            "set XDG_CACHE_HOME to a folder you can write"
+        ) from None
+
+
+def require_built(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> None:
+    """For a command that cannot do without this bot."""
+    if fault := build(bot, limits, sandbox):
+        raise BadInput(f"{bot.name}: {fault.detail}\n{fault.stderr}".strip())

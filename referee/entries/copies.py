@@ -1,0 +1,75 @@
+"""The copy from which a confined entry plays, so that no later edit reaches the table."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from referee.entries import files
+from referee.entries.manifest import Bot
+from referee.entries.versions import fingerprint, has_changed
+
+
+def take_copy(bot: Bot, results: Path) -> Bot:
+    """The bot with a new copy, and with the fingerprint of that copy."""
+    home, folder = Path(bot.path), _folder(results)
+    files.private_folder(results).mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as aside:
+        copy = Path(aside, home.name)
+        _copy(home, copy)
+        bot = replace(bot, fingerprint=fingerprint(replace(bot, copy=str(copy)), None))
+        place = _place(bot, results)
+        shutil.rmtree(place.parent, ignore_errors=True)
+        place.parent.mkdir()
+        with suppress(FileNotFoundError):  # a withdrawn entry
+            copy.rename(place)
+    return replace(bot, copy=str(place))
+
+
+def with_copy(bot: Bot, results: Path) -> Bot:
+    """The bot with the copy taken earlier, if that is still there and whole."""
+    copied = replace(bot, copy=str(_place(bot, results)))
+    return bot if has_changed(copied, results) else copied
+
+
+def discard_unused(bots: list[Bot], results: Path) -> None:
+    """Removes every copy but those of these bots, and the folder if that leaves it empty."""
+    wanted = {_place(bot, results).parent for bot in bots}
+    for copy in _folder(results).glob("*"):
+        if copy not in wanted:
+            shutil.rmtree(copy, ignore_errors=True)
+    with suppress(OSError):
+        _folder(results).rmdir()
+        files.private_folder(results).rmdir()
+
+
+def _folder(results: Path) -> Path:
+    return files.private_folder(results) / "copies"
+
+
+def _place(bot: Bot, results: Path) -> Path:
+    # By name too: a fingerprint leaves out caches, through which one entry could alter its twin.
+    key = hashlib.sha256(f"{bot.name}\0{bot.fingerprint}".encode()).hexdigest()[:24]
+    return _folder(results) / key / Path(bot.path).name
+
+
+def _copy(home: Path, copy: Path) -> None:
+    if home.is_dir():
+        copy.mkdir()
+    for path in files.walk(home, everything=True):
+        target = copy / path.relative_to(home)
+        # What we may not read, the bot could not have read either.
+        with suppress(FileNotFoundError, PermissionError):
+            if path.is_symlink():
+                os.symlink(os.readlink(path), target)
+            elif path.is_dir():
+                target.mkdir()
+            else:
+                shutil.copy2(path, target, follow_symlinks=False)
+                if not target.is_symlink():
+                    target.chmod(target.stat().st_mode & 0o777)

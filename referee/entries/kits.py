@@ -1,0 +1,64 @@
+"""The sample bots that `referee new` copies for an author to start from."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from referee.entries import samples
+from referee.entries.files import walk
+from referee.errors import BadInput, unknown
+from referee.host.launch import not_installed
+
+
+class Kit(NamedTuple):
+    sample: str
+    strategy: str  # the file to edit
+    programs: tuple[str, ...] = ()
+
+    def missing(self) -> list[str]:
+        """What to install before it can play."""
+        return [not_installed(program) for program in self.programs if not shutil.which(program)]
+
+    def copy_to(self, folder: Path) -> None:
+        home = samples.FOLDER / self.sample
+        try:
+            if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+                raise BadInput(f"{folder}: already exists; name a new or empty folder")
+            for source in _sources(home):
+                copy = folder / source.relative_to(home)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                with copy.open("xb") as file:
+                    file.write(source.read_bytes())
+        except OSError as error:
+            raise BadInput(f"{folder}: cannot write a bot there: {error.strerror}") from None
+
+
+KITS = {
+    "python": Kit("keeper", "bot.py"),
+    "javascript": Kit("javascript", "strategy.js", ("node", "npm")),
+    "c": Kit("c", "strategy.c", ("make", "cc", "pkg-config")),
+    "rust": Kit("rust", "src/strategy.rs", ("cargo", "cc")),
+    "go": Kit("go", "strategy.go", ("make", "go")),
+    "java": Kit("java", "src/Strategy.java", ("make", "javac", "mvn")),
+}
+
+
+def find(language: str) -> Kit:
+    language = language.strip().lower()
+    language = {"js": "javascript", "py": "python", "golang": "go"}.get(language, language)
+    if language not in KITS:
+        raise BadInput(unknown("language", language, KITS))
+    return KITS[language]
+
+
+def reference_to(folder: Path) -> str:
+    """Spelt so that it is not taken for an option, a sample or a home folder."""
+    return f"./{folder}" if str(folder).lower().startswith(("-", "sample:", "~")) else str(folder)
+
+
+def _sources(home: Path) -> list[Path]:
+    """Someone may have built a kit in place. Its .gitignore names what that leaves at the top."""
+    ignore = home / ".gitignore"
+    products = ignore.read_text().replace("/", "").split() if ignore.exists() else []
+    return [file for file in walk(home) if file.relative_to(home).parts[0] not in products]

@@ -1,0 +1,90 @@
+"""What a bot is and how to run it: `bot.toml`, a `.py` file, or an inline table."""
+
+import glob
+import shlex
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from referee.errors import BadInput, unknown
+from referee.protocol import ENCODERS
+from referee.toml_input import convert, read_toml
+
+Kind = Literal["sample", "folder", "script", "inline"]
+
+
+class Bot(Struct, frozen=True, omit_defaults=True):
+    name: str
+    kind: Kind
+    path: str  # its folder, or its script, or a sample's name
+    command: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    wire: str = "msgpack"
+    fingerprint: str = ""  # of its files, once it is built
+    copy: str = ""  # where they were copied to, if it is confined. Never stored
+
+
+class Excluded(Struct, frozen=True):
+    bot: str
+    reason: str
+    output: str = ""  # the end of what it or its build printed
+
+
+class _Manifest(Struct):
+    command: str | list[str]
+    name: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
+    build: str | list[str] = []
+    wire: str = "msgpack"
+
+
+def from_table(table: dict[str, Any], where: str, kind: Kind, path: str, default_name: str) -> Bot:
+    manifest = convert(table, _Manifest, where)
+    wire = manifest.wire.strip().lower()
+    if wire not in ENCODERS:
+        raise BadInput(f"{where}: {unknown('wire', wire, ENCODERS)}")
+    command = _words(manifest.command, f"{where}: command")
+    if not command or not command[0]:
+        raise BadInput(f"{where}: command is empty")
+    build = _words(manifest.build, f"{where}: build")
+    return Bot(manifest.name or default_name, kind, path, command, build, wire)
+
+
+def from_folder(folder: Path) -> Bot:
+    try:
+        found = sorted(file for file in folder.iterdir() if file.name.lower() == "bot.toml")
+    except OSError as error:
+        raise BadInput(f"{folder}: {error.strerror}") from None
+    if not found:
+        below = sorted(glob.glob("*/bot.toml", root_dir=folder))
+        hint = f"; there is one at {below[0]}" if below else ""
+        if len(below) > 1:
+            hint = f'; for all the bots inside it, write "{folder / "*"}"'
+        raise BadInput(f"{folder}: no bot.toml in this folder{hint}")
+    if len(found) > 1:
+        raise BadInput(f"{folder}: holds both {found[0].name} and {found[1].name}")
+    home = folder.resolve()
+    return from_table(read_toml(found[0]), str(found[0]), "folder", str(home), home.name)
+
+
+def reread(bot: Bot) -> Bot:
+    """A stored bot as its `bot.toml` describes it now, not yet built."""
+    now = from_folder(Path(bot.path)) if bot.kind == "folder" else bot
+    return replace(now, name=bot.name, fingerprint="")
+
+
+def from_script(script: Path) -> Bot:
+    home = script.resolve()
+    # With "./" a name that starts with a dash is not taken for one of Python's options.
+    return Bot(script.stem, "script", str(home), ("{python}", f"./{home.name}"))
+
+
+def _words(command: str | list[str], where: str) -> tuple[str, ...]:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else command
+    except ValueError as error:
+        raise BadInput(f"{where}: {str(error).lower()}") from None
+    if any("\0" in word for word in words):
+        raise BadInput(f"{where}: holds a NUL character")
+    return tuple(words)

@@ -1,0 +1,90 @@
+"""Works out from what a bot sent, or did not send, what its author should change."""
+
+from __future__ import annotations
+
+import json
+import reprlib
+from typing import TYPE_CHECKING, Any
+
+import msgpack
+
+from referee.game.faults import Fault
+from referee.protocol import answers, decode, is_message
+
+if TYPE_CHECKING:
+    from referee.game.view import Turn
+    from referee.protocol import Message, Reply
+
+
+_brief = reprlib.Repr()  # plain `repr` raises on a deeply nested value
+_brief.maxstring = _brief.maxother = 80
+_brief.maxlevel = 3
+
+
+def brief(value: Any) -> str:
+    return _brief.repr(value)[:300]
+
+
+def excerpt(line: bytes) -> str:
+    return line[:200].decode(errors="backslashreplace").rstrip() + ("…" if len(line) > 200 else "")
+
+
+def summary(message: Message) -> str:
+    """A message that we sent, less its longer parts."""
+    left_out = ("events", "legal", "rules", "limits", "bank_left_ms")
+    return json.dumps({key: value for key, value in message.items() if key not in left_out})
+
+
+def too_long() -> Fault:
+    return Fault("protocol", "sent a line over 1 MiB", cause="End every line with a newline.")
+
+
+def wrong_reply(reply: Reply, turn: Turn) -> Fault:
+    got = brief(reply)
+    if answers(reply, turn):
+        cause = "Send one of the strings in legal, exactly as it is."
+        return Fault("illegal", f"{brief(reply['move'])} is not a legal move", got=got, cause=cause)
+    if reply.get("type") == "ready" or reply.get("id") == turn["id"] - 1:
+        detail, cause = "answered an earlier message", "It answered one message twice."
+    elif "move" not in reply:
+        detail, cause = "replied with no move", 'Answer a turn with {"id": …, "move": …}.'
+    else:
+        detail, cause = "replied with the wrong id", "Copy the turn's id, as an integer."
+    return Fault("protocol", detail, got=got, cause=cause)
+
+
+def why_unheard(wire: str, stray: bytes, unfinished: bytes, idle: bool) -> str:
+    """The likely reason that no message came, going by what did."""
+    other = "json" if wire == "msgpack" else "msgpack"
+    for line in (stray, unfinished):
+        if is_message(decode(other, line)):
+            return (
+                f"It sent {'JSON' if other == 'json' else 'msgpack'} on the {wire} wire. "
+                f'Set wire = "{other}" in its bot.toml.'
+            )
+        if _is_raw_msgpack(line):
+            return "It sent raw msgpack. Encode each message as base64 and end it with a newline."
+    if is_message(decode(wire, unfinished)):
+        return "Its reply was not ended with a newline."
+    if unfinished:
+        return "It began a line on stdout and never ended it."
+    value = decode(wire, stray)
+    if isinstance(value, list):
+        return "It sent a list, not a map. (In Rust, use to_vec_named.)"
+    if isinstance(value, dict):
+        return "It sent a map with none of the string keys type, id and move."
+    if stray:
+        return (
+            "Its stdout held no message. Text printed without a newline spoils the reply that "
+            "follows it: print to stderr."
+        )
+    if idle:
+        return "It sat idle: its output was probably not flushed, or it is waiting for something."
+    return "It was still computing. Think for less time, and not during other seats' turns."
+
+
+def _is_raw_msgpack(line: bytes) -> bool:
+    try:
+        return len(line) < 200 and is_message(msgpack.unpackb(line))
+    except (ValueError, OverflowError, msgpack.UnpackException):
+        return False

@@ -1,0 +1,246 @@
+"""A bot's processes, all of them: what they use, and how to end them.
+
+A process belongs to the tree if its parent does, if it is in the first one's session, or if it
+has the tree's tag in its environment. The tag finds those that left both behind.
+"""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+TAG = "REFEREE_FAMILY"
+KILL_SECONDS = 5
+_THREADS_EXCUSED = 4
+
+
+class ProcessTree:
+    """Works on any system, but knows nothing of CPU time."""
+
+    def __init__(self, tag: str) -> None:
+        self.tag = tag
+        self.leader = 0  # set once it has started
+
+    def cpu(self) -> float:
+        """CPU seconds used since the last call."""
+        return 0.0
+
+    def waiting(self) -> float:
+        """Seconds spent waiting for a core since the last call."""
+        return 0.0
+
+    def runnable(self) -> bool:
+        return False
+
+    def holds_more_than(self, limit: int) -> bool:
+        import psutil
+
+        held = 0
+        with suppress(psutil.Error):
+            leader = psutil.Process(self.leader)
+            for process in [leader, *leader.children(recursive=True)]:
+                held += process.memory_info().rss
+        return held > limit
+
+    def strike(self) -> bool:
+        """Sends each process its death, and says whether any was still running."""
+        # Look first: once a parent is dead, its children may be known by nothing.
+        living = self._living()
+        if self.leader and sys.platform != "win32":
+            # macOS refuses to signal a group of zombies.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.leader, signal.SIGKILL)
+        for pid in living:
+            with suppress(OSError):
+                os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        return bool(living)
+
+    def kill(self) -> None:
+        """Blocks until none is left running, so it is for a process that is about to exit."""
+        deadline = time.monotonic() + KILL_SECONDS
+        while self.strike() and time.monotonic() < deadline:
+            time.sleep(0.0005)
+
+    def _living(self) -> set[int]:
+        import psutil
+
+        living = set()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get(TAG) == self.tag:
+                    tree = [process, *process.children(recursive=True)]
+                    living |= {one.pid for one in tree if one.status() != psutil.STATUS_ZOMBIE}
+        return living
+
+
+class _Stat(NamedTuple):
+    state: bytes
+    parent: int
+    session: int
+    reaped_cpu: float  # of the children it has waited for
+    threads: int
+    started: int
+    resident: int
+
+
+class LinuxProcessTree(ProcessTree):
+    """Reads `/proc` directly, since a reading is taken every few milliseconds of play."""
+
+    def __init__(self, tag: str, elders: set[int]) -> None:
+        super().__init__(tag)
+        self._elders = elders  # older than the tree, so no part of it
+        self._strangers: set[int] = set()
+        self._members: set[int] = set()
+        self._newest_pid = b""
+        self._unmetered = False  # a process has started, somewhere, since `cpu` was called
+        self._own_cpu: dict[int, float] = {}
+        self._reaped_cpu: dict[int, float] = {}
+        self._waited: dict[str, int] = {}
+
+    def cpu(self) -> float:
+        self._look_if_any_started()
+        changed, self._unmetered = self._unmetered, False
+        own = {pid: seconds for pid in self._members if (seconds := _cpu_clock(pid))}
+        used = sum(max(0, seconds - self._own_cpu.get(pid, 0)) for pid, seconds in own.items())
+        if changed or len(self._own_cpu) > 1:
+            # A child that has ended shows in its parent, along with what was already counted.
+            reaped = {pid: stat.reaped_cpu for pid in own if (stat := _stat(pid))}
+            grown = sum(seconds - self._reaped_cpu.get(pid, 0) for pid, seconds in reaped.items())
+            counted = sum(
+                seconds + self._reaped_cpu.get(pid, 0)
+                for pid, seconds in self._own_cpu.items()
+                if pid not in own
+            )
+            used += max(0, grown - counted)
+            self._reaped_cpu = reaped
+        self._own_cpu = own
+        return used
+
+    def waiting(self) -> float:
+        waited = {
+            thread: int(fields[1])
+            for thread in self._threads()
+            if (fields := _read(f"{thread}/schedstat").split())
+        }
+        grown = sorted(total - self._waited.get(thread, 0) for thread, total in waited.items())
+        self._waited = waited
+        # A reply may pass through a few threads in turn. Hundreds that queue behind each other
+        # would add up to far more than the time that has passed, and buy a bot leave to stall.
+        return sum(grown[-_THREADS_EXCUSED:]) / 1e9
+
+    def runnable(self) -> bool:
+        return any(b") R " in _read(f"{thread}/stat") for thread in self._threads())
+
+    def holds_more_than(self, limit: int) -> bool:
+        self._look_if_any_started()
+        resident = {pid: stat.resident for pid in self._members if (stat := _stat(pid))}
+        # Resident size counts a page once for each fork that shares it. The exact figure is slow.
+        return sum(resident.values()) > limit and (
+            sum(_proportional_size(pid, size) for pid, size in resident.items()) > limit
+        )
+
+    def _living(self) -> set[int]:
+        self._strangers.clear()  # one caught in the middle of `exec` shows no environment
+        self._look()
+        # A process whose first thread has ended looks like a zombie while the others run on.
+        return {
+            pid
+            for pid in self._members
+            if (stat := _stat(pid)) and (stat.state != b"Z" or stat.threads > 1)
+        }
+
+    def _look_if_any_started(self) -> None:
+        newest = os.pread(_load_average(), 100, 0).rpartition(b" ")[2]
+        if newest != self._newest_pid:
+            self._newest_pid, self._unmetered = newest, True
+            self._look()
+
+    def _look(self) -> None:
+        present = pids()
+        self._members &= present
+        self._strangers &= present
+        self._elders &= present
+        new = present - self._members - self._strangers - self._elders
+        stats = {pid: stat for pid in new if (stat := _stat(pid))}
+        mark = f"{TAG}={self.tag}".encode()
+        for pid in sorted(stats, key=lambda pid: (stats[pid].started, pid)):
+            stat = stats[pid]
+            ours = (
+                stat.parent in self._members
+                or 0 < self.leader == stat.session
+                or mark in _read(f"/proc/{pid}/environ", 1 << 18)
+            )
+            (self._members if ours else self._strangers).add(pid)
+
+    def _threads(self) -> list[str]:
+        threads = []
+        for pid in self._members:
+            with suppress(*_GONE):
+                threads += [f"/proc/{pid}/task/{tid}" for tid in os.listdir(f"/proc/{pid}/task")]
+        return threads
+
+
+def new_tree(tag: str, *, started: bool = False) -> ProcessTree:
+    """Call this before the leader starts, or say that it has."""
+    if os.path.exists("/proc/self/stat"):
+        return LinuxProcessTree(tag, set() if started else pids())
+    return ProcessTree(tag)
+
+
+def pids() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()}
+
+
+@cache
+def _load_average() -> int:
+    """Its last field is the newest process id, which is far cheaper than listing them all."""
+    return os.open("/proc/loadavg", os.O_RDONLY)
+
+
+_GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+
+
+def _read(path: str, size: int = 4096) -> bytes:
+    try:
+        file = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(file, size)
+        finally:
+            os.close(file)
+    except _GONE:
+        return b""
+
+
+def _stat(pid: int) -> _Stat | None:
+    # The fields follow the program's name, which may itself hold spaces and brackets.
+    fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+    if not fields:
+        return None
+    return _Stat(
+        state=fields[0],
+        parent=int(fields[1]),
+        session=int(fields[3]),
+        reaped_cpu=(int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK"),
+        threads=int(fields[17]),
+        started=int(fields[19]),
+        resident=int(fields[21]) * os.sysconf("SC_PAGE_SIZE"),
+    )
+
+
+def _cpu_clock(pid: int) -> float:
+    """Exact, and includes ended threads. The id is the one `clock_getcpuclockid` would give."""
+    try:
+        return time.clock_gettime(~pid << 3 | 2)
+    except OSError:
+        return 0.0
+
+
+def _proportional_size(pid: int, resident: int) -> int:
+    _, found, rest = _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")
+    if found:
+        return int(rest.split()[0]) * 1024
+    stat = _stat(pid)  # it has just ended, or is hiding its maps
+    return min(resident, stat.resident) if stat else 0

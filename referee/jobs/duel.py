@@ -1,0 +1,53 @@
+"""Turns two bots, and the company they keep at a larger table, into a duel's draft."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from referee.entries.references import find_bot
+from referee.errors import BadInput
+from referee.game.presets import DEFAULT
+from referee.schedule.designs import Duel
+from referee.schedule.measures import measure_for
+from referee.schedule.tournament_file import MAX_HANDS, Draft, read_draft, read_rules
+
+COMPANY = "sample:keeper"
+
+
+def draft_duel(
+    rivals: Sequence[str],
+    company: Sequence[str],
+    flags: dict[str, Any],
+    margin: float | None,
+    max_hands: int,
+) -> Draft:
+    if len(rivals) != 2:
+        raise BadInput(f"a duel is between two bots, not {len(rivals)}")
+    numbers = (
+        ("--margin", margin, 0),
+        ("--max-hands", max_hands, 1),
+        ("--series", flags["series"], 1),
+    )
+    for option, value, least in numbers:
+        if value is not None and not least <= value <= MAX_HANDS:
+            raise BadInput(f"{option} must be from {least} to {MAX_HANDS:,}")
+    size = read_rules(flags["preset"] or DEFAULT, flags["table_size"])[0].players
+    if size == 2 and company:
+        raise BadInput("--with is for tables of three or more; add --table-size")
+    if size > 2 and len(company) >= size:
+        raise BadInput(f"--with: a table of {size} has room for {size - 1} other bots")
+    company = company or [COMPANY]
+    others = [company[seat % len(company)] for seat in range(size - 1)] if size > 2 else []
+    for reference in dict.fromkeys([*rivals, *others]):
+        find_bot(reference)
+    settings, _, entries = read_draft(None, flags | {"bots": [*rivals, *others], "series": 10})
+    rules = settings.rules
+    duel = Duel(measure_for(rules).margin if margin is None else margin, max_hands)
+    seatings = duel.possible_tables(len(entries.bots), size) * size
+    least_hands = seatings * (1 if rules.target else rules.hands)
+    if max_hands < least_hands:
+        raise BadInput(f"--max-hands: one series from every seat is {least_hands:,} hands")
+    series = min(max_hands // least_hands, flags["series"] or max_hands)
+    name = " v ".join(bot.name for bot in entries.bots[:2])
+    return Draft(replace(settings, name=name, series=series), duel, entries)

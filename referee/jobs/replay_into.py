@@ -1,0 +1,170 @@
+"""Sends a bot exactly what one seat was sent, and notes where it now chooses differently."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import trio
+from msgspec.structs import replace
+
+from referee.analysis.stored_moves import faults_by_hand, follow, match_of
+from referee.entries import manifest
+from referee.entries.build import require_built
+from referee.entries.locations import locate
+from referee.entries.manifest import Bot
+from referee.entries.references import find_bot
+from referee.entries.samples import home_of, program_of
+from referee.entries.versions import has_changed
+from referee.errors import BadInput
+from referee.game.faults import Fault
+from referee.game.match import Ask, Greet
+from referee.game.view import Bye, Hello, Turn
+from referee.host.event_loop import run_async
+from referee.host.limits import DAY_MS
+from referee.host.log import Log
+from referee.host.player import Player, hosting
+from referee.jobs.rounds import located
+from referee.store.connection import Damaged
+from referee.store.reader import Results
+from referee.store.records import HandId
+
+_PATIENCE_SECONDS = 10
+
+
+class Asked(NamedTuple):
+    hand: HandId
+    message: Hello | Turn | Bye
+    then: str | Fault | None  # what came of it in the run
+
+
+class Listener(Protocol):
+    def started(self, home: str, version: int | None, played: int | None) -> None:
+        """Which stored version its files are, if any, and which one played the hand."""
+
+    def printed(self, output: bytes) -> None: ...
+
+    def waiting(self) -> None: ...
+
+    def answered(self, asked: Asked, now: str | Fault, seconds: float) -> None: ...
+
+
+def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tuple[Bot, int]:
+    """The bot to start, by its name in the results or by a reference, and the seat it takes."""
+    record = results.match(hand.match)
+    versions = map(results.version, record.entries, record.versions)
+    seated = [locate(version, results.path) for version in versions]
+    if into.casefold() in map(str.casefold, results.names.values()):
+        entry = results.find_bot(into)
+        newest = results.versions[max(key for key in results.versions if key[0] == entry)]
+        bot = manifest.reread(locate(newest, results.path))
+    else:
+        bot = find_bot(into)
+    if seen_as:
+        return bot, results.find_seat(hand, seen_as)
+    at_fault = [f.seat for f in faults_by_hand(results.faults(hand.match))[hand[1:]]]
+    same_name = [seat for seat, was in enumerate(seated) if was.name == bot.name]
+    same_files = [seat for seat, was in enumerate(seated) if was.path == bot.path]
+    for seats in (same_name, same_files, at_fault):
+        if len(seats) == 1:
+            return bot, seats[0]
+    names = ", ".join(was.name for was in seated)
+    raise BadInput(f"whose seat should {bot.name} take? Add --as with one of: {names}")
+
+
+def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: Listener) -> bool:
+    """Returns whether the bot got through without a fault."""
+    plan, record = located(results.plan, results.path), results.match(last.match)
+    faults = faults_by_hand(results.faults(last.match))[last[1:]]
+    if any(found.seat == seat and found.fault.kind == "out" for found in faults):
+        raise BadInput(f"seat {seat} sat out hand {last}, so it was sent nothing")
+    own = [
+        version
+        for version in results.versions.values()
+        if bot.path in (version.bot.path, locate(version, results.path).path)
+    ]
+    # An entry that played in the sandbox is no more trusted now.
+    sandbox = plan.sandbox if own else None
+    if sandbox:
+        sandbox.require()
+    limits = replace(plan.limits, move_ms=DAY_MS, start_ms=DAY_MS)
+    same = [
+        version.number
+        for version in own
+        if not has_changed(replace(bot, fingerprint=version.bot.fingerprint), results.path)
+    ]
+    was_here = record.entries[seat] in {version.entry for version in own}
+    played = record.versions[seat] if was_here else None
+    listener.started(
+        str(home_of(bot)), played if played in same else max(same, default=None), played
+    )
+    require_built(bot, limits, sandbox)
+
+    async def feed() -> bool:
+        async with hosting(limits, sandbox) as sit:
+            player = sit(program_of(bot), bot.wire)
+            player.log = _Echo(listener)
+            for asked in _sent(results, last, seat):
+                if not await _ask(player, asked, listener):
+                    return False
+        return True
+
+    return run_async(feed)
+
+
+async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:
+    message, before = asked.message, player.seconds
+    if message["type"] == "bye":
+        await player.leave(message)
+        return True
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(_grow_impatient, listener)
+        now = await (
+            player.start(message) if message["type"] == "hello" else player.choose(message)
+        )
+        nursery.cancel_scope.cancel()
+    if now or asked.then:
+        listener.answered(asked, now or "ready", player.seconds - before)
+    return not isinstance(now, Fault)
+
+
+def _sent(results: Results, last: HandId, seat: int) -> Iterator[Asked]:
+    """Every message to the one process that played `last`, and then a `bye`."""
+    summary, faults = results.summary(last.match), faults_by_hand(results.faults(last.match))
+    match, rows = match_of(results, summary.match), iter(results.hands(last.match))
+    own = {place: f for place, some in faults.items() for f in some if f.seat == seat}
+    restart = max((place for place in own if place < last[1:]), default=(-1, -1))
+    banks = dict(summary.seats[seat].banks)
+    bank, turns = results.plan.limits.bank_ms, 0
+    for _ in match.hands():
+        here, row = HandId(last.match, match.series_number, match.series.number), next(rows, None)
+        if row is None or row[:2] != here[1:]:
+            raise Damaged(f"hand {here} is missing")
+        for step, answer in follow(match, row, faults[row[:2]]):
+            if isinstance(step, Greet) and seat in step.seats:
+                found = own.get(row[:2])
+                failed = found.fault if found and found.at is None else None
+                asked = Asked(here, match.hello(seat), failed)
+            elif isinstance(step, Ask) and step.seat == seat:
+                bank = banks.get(turns, bank)
+                turns += 1
+                asked = Asked(here, match.turn(bank), answer)
+            else:
+                continue
+            if row[:2] > restart:
+                yield asked
+        if here == last:
+            break
+    yield Asked(last, match.bye(seat), None)
+
+
+async def _grow_impatient(listener: Listener) -> None:
+    await trio.sleep(_PATIENCE_SECONDS)
+    listener.waiting()
+
+
+class _Echo(Log):
+    def __init__(self, listener: Listener) -> None:
+        super().__init__()
+        self._listener = listener
+
+    def add(self, output: bytes) -> None:
+        self._listener.printed(output)

@@ -1,0 +1,82 @@
+"""Finishes an interrupted round, wherever its project now lies."""
+
+import os
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from referee import __version__
+from referee.entries import copies, manifest, samples
+from referee.entries.confinement import unconfinable
+from referee.entries.locations import locate
+from referee.entries.manifest import Bot
+from referee.entries.references import as_text
+from referee.entries.versions import Version, has_changed
+from referee.errors import BadInput
+from referee.jobs.rounds import Run, located, play_round, try_out_all, workers_for
+from referee.schedule.plan import Plan
+from referee.store import files, writer
+from referee.store.connection import side_files
+from referee.store.reader import Results, open_results
+from referee.workers.pool import Pool
+
+
+def resume(run: Run, *, allow_changed: bool) -> None:
+    with open_results(run.path) as results:
+        if results.complete and not os.path.exists(side_files(run.path)[0]):
+            return
+    with files.sole_writer(run.path), Pool(run.jobs, run.watcher.tick) as pool:
+        with open_results(run.path) as results:
+            complete = results.complete
+            if not complete:
+                plan, versions = _readmit(run, results, pool, allow_changed)
+        with writer.open_writer(run.path, run.watcher.notice) as output:
+            if complete:  # a reader kept it from becoming one file
+                output.seal()
+                return
+            bots = {version.entry: version.bot for version in versions}
+            with workers_for(run, list(bots.values()), pool) as workers:
+                output.revise(plan, versions)
+                play_round(run, output, workers, bots)
+
+
+def _readmit(
+    run: Run, results: Results, pool: Pool, allow_changed: bool
+) -> tuple[Plan, list[Version]]:
+    plan, lineup = located(results.plan, run.path), results.lineup()
+    bots = [locate(version, run.path) for version in lineup]
+    if plan.sandbox:
+        plan.sandbox.require()
+        unconfinable(bots, plan.sandbox, run.path, plan.source, ())
+    # A sample's files change from release to release, but its play does not.
+    upgraded = results.round.referee != __version__
+    bots = [samples.renewed(bot) if upgraded and bot.kind == "sample" else bot for bot in bots]
+    changed = [bot.name for bot in bots if bot.fingerprint and has_changed(bot, run.path)]
+    if changed and not allow_changed:
+        raise BadInput(
+            f"{run.path}: the files of {', '.join(changed)} have changed since the run began; "
+            "put them back, or pass --allow-changed"
+        )
+    for place, bot in enumerate(bots):
+        if bot.name in changed:
+            with suppress(BadInput):  # a withdrawn entry stays in its seat, and takes faults
+                bots[place] = manifest.reread(bot)
+        elif plan.sandbox and bot.kind != "sample":
+            bots[place] = copies.with_copy(bot, run.path)
+    versions = []
+    for was, bot, verdict in zip(lineup, bots, try_out_all(run, plan, bots, pool), strict=True):
+        if isinstance(verdict, Bot):
+            bot = verdict
+        elif not allow_changed:  # this machine may be what has changed
+            raise BadInput(
+                f"{verdict.bot} no longer starts: {verdict.reason}\n"
+                "Mend that, or pass --allow-changed to let it take the faults."
+            )
+        elif plan.sandbox and bot.kind != "sample" and not bot.copy:
+            bot = copies.take_copy(bot, run.path)
+        bot = replace(bot, fingerprint=bot.fingerprint or was.bot.fingerprint)
+        newest = max(number for entry, number in results.versions if entry == was.entry)
+        number = newest + 1 if bot.name in changed else was.number
+        versions.append(Version(was.entry, number, bot, as_text(run.path.resolve().parent)))
+    numbers = {version.entry: version.number for version in versions}
+    return replace(plan, lineup=numbers, changed=sorted({*plan.changed, *changed})), versions

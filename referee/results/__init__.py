@@ -1,1 +1,0 @@
-"""The results file, and all that is computed from it alone."""

@@ -1,1 +1,0 @@
-"""The jobs that start bots: leagues and duels, checks, reruns and friendly games."""

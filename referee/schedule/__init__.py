@@ -1,0 +1,1 @@
+"""Settings, and the designs that turn entries into match records."""

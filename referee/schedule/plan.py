@@ -1,0 +1,100 @@
+"""Everything that fixes one round, and the match records that follow from it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from msgspec import field
+from msgspec.structs import asdict
+
+from referee.entries.manifest import Excluded
+from referee.game.chance import Seeded
+from referee.schedule.designs import Design
+from referee.schedule.matches import Block, Fixture, MatchRecord, Table
+from referee.schedule.measures import Measure, measure_for
+from referee.schedule.settings import Settings
+
+
+class Plan(Settings, frozen=True, kw_only=True, dict=True):
+    design: Design
+    lineup: dict[int, int]  # the version in which each entry plays
+    tables: list[Table]  # whose matches count, from this round or an earlier one
+    fixtures: list[Fixture]  # what this round adds to them
+    round: int = 1
+    first_match: int = 0
+    excluded: list[Excluded] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)  # bots whose files changed part-way
+    beside: str = ""  # the results file's folder when the paths in the settings were noted
+
+    @cached_property
+    def measure(self) -> Measure:
+        return measure_for(self.rules)
+
+    @cached_property
+    def table_numbered(self) -> dict[int, Table]:
+        return {table.number: table for table in self.tables}
+
+    @cached_property
+    def match_count(self) -> int:
+        blocks = sum(fixture.block_count(self.series_per_match) for fixture in self.fixtures)
+        return blocks * self.rules.players
+
+    @cached_property
+    def _tables_sharing(self) -> Counter[int]:
+        return Counter(table.deals for table in self.tables)
+
+    @property
+    def makes_sense(self) -> bool:
+        """Whether a stored plan can be used at all. `verify` asks more."""
+        size, entries = self.rules.players, set(self.lineup)
+        return (
+            bool(self.tables)
+            and min(self.series, self.series_per_match) > 0
+            and all(len(entries & {*t.entries}) == len(t.entries) == size for t in self.tables)
+            and all(one.table in self.table_numbered and one.series > 0 for one in self.fixtures)
+        )
+
+    def matches_sharing(self, deals: int) -> int:
+        """How many matches play each block of these deals."""
+        return self.rules.players * self._tables_sharing[deals]
+
+    def matches(self) -> Iterator[MatchRecord]:
+        """This round's, in order."""
+        first = self.first_match
+        for fixture, block in self.design.order(self.fixtures, self.series_per_match):
+            yield from self._seatings(self.table_numbered[fixture.table], block, first)
+            first += self.rules.players
+
+    def _seatings(self, table: Table, block: Block, first: int) -> Iterator[MatchRecord]:
+        place = f"order/{table.deals}/{block.number // 2}"
+        order = Seeded(self.seed, place).shuffled(table.entries)
+        if block.number % 2:
+            order.reverse()
+        for seating in range(len(order)):
+            entries = (*order[seating:], *order[:seating])
+            yield MatchRecord(
+                id=first + seating,
+                round=self.round,
+                table=table.number,
+                deals=table.deals,
+                block=block.number,
+                seating=seating,
+                first_series=block.first_series,
+                series=block.series,
+                entries=entries,
+                versions=tuple(self.lineup[entry] for entry in entries),
+            )
+
+
+def first_round(
+    settings: Settings, design: Design, entries: Sequence[int], excluded: list[Excluded]
+) -> Plan:
+    tables = design.tables(entries, settings)
+    return Plan(
+        **asdict(settings),
+        design=design,
+        lineup=dict.fromkeys(entries, 1),
+        tables=tables,
+        fixtures=[Fixture(table.number, settings.series) for table in tables],
+        excluded=excluded,
+    )

@@ -1,0 +1,28 @@
+"""What an organiser chooses about a run, apart from its design and its bots.
+
+These are stored in the results file as JSON, so a field added later needs a default.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+from referee.game.rules import Rules
+from referee.host.limits import Limits
+from referee.host.sandbox import Sandbox
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    name: str
+    seed: str
+    rules: Rules
+    limits: Limits
+    series: int
+    series_per_match: int
+    duplicate: bool = True
+    max_tables: int = 500
+    pin: bool = True
+    sandbox: Sandbox | None = None
+    source: str = ""  # the tournament file, if there was one
+    references: list[str | dict[str, Any]] | None = None  # if there was none
+    base: str = ""  # the folder that they are relative to

@@ -1,0 +1,176 @@
+"""Reads a tournament file, or the command line's stand-in for one, into settings and entries."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta, Struct
+
+from referee.entries.references import Entries, Reference, as_text, find_bots
+from referee.errors import BadInput, unknown
+from referee.game.presets import DEFAULT, resolve
+from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
+from referee.host.limits import Limits
+from referee.host.sandbox import Sandbox
+from referee.schedule.designs import Design, RoundRobin
+from referee.schedule.settings import Settings
+from referee.schedule.tables import table_count
+from referee.toml_input import convert, lower_keys, read_toml
+
+MAX_HANDS = 1_000_000_000
+MAX_HANDS_A_MATCH = 100_000
+
+
+class _File(Struct):
+    bots: list[Reference]
+    name: Annotated[str, Meta(max_length=200)] | None = None
+    seed: int | str | None = None
+    table_size: int | None = None
+    series: Annotated[int, Meta(ge=1, le=MAX_HANDS)] = 20
+    series_per_match: Annotated[int, Meta(ge=1, le=MAX_HANDS_A_MATCH)] = 10
+    duplicate: bool = True
+    max_tables: Annotated[int, Meta(ge=1, le=100_000)] = 500
+    pin: bool = True
+    sandbox: bool = False
+    sandbox_read: list[str] = []
+    rules: dict[str, Any] = {}
+    limits: dict[str, Any] = {}
+
+
+class Draft(NamedTuple):
+    """A run whose bots have yet to be built and greeted."""
+
+    settings: Settings
+    design: Design
+    entries: Entries
+
+
+def is_tournament_file(argument: str) -> bool:
+    return argument.lower().endswith(".toml") and Path(argument).name.lower() != "bot.toml"
+
+
+def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
+    """`flags` are keys of the file, and `preset`. Those that are not None win over the file."""
+    where = str(source or "the command line")
+    table = lower_keys(read_toml(source), where) if source else {}
+    given = {key: value for key, value in flags.items() if value is not None}
+    preset = given.pop("preset", None)
+    file = _convert(table | given, where)
+    base = source.parent if source else Path()
+    sandbox = _sandbox(file.sandbox_read, base, where) if file.sandbox else None
+    if preset and is_tournament_file(preset):
+        rules, limits = read_rules(preset, file.table_size)
+        sandbox = sandbox if sandbox and sandbox.extra else read_sandbox(preset, file.sandbox)
+    else:
+        rules = _rules(file, preset, where)
+        limits = _limits(file.limits, rules, f"{where}: [limits]")
+    prefix = f"{where}: " if source else ""
+    entries = find_bots(file.bots, base, prefix, confined=sandbox is not None)
+    bots, excluded = entries.bots, entries.excluded
+    names = [bot.name for bot in bots]
+    default_name = " v ".join(names) if 0 < len(names) <= 4 else f"League of {len(names)}"
+    settings = Settings(
+        name=file.name or as_text(source.stem if source else default_name),
+        seed=secrets.token_hex(16) if file.seed is None else as_text(str(file.seed)),
+        rules=rules,
+        limits=limits,
+        series=file.series,
+        series_per_match=file.series_per_match,
+        duplicate=file.duplicate,
+        max_tables=file.max_tables,
+        pin=file.pin,
+        sandbox=sandbox,
+        source=as_text(source.resolve()) if source else "",
+        references=None if source else file.bots,
+        base=as_text(base.resolve()),
+    )
+    if len(bots) + len(excluded) < rules.players:
+        raise BadInput(
+            f"{prefix}too few bots: {len(bots) + len(excluded)} for a table of {rules.players}"
+        )
+    check_size(settings, len(bots), where)
+    return Draft(settings, RoundRobin(), entries)
+
+
+def read_rules(given: str, table_size: int | None) -> tuple[Rules, Limits]:
+    """The rules and limits of a preset, or of a tournament file whose bots need not be here."""
+    if not is_tournament_file(given):
+        rules = _resolve(given, table_size)
+        return rules, _limits({}, rules, given)
+    file, where = _without_bots(given), given
+    file.table_size = file.table_size if table_size is None else table_size
+    rules = _rules(file, None, where)
+    return rules, _limits(file.limits, rules, f"{where}: [limits]")
+
+
+def read_sandbox(given: str, asked: bool) -> Sandbox | None:
+    """The sandbox that goes with `read_rules`: a tournament file may ask for it, and widen it."""
+    file = _without_bots(given) if is_tournament_file(given) else _File([])
+    return _sandbox(file.sandbox_read, Path(given).parent, given) if asked or file.sandbox else None
+
+
+def _without_bots(source: str) -> _File:
+    return _convert({"bots": []} | lower_keys(read_toml(Path(source)), source), source)
+
+
+def _convert(table: dict[str, Any], where: str) -> _File:
+    """In TOML a key belongs to the nearest heading above it, which is easy to get wrong."""
+    homes = dict.fromkeys(_File.__struct_fields__, "")
+    homes |= dict.fromkeys(["preset", *OPTIONS], "rules")
+    homes |= dict.fromkeys(Limits.__struct_fields__, "limits")
+    for section, keys in (("", table), *((name, table.get(name)) for name in ("rules", "limits"))):
+        for key in keys if isinstance(keys, dict) else ():
+            if (home := homes.get(key.lower(), section)) != section:
+                place = f"under [{home}]" if home else "above the first [heading]"
+                raise BadInput(f"{where}: {key} belongs {place}")
+    return convert(table, _File, where)
+
+
+def _resolve(
+    preset: str, table_size: int | None, overrides: dict[str, Any] | None = None, where: str = ""
+) -> Rules:
+    try:
+        return resolve(preset, table_size, overrides)
+    except UnknownName as error:
+        raise BadInput(where + unknown(error.what, error.given, error.known)) from None
+    except RulesError as error:
+        raise BadInput(f"{where}{error}") from None
+
+
+def _rules(file: _File, preset: str | None, where: str) -> Rules:
+    options = lower_keys(file.rules, f"{where}: [rules]")
+    named = options.pop("preset", DEFAULT)
+    if not isinstance(named, str):
+        raise BadInput(f"{where}: [rules]: preset must be text in quotes, not {named!r:.60}")
+    section = "[rules]: " if file.rules else ""
+    return _resolve(preset or named, file.table_size, options, f"{where}: {section}")
+
+
+def _limits(table: dict[str, Any], rules: Rules, where: str) -> Limits:
+    penalty = 1 if rules.scoring == "wins" else 10 if rules.countdown else 100
+    return convert({"fault_penalty": penalty} | lower_keys(table, where), Limits, where)
+
+
+def _sandbox(folders: list[str], base: Path, where: str) -> Sandbox:
+    paths = [base / os.path.expanduser(folder) for folder in folders]
+    for path in paths:
+        if not os.path.exists(path):
+            raise BadInput(f"{where}: sandbox_read: {path} does not exist")
+    return Sandbox(tuple(str(path.resolve()) for path in paths))
+
+
+def check_size(settings: Settings, bots: int, where: str) -> None:
+    rules = settings.rules
+    if rules.hands * min(settings.series, settings.series_per_match) > MAX_HANDS_A_MATCH:
+        raise BadInput(
+            f"{where}: hands times series_per_match is past the limit of "
+            f"{MAX_HANDS_A_MATCH:,} hands a match; lower series_per_match"
+        )
+    tables = table_count(bots, rules.players, settings.max_tables)
+    hands = tables * rules.players * settings.series * rules.hands
+    if hands > MAX_HANDS:
+        raise BadInput(
+            f"{where}: series = {settings.series} makes {hands:,} hands, "
+            f"past the limit of {MAX_HANDS:,}"
+        )

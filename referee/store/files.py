@@ -1,0 +1,86 @@
+"""The results file's name, its making, and the lock that keeps it to one writer."""
+
+import os
+import re
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from referee.errors import BadInput, CannotContinue
+from referee.store import schema
+from referee.store.connection import side_files
+
+_LOCK_SECONDS = 1  # the workers of a run that was just killed may hold it for a moment
+
+
+def new_path(name: str) -> Path:
+    slug = re.sub("[^a-z0-9]+", "-", name.lower())[:30].strip("-") or "run"
+    return Path("results", f"{slug}-{datetime.now():%Y%m%d-%H%M}-{secrets.token_hex(2)}.db")
+
+
+def check_unused(path: Path) -> None:
+    """Refuses a path for a new file before any time is spent on what goes in it."""
+    try:
+        if path.is_symlink() or path.exists():
+            raise BadInput(f"{path}: already exists, and is never overwritten; choose another")
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+
+
+def make_folder_for(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be created: {error.strerror}") from None
+
+
+def create(path: Path, fill: Callable[[sqlite3.Connection], None]) -> None:
+    """It is made aside, so that it appears whole or not at all. Hold `sole_writer` meanwhile."""
+    check_unused(path)
+    aside = path.with_name(f".{path.name}.new")
+    try:
+        # Those of a deleted file with this name would be taken for the new one's.
+        for stale in (aside, *side_files(path)):
+            stale.unlink(missing_ok=True)
+        with closing(sqlite3.connect(aside, isolation_level=None)) as database:
+            database.execute("PRAGMA journal_mode = OFF")
+            database.execute("BEGIN")
+            schema.create(database)
+            fill(database)
+            database.commit()
+        check_unused(path)
+        os.rename(aside, path)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise CannotContinue(f"could not write {path}: {error}") from None
+    finally:
+        with suppress(OSError):
+            aside.unlink()
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """The lock is on a file beside the results, which must stay open to readers."""
+    import filelock
+
+    file = Path(f"{path.resolve()}.lock")
+    with ExitStack() as stack:
+        try:
+            if file.is_file() and file.stat().st_size:  # locking might empty it
+                raise BadInput(f"{path}: {file.name} is in the way of its lock; move that")
+            stack.enter_context(filelock.FileLock(file, timeout=_LOCK_SECONDS))
+        except filelock.Timeout:
+            raise BadInput(f"{path}: another referee is writing it") from None
+        except OSError as error:
+            raise BadInput(f"{path}: cannot make {file.name} beside it: {error.strerror}") from None
+        try:
+            yield
+        finally:
+            _remove(file)  # while it is held, so that no other writer has it; Windows refuses
+
+
+def _remove(file: Path) -> None:
+    with suppress(OSError):
+        file.unlink()

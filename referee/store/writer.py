@@ -1,0 +1,179 @@
+"""Writes a results file, one transaction a match: a match is there whole, or not at all.
+
+Until a round is complete the file is in SQLite's WAL mode, in which no reader holds up a writer.
+"""
+
+import os
+import sqlite3
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import astuple
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from referee import __version__
+from referee.entries.versions import Version
+from referee.errors import CannotContinue
+from referee.game.faults import Fault
+from referee.schedule.plan import Plan
+from referee.store import files, format1, schema
+from referee.store.connection import (
+    blaming_the_file,
+    connect,
+    format_of,
+    is_busy,
+    patiently,
+    side_files,
+)
+from referee.store.records import PlayedMatch, StoredSummary
+from referee.store.schema import as_json
+
+LOG_BYTES_A_BOT = 4 * 1024 * 1024  # compressed, over the whole run
+_LOG_FULL = b"[later output is not kept: the limit for one bot in one run is 4 MiB]\n"
+_SEAL_SECONDS = 2
+_NO_FAULT = vars(Fault("out", ""))
+
+
+class Moved(CannotContinue):
+    """The results file is no longer where it was opened."""
+
+
+class Writer:
+    def __init__(
+        self, path: Path, database: sqlite3.Connection, notice: Callable[[str], None]
+    ) -> None:
+        self._path, self._database, self._notice = path, database, notice
+        self._place, self._identity = path.resolve(), path.stat()
+        self._logged: Counter[int] | None = None
+
+    def store(self, matches: Sequence[PlayedMatch]) -> None:
+        with self._transaction() as database:
+            schema.put_seatings(database, [played.summary.match for played in matches])
+            for played in matches:
+                self._insert(played)
+
+    def revise(self, plan: Plan, versions: Iterable[Version] = ()) -> None:
+        """Replaces the plan of its round, and adds or replaces these versions."""
+        with self._transaction() as database:
+            schema.put_versions(database, versions)
+            database.execute(
+                "UPDATE rounds SET plan = ? WHERE number = ?", (as_json(plan), plan.round)
+            )
+
+    def complete(self, plan: Plan) -> None:
+        with self._transaction() as database:
+            database.execute("UPDATE rounds SET complete = 1 WHERE number = ?", (plan.round,))
+        self.seal()
+
+    def seal(self) -> None:
+        """Leaves one file that can be sent alone, or says why not."""
+        try:
+            patiently(lambda: self._run("PRAGMA journal_mode = DELETE"), _SEAL_SECONDS)
+        except sqlite3.DatabaseError as error:
+            if not is_busy(error):
+                raise CannotContinue(f"could not write {self._path}: {error}") from None
+            self._notice(
+                f"Another program is reading {self._path}, so part of it may still be in "
+                f"{self._path.name}-wal. Close that program and run `referee resume` on the "
+                "results before you send or move them."
+            )
+
+    def _begin_writing(self) -> None:
+        """Nothing changes the file before this, so a format 1 file stays one until it must grow."""
+        with blaming_the_file(self._path):
+            sizes = self._wait("SELECT bot, sum(length(log)) FROM logs GROUP BY bot")
+            old = patiently(lambda: format_of(self._database, self._path)) < 2
+        if old:
+            with self._atomically() as database:
+                format1.migrate(database)
+        self._wait("PRAGMA journal_mode = WAL")  # which a network disk may decline
+        self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
+        self._logged = Counter(dict(sizes))
+
+    def _insert(self, played: PlayedMatch) -> None:
+        database, (match, seats, series) = self._database, played.summary
+        summary = as_json(StoredSummary(match.id, seats, [astuple(one) for one in series]))
+        database.execute("INSERT INTO matches (id, summary) VALUES (?, ?)", (match.id, summary))
+        database.execute("UPDATE rounds SET matches = matches + 1 WHERE number = ?", (match.round,))
+        database.executemany(f"INSERT INTO hands VALUES ({match.id:d}{', ?' * 9})", played.hands)
+        database.executemany(
+            "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)",
+            [(match.id, *found[:-1], _in_short(found.fault)) for found in played.faults],
+        )
+        assert self._logged is not None
+        for entry, log in zip(match.entries, played.logs, strict=True):
+            if log and self._logged[entry] < LOG_BYTES_A_BOT:
+                packed = zlib.compress(log)
+                if self._logged[entry] + len(packed) >= LOG_BYTES_A_BOT:
+                    packed = zlib.compress(log + b"\n" + _LOG_FULL)
+                self._logged[entry] += len(packed)
+                database.execute("INSERT INTO logs VALUES (?, ?, ?)", (entry, match.id, packed))
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._require_unmoved()
+            if self._logged is None:
+                self._begin_writing()
+            with self._atomically() as database:
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise CannotContinue(f"could not write {self._path}: {error}") from None
+
+    @contextmanager
+    def _atomically(self) -> Iterator[sqlite3.Connection]:
+        with self._database as database:
+            self._wait("BEGIN EXCLUSIVE")
+            yield database
+
+    def _require_unmoved(self) -> None:
+        with suppress(OSError):
+            if os.path.samestat(self._place.stat(), self._identity):
+                return
+        # SQLite would go on with a log under the old name, which the moved file never finds.
+        with suppress(sqlite3.DatabaseError, OSError):
+            busy, *_ = self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+            for file in [] if busy else side_files(self._place):
+                file.unlink(missing_ok=True)
+        raise Moved(
+            f"{self._path} was moved, replaced or deleted during the run. It holds the matches "
+            "stored until then: run `referee resume` on it where it is now"
+        )
+
+    def _wait(self, statement: str) -> list[tuple[int, int]]:
+        said = f"Waiting for another program to let go of {self._path}"
+        return patiently(partial(self._run, statement), float("inf"), partial(self._notice, said))
+
+    def _run(self, statement: str) -> list[tuple[int, int]]:
+        return self._database.execute(statement).fetchall()
+
+
+def create(path: Path, plan: Plan, versions: Iterable[Version]) -> None:
+    """Hold `files.sole_writer` for this, and for `open_writer`."""
+
+    def fill(database: sqlite3.Connection) -> None:
+        schema.put_versions(database, versions)
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        row = plan.round, as_json(plan), __version__, started
+        database.execute("INSERT INTO rounds VALUES (?, ?, ?, ?, 0, 0)", row)
+        database.commit()
+        with suppress(sqlite3.OperationalError):  # now, since later a reader could prevent it
+            database.execute("PRAGMA journal_mode = WAL")
+
+    files.create(path, fill)
+
+
+@contextmanager
+def open_writer(path: Path, notice: Callable[[str], None]) -> Iterator[Writer]:
+    with blaming_the_file(path):
+        database = connect(path)
+    with closing(database):
+        yield Writer(path, database, notice)
+
+
+def _in_short(fault: Fault) -> str:
+    filled = {key: value for key, value in vars(fault).items() if value != _NO_FAULT[key]}
+    return as_json({"kind": fault.kind, "detail": fault.detail} | filled)

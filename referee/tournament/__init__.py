@@ -1,1 +1,0 @@
-"""From a tournament file to played matches: settings, schedule, one match, and workers."""

@@ -1,0 +1,1 @@
+"""Plays match records, on this machine or on a cluster."""

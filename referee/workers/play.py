@@ -1,0 +1,94 @@
+"""Plays one match live: its steps are answered by seats, which may have to be waited for."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple, Protocol
+
+import trio
+from msgspec.structs import asdict
+
+from referee.entries.manifest import Bot
+from referee.entries.samples import program_of
+from referee.game.faults import Fault, HandFault
+from referee.game.match import Ask, Deals, Finished, Greet, Match
+from referee.game.rules import Rules
+from referee.game.view import Bye, Hello, Turn
+from referee.host.cores import one_core
+from referee.host.event_loop import run_async
+from referee.host.limits import Limits
+from referee.host.player import hosting
+from referee.host.sandbox import Sandbox
+from referee.schedule.matches import MatchRecord
+from referee.store.records import HandRow, PlayedMatch, SeatRecord, Summary, hand_row
+
+
+class MatchJob(NamedTuple):
+    """All that a worker needs to play one match."""
+
+    record: MatchRecord
+    bots: list[Bot]  # by seat
+    deals: Deals
+    rules: Rules
+    limits: Limits
+    sandbox: Sandbox | None = None
+    pin: bool = False
+
+
+class Seat(Protocol):
+    """Whoever makes a seat's moves: a bot's process, a person, or a script."""
+
+    bank_left_ms: int
+
+    async def start(self, hello: Hello) -> Fault | None: ...
+
+    async def choose(self, turn: Turn) -> str | Fault: ...
+
+    async def leave(self, bye: Bye) -> object: ...
+
+
+def play_match(job: MatchJob) -> PlayedMatch:
+    """What a worker runs, here or on a cluster."""
+    with one_core() if job.pin else nullcontext():
+        return run_async(_play_bots, job)
+
+
+async def play_live(
+    match: Match, seats: Sequence[Seat], finished: Callable[[Finished], object] = bool
+) -> None:
+    async def greet(seat: int) -> None:
+        if fault := await seats[seat].start(match.hello(seat)):
+            match.fail(seat, fault)
+
+    for step in match.steps():
+        if type(step) is Ask:
+            player = seats[step.seat]
+            match.answer(await player.choose(match.turn(player.bank_left_ms)))
+        elif type(step) is Finished:
+            finished(step)
+        elif type(step) is Greet:
+            async with trio.open_nursery() as nursery:
+                for seat in step.seats:
+                    nursery.start_soon(greet, seat)
+    async with trio.open_nursery() as nursery:
+        for seat, player in enumerate(seats):
+            nursery.start_soon(player.leave, match.bye(seat))
+
+
+async def _play_bots(job: MatchJob) -> PlayedMatch:
+    match = Match(job.rules, asdict(job.limits), job.deals)
+    hands: list[HandRow] = []
+    faults: list[HandFault] = []
+
+    def keep(finished: Finished) -> None:
+        hands.append(hand_row(finished))
+        faults.extend(finished.faults)
+
+    async with hosting(job.limits, job.sandbox) as seat:
+        players = [seat(program_of(bot), bot.wire) for bot in job.bots]
+        await play_live(match, players, keep)
+    seats = [
+        SeatRecord(entry, player.decisions, player.seconds, player.slowest, player.banks)
+        for entry, player in zip(job.record.entries, players, strict=True)
+    ]
+    logs = [player.log.contents() for player in players]
+    return PlayedMatch(Summary(job.record, seats, match.totals), hands, faults, logs)

@@ -1,0 +1,141 @@
+"""Worker processes on this machine, each doing one job at a time.
+
+A worker that dies is replaced and its job done again, so a half-played match is never reported.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, Self, TypeVar
+
+from referee.errors import CannotContinue
+from referee.host import watchdog
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_TRIES = 3
+TICK_SECONDS = 0.25
+# Forking saves each worker from importing trio again. It is safe since we start no threads.
+_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+
+
+class Pool:
+    def __init__(self, size: int, tick: Callable[[], None] = lambda: None) -> None:
+        self._size = size
+        self._tick = tick  # called now and then while waiting
+        self._processes: dict[Connection, multiprocessing.Process] = {}
+        self._idle: list[Connection] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.terminate()
+        for pipe in list(self._processes):
+            self._retire(pipe)
+        self._idle.clear()
+
+    def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """Results come as they finish, in any order."""
+        waiting = iter(jobs)
+        busy: dict[Connection, tuple[Job, int]] = {}
+
+        def assign(job: Job, tries: int) -> None:
+            pipe = self._idle.pop() if self._idle else self._hire()
+            busy[pipe] = job, tries
+            with suppress(OSError):  # it has died, which reading will show
+                pipe.send((work, job))
+
+        def fill() -> None:
+            while len(busy) < self._size and (job := next(waiting, None)) is not None:
+                assign(job, 1)
+
+        fill()
+        while busy:
+            for pipe in wait(list(busy), TICK_SECONDS):
+                assert isinstance(pipe, Connection)
+                job, tries = busy.pop(pipe)
+                try:
+                    error, result = pipe.recv()
+                except (EOFError, OSError):
+                    self._retire(pipe)
+                    if tries == _TRIES:
+                        raise CannotContinue(
+                            f"a worker was killed {_TRIES} times running"
+                        ) from None
+                    assign(job, tries + 1)
+                    continue
+                if error:
+                    raise error
+                self._idle.append(pipe)
+                fill()  # first, so that the worker plays on while the result is stored
+                yield result
+            self._tick()
+
+    def _hire(self) -> Connection:
+        try:
+            ours, theirs = _CONTEXT.Pipe()
+            process = _CONTEXT.Process(target=_serve, args=(theirs,), daemon=True)
+            process.start()
+        except OSError as error:
+            raise CannotContinue(f"could not start a worker: {error.strerror}") from None
+        theirs.close()
+        pipe: Connection = ours
+        self._processes[pipe] = process
+        return pipe
+
+    def _retire(self, pipe: Connection) -> None:
+        process = self._processes.pop(pipe)
+        process.join(10)
+        process.kill()
+        pipe.close()
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN if sys.platform == "win32" else _carry_on)
+    signal.signal(signal.SIGTERM, _quit)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            work, job = pipe.recv()
+            pipe.send(_attempt(work, job))
+
+
+def _attempt(work: Callable[[Job], Result], job: Job) -> tuple[Exception | None, Result | None]:
+    try:
+        return None, work(job)
+    except CannotContinue as error:
+        return error, None
+    except OSError as error:
+        return CannotContinue(f"a worker could not go on: {error}"), None
+    except Exception:
+        return RuntimeError(f"a bug in a worker:\n{traceback.format_exc()}"), None
+
+
+def _carry_on(*_: object) -> None:
+    """Ctrl-C is the parent's to handle. Bots would inherit an ignored signal, but not a handler."""
+
+
+def _quit(*_: object) -> None:
+    try:
+        watchdog.kill_all()
+    finally:
+        os._exit(1)
+
+
+def _follow_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)

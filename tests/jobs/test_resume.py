@@ -1,0 +1,164 @@
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing, suppress
+
+import psutil
+import pytest
+
+from referee.errors import BadInput
+from referee.store.reader import open_results
+from tests.hosted import entry, marked, new_mark
+from tests.support import COMMAND, Referee, wait_until
+
+# While a file named `hold` exists, it stops in the middle of every match but the first two.
+HOLDS = """
+import os, subprocess, sys, time
+from referee.bot import run
+
+def choose(view):
+    global first
+    if first and os.path.exists("../hold"):
+        first = False
+        with open("../count", "ab", 0) as file:
+            file.write(b"x")
+            late = file.tell() > 2
+        if late:
+            subprocess.Popen(["sh", "-c", "sleep 600; :", sys.argv[1]], start_new_session=True)
+            open("../held", "w").close()
+            while os.path.exists("../hold"):
+                time.sleep(0.01)
+    return view.random.choice(view.legal)
+
+first = True
+run(choose)
+"""
+TOURNAMENT = """
+bots = ["holds", "sample:keeper"]
+seed = "resume"
+series = 3
+series_per_match = 1
+limits.move_ms = 600000
+"""
+
+
+def prepare(referee):
+    mark = new_mark()
+    referee.write("holds/bot.py", HOLDS)
+    referee.write("holds/bot.toml", f'command = ["{{python}}", "bot.py", "{mark}"]')
+    referee.write("t.toml", TOURNAMENT)
+    return mark
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    referee = Referee(tmp_path_factory.mktemp("unbroken"))
+    prepare(referee)
+    referee("run", "t.toml", "--out", "r.db", "--jobs", "1")
+    return referee("export", "r.db").stdout
+
+
+def stored(path):
+    with suppress(BadInput), open_results(path) as results:
+        return results.stored
+
+
+@pytest.fixture
+def held(referee):
+    """A run with two matches stored, and stuck in others."""
+    mark = prepare(referee)
+    referee.write("hold", "")
+    process = subprocess.Popen(
+        [*COMMAND, "run", "t.toml", "--out", "r.db", "--jobs", "2"],
+        cwd=referee.folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+    process.mark = mark
+    with process:
+        try:
+            wait_until(lambda: (referee.folder / "held").exists())
+            wait_until(lambda: stored(referee.folder / "r.db") == 2)
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "SIGTERM", "SIGKILL"])
+def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_export(
+    referee, held, unbroken, how
+):
+    family = psutil.Process(held.pid).children(recursive=True)
+    if how == "ctrl-c":
+        os.killpg(held.pid, signal.SIGINT)
+    else:
+        held.send_signal(getattr(signal, how))
+    said = held.communicate()[1]
+    if how != "SIGKILL":
+        assert (held.returncode, said.splitlines()[-1]) == (130, "  referee resume r.db")
+        assert marked(held.mark) == []
+    wait_until(lambda: not marked(held.mark) and not any(map(alive, family)))
+    assert stored(referee.folder / "r.db") == 2
+    (referee.folder / "hold").unlink()
+    assert referee.json("resume", "r.db")["complete"]
+    assert referee("export", "r.db").stdout == unbroken
+    assert not (referee.folder / "r.db.lock").exists()
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+
+def test_a_killed_worker_is_replaced(referee, held, unbroken):
+    for worker in psutil.Process(held.pid).children():
+        worker.kill()
+    (referee.folder / "hold").unlink()
+    assert (held.communicate()[1], held.returncode) == ("", 0)
+    assert referee("export", "r.db").stdout == unbroken
+    wait_until(lambda: not marked(held.mark))
+
+
+def test_a_run_in_progress_can_be_read_but_not_written(referee, held):
+    assert "UNFINISHED: 2 of 6" in referee("table", "r.db").stdout
+    assert "unfinished" in referee("verify", "r.db").stdout
+    assert "another referee is writing" in referee("resume", "r.db", status=2).stderr
+
+
+def test_a_changed_bot_is_refused_by_name_or_recorded(referee, held):
+    held.terminate()
+    held.wait()
+    (referee.folder / "hold").unlink()
+    referee.write("holds/results/weights.py", "")
+    assert "files of holds have changed" in referee("resume", "r.db", status=2).stderr
+    shutil.rmtree(referee.folder / "holds")  # withdrawn
+    shown = referee("resume", "r.db", "--allow-changed").stdout
+    assert "Changed part-way through the run: holds" in shown
+
+
+def test_a_full_disk_loses_no_finished_match(referee):
+    resource = pytest.importorskip("resource")
+    run = ["run", "sample:keeper", "sample:dump", "--seed", "1"]
+    said = referee(
+        *run,
+        "--out=r.db",
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, 80_000)),
+    ).stderr
+    assert ("could not write r.db" in said, "referee resume r.db" in said) == (True, True)
+    assert 0 < stored(referee.folder / "r.db") < 4
+    referee("resume", "r.db")
+    referee(*run, "--out=whole.db")
+    assert referee.export("r.db") == referee.export("whole.db")
+
+
+def test_strict_stops_at_the_first_fault_and_keeps_that_match(referee):
+    entry(referee.folder / "bad", "quits exit turn")
+    said = referee("run", "bad", "sample:dump", "--strict", "--out=r.db", status=1).stderr
+    assert "First fault by bad" in said
+    with closing(sqlite3.connect(referee.folder / "r.db")) as database:
+        assert database.execute("SELECT count(*) FROM matches").fetchone() == (1,)

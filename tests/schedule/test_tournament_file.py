@@ -1,0 +1,135 @@
+import os
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from referee.errors import BadInput
+from referee.schedule.tournament_file import read_draft
+from tests.hosted import entry
+from tests.support import ROOT
+
+BOTS = 'bots = ["sample:keeper", "sample:dump"]\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **flags):
+        path = tmp_path / "autumn.toml"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        draft = read_draft(path, flags)
+        read.bots = draft.entries.bots
+        return draft.settings
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("bots = [", "not valid TOML"),
+        ("bots =\xa0[]", "no-break space"),
+        ("name = \u201cx\u201d", "left double quotation mark"),
+        ("", "bots"),
+        (BOTS + "serie = 3", "unknown key 'serie'; did you mean 'series'"),
+        (BOTS + 'series = "3"', "series: expected a whole number, got text"),
+        (BOTS + "move_ms = 5", r"move_ms belongs under \[limits\]"),
+        ("[rules]\n" + BOTS, "bots belongs above the first"),
+        (BOTS + "series = true", "series: expected a whole number"),
+        (BOTS + "series = 0", "series: expected a whole number of at least 1"),
+        (BOTS + "series = 1\nSeries = 2", "series is given twice"),
+        (BOTS + "seed = 1.5", "seed: expected"),
+        (BOTS + 'rules.preset = "clasic"', "did you mean 'classic'"),
+        (BOTS + "rules.handsize = 3", r"\[rules\].*did you mean 'hand_size'"),
+        (BOTS + 'rules.scoring = "win"', "did you mean 'wins'"),
+        (BOTS + 'rules.skip = "8"', "wild and skip"),
+        (BOTS + "limits.move = 3", r"\[limits\].*did you mean 'move_ms'"),
+        (BOTS + "table_size = 6", "table_size = 6 is not allowed: classic is for 2 to 5"),
+        (BOTS + "table_size = 3", "too few bots"),
+        (BOTS + "series = 999999999", "past the limit of 1,000,000,000"),
+        (BOTS + "rules.hands = 99999", "100,000 hands a match"),
+        (BOTS + 'sandbox = true\nsandbox_read = ["nowhere"]', "sandbox_read.*nowhere"),
+        (BOTS + "#" * 2**20, "limit of 1 MiB"),
+        (BOTS.encode("utf-16"), "not UTF-8"),
+        ('bots = ["sample:keepr", "sample:dump"]', r"bots\[0\].*did you mean 'keeper'"),
+        ('bots = ["sample:dump", "keeper"]', r"bots\[1\].*did you mean 'sample:keeper'"),
+        ('bots = ["sample:dump", "entries/*"]', "matches no folder"),
+        ('bots = ["sample:dump", "."]', "no bot.toml"),
+        ('bots = ["sample:dump", {command = "a", wire = "jsn"}]', "did you mean 'json'"),
+        ('bots = ["sample:dump", {command = "\'a"}]', "command: no closing quotation"),
+        ('bots = ["sample:dump", {name = "a"}]', "command"),
+        ("bots = [" + '"sample:dump",' * 1001 + "]", "limit of 1,000 bots"),
+    ],
+    ids=lambda value: str(value).removeprefix(BOTS)[:40],
+)
+def test_bad_input_names_the_file_and_the_key(read, text, message):
+    with pytest.raises(BadInput, match=f"autumn.toml: .*{message}"):
+        read(text)
+
+
+def test_the_annotated_example_shows_the_defaults(read):
+    shown = read((ROOT / "tournaments" / "classic.toml").read_text(), seed=1)
+    default = read('bots = ["sample:keeper", "sample:dump", "sample:random"]', seed=1)
+    assert (default.name, replace(default, name="Classic")) == ("autumn", shown)
+
+
+def test_a_file_as_people_save_it_gives_the_same_plan(read):
+    clean = BOTS + 'seed = 7\n[rules]\npreset = "switch"\n'
+    typed = 'Bots = ["Sample:Keeper", "sample:DUMP"]\nSEED = "7"\n[Rules]\nPreset = "Switch"'
+    assert (read("\ufeff" + typed.replace("\n", "\r\n")), read.bots) == (read(clean), read.bots)
+
+
+def test_the_default_seed_is_128_random_bits(read):
+    first, second = read(BOTS).seed, read(BOTS).seed
+    assert (len(bytes.fromhex(first)), first == second) == (16, False)
+
+
+def test_flags_win_over_the_file(read):
+    plan = read(BOTS + "series = 3\nrules.hands = 2", series=4, preset="switch", seed=None)
+    assert (plan.series, plan.rules.preset, plan.rules.hands) == (4, "switch", 2)
+
+
+def test_the_default_fault_penalty_follows_the_scoring(read):
+    rules = ["", 'rules.scoring = "wins"', 'rules.preset = "countdown"']
+    assert [read(BOTS + line).limits.fault_penalty for line in rules] == [100, 1, 10]
+
+
+def test_every_kind_of_reference(read, referee):
+    referee.write("alice/bot.toml", 'name = "Alice"\ncommand = "node \'my bot.js\'"\nwire = "JSON"')
+    referee.write("entries/zed/Bot.TOML", 'name = "Alice"\ncommand = ["./zed"]')
+    referee.write("entries/amy.py", "")
+    referee.write("entries/notes.txt", "")
+    referee.write("bob.py", "")
+    references = '"alice", "bob.py", "entries/*", {name = "bob", command = "x"}, "sample:dump"'
+    read(f"bots = [{references}]")
+    bots = read.bots
+    assert [bot.name for bot in bots] == ["Alice", "bob", "amy", "zed", "bob#2", "dump"]
+    assert (bots[0].command, bots[0].wire) == (("node", "my bot.js"), "json")
+    assert Path(bots[4].path) == referee.folder
+
+
+def test_an_accented_name_survives_an_ascii_locale(referee):
+    inline = '{name = "Léa", command = "léa"}'
+    entry(referee.folder / "zoe", "good", 'name = "Zoë"')
+    referee.write("t.toml", f'bots = ["zoe", "sample:dump", {inline}]\nseries = 1\nname = "Été"')
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shown = referee("run", "t.toml", env=env).stdout
+    assert (" Zoë " in shown, "Léa: its command needs a UTF-8 locale" in shown) == (True, True)
+
+
+def test_the_command_refuses_bad_input_and_harms_no_file(referee):
+    taken = referee.write("taken.db", "precious")
+    two = ["sample:dump", "sample:dump"]
+    for arguments, message in [
+        (["run", "missing.toml"], "missing.toml: no such file"),
+        (["run", *two, "--out", "taken.db"], "taken.db: already exists"),
+        (["run", *two, "--out", "taken.db/r.db"], "taken.db/r.db: cannot be created"),
+        (["run", "sample:dump"], "too few bots"),
+        (["resume", "taken.db"], "taken.db: not a results file"),
+        (["duel", *two, "--with", "sample:dump"], "--with is for tables of three"),
+        (["rules", "maumau"], "did you mean 'mau-mau'"),
+    ]:
+        done = referee(*arguments, status=2)
+        assert (done.stdout, done.stderr.count("\n")) == ("", 1)
+        assert message in done.stderr
+    assert (list(referee.folder.iterdir()), taken.read_text()) == ([taken], "precious")

@@ -1,0 +1,114 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from referee.analysis import export
+from referee.store import schema
+from referee.analysis.replay import replay
+from referee.analysis.verify import verify
+from referee.display import faults, league, pairs
+from referee.errors import BadInput
+from referee.store.reader import open_results
+from referee.store.records import HandId
+from tests.support import ROOT
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def altered(folder, script, version=1):
+    path = shutil.copy(FIXTURES / f"format-{version}.db", folder / "r.db")
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(script)
+    return path
+
+
+def problems(path):
+    with open_results(path) as results:
+        return [problem for checked in verify(results) for problem in checked.problems]
+
+
+@pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
+def test_a_file_of_every_format_opens_whole(tmp_path, version):
+    path = altered(tmp_path, "", version)
+    with open_results(path) as results:
+        exported = "".join(export.lines(results))
+        assert exported == (FIXTURES / f"format-{version}.jsonl").read_text()
+        assert "Excluded: broken" in league.show(results, "text")
+        assert "'resign' is not a legal move" in faults.show(results, "text", None)
+        assert "hello" in "".join(faults.logs(results, "sloppy"))
+    assert problems(path) == []
+
+
+ONE_HAND = "WHERE (match, series, number) = (1, 0, 1)"
+ALTERATIONS = [
+    (f"UPDATE hands SET scores = '0,0,0' {ONE_HAND}", "hand 1.0.1: scores: stored 0,0,0"),
+    (f"UPDATE hands SET penalties = 'x' {ONE_HAND}", "hand 1.0.1: penalties"),
+    (f"UPDATE hands SET winner = 7 {ONE_HAND}", "hand 1.0.1: winner"),
+    (f"UPDATE hands SET ending = 9 {ONE_HAND}", "hand 1.0.1: the ending"),
+    (f"UPDATE hands SET cards = x'ff' {ONE_HAND}", "hand 1.0.1: the deal"),
+    (f"UPDATE hands SET events = substr(events, 1, 6) {ONE_HAND}", "hand 1.0.1: its moves stop"),
+    (f"UPDATE hands SET events = x'ffff' {ONE_HAND}", "hand 1.0.1: its events cannot be read"),
+    (f"UPDATE hands SET events = 7 {ONE_HAND}", "match 1: cannot be read"),
+    (f"DELETE FROM hands {ONE_HAND}", "hand 1.0.1: removed"),
+    (f"UPDATE hands SET number = 5 {ONE_HAND}", "hand 1.0.5: is not part of its series"),
+    (f"DELETE FROM faults {ONE_HAND}", "hand 1.0.1: scores"),
+    (f"UPDATE faults SET seat = 9 {ONE_HAND}", "match 1: cannot be read"),
+    ("DELETE FROM matches WHERE id = 2; DELETE FROM hands WHERE match = 2", "match 2: removed"),
+    (
+        "UPDATE matches SET summary = json_set(summary, '$.series[1][1][0]', 1) WHERE id = 0",
+        "match 0: series 1: totals: stored [1,",
+    ),
+    (
+        "UPDATE matches SET summary = json_set(summary, '$.seats[0].bot', 1, '$.seats[1].bot', 1)",
+        "the bots are not in the seats",
+    ),
+    ("UPDATE matches SET summary = '{}' WHERE id = 1", "match 1: cannot be read"),
+    ("UPDATE run SET plan = json_set(plan, '$.seed', 'other')", "hand 0.0.0"),
+    ("UPDATE run SET plan = json_set(plan, '$.limits.fault_penalty', 0)", "hand 0.0.0: scores"),
+]
+
+
+@pytest.mark.parametrize(("script", "named"), ALTERATIONS, ids=lambda text: text[:40])
+def test_verify_names_what_was_altered_and_no_reader_crashes(tmp_path, script, named):
+    path = altered(tmp_path, script)
+    assert any(named in problem for problem in problems(path))
+    for read in (
+        lambda results: list(export.lines(results)),
+        lambda results: league.show(results, "text"),
+        lambda results: pairs.show(results, "text", None),
+        lambda results: faults.show(results, "text", None),
+        lambda results: replay(results, HandId(1, 0, 1)),
+    ):
+        try:
+            with open_results(path) as results:
+                assert read(results)
+        except BadInput as error:
+            said = str(error)
+        else:
+            continue
+        assert "r.db: damaged" in said
+
+
+def test_verify_exits_with_1_when_it_finds_something(referee):
+    altered(referee.folder, ALTERATIONS[0][0])
+    assert "FAILED: 1 problem in 12 hands" in referee("verify", "r.db", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("PRAGMA user_version = 99", "written by a newer referee"),
+        ("PRAGMA application_id = 0", "not a results file"),
+        ("DROP TABLE run", "damaged"),
+        ("UPDATE run SET plan = json_set(plan, '$.tables[0][0]', 9)", "damaged"),
+        ("UPDATE run SET plan = json_set(plan, '$.rules.decks', 0)", "damaged"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_unharmed(tmp_path, script, message):
+    path = altered(tmp_path, script)
+    before = path.read_bytes()
+    with pytest.raises(BadInput, match=f"r.db: {message}"), open_results(path):
+        pass
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
