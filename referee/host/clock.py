@@ -12,6 +12,7 @@ from referee.host.process_tree import ProcessTree
 INSTANT = 0.001  # a reply this quick needs no reading
 FRESH = 0.008  # how long a reading serves, and so the most CPU time that can go unmeasured
 _LOOK = 0.010  # between looks at a bot that is thinking
+_TICK = 1e-6  # a shorter pause can be lost in rounding, so that a mock clock never moves on
 _STALL = 0.100  # to wake this late, the referee itself must have been stopped
 
 
@@ -57,7 +58,7 @@ class Stopwatch:
     def next_look(self) -> float:
         """How long to wait before calling `look`."""
         left = self._allowance - self.wall
-        pause = min(left, _LOOK) if left > 0 else _LOOK
+        pause = min(max(left, _TICK), _LOOK) if left > 0 else _LOOK
         self._due = self._meter.now() + pause
         return pause
 

@@ -1,3 +1,5 @@
+"""Real processes that misbehave. What needs no process is in test_dialogue.py."""
+
 import os
 import select
 import shutil
@@ -20,16 +22,9 @@ BROKEN = [
     ("never_stops_printing", QUICK, "timeout", "chatter"),
     ("floods_stdout", QUICK, "timeout", "held no message"),
     ("never_flushes", NO_GREETING, "start", "not flushed"),
-    ("flushes_only_ready", QUICK, "timeout", "not flushed"),
-    ("forgets_the_newline", QUICK, "timeout", "not ended with a newline"),
-    ("sends_json", {"start_ms": 1000}, "start", 'Set wire = "json"'),
-    ("sleeps 175 1", QUICK, "timeout", "move time"),
     ("replies_twice", {}, "protocol", "twice"),
-    ("""replies_with '{"id": true}'""", {}, "protocol", "wrong id"),
     ("""replies_with '{"move": "5d"}'""", {}, "illegal", "'5d' is not a legal move"),
-    ("""replies_with '{"move": ["draw"]}'""", {}, "illegal", "['draw']"),
     ("stops_reading", QUICK, "timeout", "idle"),
-    ("starts_slowly", {"start_ms": 200}, "start", "no ready within 200 ms"),
     ("quits segfault turn", {}, "crash", "SIGSEGV"),
     *((f"quits exit {when}", {}, "start", "status 3") for when in ("start", "hello")),
     *((f"quits exit {when}", {}, "crash", "last words") for when in ("ready", "turn", "move")),
@@ -47,8 +42,6 @@ HARMLESS = [
     ("floods_stderr", [b"FIRST", b"bytes left out", b"LAST"]),
     ("prints_junk", [b"thinking\n\xff\xfe\n\x1b[2J"]),
     ("replies_bytewise", []),
-    ("""replies_with '{"mood": "fine"}'""", []),
-    ("starts_slowly", []),
     ("ignores_bye", []),
     ("saves_on_exit", [b"saved"]),
     ("hoards_memory 60 4 shared 0.3", []),

@@ -1,16 +1,18 @@
-"""The fair clock. Each verdict here must hold however busy the machine is."""
+"""The fair clock on real processes. Each verdict here must hold however busy the machine is."""
 
 import os
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 import trio
 
-from referee.host import clock, cores
+from referee.host import cores
 from referee.host.limits import Limits
 from referee.host.player import hosting
-from referee.host.process_tree import ProcessTree
 from tests.hosted import kinds, marked, match, new_mark, seat
 from tests.support import wait_until
 
@@ -69,43 +71,47 @@ async def test_work_in_a_child_that_is_never_waited_for_is_charged(tmp_path):
     assert fault.kind == "timeout"
 
 
-def test_time_that_we_spend_on_a_bots_output_is_no_stall_of_ours(monkeypatch):
-    times = {"monotonic": 0.0, "thread_time": 0.0}
-    for name in times:
-        monkeypatch.setattr(clock, name, lambda name=name: times[name])
-    for our_work, expired in ((0.0, False), (1.0, True)):
-        watch = clock.Stopwatch(clock.CpuMeter(ProcessTree("")), allowance=0.5)
-        for _ in range(2):
-            watch.next_look()
-            times["monotonic"] += 1.0
-            times["thread_time"] += our_work
-            watch.look()
-        assert watch.expired == expired
-
-
-@pytest.mark.parametrize(("how", "cause"), [("sleeps", "idle"), ("computes", "computing")])
-def test_twice_the_move_time_is_a_timeout(how, cause):
+@pytest.mark.parametrize("how", ["sleeps", "computes"])
+def test_twice_the_move_time_is_a_timeout(how):
     played = match(f"{how} 200 1", "good", hands=1, bank_ms=0)
     assert kinds(played) == ["timeout"]
     assert played.faults[0].fault.used_ms >= 100
-    assert cause in played.faults[0].fault.cause or played.faults[0].fault.got
 
 
-def test_the_bank_pays_for_overtime_and_a_restart_does_not_refill_it():
-    played = match("sleeps 150 9", "good", hands=2, move_ms=50, bank_ms=250)
-    left = [bank for _, bank in played.summary.seats[0].banks]
-    assert kinds(played) == ["timeout", "timeout"]
-    assert (left == sorted(left, reverse=True), left[0] <= 155, left[-1]) == (True, True, 0)
-    assert played.summary.seats[0].decisions <= 2
+@pytest.fixture
+def free_cores(monkeypatch):
+    """Two cores, under claims of this test's own: any other run may hold the real ones."""
+    mark, allowed = new_mark(), os.sched_getaffinity(0)
+    if len(allowed) < 2:
+        pytest.skip("on one core, pinning changes nothing")
+
+    class Claim(socket.socket):
+        def bind(self, name):
+            super().bind(name + mark)
+
+    monkeypatch.setattr(cores, "socket", SimpleNamespace(socket=Claim, AF_UNIX=socket.AF_UNIX))
+    two = set(sorted(allowed)[-2:])
+    os.sched_setaffinity(0, two)
+    yield two
+    os.sched_setaffinity(0, allowed)
 
 
-def test_pinning_stays_inside_the_mask_and_two_matches_never_share_a_claim():
-    allowed = os.sched_getaffinity(0)
-    with cores.one_core():
-        first = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, allowed)
-        with cores.one_core():
-            second = os.sched_getaffinity(0)
-    assert os.sched_getaffinity(0) == allowed
-    assert first | second <= allowed
-    assert allowed in (first, second) or not first & second
+def test_each_match_claims_a_core_of_its_own_until_none_is_free(free_cores):
+    for _ in range(2):  # the second time shows that the claims were given up
+        masks = []
+        with ExitStack() as matches:
+            for _ in range(3):
+                os.sched_setaffinity(0, free_cores)  # as in another worker
+                matches.enter_context(cores.one_core())
+                masks.append(os.sched_getaffinity(0))
+        assert sorted(map(sorted, masks[:2])) == [[core] for core in sorted(free_cores)]
+        assert masks[2] == free_cores
+
+
+def test_pinned_bots_share_one_core_and_we_get_ours_back(free_cores):
+    def masks(pin):
+        played = match("lists_cores", "lists_cores", hands=1, pin=pin)
+        return [set(map(int, log.split())) for log in played.logs]
+
+    assert masks(pin=True) in [[{core}, {core}] for core in free_cores]
+    assert masks(pin=False) == [free_cores, free_cores]

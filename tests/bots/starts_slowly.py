@@ -1,6 +1,0 @@
-import time
-
-from wire import play
-
-time.sleep(0.6)
-play()
