@@ -104,6 +104,29 @@ def test_the_same_seed_samples_the_same_games():
     assert one == other
 
 
+def played_out(game):
+    while not game.outcome:
+        game.play(game.legal[0])
+    return [event.full for event in game.log]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [lambda view, game: game.copy(), lambda view, game: view.sample_game()],
+    ids=["its copy", "another sample"],
+)
+def test_playing_another_game_out_does_not_change_how_a_sampled_one_ends(other):
+    reshuffled = 0
+    for view, twin in zip(*(views_of("mau-mau", 5, hands=1) for _ in range(2)), strict=True):
+        control, game = twin.sample_game(), view.sample_game()
+        other(twin, control)  # made but not played, since sampling draws on `view.random`
+        alone = played_out(control)
+        played_out(other(view, game))
+        assert played_out(game) == alone
+        reshuffled += {"kind": "reshuffle"} in alone
+    assert reshuffled
+
+
 @pytest.mark.parametrize(
     ("hands", "complaint"),
     [
