@@ -1,5 +1,6 @@
 """What tests of every kind share."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -63,3 +64,13 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def as_released(hand):
+    """An exported hand without the keys that later releases added."""
+    return {key: value for key, value in hand.items() if key != "round"}
+
+
+def digest_of_hands(hands):
+    lines = "".join(json.dumps(as_released(hand)) + "\n" for hand in hands)
+    return hashlib.sha256(lines.encode()).hexdigest()[:16]

@@ -8,8 +8,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from referee.errors import BadInput
-from referee.store.reader import open_results
+from tests.held import stored
 from tests.hosted import entry, marked, new_mark
 from tests.support import COMMAND, Referee, wait_until
 
@@ -58,11 +57,6 @@ def unbroken(tmp_path_factory):
     prepare(referee)
     referee("run", "t.toml", "--out", "r.db", "--jobs", "1")
     return referee("export", "r.db").stdout
-
-
-def stored(path):
-    with suppress(BadInput), open_results(path) as results:
-        return results.stored
 
 
 @pytest.fixture
@@ -142,15 +136,15 @@ def test_a_changed_bot_is_refused_by_name_or_recorded(referee, held):
 
 def test_a_full_disk_loses_no_finished_match(referee):
     resource = pytest.importorskip("resource")
-    run = ["run", "sample:keeper", "sample:dump", "--seed", "1"]
+    run = ["run", "sample:keeper", "sample:dump", "--seed", "1", "--series", "40"]
     said = referee(
         *run,
         "--out=r.db",
         status=1,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, 80_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
     ).stderr
     assert ("could not write r.db" in said, "referee resume r.db" in said) == (True, True)
-    assert 0 < stored(referee.folder / "r.db") < 4
+    assert 0 < stored(referee.folder / "r.db") < 8
     referee("resume", "r.db")
     referee(*run, "--out=whole.db")
     assert referee.export("r.db") == referee.export("whole.db")

@@ -5,7 +5,6 @@ from contextlib import closing
 import pytest
 
 from referee.analysis import export
-from referee.store import schema
 from referee.analysis.replay import replay
 from referee.analysis.verify import verify
 from referee.display import faults, league, pairs
@@ -17,7 +16,7 @@ from tests.support import ROOT
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
-def altered(folder, script, version=1):
+def altered(folder, script, version=2):
     path = shutil.copy(FIXTURES / f"format-{version}.db", folder / "r.db")
     with closing(sqlite3.connect(path)) as database:
         database.executescript(script)
@@ -27,18 +26,6 @@ def altered(folder, script, version=1):
 def problems(path):
     with open_results(path) as results:
         return [problem for checked in verify(results) for problem in checked.problems]
-
-
-@pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
-def test_a_file_of_every_format_opens_whole(tmp_path, version):
-    path = altered(tmp_path, "", version)
-    with open_results(path) as results:
-        exported = "".join(export.lines(results))
-        assert exported == (FIXTURES / f"format-{version}.jsonl").read_text()
-        assert "Excluded: broken" in league.show(results, "text")
-        assert "'resign' is not a legal move" in faults.show(results, "text", None)
-        assert "hello" in "".join(faults.logs(results, "sloppy"))
-    assert problems(path) == []
 
 
 ONE_HAND = "WHERE (match, series, number) = (1, 0, 1)"
@@ -64,9 +51,14 @@ ALTERATIONS = [
         "UPDATE matches SET summary = json_set(summary, '$.seats[0].bot', 1, '$.seats[1].bot', 1)",
         "the bots are not in the seats",
     ),
+    ("UPDATE seatings SET deals = 7 WHERE match = 1", "match 1: the seats or deals are not"),
+    ("UPDATE seatings SET versions = '[1,1,9]' WHERE match = 1", "match 1: version 9 of"),
+    ("UPDATE seatings SET entries = '[1,1,9]' WHERE match = 1", "match 1 makes no sense"),
+    ("DELETE FROM seatings WHERE match = 1", "match 1 is not in the schedule"),
+    (f"UPDATE faults SET at = 500 {ONE_HAND}", "hand 1.0.1: a fault is charged where"),
     ("UPDATE matches SET summary = '{}' WHERE id = 1", "match 1: cannot be read"),
-    ("UPDATE run SET plan = json_set(plan, '$.seed', 'other')", "hand 0.0.0"),
-    ("UPDATE run SET plan = json_set(plan, '$.limits.fault_penalty', 0)", "hand 0.0.0: scores"),
+    ("UPDATE rounds SET plan = json_set(plan, '$.seed', 'other')", "hand 0.0.0"),
+    ("UPDATE rounds SET plan = json_set(plan, '$.limits.fault_penalty', 0)", "hand 0.0.0: scores"),
 ]
 
 
@@ -101,9 +93,9 @@ def test_verify_exits_with_1_when_it_finds_something(referee):
     [
         ("PRAGMA user_version = 99", "written by a newer referee"),
         ("PRAGMA application_id = 0", "not a results file"),
-        ("DROP TABLE run", "damaged"),
-        ("UPDATE run SET plan = json_set(plan, '$.tables[0][0]', 9)", "damaged"),
-        ("UPDATE run SET plan = json_set(plan, '$.rules.decks', 0)", "damaged"),
+        ("DROP TABLE rounds", "damaged"),
+        ("UPDATE rounds SET plan = json_set(plan, '$.tables[0][2][0]', 9)", "damaged"),
+        ("UPDATE rounds SET plan = json_set(plan, '$.rules.decks', 0)", "damaged"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused_unharmed(tmp_path, script, message):
@@ -112,3 +104,19 @@ def test_a_file_that_cannot_be_used_is_refused_unharmed(tmp_path, script, messag
     with pytest.raises(BadInput, match=f"r.db: {message}"), open_results(path):
         pass
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+
+
+@pytest.mark.parametrize("script", ["DROP TABLE run", "UPDATE run SET plan = '{}'"])
+def test_a_damaged_file_of_format_1_is_refused(tmp_path, script):
+    with (
+        pytest.raises(BadInput, match=r"r\.db: damaged"),
+        open_results(altered(tmp_path, script, 1)),
+    ):
+        pass
+
+
+@pytest.mark.parametrize("command", ["table", "verify", "export", "report", "resume"])
+def test_a_byte_in_the_schema_that_is_not_utf8_is_damage(referee, command):
+    whole = (FIXTURES / "format-1-unfinished.db").read_bytes()
+    (referee.folder / "r.db").write_bytes(whole.replace(b"TABLE logs", b"T\xffBLE logs"))
+    assert "r.db: damaged" in referee(command, "r.db", status=2).stderr
