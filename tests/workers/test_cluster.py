@@ -66,9 +66,8 @@ def test_a_cluster_gives_the_same_export_even_when_a_worker_is_killed(referee, c
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
     require(find_spec("distributed"), "needs the extra named cluster")
-    from referee.workers import cluster
-
     from referee.errors import BadInput
+    from referee.workers import cluster
 
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
