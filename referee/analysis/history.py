@@ -8,7 +8,7 @@ from referee.store.reader import Results
 
 class Moment(NamedTuple):
     hands: int
-    means: dict[int, float | None]  # by entry; None until a bot has played
+    means: dict[int, float | None]  # by entry; None until it has a whole observation
 
 
 def history(results: Results, most: int) -> list[Moment]:
@@ -19,5 +19,7 @@ def history(results: Results, most: int) -> list[Moment]:
     for summary in results.summaries(matches):
         tally.add(summary)
         if tally.matches in stops:
-            moments.append(Moment(tally.hands, {bot.entry: bot.mean for bot in tally.bots}))
+            moments.append(
+                Moment(tally.hands, {bot.entry: tally.mean_of(bot.entry) for bot in tally.bots})
+            )
     return moments

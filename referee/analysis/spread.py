@@ -1,116 +1,199 @@
-"""How much bots' results vary, alone and together, and the standard errors that follow.
+"""Bots' means, how much their results vary alone and together, and the errors that follow.
 
-Who plays whom is fixed by the schedule, so only the variation within a table is chance.
-While some table has a single observation, the variation over all tables stands in for it.
+A bot's mean is the mean of its tables' means; tables that share deals count as one. Who plays whom
+is fixed by the schedule, so only the variation within a table is chance, and each table has its
+own. Where that cannot be told, the variation between a bot's tables stands in, which is larger.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import combinations_with_replacement
+from fractions import Fraction
+from itertools import combinations, combinations_with_replacement
 from math import sqrt
+from statistics import fmean
 from typing import NamedTuple
 
-from referee.analysis.t_distribution import critical
+Weights = Mapping[int, float]  # of bots, in a sum of their results
 
 
 class Error(NamedTuple):
-    """The standard error of a mean observation, with its degrees of freedom."""
+    """The standard error of an estimate."""
 
     size: float
-    freedom: int
-
-    def radius(self, chance: float = 0.05) -> float:
-        return self.size * critical(chance, self.freedom)
+    freedom: float
+    observations: int
+    depth: float  # observations at each of its tables, as a harmonic mean
 
 
 class _Sums:
-    """Over the observations that two bots, x and y, share. A bot is also paired with itself."""
+    """Over one table's observations."""
 
-    __slots__ = ("gap", "n", "tables", "within", "within_gap", "x", "xy", "y")
+    __slots__ = ("n", "products", "totals")
 
     def __init__(self) -> None:
-        self.n = self.tables = self.x = self.y = self.xy = 0
-        self.gap = 0  # the sum of (x - y)²
-        self.within = 0.0  # each table's covariance of x and y, times its observations
-        self.within_gap = 0.0  # likewise the variance of x - y
+        self.n = 0
+        self.totals: dict[int, int] = defaultdict(int)
+        self.products: dict[tuple[int, int], int] = defaultdict(int)
+
+    def variance(self, weights: Weights) -> float:
+        """Of the mean of a weighted sum. Bots that are not here are left out."""
+        here = [bot for bot in weights if bot in self.totals]
+        squares = sum(
+            weights[one] * weights[other] * self._together(one, other)
+            for one in here
+            for other in here
+        )
+        return max(0.0, squares) / (self.n**2 * (self.n - 1))
+
+    def mean(self, weights: Weights) -> float:
+        return sum(weight * self.totals.get(bot, 0) for bot, weight in weights.items()) / self.n
+
+    def _together(self, one: int, other: int) -> int:
+        product = self.products[min(one, other), max(one, other)]
+        return self.n * product - self.totals[one] * self.totals[other]
+
+
+class _Parts(NamedTuple):
+    """Sums over tables, from which an `Error` follows by Welch and Satterthwaite."""
+
+    variance: float = 0.0
+    squares: float = 0.0  # each variance squared, over its degrees of freedom
+    observations: int = 0
+    tables: int = 0
+    shallowness: float = 0.0
+
+    @classmethod
+    def of(cls, tables: Iterable[_Sums], weights: Weights) -> "_Parts":
+        parts = cls()
+        for table in tables:
+            variance = table.variance(weights)
+            parts = parts.plus(cls(variance, variance**2 / (table.n - 1), table.n, 1, 1 / table.n))
+        return parts
+
+    def plus(self, other: "_Parts", times: int = 1) -> "_Parts":
+        return _Parts(*(a + times * b for a, b in zip(self, other, strict=True)))  # type: ignore[arg-type]
 
 
 class Spread:
+    """Add every observation before asking for an error."""
+
     def __init__(self, step: float) -> None:
         """`step` is the least by which two observations could well differ."""
         self._step = step
-        self._sums: dict[tuple[int, int], _Sums] = defaultdict(_Sums)
-        self._by_table = True
+        self._tables: dict[int, _Sums] = {}
+        self._tables_of: dict[int, list[_Sums]] = defaultdict(list)
+        self._shared: dict[tuple[int, int], list[_Sums]] = defaultdict(list)
+        self._own: dict[int, _Parts | None] = {}
+        self._between: dict[int, tuple[float, Error | None]] = {}
 
-    def add_table(self, observations: Iterable[Mapping[int, int]]) -> None:
-        n = 0
-        totals: dict[int, int] = defaultdict(int)
-        products: dict[tuple[int, int], int] = defaultdict(int)
-        for observation in observations:
-            n += 1
-            seen = sorted(observation.items())
-            for bot, x in seen:
-                totals[bot] += x
-            for (one, x), (other, y) in combinations_with_replacement(seen, 2):
-                products[one, other] += x * y
-        self._by_table &= n != 1
-        for (one, other), xy in products.items():
-            x, y = totals[one], totals[other]
-            gap = products[one, one] - 2 * xy + products[other, other]
-            sums = self._sums[one, other]
-            sums.n, sums.tables = sums.n + n, sums.tables + 1
-            sums.x, sums.y, sums.xy, sums.gap = sums.x + x, sums.y + y, sums.xy + xy, sums.gap + gap
-            sums.within += (n * xy - x * y) / max(1, n - 1)
-            sums.within_gap += (n * gap - (x - y) ** 2) / max(1, n - 1)
+    def add(self, deals: int, observation: Mapping[int, int]) -> None:
+        seen = sorted(observation.items())
+        if (sums := self._tables.get(deals)) is None:
+            sums = self._tables[deals] = _Sums()
+            for bot in observation:
+                self._tables_of[bot].append(sums)
+            for pair in combinations(sorted(observation), 2):
+                self._shared[pair].append(sums)
+        sums.n += 1
+        for bot, x in seen:
+            sums.totals[bot] += x
+        for (one, x), (other, y) in combinations_with_replacement(seen, 2):
+            sums.products[one, other] += x * y
+
+    def depth(self, deals: int) -> int:
+        """How many observations these deals have."""
+        return self._tables[deals].n if deals in self._tables else 0
+
+    def tables_played(self, bot: int) -> int:
+        return len(self._tables_of[bot])
+
+    def mean(self, bot: int) -> Fraction | None:
+        """Exact, so that ties stay ties."""
+        return _exact_mean(self._tables_of[bot], bot)
 
     def pairs(self) -> list[tuple[int, int]]:
-        return sorted(pair for pair in self._sums if pair[0] != pair[1])
+        return sorted(self._shared)
 
     def of_mean(self, bot: int) -> Error | None:
-        sums = self._sums.get((bot, bot))
-        if not sums or sums.n < 2:
-            return None
-        return self._error(self._covariance(bot, bot), sums)
+        parts = self._within(bot)
+        return self._error(parts) if parts else self._across(bot)[1]
 
-    def of_league_gap(self, one: int, other: int) -> Error:
-        """Of the gap between two bots' means over all their tables. Both must have `of_mean`."""
-        variance = self._covariance(one, one) + self._covariance(other, other)
-        variance -= 2 * self._covariance(one, other)
-        return self._error(
-            variance, min(self._sums[one, one], self._sums[other, other], key=self._freedom)
-        )
+    def of_league_gap(self, one: int, other: int, *, partial: bool = False) -> Error | None:
+        """Of the gap between two bots' means. If `partial`, they have tables yet to play."""
+        first, second = self._within(one), self._within(other)
+        if partial or not (first and second):
+            return self._gap_across(one, other)
+        shared = self._shared.get((min(one, other), max(one, other)), [])
+        own, theirs = {one: 1 / first.tables}, {other: -1 / second.tables}
+        parts = first.plus(second).plus(_Parts.of(shared, own | theirs))
+        parts = parts.plus(_Parts.of(shared, own), -1).plus(_Parts.of(shared, theirs), -1)
+        # What should cancel exactly, as for twins at one table, leaves a speck of rounding.
+        if parts.variance < 1e-12 * (first.variance + second.variance):
+            parts = parts._replace(variance=0.0)
+        return self._error(parts)
 
     def shared_gap(self, one: int, other: int) -> tuple[int, float, Error | None]:
         """For one of `pairs`: how often they met, and the mean of `one` less `other` there."""
-        sums = self._sums[one, other]
-        n, total = sums.n, sums.x - sums.y
+        shared = self._shared[one, other]
+        count = sum(table.n for table in shared)
+        gap = float((_exact_mean(shared, one) or 0) - (_exact_mean(shared, other) or 0))
+        if all(table.n > 1 for table in shared):
+            weights = {one: 1 / len(shared), other: -1 / len(shared)}
+            return count, gap, self._error(_Parts.of(shared, weights))
+        return count, gap, self._of_tables(shared, {one: 1, other: -1})[1]
+
+    def _within(self, bot: int) -> _Parts | None:
+        if bot not in self._own:
+            tables = self._tables_of[bot]
+            known = tables and all(table.n > 1 for table in tables)
+            self._own[bot] = _Parts.of(tables, {bot: 1 / len(tables)}) if known else None
+        return self._own[bot]
+
+    def _across(self, bot: int) -> tuple[float, Error | None]:
+        if bot not in self._between:
+            self._between[bot] = self._of_tables(self._tables_of[bot], {bot: 1})
+        return self._between[bot]
+
+    def _of_tables(self, tables: list[_Sums], weights: Weights) -> tuple[float, Error | None]:
+        """A mean and its error, with each table's mean as one result."""
+        means, n = [table.mean(weights) for table in tables], len(tables)
         if n < 2:
-            return n, total / n, None
-        squares = sums.within_gap if self._by_table else (n * sums.gap - total**2) / (n - 1)
-        return n, total / n, self._error(squares / n**2, sums)
+            return sum(means), None
+        middle, count = fmean(means), sum(table.n for table in tables)
+        variance = sum((mean - middle) ** 2 for mean in means) / (n * (n - 1))
+        depth = n / sum(1 / table.n for table in tables)
+        return middle, Error(self._size(variance, count), n - 1, count, depth)
 
-    def _covariance(self, one: int, other: int) -> float:
-        """Of two bots' means."""
-        one, other = min(one, other), max(one, other)
-        shared = self._sums.get((one, other))
-        if not shared:
-            return 0.0
-        first, second = self._sums[one, one], self._sums[other, other]
-        counts = first.n * second.n
-        if self._by_table:
-            return shared.within / counts
-        about_means = (
-            counts * shared.xy
-            - first.n * second.x * shared.x
-            - second.n * first.x * shared.y
-            + shared.n * first.x * second.x
-        ) / counts
-        return about_means / sqrt(counts * (first.n - 1) * (second.n - 1))
+    def _gap_across(self, one: int, other: int) -> Error | None:
+        (x, first), (y, second) = self._across(one), self._across(other)
+        if not (first and second):
+            return None
+        shared = self._shared.get((min(one, other), max(one, other)), [])
+        together = sum((t.mean({one: 1}) - x) * (t.mean({other: 1}) - y) for t in shared)
+        scale = sqrt(first.freedom * (first.freedom + 1) * second.freedom * (second.freedom + 1))
+        variance = first.size**2 + second.size**2 - 2 * together / scale
+        fewer = min(first, second, key=lambda error: error.freedom)
+        return fewer._replace(size=self._size(variance, fewer.observations))
 
-    def _freedom(self, sums: _Sums) -> int:
-        return sums.n - (sums.tables if self._by_table else 1)
+    def _error(self, parts: _Parts) -> Error:
+        depth = parts.tables / parts.shallowness
+        freedom: float = parts.observations - parts.tables
+        if parts.variance > 1e-18 and parts.squares > 0:
+            freedom = min(freedom, max(1, parts.variance**2 / parts.squares))
+            # Their formula flatters a noisy table that has been calm so far. One table is exact.
+            freedom = max(min(freedom, depth - 1), freedom - 0.5, 1)
+        return Error(
+            self._size(parts.variance, parts.observations), freedom, parts.observations, depth
+        )
 
-    def _error(self, variance: float, sums: _Sums) -> Error:
+    def _size(self, variance: float, count: int) -> float:
         # No variation so far is no proof of none: about 3 observations in n could still differ.
-        size = sqrt(variance) if variance > 1e-18 else 1.5 * self._step / sums.n
-        return Error(size, self._freedom(sums))
+        return sqrt(variance) if variance > 1e-18 else 1.5 * self._step / count
+
+
+def _exact_mean(tables: list[_Sums], bot: int) -> Fraction | None:
+    by_depth: Counter[int] = Counter()
+    for table in tables:
+        by_depth[table.n] += table.totals[bot]
+    total = sum((Fraction(points, n) for n, points in by_depth.items()), Fraction())
+    return total / len(tables) if tables else None

@@ -1,23 +1,21 @@
 """The league table and its uncertainty, from match summaries alone."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations, groupby
 from math import lcm
 from typing import NamedTuple, Self
 
-from referee.analysis import observations
-from referee.analysis.spread import Spread
-from referee.analysis.t_distribution import critical
+from referee.analysis.bounds import DOUBT, Bounds
+from referee.analysis.observations import observe
+from referee.analysis.spread import Error, Spread
 from referee.game.series import series_winners
 from referee.schedule.measures import within
 from referee.schedule.plan import Plan
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import Summary
-
-DOUBT = 0.05
 
 
 @dataclass
@@ -29,8 +27,7 @@ class Standing:
     hands_won: int = 0
     series: dict[str, int] = field(default_factory=lambda: {"won": 0, "drawn": 0, "lost": 0})
     faults: int = 0
-    points: int = 0  # as in `observations`
-    mean: float | None = None
+    mean: float | None = None  # over whole observations, as the next two are
     low: float | None = None
     high: float | None = None
     rank: int = 0
@@ -65,50 +62,64 @@ class Tally:
         self.by_entry = {entry: Standing(entry, names[entry]) for entry in plan.lineup}
         self.bots = list(self.by_entry.values())
         self.matches = self.hands = self.decisions = self.no_winner = 0
+        self.spread = Spread(self.measure.step)
+        self._waiting: dict[tuple[int, int], list[Summary]] = defaultdict(list)  # for a seating
+        # Where tables share deals, a bot at several of them plays each series that many times.
+        shared = Counter((table.deals, entry) for table in plan.tables for entry in table.entries)
+        common = lcm(*shared.values())
+        self._weights = {entry: common // times for (_, entry), times in shared.items()}
+        self._tables_due = Counter(entry for _, entry in shared)
+        self.unit = self.measure.unit * plan.rules.players * common  # the points in a mean of 1
 
-    def add(self, summary: Summary) -> Summary:
-        plan = self.plan
-        if not self.by_entry.keys() >= {*summary.match.entries}:
-            raise Damaged(f"match {summary.match.id} seats a bot that is not in its round")
+    def add(self, summary: Summary) -> None:
+        match = summary.match
+        if not self._weights.keys() >= {*match.entries}:
+            raise Damaged(f"match {match.id} seats a bot that is not in its round")
+        self._count(summary)
+        block = self._waiting[match.deals, match.block]
+        block.append(summary)
+        if len(block) == self.plan.matches_sharing(match.deals):
+            for seen in observe(self.measure, self._waiting.pop((match.deals, match.block))):
+                self.spread.add(
+                    match.deals, {bot: x * self._weights[bot] for bot, x in seen.items()}
+                )
+
+    def mean_of(self, entry: int) -> float | None:
+        mean = self.spread.mean(entry)
+        return None if mean is None else float(mean / self.unit)
+
+    def _count(self, summary: Summary) -> None:
         seated = [self.by_entry[entry] for entry in summary.match.entries]
         self.matches += 1
         self.decisions += sum(seat.decisions for seat in summary.seats)
         for series in summary.series:
             self.hands += series.hands
             self.no_winner += series.hands - sum(series.won)
-            winners = series_winners(plan.rules, series.totals, series.faults)
+            winners = series_winners(self.plan.rules, series.totals, series.faults)
             best = "won" if len(winners) == 1 else "drawn"
-            for seat, points in enumerate(self.measure.points(series)):
-                bot = seated[seat]
+            for seat, bot in enumerate(seated):
                 bot.hands += series.hands
                 bot.total += series.totals[seat]
                 bot.hands_won += series.won[seat]
                 bot.faults += series.faults[seat]
-                bot.points += points
                 bot.series[best if seat in winners else "lost"] += 1
-        for bot in seated:
-            bot.mean = bot.points / max(1, sum(bot.series.values()) * self.measure.unit)
-        return summary
 
 
 class League(Tally):
     """`standings` is in order of rank."""
 
     def __init__(self, plan: Plan, names: Mapping[int, str], summaries: Iterable[Summary]) -> None:
-        """The summaries must be in order of deals and block."""
         super().__init__(plan, names)
-        self._spread = Spread(self.measure.step)
-        # Where tables share deals, a bot at several of them plays each series that many times.
-        shared = Counter((table.deals, entry) for table in plan.tables for entry in table.entries)
-        common = lcm(*shared.values())
-        self._weights = {entry: common // times for (_, entry), times in shared.items()}
-        self._unit = self.measure.unit * plan.rules.players * common
-        blocks = observations.whole_blocks(plan, map(self.add, summaries))
-        for _, table in groupby(blocks, key=lambda block: block[0].match.deals):
-            self._spread.add_table(self._observe(table))
+        self.bounds = Bounds()
+        for summary in summaries:
+            self.add(summary)
+        for bot in self.bots:
+            bot.mean = self.mean_of(bot.entry)
+            if bot.mean is not None and (error := self.spread.of_mean(bot.entry)):
+                radius = self.bounds.radius(error) / self.unit
+                bot.low, bot.high = within(self.measure.mean_range, bot.mean, radius)
         self.standings = sorted(self.bots, key=self._order)
         self._set_ranks()
-        self._set_intervals()
         self._set_rank_ranges()
 
     @classmethod
@@ -119,21 +130,27 @@ class League(Tally):
         """Each pair that has met, the higher in the table first, in the table's order."""
         row = {bot.entry: row for row, bot in enumerate(self.standings)}
         pairs = []
-        for one, other in self._spread.pairs():
-            series, gap, error = self._spread.shared_gap(one, other)
-            gap = self.measure.sign * gap / self._unit + 0.0  # adding turns -0.0 into 0.0
+        for one, other in self.spread.pairs():
+            series, gap, error = self.spread.shared_gap(one, other)
+            gap = self.measure.sign * gap / self.unit + 0.0  # adding turns -0.0 into 0.0
             low = high = None
             if error:
-                radius = error.radius() / self._unit
-                low, high = within(self.measure.gap_range, gap, radius)
+                low, high = within(
+                    self.measure.gap_range, gap, self.bounds.radius(error) / self.unit
+                )
             pair = Pair(self.by_entry[one], self.by_entry[other], series, gap, low, high)
             pairs.append(pair if row[one] < row[other] else pair.swapped())
         return sorted(pairs, key=lambda pair: (row[pair.bot.entry], row[pair.other.entry]))
 
-    def _observe(self, blocks: Iterable[list[Summary]]) -> Iterator[observations.Observation]:
-        for block in blocks:
-            for observation in observations.observe(self.measure, block):
-                yield {bot: points * self._weights[bot] for bot, points in observation.items()}
+    def gap(self, one: Standing, other: Standing) -> tuple[float, Error] | None:
+        """Between two means, in points, if there is enough to judge it by."""
+        if one.mean is None or other.mean is None:
+            return None
+        # Until they have met all their opponents, which ones they have met is chance too.
+        played = self.spread.tables_played
+        partial = any(played(bot.entry) < self._tables_due[bot.entry] for bot in (one, other))
+        error = self.spread.of_league_gap(one.entry, other.entry, partial=partial)
+        return error and ((one.mean - other.mean) * self.unit, error)
 
     def _order(self, bot: Standing) -> tuple[bool, float]:
         return bot.mean is None, -self.measure.sign * (bot.mean or 0)
@@ -146,30 +163,18 @@ class League(Tally):
                 bot.rank = rank
             rank += len(equals)
 
-    def _set_intervals(self) -> None:
-        for bot in self.bots:
-            if bot.mean is not None and (error := self._spread.of_mean(bot.entry)):
-                radius = error.radius() / self._unit
-                bot.low, bot.high = within(self.measure.mean_range, bot.mean, radius)
-
     def _set_rank_ranges(self) -> None:
         """Holm's method over all pairs, so that every range is right at once 95% of the time."""
         for bot in self.bots:
             bot.best_rank, bot.worst_rank = 1, len(self.bots)
-        rated = [bot for bot in self.standings if bot.low is not None]
-        doubtful = []
-        for ahead, behind in combinations(rated, 2):
-            size, freedom = self._spread.of_league_gap(ahead.entry, behind.entry)
-            gap = abs((ahead.mean or 0) - (behind.mean or 0)) * self._unit
-            doubtful.append((gap / size, freedom, ahead, behind))
-        while doubtful:
-            chance, before, doubtful = DOUBT / len(doubtful), doubtful, []
-            for test in before:
-                t, freedom, ahead, behind = test
-                if t > critical(chance, freedom):
-                    ahead.worst_rank -= 1
-                    behind.best_rank += 1
-                else:
-                    doubtful.append(test)
-            if len(doubtful) == len(before):
+        tests = [
+            (self.bounds.chance(*gap), ahead, behind)
+            for ahead, behind in combinations(self.standings, 2)
+            if (gap := self.gap(ahead, behind))
+        ]
+        tests.sort(key=lambda test: test[0])
+        for done, (chance, ahead, behind) in enumerate(tests):
+            if chance >= DOUBT / (len(tests) - done):
                 return
+            ahead.worst_rank -= 1
+            behind.best_rank += 1

@@ -4,7 +4,7 @@ from functools import cache
 from math import exp, lgamma, log, log1p
 
 
-def two_tails(t: float, freedom: int) -> float:
+def two_tails(t: float, freedom: float) -> float:
     """The chance of a value further from 0 than `t`."""
     if t == 0:
         return 1.0
@@ -20,7 +20,7 @@ def two_tails(t: float, freedom: int) -> float:
 
 
 @cache
-def critical(chance: float, freedom: int) -> float:
+def critical(chance: float, freedom: float) -> float:
     """The `t` whose two tails hold this chance."""
     low, high = 0.0, 2.0
     while two_tails(high, freedom) > chance:

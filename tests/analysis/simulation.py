@@ -40,7 +40,7 @@ def blocks_of(plan):
     return [[*block] for _, block in groupby(plan.matches(), lambda one: (one.deals, one.block))]
 
 
-def league(blocks, expected, random):
+def league(blocks, expected, random, noise=lambda table: 1):
     """`expected(bot, seats)` is the bot's true score a hand at that table.
 
     Totals are skewed, as penalties are. About half their variance is the luck of the cards,
@@ -48,9 +48,10 @@ def league(blocks, expected, random):
     """
 
     def luck():
-        return random.gammavariate(4, 20) - 80
+        return (random.gammavariate(4, 20) - 80) * scale
 
     for block in blocks:
+        scale = noise(block[0].table)
         cards = [[luck() for _ in block[0].entries] for _ in range(block[0].series)]
         for match in block:
             means = [10 * expected(bot, match.entries) for bot in match.entries]

@@ -97,14 +97,90 @@ def test_clear_gaps_settle_ranks_and_close_ones_do_not():
 
 def test_equal_means_share_a_rank_and_too_little_data_gives_no_interval():
     plan = plan_for(4, 3, series=1)
-    table = standings(plan, [summary(seated(0, 1, 2), [[50, 50, 70]])])
+    first, second, third = plan.tables[0].entries
+    totals = {first: 50, second: 50, third: 70}
+    played = [summary(one, [[totals[bot] for bot in one.entries]]) for one in blocks_of(plan)[0]]
+    table = standings(plan, played)
     assert [(bot.rank, bot.mean, bot.low) for bot in table.standings] == [
         (1, 5.0, None),
         (1, 5.0, None),
         (3, 7.0, None),
         (4, None, None),
     ]
-    assert table.standings[0].series == {"won": 0, "drawn": 1, "lost": 0}
+    assert table.standings[0].series == {"won": 0, "drawn": 3, "lost": 0}
+
+
+def test_a_series_counts_towards_a_mean_only_once_every_seating_has_played_it():
+    plan, random = plan_for(2, 2, series=40), Random(1)
+    apart = 0
+    for _ in range(50):
+        played = []
+        for block in blocks_of(plan):  # twins, who get from a seat just what its cards are worth
+            cards = [[random.randrange(300), random.randrange(300)] for _ in range(10)]
+            played += [summary(match, cards) for match in block]
+        for stored in (1, 3, 5, 7):
+            one, other = standings(plan, played[:stored]).bots
+            assert (one.hands, one.mean, one.low) == (100 * stored, other.mean, other.low)
+            assert (one.mean is None) == (stored == 1)
+            apart += one.best_rank == one.worst_rank
+    assert apart == 0
+
+
+def test_equal_bots_that_have_met_different_opponents_are_not_told_apart():
+    plan, random = plan_for(5, 2), Random(1)
+    apart = []
+    for _ in range(20):  # all but the last are equal, and all do better against the last
+        played = list(league(blocks_of(plan), lambda bot, seats: 20 - 8 * (4 in seats), random))
+        for stored in range(4, len(played), 4):
+            table = standings(plan, played[:stored])
+            apart.append(any(bot.best_rank > 2 or bot.worst_rank < 5 for bot in table.bots[:4]))
+    assert mean(apart) <= 0.05
+
+
+def test_a_mean_weighs_its_tables_alike_however_many_series_each_has():
+    plan = plan_for(3, 2)
+    played = list(league(blocks_of(plan), skill, Random(1)))[:-2]
+    for bot in standings(plan, played).bots:
+        by_table = {}
+        for one in played:
+            if bot.entry in one.match.entries:
+                seat = one.match.entries.index(bot.entry)
+                by_table.setdefault(one.match.table, []).extend(s.totals[seat] for s in one.series)
+        assert bot.mean == pytest.approx(mean(map(mean, by_table.values())) / 10)
+
+
+def test_two_tables_give_scipys_welch_interval_less_half_a_degree_of_freedom():
+    plan = plan_for(3, 2, series=5)
+    played = list(league(blocks_of(plan), skill, Random(1), lambda table: 1 + 3 * table))
+    halves = {}
+    for one in (one for one in played if 0 in one.match.entries):
+        own = halves.setdefault(one.match.table, [0] * 5)
+        for number, series in enumerate(one.series):
+            own[number] += series.totals[one.match.entries.index(0)] / 40
+    first, second = halves.values()
+    welch = stats.ttest_ind(first, [-x for x in second], equal_var=False)
+    bot = standings(plan, played).bots[0]
+    radius = bot.mean / welch.statistic * stats.t.isf(0.025, max(4, welch.df - 0.5))
+    assert bot.high - bot.mean == pytest.approx(radius, rel=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("series", "least"), [(2, 0.90), (5, 0.93), (10, 0.93)])
+@pytest.mark.parametrize("times", [3, 10])
+def test_intervals_allow_for_one_noisy_table_among_quiet_ones(series, least, times):
+    plan, random = plan_for(6, 2, series=series), Random(series)
+    tables = [table for table in plan.tables if 0 in table.entries]
+    blocks = [block for block in blocks_of(plan) if 0 in block[0].entries]
+
+    def noise(table):
+        return times if table == tables[0].number else 1
+
+    bots = [
+        standings(plan, league(blocks, lambda *_: 500, random, noise)).bots[0] for _ in range(3000)
+    ]
+    covered = mean(bot.low <= 500 <= bot.high for bot in bots)
+    print(f"\none table of five {times} times as noisy, {series} series: {covered:.1%}")
+    assert covered >= least
 
 
 def test_one_series_a_table_still_gives_intervals():

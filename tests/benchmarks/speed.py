@@ -102,6 +102,9 @@ class BareSeat:
     def __init__(self, to_bot, from_bot):
         self.to_bot, self.from_bot = to_bot, from_bot
 
+    async def start(self, hello):
+        pass
+
     async def choose(self, turn):
         os.write(self.to_bot, b2a_base64(pack(turn)))
         os.read(self.from_bot, 400)
