@@ -80,7 +80,7 @@ def resolve(
     size = chosen.players[0] if players is None else players
     if size not in chosen.players:
         raise RulesError(
-            f"table_size = {size} is not allowed: {name} is for {sizes(chosen)} players"
+            f"table_size = {_shown(size)} is not allowed: {name} is for {sizes(chosen)} players"
         )
     given = {key: _tidy(key, value) for key, value in (overrides or {}).items()}
     return Rules(name, size, **preset_options(name, size) | given)
@@ -107,7 +107,7 @@ def _tidy(option: str, value: Any) -> Any:
         raise UnknownName("option", option, ["preset", *OPTIONS])
     wanted = type(getattr(Rules(DEFAULT, 2), option))
     if type(value) is not wanted:
-        raise RulesError(f"{option} must be {_TYPE_NAMES[wanted]}, not {value!r:.60}")
+        raise RulesError(f"{option} must be {_TYPE_NAMES[wanted]}, not {_shown(value)}")
     if option in CHOICES:
         return value.strip().lower()
     if option in (*ROLES, "ranks"):
@@ -118,6 +118,14 @@ def _tidy(option: str, value: Any) -> Any:
             raise RulesError("values gives one rank two values")
         return values
     return value
+
+
+def _shown(value: object) -> str:
+    try:
+        text = repr(value)
+    except (ValueError, RecursionError):  # a huge integer, or a deep table
+        return "something too large to show"
+    return text if len(text) <= 60 else f"{text:.60}…"
 
 
 def _ranks(text: str) -> str:

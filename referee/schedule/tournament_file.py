@@ -65,6 +65,8 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
     else:
         rules = _rules(file, preset, where)
         limits = _limits(file.limits, rules, f"{where}: [limits]")
+    if not source:  # there is no flag with which to lower it
+        file.series_per_match = min(file.series_per_match, MAX_HANDS_A_MATCH // rules.hands)
     prefix = f"{where}: " if source else ""
     entries = find_bots(file.bots, base, prefix, confined=sandbox is not None)
     bots, excluded = entries.bots, entries.excluded

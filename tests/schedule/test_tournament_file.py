@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.errors import BadInput
+from referee.jobs.duel import draft_duel
 from referee.schedule.tournament_file import read_draft
 from tests.hosted import entry
 from tests.support import ROOT
@@ -50,6 +51,8 @@ def read(tmp_path):
         (BOTS + "rules.hands = 99999", "100,000 hands a match"),
         (BOTS + 'sandbox = true\nsandbox_read = ["nowhere"]', "sandbox_read.*nowhere"),
         (BOTS + "#" * 2**20, "limit of 1 MiB"),
+        (BOTS + "seed = 0x" + "f" * 9000, "seed: a number is past the limit"),
+        (BOTS + "rules.preset" + ".a" * 2000 + " = 1", "limit of 16 levels"),
         (BOTS.encode("utf-16"), "not UTF-8"),
         ('bots = ["sample:keepr", "sample:dump"]', r"bots\[0\].*did you mean 'keeper'"),
         ('bots = ["sample:dump", "keeper"]', r"bots\[1\].*did you mean 'sample:keeper'"),
@@ -119,7 +122,7 @@ def test_an_accented_name_survives_an_ascii_locale(referee):
 
 def test_the_command_refuses_bad_input_and_harms_no_file(referee):
     taken = referee.write("taken.db", "precious")
-    two = ["sample:dump", "sample:dump"]
+    two = ["sample:dump", "sample:keeper"]
     for arguments, message in [
         (["run", "missing.toml"], "missing.toml: no such file"),
         (["run", *two, "--out", "taken.db"], "taken.db: already exists"),
@@ -133,3 +136,12 @@ def test_the_command_refuses_bad_input_and_harms_no_file(referee):
         assert (done.stdout, done.stderr.count("\n")) == ("", 1)
         assert message in done.stderr
     assert (list(referee.folder.iterdir()), taken.read_text()) == ([taken], "precious")
+
+
+@pytest.mark.parametrize(("hands", "per_match"), [(10, 10), (10_000, 10), (20_000, 5), (50_001, 1)])
+def test_with_no_file_to_lower_it_in_a_match_is_fitted_to_the_limit(referee, hands, per_match):
+    rules = str(referee.write("big.toml", f"rules.hands = {hands}"))
+    two, flags = ["sample:dump", "sample:keeper"], {"preset": rules, "table_size": None}
+    duel = draft_duel(two, [], flags | {"series": None}, None, 10**7)
+    league = read_draft(None, flags | {"bots": two})
+    assert duel.settings.series_per_match == league.settings.series_per_match == per_match
