@@ -28,6 +28,7 @@ _SETTINGS = [
 ]
 _PACKAGES = [PACKAGE, Path(msgpack.__file__).resolve().parent]  # all that `referee.bot` needs
 _MIB = 1024 * 1024
+_USER = "bot"
 BUILD_PROCESSES = 1024
 BUILD_SCRATCH_MB = 2048
 
@@ -49,6 +50,7 @@ class Sandbox(Struct, frozen=True):
             *map(Path, ["/usr/local/bin", "/usr/bin", "/bin"]),
         ]
         env = {"PATH": ":".join(map(str, path)), "HOME": "/tmp", "LANG": "C.UTF-8"}
+        env |= {"USER": _USER, "LOGNAME": _USER}
         # A user or editable install is found through files that the sandbox hides.
         if apart := [folder.parent for folder in _PACKAGES if folder in readable]:
             env["PYTHONPATH"] = ":".join(map(str, apart))
@@ -63,7 +65,9 @@ class Sandbox(Struct, frozen=True):
         processes = BUILD_PROCESSES if building else limits.processes
         words = [shutil.which("bwrap") or "bwrap", "--cap-drop", "ALL"]
         words += [f"--unshare-{space}" for space in ("net", "pid", "ipc", "uts", "cgroup-try")]
-        words += ["--proc", "/proc", "--dev", "/dev"]
+        words += ["--proc", "/proc", "--dev", "/dev", "--dir", "/etc"]
+        for number, name in (("8", "/etc/passwd"), ("9", "/etc/group")):
+            words += ["--perms", "0644", "--file", number, name]
         for place in ("/tmp", "/dev/shm"):
             words += ["--perms", "1777", "--size", str(scratch), "--tmpfs", place]
         # bubblewrap makes missing parents for its own user alone, which would shut out any other.
@@ -78,11 +82,14 @@ class Sandbox(Struct, frozen=True):
         words += ["--bind" if building else "--ro-bind", str(files), str(home)]
         words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)]
         if _is_real_root():
-            words += _as_user(_builder(home) if building else _stranger(secrets.randbits(32)))
+            user = group = _builder(home) if building else _stranger(secrets.randbits(32))
+            words += _as_user(user)
         else:
+            user, group = os.getuid(), os.getgid()
             words += ["--unshare-user", "--disable-userns", "--"]
         # One more than asked for, since bubblewrap's own first process may count.
-        return [*words, "prlimit", f"--nproc={processes + 1}", "--core=0", "--", *argv]
+        words += ["prlimit", f"--nproc={processes + 1}", "--core=0", "--", *argv]
+        return [*_with_accounts(user, group), *words]
 
     def builder(self, home: Path) -> int | None:
         """The user who must own a folder in order to build in it, if that is not ourselves."""
@@ -119,6 +126,16 @@ def _stranger(number: int) -> int:
 
 def _builder(home: Path) -> int:
     return _stranger(zlib.crc32(bytes(home)))
+
+
+def _with_accounts(user: int, group: int) -> list[str]:
+    """A shell that becomes the command after it, with a passwd file open as 8 and a group as 9.
+
+    So nothing is left on disk. The kernel shows as 65534 any owner that it hides from the bot.
+    """
+    passwd = f"{_USER}:x:{user}:{group}::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false"
+    groups = f"{_USER}:x:{group}:\nnogroup:x:65534:"
+    return ["/bin/sh", "-c", f'exec "$@" 8<<END 9<<END\n{passwd}\nEND\n{groups}\nEND\n', "sh"]
 
 
 def _as_user(user: int) -> list[str]:

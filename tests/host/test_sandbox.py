@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 
 import pytest
 from msgspec.structs import replace
@@ -140,3 +141,23 @@ def test_a_sandbox_that_is_missing_or_broken_is_an_error_with_the_remedy(referee
     os.symlink(shutil.which("false"), referee.folder / "bwrap")
     assert "max_user_namespaces" in referee(*bots, env=env, status=2).stderr
     assert not (referee.folder / "results").exists()
+
+
+ACCOUNTS = """
+import getpass, grp, os, pwd
+user = pwd.getpwuid(os.getuid())
+print(getpass.getuser(), user.pw_name, user.pw_dir, grp.getgrgid(os.getgid()).gr_name)
+print(*[one[0] for one in pwd.getpwall() + grp.getgrall()])
+print(os.access("/etc/passwd", os.W_OK), [n for n in (8, 9) if os.path.exists(f"/dev/fd/{n}")])
+"""
+
+
+@pytest.mark.parametrize("building", [False, True])
+@pytest.mark.parametrize("ordinary", [False, True])
+def test_a_bot_has_a_user_and_sees_none_of_the_machines(tmp_path, monkeypatch, building, ordinary):
+    if ordinary:
+        monkeypatch.setattr("referee.host.sandbox._is_real_root", lambda: False)
+    sandbox, argv = Sandbox(), [sys.executable, "-c", ACCOUNTS]
+    confined = sandbox.confine(argv, tmp_path, tmp_path, Limits(), building=building)
+    said = subprocess.check_output(confined, env=sandbox.env(), text=True)
+    assert said.splitlines() == ["bot bot /tmp bot", "bot nobody bot nogroup", "False []"]
