@@ -11,7 +11,7 @@ from referee.game.moves import move_behind
 from referee.schedule.matches import MatchRecord
 from referee.store.connection import Damaged
 from referee.store.reader import Results
-from referee.store.records import HandRow, unpack_events
+from referee.store.records import HandId, HandRow, unpack_events
 
 
 def match_of(results: Results, record: MatchRecord) -> Match:
@@ -26,6 +26,17 @@ def faults_by_hand(faults: list[HandFault]) -> dict[tuple[int, int], list[HandFa
     for fault in faults:
         by_hand[fault.series, fault.number].append(fault)
     return by_hand
+
+
+def move_number(results: Results, wanted: HandId, at: int) -> int:
+    """Of the move that came once a hand had `at` events. People count from 1, forced moves too."""
+    match = match_of(results, results.match(wanted.match))
+    log = match.jump_to(wanted.series, wanted.number).log
+    moves = (step for step, move in follow(match, results.hand(wanted), []) if move)
+    for number, _ in enumerate(moves, 1):
+        if len(log) >= at:
+            return number
+    raise Damaged(f"hand {wanted} has a fault after its last move")
 
 
 def follow(

@@ -140,9 +140,12 @@ def play(
     """Seats you against bots for one series, by default against sample:keeper."""
     from referee.display.narration import Ink
     from referee.display.person import Person, Quit
+    from referee.display.progress import Progress
     from referee.jobs.play import gather, play
 
     opponents = gather(references, preset, bool(sandbox))
+    for notice in opponents.notices:
+        Progress().notice(notice)
     names = [bot.name for bot in opponents.bots]
     person = Person(names, opponents.rules, opponents.limits, Ink.for_stream(sys.stdout))
     try:

@@ -15,7 +15,7 @@ from referee.store.reader import Results
 
 _EXAMPLES = 3
 _STDERR_LINES = 12
-_FIELDS = ["hand", "bot", "seat", *(field.name for field in fields(Fault)), "replay"]
+_FIELDS = ["hand", "bot", "seat", *(field.name for field in fields(Fault)), "replay", "move"]
 
 
 def show(results: Results, style: str, only: str | None) -> str:
@@ -77,7 +77,11 @@ def logs(results: Results, name: str) -> Iterator[str]:
 
 
 def headline(incident: Incident) -> str:
-    return f"{incident.bot}, hand {incident.hand}: {incident.fault.kind}: {incident.fault.detail}"
+    return f"{incident.bot}, {place(incident)}: {incident.fault.kind}: {incident.fault.detail}"
+
+
+def place(incident: Incident) -> str:
+    return f"hand {incident.hand}" + (f", move {incident.move}" if incident.move else "")
 
 
 def replay_command(path: Path, incident: Incident) -> str:
@@ -129,4 +133,5 @@ def _exclusion(results: Results, name: str) -> str:
 
 def _fields(path: Path, incident: Incident) -> dict[str, Any]:
     where = {"hand": str(incident.hand), "bot": incident.bot, "seat": incident.seat}
-    return where | asdict(incident.fault) | {"replay": replay_command(path, incident)}
+    replay = {"replay": replay_command(path, incident), "move": incident.move}
+    return where | asdict(incident.fault) | replay

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from referee.display.text import paragraph, plain
+from referee.errors import BadInput, CannotContinue
 
 if TYPE_CHECKING:
     import rich.progress
@@ -63,8 +65,12 @@ class Progress:
         print(paragraph(plain(text), "", "  "), file=sys.stderr)
 
     def first_fault(self, incident: Incident) -> None:
+        from referee.analysis.faults import numbered
         from referee.display.faults import headline, replay_command
+        from referee.store.reader import open_results
 
+        with suppress(BadInput, CannotContinue, OSError), open_results(self._results) as results:
+            incident = numbered(results, incident)
         self.notice(f"First fault by {headline(incident)}. {incident.fault.cause}")
         print(f"  {replay_command(self._results, incident)}", file=sys.stderr)
 

@@ -70,6 +70,7 @@ class Comparison:
         self._name, self._ink = plain(name), ink
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._turns = self._differences = 0
+        self._debugged = False
 
     def started(self, home: str, version: int | None, played: int | None) -> None:
         if version is None:
@@ -80,9 +81,12 @@ class Comparison:
         print(f"Started {self._name}{which}, from {plain(home)}", flush=True)
 
     def printed(self, output: bytes) -> None:
+        self._debugged |= b"(Pdb) " in output
         print(plain_lines(self._decoder.decode(output)), end="", file=sys.stderr, flush=True)
 
     def waiting(self) -> None:
+        if self._debugged:  # it is waiting for the person
+            return
         said = f"{self._name} has not answered, and there is no clock. Is its output flushed?"
         print(f"{said} Ctrl-C stops.", file=sys.stderr)
 
@@ -92,7 +96,7 @@ class Comparison:
         if isinstance(now, str) and now == asked.then:
             return
         self._differences += 1
-        where = f"turn {message['id']}" if message["type"] == "turn" else "hello"
+        where = f"move {asked.move}" if asked.move else "hello"
         lines = [ink.bold(f"Hand {asked.hand}, {where}")]
         if message["type"] == "turn":
             top = f"{ink.card(message['top'])}, {ink.suit(message['suit'])} to follow"
@@ -106,7 +110,7 @@ class Comparison:
         print("\n".join(lines) + "\n", flush=True)
 
     def summary(self, seat: int, finished: bool) -> str:
-        asked = f"{self._name}, in seat {seat}, was asked {count(self._turns, 'turn')}"
+        asked = f"{self._name}, in seat {seat}, was asked {count(self._turns, 'time')}"
         if not finished:
             return f"{asked} and stopped at a fault."
         if not self._differences:

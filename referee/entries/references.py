@@ -22,12 +22,14 @@ class Entries(NamedTuple):
     excluded: list[Excluded]
     matched: set[str]  # the names of those that a glob found
     skipped: list[str]  # files that a glob found, and that cannot be bots
+    renamed: tuple[str, ...] = ()  # a sentence for each that was given a suffix
 
     @property
     def notices(self) -> list[str]:
         more = f" and {len(self.skipped) - 20} more" if len(self.skipped) > 20 else ""
         names = ", ".join(self.skipped[:20]) + more
-        return [f"Skipped, as neither a folder nor a .py file: {names}"] if names else []
+        skipped = [f"Skipped, as neither a folder nor a .py file: {names}"] if names else []
+        return [*skipped, *self.renamed]
 
 
 def find_bots(
@@ -36,6 +38,7 @@ def find_bots(
     """`base` is the folder that paths are relative to, and `where` starts each message."""
     entries = Entries([], [], set(), [])
     taken: set[str] = set()
+    renamed = []
     for place, reference in enumerate(references):
         key = f"{where}bots[{place}]"
         for found, matched in _expand(reference, base, key if where else "", confined):
@@ -50,13 +53,17 @@ def find_bots(
                 copies += 1
                 name = f"{wanted}#{copies}"
             taken.add(name)
+            if name != wanted:
+                which = reference if isinstance(reference, str) else f"bots[{place}]"
+                which = f"{wanted} of {which}" if matched else which
+                renamed.append(as_text(f"The name {wanted} is taken, so {which} is {name}."))
             if matched:
                 entries.matched.add(name)
             if isinstance(found, Bot):
                 entries.bots.append(replace(found, name=name))
             else:
                 entries.excluded.append(replace(found, bot=name))
-    return entries
+    return entries._replace(renamed=tuple(renamed))
 
 
 def find_bot(reference: str) -> Bot:

@@ -31,24 +31,26 @@ class Opponents(NamedTuple):
     rules: Rules
     limits: Limits
     sandbox: Sandbox | None
+    notices: list[str]
 
 
 def gather(references: Sequence[str], preset: str | None, confined: bool) -> Opponents:
     """With no references, as many keepers as the smallest table needs."""
     preset = preset or DEFAULT
-    if not references:
-        references = [OPPONENT] * (read_rules(preset, None)[0].players - 1)
+    wanted = references or [OPPONENT] * (read_rules(preset, None)[0].players - 1)
     if sandbox := read_sandbox(preset, confined):
         sandbox.require()
-    bots, excluded, *_ = find_bots(references, Path(), confined=sandbox is not None)
+    entries = find_bots(wanted, Path(), confined=sandbox is not None)
+    bots, excluded = entries.bots, entries.excluded
     if excluded:
         raise BadInput(f"{excluded[0].bot}: {excluded[0].reason}")
-    return Opponents(bots, *read_rules(preset, len(bots) + 1), sandbox)
+    notices = entries.notices if references else []
+    return Opponents(bots, *read_rules(preset, len(bots) + 1), sandbox, notices)
 
 
 def play(person: Seat, opponents: Opponents, seed: str | None, faults: list[HandFault]) -> None:
     """The bots' faults are added to `faults` as each hand ends."""
-    bots, rules, limits, sandbox = opponents
+    bots, rules, limits, sandbox, _ = opponents
     deals = Deals.casual(secrets.token_hex(16) if seed is None else seed)
     for bot in bots:
         require_built(bot, limits, sandbox)

@@ -22,6 +22,8 @@ from referee.host.event_loop import run_async
 from referee.host.limits import DAY_MS
 from referee.host.log import Log
 from referee.host.player import Player, hosting
+from referee.host.sandbox import Sandbox
+from referee.jobs.debugging import debugging
 from referee.jobs.rounds import located
 from referee.store.connection import Damaged
 from referee.store.reader import Results
@@ -34,6 +36,7 @@ class Asked(NamedTuple):
     hand: HandId
     message: Hello | Turn | Bye
     then: str | Fault | None  # what came of it in the run
+    move: int | None = None  # of a turn, as `replay` numbers it
 
 
 class Listener(Protocol):
@@ -63,7 +66,12 @@ def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tupl
     at_fault = [f.seat for f in faults_by_hand(results.faults(hand.match))[hand[1:]]]
     same_name = [seat for seat, was in enumerate(seated) if was.name == bot.name]
     same_files = [seat for seat, was in enumerate(seated) if was.path == bot.path]
-    for seats in (same_name, same_files, at_fault):
+    # A name is the weaker sign: a sample's own may have gone to an entrant.
+    itself = [seat for seat in same_files if seat in same_name] or same_files
+    if len(itself) == 1:
+        named = into.casefold() == bot.name.casefold()
+        return bot if named else replace(bot, name=seated[itself[0]].name), itself[0]
+    for seats in ([] if same_files else same_name, at_fault):
         if len(seats) == 1:
             return bot, seats[0]
     names = ", ".join(was.name for was in seated)
@@ -98,7 +106,7 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
     )
     require_built(bot, limits, sandbox)
 
-    async def feed() -> bool:
+    async def feed(sandbox: Sandbox | None) -> bool:
         async with hosting(limits, sandbox) as sit:
             player = sit(program_of(bot), bot.wire)
             player.log = _Echo(listener)
@@ -107,7 +115,8 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
                     return False
         return True
 
-    return run_async(feed)
+    with debugging(sandbox) as confined:
+        return run_async(feed, confined)
 
 
 async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:
@@ -138,7 +147,10 @@ def _sent(results: Results, last: HandId, seat: int) -> Iterator[Asked]:
         here, row = HandId(last.match, match.series_number, match.series.number), next(rows, None)
         if row is None or row[:2] != here[1:]:
             raise Damaged(f"hand {here} is missing")
+        made = 0
         for step, answer in follow(match, row, faults[row[:2]]):
+            move = made + 1
+            made += isinstance(answer, str)
             if isinstance(step, Greet) and seat in step.seats:
                 found = own.get(row[:2])
                 failed = found.fault if found and found.at is None else None
@@ -146,7 +158,7 @@ def _sent(results: Results, last: HandId, seat: int) -> Iterator[Asked]:
             elif isinstance(step, Ask) and step.seat == seat:
                 bank = banks.get(turns, bank)
                 turns += 1
-                asked = Asked(here, match.turn(bank), answer)
+                asked = Asked(here, match.turn(bank), answer, move)
             else:
                 continue
             if row[:2] > restart:

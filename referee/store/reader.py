@@ -179,11 +179,18 @@ class Results:
             yield match, zlib.decompressobj().decompress(log or b"", 1 << 20)
 
     def find_bot(self, name: str) -> int:
-        """An entry, by its name in any letter case."""
-        wanted = name.casefold().removeprefix("sample:")
+        """An entry, by its name in any letter case. `sample:NAME` is that sample, however named."""
+        wanted = name.casefold()
         found = [entry for entry, known in self.names.items() if known == name] or [
             entry for entry, known in self.names.items() if known.casefold() == wanted
         ]
+        if not found and wanted.startswith("sample:"):
+            found = [
+                entry
+                for (entry, _), version in self.versions.items()
+                if version.bot.kind == "sample"
+                and wanted.removeprefix("sample:") in (version.bot.path, version.bot.name)
+            ][:1]
         if len(found) != 1:
             raise BadInput(f"{self.path}: {unknown('bot', name, self.names.values())}")
         return found[0]

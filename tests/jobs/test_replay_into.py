@@ -14,7 +14,7 @@ def run(tmp_path_factory):
     entry(referee.folder / "records", "records")
     limits = "limits = {move_ms = 10, faults_per_match = 2}"
     referee.write("t.toml", f'bots = ["records", "sample:keeper"]\nseed = 1\nseries = 1\n{limits}')
-    referee("run", "t.toml", "--out", "r.db")
+    referee.said = referee("run", "t.toml", "--jobs=1", "--out", "r.db").stderr
     return referee
 
 
@@ -37,7 +37,7 @@ def test_into_points_out_where_another_bot_differs(run):
     same = run("replay", "r.db", "0.0.9", "--into", "sample:keeper").stdout
     assert "chose the same each time" in same
     other = run("replay", "r.db", "0.0.1", "--into", "sample:dump", "--as", "keeper").stdout
-    assert re.search(r"turn \d+\n  holds .*\n  top .*\n  then .*\n  now ", other)
+    assert re.search(r"move \d+\n  holds .*\n  top .*\n  then .*\n  now ", other)
     assert "sat out" in run("replay", "r.db", "0.0.9", "--into", "records", status=2).stderr
 
 
@@ -67,3 +67,27 @@ def test_a_hand_or_bot_that_is_not_there_is_bad_input(run):
     assert "runs from 0.0.0 to 0.0.9" in run("replay", "r.db", "0.4.0", status=2).stderr
     assert "match.series.number" in run("replay", "r.db", "7", status=2).stderr
     assert "did you mean 'keeper'" in run("replay", "r.db", "0.0.0", "--as=keper", status=2).stderr
+
+
+def test_a_fault_has_one_move_number_everywhere(run):
+    fault = faults(run)[0]
+    told = run("replay", "r.db", fault["hand"]).stdout
+    move = int(re.search(r"^   !  records: illegal(?s:.*?)^ *(\d+)[ *] ", told, re.M)[1])
+    assert fault["move"] == move != json.loads(fault["asked"])["id"]
+    place = f"hand {fault['hand']}, move {move}"
+    assert f"{place}: illegal" in run("table", "r.db", "--view", "faults").stdout
+    assert f"{place}: illegal" in run("logs", "r.db", "records").stdout
+    assert f"First fault by records, {place}: illegal" in run.said
+    assert f"{place}\n" in run(*fault["replay"].split()[1:], status=1).stdout.lower()
+
+
+def test_a_sample_is_found_though_an_entrant_took_its_name(referee):
+    entry(referee.folder / "entries" / "keeper", "quits exit turn")
+    referee.write("t.toml", 'bots = ["entries/*", "sample:keeper"]\nseries = 1\nrules.hands = 1')
+    said = referee("run", "t.toml", "--seed=1", "--out=r.db").stderr
+    assert "The name keeper is taken, so sample:keeper is keeper#2." in said
+    for name, counted in (("sample:keeper", []), ("Sample:Keeper#2", []), ("keeper", ["keeper"])):
+        assert [*referee.json("table", "r.db", "--view=faults", "--bot", name)["counts"]] == counted
+    seat = referee.export("r.db")[0]["bots"].index("keeper#2")
+    again = referee("replay", "r.db", "0.0.0", "--into", "sample:keeper").stdout
+    assert f"keeper#2, in seat {seat}," in again
