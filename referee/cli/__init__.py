@@ -1,13 +1,13 @@
 """The `referee` command. Each command imports what it needs as it runs, to keep `--help` quick."""
 
-import io
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from referee import __version__
-from referee.cli import authoring, playing, reading
+from referee.cli import authoring, playing, reading, streams
 from referee.errors import BadInput, CannotContinue, Stopped
 
 _COMMANDS = [*playing.COMMANDS, *reading.COMMANDS, *authoring.COMMANDS]
@@ -17,9 +17,22 @@ class _Referee(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        streams.prepare()
+        try:
+            # A glob must reach `find_bots` as it was typed, since its matches are treated apart.
+            return super().main(*args, **options | {"windows_expand_args": False})
+        except OSError as error:  # from printing the help
+            with suppress(OSError):
+                streams.flush_results()
+            sys.exit(_complain(str(error), error, 1))
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                streams.flush_results()
         except BrokenPipeError:
             raise  # click ends quietly
         except KeyboardInterrupt as error:
@@ -41,9 +54,6 @@ def main() -> None:
     Try:  referee run sample:keeper sample:random
     A BOT is sample:NAME, a folder with a bot.toml, a .py file, or a glob of those.
     """
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def _complain(message: str, error: BaseException, status: int) -> int:

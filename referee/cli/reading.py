@@ -41,7 +41,7 @@ def table(path: Path, view: str, style: str, bot: str | None) -> None:
     "--into",
     metavar="BOT",
     help="Start this bot, or the entry of this name, and send it what its seat (or the seat of "
-    "--as) was sent. There is no clock, and its stderr is shown.",
+    "--as) was sent. There is no clock, its stderr is shown, and breakpoint() works.",
 )
 def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> None:
     """Shows a hand. Its ID is match.series.number, as in `export` and in fault reports.
@@ -118,7 +118,6 @@ def export(path: Path) -> None:
 
     with open_results(path) as results:
         sys.stdout.writelines(lines(results))
-    sys.stdout.flush()
 
 
 @click.command(short_help="Write a run as one web page.")
