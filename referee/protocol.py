@@ -23,6 +23,7 @@ _SHORT = 200  # bytes of msgpack that cannot make the decoder allocate much
 
 _UNREADABLE = (ValueError, OverflowError, RecursionError, msgpack.UnpackException)
 
+_BOM = b"\xef\xbb\xbf"  # with which some runtimes open a UTF-8 stream
 _NEWLINE = ord("\n")
 _pack = msgpack.Packer().pack
 _unpack = msgpack.unpackb
@@ -37,7 +38,7 @@ def _encode_msgpack(message: Message) -> bytes:
 
 
 def _decode_msgpack(line: bytes) -> Any:
-    packed = a2b_base64(line.rstrip(), strict_mode=True)
+    packed = a2b_base64(line.removeprefix(_BOM).rstrip(), strict_mode=True)
     if len(packed) > _SHORT:
         # Nested headers can promise, and so allocate, thousands of times the line's size.
         # Skipping allocates nothing and fails unless every promised item is there.

@@ -50,6 +50,9 @@ class ScriptedTree(ProcessTree):
     def holds_more_than(self, limit):
         return self.megabytes * 2**20 > limit
 
+    def programs(self):
+        return {"script"}
+
     def strike(self):
         self._kill()
         return False

@@ -34,10 +34,15 @@ def new(folder: Path, language: str) -> None:
 @click.command(short_help="Test that a bot follows the protocol.")
 @click.argument("references", metavar="BOT...", nargs=-1, required=True)
 @options.rules
+@click.option("--table-size", type=int, metavar="N", help="Try only tables of this size.")
 @options.sandbox
 @options.jobs
 def check(
-    references: tuple[str, ...], preset: str | None, sandbox: bool | None, jobs: int | None
+    references: tuple[str, ...],
+    preset: str | None,
+    table_size: int | None,
+    sandbox: bool | None,
+    jobs: int | None,
 ) -> None:
     """Prints a checklist for one bot, or a line each for several.
 
@@ -50,7 +55,9 @@ def check(
 
     stop_cleanly()
     with Progress() as progress:
-        checklists, globbed = check_all(references, preset, bool(sandbox), jobs, progress)
+        checklists, globbed = check_all(
+            references, preset, bool(sandbox), jobs, progress, table_size
+        )
     if len(checklists) == 1 and not globbed:
         print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")
     else:

@@ -14,12 +14,18 @@ def in_full(checklist: Checklist, ink: Ink) -> str:
     lines = [ink.bold(plain(checklist.bot))]
     for number, item in enumerate(checklist.items, 1):
         said = paragraph(item.title + (f" ({item.note})" if item.note else ""), _INDENT).lstrip()
-        lines.append(f"{number:>3}. {marks[item.passed]} {said}")
+        mark = ink.bold("WARN") if item.warning else marks[item.passed]
+        lines.append(f"{number:>3}. {mark} {said}")
+        if item.warning:
+            lines.append(paragraph(plain(item.warning), _INDENT))
         if item.fault:
             lines.append(paragraph(plain(item.fault.detail), _INDENT))
             lines += evidence_lines(item.fault, _INDENT)
     failed, checks = len(checklist.failures), count(len(checklist.items), "check")
-    lines.append(f"{failed} of {checks} failed." if failed else f"All {checks} passed.")
+    warned = f", with {count(len(checklist.warnings), 'warning')}" * bool(checklist.warnings)
+    lines.append(
+        (f"{failed} of {checks} failed" if failed else f"All {checks} passed") + f"{warned}."
+    )
     return "\n".join(lines) + "\n"
 
 
@@ -30,9 +36,12 @@ def a_line_each(checklists: list[Checklist]) -> str:
         if failures and (fault := failures[0].fault):
             more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
             said = f"{failures[0].title}: {fault.in_brief if fault.stderr else fault.detail}{more}"
-        rows.append([checklist.bot, "FAIL" if failures else "ok", said])
+        elif checklist.warnings:
+            said = f"{checklist.warnings[0].title}: it would drain its bank in a real match"
+        result = "FAIL" if failures else "WARN" if checklist.warnings else "ok"
+        rows.append([checklist.bot, result, said])
     passed = sum(not checklist.failures for checklist in checklists)
     note = f"{passed} of {len(checklists)} passed."
-    if passed < len(checklists):
+    if any(checklist.failures or checklist.warnings for checklist in checklists):
         note += " Check one on its own to see what to change."
     return Grid(["bot", "result", "first failure"], rows, {0, 1, 2}, notes=[note]).render("text")

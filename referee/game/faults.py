@@ -7,6 +7,7 @@ from referee.game.rules import Rules
 
 # A failed build comes before play, so no hand is ever charged with one.
 FaultKind = Literal["build", "start", "timeout", "crash", "illegal", "protocol", "memory", "out"]
+_TIMES = " It used "
 
 
 @dataclass
@@ -21,12 +22,22 @@ class Fault:
     stderr: str = ""
     cause: str = ""
 
+    def add_times(self, cpu: float, wall: float, allowed: str) -> None:
+        """Ends the cause with the seconds used, which vary from run to run."""
+        self.cause += f"{_TIMES}{cpu * 1000:,.0f} ms of CPU time and {wall * 1000:,.0f} ms"
+        self.cause += f" of wall time, with {allowed}."
+
+    @property
+    def advice(self) -> str:
+        """The cause, less any times."""
+        return self.cause.partition(_TIMES)[0]
+
     @property
     def in_brief(self) -> str:
         """What happened, with the most telling line of stderr or else the advice."""
         lines = [line.strip() for line in self.stderr.splitlines() if line.strip()]
         if not lines or not (self.exit or self.kind == "build"):
-            return f"{self.detail}. {self.cause}" if self.cause else self.detail
+            return f"{self.detail}. {self.advice}" if self.cause else self.detail
         telling = [line for line in lines if "error" in line.lower()] or lines
         return f"{self.detail}: {telling[0 if self.kind == 'build' else -1][:200]}"
 

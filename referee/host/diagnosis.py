@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import reprlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from typing import TYPE_CHECKING, Any
 
 import msgpack
 
 from referee.game.faults import Fault
-from referee.protocol import answers, decode, is_message
+from referee.protocol import ENCODERS, answers, decode, is_message
 
 if TYPE_CHECKING:
     from referee.game.view import Turn
@@ -57,6 +58,8 @@ def why_unheard(wire: str, stray: bytes, unfinished: bytes, idle: bool) -> str:
     """The likely reason that no message came, going by what did."""
     other = "json" if wire == "msgpack" else "msgpack"
     for line in (stray, unfinished):
+        if _is_utf16(line):
+            return "Its stdout is in UTF-16. Set its encoding to UTF-8, or write bytes."
         if is_message(decode(other, line)):
             return (
                 f"It sent {'JSON' if other == 'json' else 'msgpack'} on the {wire} wire. "
@@ -81,6 +84,30 @@ def why_unheard(wire: str, stray: bytes, unfinished: bytes, idle: bool) -> str:
     if idle:
         return "It sat idle: its output was probably not flushed, or it is waiting for something."
     return "It was still computing. Think for less time, and not during other seats' turns."
+
+
+def drained_bank(move_ms: int) -> str:
+    return (
+        f"Its earlier moves drained the bank. Keep each move within {move_ms:,} ms, or think "
+        "for less time as bank_left_ms falls."
+    )
+
+
+def too_big(memory_mb: int, programs: set[str]) -> Fault:
+    cause = "The limit is for all its processes together."
+    if programs & {"java", "java.exe"}:
+        cause += (
+            " Java sizes its heap by the machine's memory, and lets garbage fill it: put "
+            f"-Xmx{max(memory_mb // 2, 8)}m after java in its command."
+        )
+    return Fault("memory", f"held more than {memory_mb} MB of memory", cause=cause)
+
+
+def _is_utf16(line: bytes) -> bool:
+    narrow = line.removeprefix(BOM_UTF16_LE).removeprefix(BOM_UTF16_BE).replace(b"\0", b"")
+    return line.count(0) >= len(narrow) - 1 and any(
+        is_message(decode(wire, narrow)) for wire in ENCODERS
+    )
 
 
 def _is_raw_msgpack(line: bytes) -> bool:

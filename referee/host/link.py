@@ -73,7 +73,8 @@ class Link(trio.abc.AsyncResource):
                 output = bytes(await self.process.stdout.receive_some(_SIP))
                 self.silenced = not output
                 message = self.reader.read(output)
-        return message
+        # If we were held up, time may have run out before the pipe was so much as tried.
+        return await self.last_look() if message is None and self._poll else message
 
     async def last_look(self) -> Reply | None:
         """A punctual reply may be sitting in the pipe because we were the slow ones."""

@@ -11,7 +11,16 @@ import trio
 
 from referee.game.faults import Fault
 from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch
-from referee.host.diagnosis import brief, excerpt, summary, too_long, why_unheard, wrong_reply
+from referee.host.diagnosis import (
+    brief,
+    drained_bank,
+    excerpt,
+    summary,
+    too_big,
+    too_long,
+    why_unheard,
+    wrong_reply,
+)
 from referee.host.launch import Program, launch, why_not_run_confined
 from referee.host.limits import Limits
 from referee.host.link import Link
@@ -53,7 +62,8 @@ class Player(trio.abc.AsyncResource):
         self._nursery, self._now = nursery, now
         self._move_time = limits.move_ms / 1000
         self._bank = limits.bank_ms / 1000
-        self._too_big = False
+        self._overtime = 0.0  # taken from the bank by moves that it made
+        self._too_big: Fault | None = None
         self._next_pause = 0.0
         self._failed = 0  # turns that ended in a fault
         self._used = 0.0  # by the latest wait
@@ -65,10 +75,10 @@ class Player(trio.abc.AsyncResource):
             return Fault("start", str(error))
         self._link = Link(process, self._wire, self.log, self._nursery)
         self._meter = CpuMeter(process.tree, self._now)
-        self.running, self._too_big = True, False
+        self.running, self._too_big = True, None
         try:
             reply = self._link.exchange(hello, 0)
-            outcome = await self._wait(reply, self._limits.start_ms / 1000)
+            outcome = await self._wait(reply, self._limits.start_ms / 1000, starting=True)
         except LineTooLong:
             outcome = too_long()
         if isinstance(outcome, Fault):
@@ -82,8 +92,8 @@ class Player(trio.abc.AsyncResource):
             cause = 'Answer hello with {"type": "ready"}.'
             outcome = Fault("protocol", "did not answer hello with ready", got=brief(outcome))
             outcome.cause = cause
-        elif self._check_memory():
-            outcome = self._memory_fault()
+        elif fault := self._check_memory():
+            outcome = fault
         else:
             return None
         fault = await self._stop_for(outcome, hello)
@@ -112,7 +122,7 @@ class Player(trio.abc.AsyncResource):
             else:
                 meter.used, meter.replied_at = 0.0, now
         except LineTooLong:
-            return await self._fail(too_long(), turn, self._now() - asked)
+            return await self._fail(too_long(), turn, INSTANT)
 
         move = reply.get("move")
         if type(move) is not str or move not in turn["legal"] or not answers(reply, turn):
@@ -122,6 +132,7 @@ class Player(trio.abc.AsyncResource):
         if used > self.slowest:
             self.slowest = used
         if used > self._move_time:
+            self._overtime += used - self._move_time
             self._spend(used)
         return move
 
@@ -159,43 +170,62 @@ class Player(trio.abc.AsyncResource):
             self._meter.read()
             self._check_memory()
 
-    def _check_memory(self) -> bool:
+    def _check_memory(self) -> Fault | None:
         """Kills a bot that holds too much. The fault is charged when it is next asked."""
         limit = self._limits.memory_mb * 1024 * 1024
         tree = self._link.process.tree
-        if self._too_big or tree.holds_more_than(limit):
-            self._too_big = True
+        if not self._too_big and tree.holds_more_than(limit):
+            self._too_big = too_big(self._limits.memory_mb, tree.programs())
+        if self._too_big:
             tree.strike()
         return self._too_big
 
-    async def _wait(self, reply: Reply | None, allowance: float) -> Reply | Fault:
+    async def _wait(
+        self, reply: Reply | None, allowance: float, *, starting: bool = False
+    ) -> Reply | Fault:
         """Waits on the fair clock, unless the reply is already here."""
         link = self._link
         link.stray = link.stray if reply else b""
         watch = Stopwatch(self._meter, allowance)
         gone = expired = False
-        while reply is None and not gone and not expired:
-            reply = await link.listen(watch.next_look())
-            watch.look()
-            if reply is None:
-                gone = link.silenced or link.deaf or link.process.status is not None
-                expired = watch.expired
-                if gone or expired:
-                    reply = await link.last_look()
-        self._used, idle = watch.used, watch.cpu < min(allowance, watch.wall) / 2
-        self._meter.used = 0.0
+        try:
+            while reply is None and not gone and not expired:
+                reply = await link.listen(watch.next_look())
+                watch.look(answered=reply is not None)
+                if reply is None:
+                    gone = link.silenced or link.deaf or link.process.status is not None
+                    expired = watch.expired
+                    if gone or expired:
+                        reply = await link.last_look()
+        except LineTooLong:
+            return too_long()
+        finally:
+            self._used, cpu = watch.used, watch.cpu
+            self._meter.used = 0.0
         if self._too_big:
-            return self._memory_fault()
+            return self._too_big
         if reply is None and gone:
             return await self._crash()
         if reply is None or self._used > allowance + INSTANT:
-            fault = Fault("timeout", "no reply within the move time and the bank")
-            fault.cause = why_unheard(self._wire, link.stray, link.reader.unfinished, idle)
-            if reply is not None:
-                fault.got = brief(reply)
-                fault.cause = "It replied, but had used too much time, in or out of its turn."
-            return fault
+            return self._timeout(reply, allowance, cpu, max(watch.wall, 0.0), starting)
         return reply
+
+    def _timeout(
+        self, reply: Reply | None, allowance: float, cpu: float, wall: float, starting: bool
+    ) -> Fault:
+        link, limits = self._link, self._limits
+        if not starting and self._overtime > self._bank and not link.reader.unfinished:
+            advice = drained_bank(limits.move_ms)
+        elif reply is not None:
+            advice = "It replied, but had used too much time, in or out of its turn."
+        else:
+            idle = cpu < min(allowance, wall) / 2
+            advice = why_unheard(self._wire, link.stray, link.reader.unfinished, idle)
+        fault = Fault("timeout", "no reply within the move time and the bank", cause=advice)
+        fault.got = "" if reply is None else brief(reply)
+        allowed = f"{limits.move_ms:,} ms for the move and {self.bank_left_ms:,} ms in the bank"
+        fault.add_times(cpu, wall, f"{limits.start_ms:,} ms to start" if starting else allowed)
+        return fault
 
     async def _exits(self) -> bool:
         watch = Stopwatch(CpuMeter(self._link.process.tree, self._now), EXIT_SECONDS)
@@ -218,10 +248,6 @@ class Player(trio.abc.AsyncResource):
         if link.stray and not status:
             cause = why_unheard(self._wire, link.stray, b"", True)
         return Fault("crash", ending, exit=ending, cause=cause)
-
-    def _memory_fault(self) -> Fault:
-        detail = f"held more than {self._limits.memory_mb} MB of memory"
-        return Fault("memory", detail, cause="The limit is for all its processes together.")
 
     def _spend(self, used: float) -> None:
         if used > self._move_time:

@@ -14,7 +14,10 @@ from typing import NamedTuple
 
 TAG = "REFEREE_FAMILY"
 KILL_SECONDS = 5
-_THREADS_EXCUSED = 4
+_OWN_SCHEDSTAT = "/proc/thread-self/schedstat"
+_THREADS_EXCUSED = 4  # a reply may pass through a few threads in turn
+_CROWD = 8  # more threads than this wait side by side, not in turn
+_SEARCH_SECONDS = 0.1  # the longest between searches for new processes
 
 
 class ProcessTree:
@@ -29,7 +32,11 @@ class ProcessTree:
         return 0.0
 
     def waiting(self) -> float:
-        """Seconds spent waiting for a core since the last call."""
+        """Seconds spent waiting for a core, behind others' work, since the last call."""
+        return 0.0
+
+    def our_wait(self) -> float:
+        """Seconds that the calling thread has itself spent waiting for a core, in all."""
         return 0.0
 
     def runnable(self) -> bool:
@@ -44,6 +51,17 @@ class ProcessTree:
             for process in [leader, *leader.children(recursive=True)]:
                 held += process.memory_info().rss
         return held > limit
+
+    def programs(self) -> set[str]:
+        """The names of those that it is running."""
+        import psutil
+
+        names = set()
+        with suppress(psutil.Error):
+            leader = psutil.Process(self.leader)
+            for process in [leader, *leader.children(recursive=True)]:
+                names.add(process.name())
+        return names
 
     def strike(self) -> bool:
         """Sends each process its death, and says whether any was still running."""
@@ -95,9 +113,11 @@ class LinuxProcessTree(ProcessTree):
         self._strangers: set[int] = set()
         self._members: set[int] = set()
         self._newest_pid = b""
+        self._next_search = 0.0
         self._unmetered = False  # a process has started, somewhere, since `cpu` was called
         self._own_cpu: dict[int, float] = {}
         self._reaped_cpu: dict[int, float] = {}
+        self._ran: dict[str, int] = {}
         self._waited: dict[str, int] = {}
 
     def cpu(self) -> float:
@@ -120,16 +140,17 @@ class LinuxProcessTree(ProcessTree):
         return used
 
     def waiting(self) -> float:
-        waited = {
-            thread: int(fields[1])
-            for thread in self._threads()
-            if (fields := _read(f"{thread}/schedstat").split())
-        }
-        grown = sorted(total - self._waited.get(thread, 0) for thread, total in waited.items())
-        self._waited = waited
-        # A reply may pass through a few threads in turn. Hundreds that queue behind each other
-        # would add up to far more than the time that has passed, and buy a bot leave to stall.
-        return sum(grown[-_THREADS_EXCUSED:]) / 1e9
+        ran, waited = {}, {}
+        for thread in self._threads():
+            if fields := _read(f"{thread}/schedstat").split():
+                ran[thread], waited[thread] = int(fields[0]), int(fields[1])
+        runs = {thread: total - self._ran.get(thread, 0) for thread, total in ran.items()}
+        waits = {thread: total - self._waited.get(thread, 0) for thread, total in waited.items()}
+        self._ran, self._waited = ran, waited
+        return excused(runs, waits) / 1e9
+
+    def our_wait(self) -> float:
+        return int(_read(_OWN_SCHEDSTAT).split()[1]) / 1e9 if reports_waits() else 0.0
 
     def runnable(self) -> bool:
         return any(b") R " in _read(f"{thread}/stat") for thread in self._threads())
@@ -154,7 +175,9 @@ class LinuxProcessTree(ProcessTree):
 
     def _look_if_any_started(self) -> None:
         newest = os.pread(_load_average(), 100, 0).rpartition(b" ")[2]
-        if newest != self._newest_pid:
+        # Under gVisor that file never changes.
+        if (now := time.monotonic()) > self._next_search or newest != self._newest_pid:
+            self._next_search = now + _SEARCH_SECONDS
             self._newest_pid, self._unmetered = newest, True
             self._look()
 
@@ -188,6 +211,20 @@ def new_tree(tag: str, *, started: bool = False) -> ProcessTree:
     if os.path.exists("/proc/self/stat"):
         return LinuxProcessTree(tag, set() if started else pids())
     return ProcessTree(tag)
+
+
+def excused(runs: dict[str, int], waits: dict[str, int]) -> int:
+    """How long a busy machine held a bot up, given how long each of its threads ran and waited."""
+    work = sum(runs.values())
+    # A wait behind the bot's other threads is its own doing.
+    beyond = [max(0, wait - (work - runs[thread])) for thread, wait in waits.items() if wait > 0]
+    return sum(sorted(beyond)[-1 if len(beyond) > _CROWD else -_THREADS_EXCUSED :])
+
+
+@cache
+def reports_waits() -> bool:
+    """Whether this system says how long a thread has waited for a core."""
+    return any(map(int, _read(_OWN_SCHEDSTAT).split()))  # a kernel with it switched off gives zeros
 
 
 def pids() -> set[int]:

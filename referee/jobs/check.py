@@ -1,11 +1,12 @@
 """The conformance checklist."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 import trio
@@ -14,10 +15,11 @@ from msgspec.structs import asdict
 from referee.entries import files
 from referee.entries.admission import by_home
 from referee.entries.build import build
-from referee.entries.manifest import Bot
-from referee.entries.references import find_bots
+from referee.entries.manifest import Bot, Excluded
+from referee.entries.references import Entries, as_text, find_bots
 from referee.entries.samples import program_of
 from referee.entries.versions import fingerprint
+from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.match import Ask, Deals, Match
 from referee.game.presets import DEFAULT, PRESETS, resolve
@@ -36,9 +38,11 @@ from referee.jobs.check_matches import NEW_EVENT, NEW_KEY, NEW_TYPE, Notes, Nove
 from referee.jobs.watcher import Watcher
 from referee.protocol import LineTooLong
 from referee.schedule.tournament_file import is_tournament_file, read_rules, read_sandbox
+from referee.toml_input import lower_keys, read_toml
 from referee.workers.pool import Pool
 
 _MOST_MATCHES = 12  # under one set of rules, in search of every situation
+_SERIES_A_MATCH = 10  # unless a tournament file says otherwise
 _FLUSH = "Its reply arrived only when it exited. Flush stdout after every line."
 
 
@@ -47,6 +51,7 @@ class Item(NamedTuple):
     passed: bool | None = None  # None if an earlier failure left it untried
     note: str = ""
     fault: Fault | None = None
+    warning: str = ""
 
 
 class Checklist(NamedTuple):
@@ -57,29 +62,44 @@ class Checklist(NamedTuple):
     def failures(self) -> list[Item]:
         return [item for item in self.items if item.passed is False]
 
+    @property
+    def warnings(self) -> list[Item]:
+        return [item for item in self.items if item.warning]
+
 
 class Exam(NamedTuple):
     bots: list[Bot]  # with one home, so that their builds must not overlap
     games: list[list[Rules]]  # each game at each table size to try
     limits: Limits
     sandbox: Sandbox | None
+    series_a_match: int = _SERIES_A_MATCH
 
 
 def check_all(
-    references: Sequence[str], only: str | None, confined: bool, jobs: int | None, watcher: Watcher
+    references: Sequence[str],
+    only: str | None,
+    confined: bool,
+    jobs: int | None,
+    watcher: Watcher,
+    table_size: int | None = None,
 ) -> tuple[list[Checklist], bool]:
     """The checklists by name, and whether a glob found any of the bots.
 
     `only` is a preset or a tournament file, and None means every preset.
     """
-    rules, limits = read_rules(only or DEFAULT, None)
-    games = [_sizes_of(preset) for preset in ([rules.preset] if only else PRESETS)]
+    presets = [only] if only else _presets_for(table_size)
+    rules, limits = read_rules(presets[0], table_size)
+    series = _SERIES_A_MATCH
     if only and is_tournament_file(only):
-        games = [[rules]]
+        games, series = [[rules]], _series_a_match(only)
+    elif table_size is None:
+        games = [_sizes_of(preset) for preset in ([rules.preset] if only else presets)]
+    else:
+        games = [[read_rules(preset, table_size)[0]] for preset in presets]
     sandbox = read_sandbox(only or DEFAULT, confined)
     if sandbox:
         sandbox.require()
-    entries = find_bots(references, Path(), confined=sandbox is not None)
+    entries = _find(references, confined=sandbox is not None)
     for notice in entries.notices:
         watcher.notice(notice)
     checklists = [
@@ -87,12 +107,41 @@ def check_all(
         for gone in entries.excluded
     ]
     watcher.stage("Checking", len(entries.bots))
-    exams = [Exam(bots, games, limits, sandbox) for bots in by_home(entries.bots)]
+    exams = [Exam(bots, games, limits, sandbox, series) for bots in by_home(entries.bots)]
     with Pool(jobs or cores.available(), watcher.tick) as pool:
         for checklist in chain.from_iterable(pool.map(examine, exams)):
             checklists.append(checklist)
             watcher.advance()
     return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)
+
+
+def _find(references: Sequence[str], *, confined: bool) -> Entries:
+    """Among several, an entry that is there but unusable fails alone, as under a glob."""
+    usable, unusable = [], []
+    for reference in references:
+        try:
+            if len(references) > 1 and os.path.exists(reference):
+                find_bots([reference], Path(), confined=confined)
+            usable.append(reference)
+        except BadInput as error:
+            name = as_text(Path(reference))
+            unusable.append(Excluded(name, str(error).removeprefix(name).lstrip(":/\\ ")))
+    entries = find_bots(usable, Path(), confined=confined)
+    entries.excluded.extend(unusable)
+    return entries
+
+
+def _presets_for(table_size: int | None) -> list[str]:
+    """If none seats so many, the default is left to refuse it."""
+    fit = [name for name, preset in PRESETS.items() if table_size in (None, *preset.players)]
+    return fit or [DEFAULT]
+
+
+def _series_a_match(file: str) -> int:
+    """Of a file that `read_rules` has accepted."""
+    table = lower_keys(read_toml(Path(file)), file)
+    most: int = table.get("series_per_match", _SERIES_A_MATCH)
+    return min(most, int(table.get("series", most)))
 
 
 def _sizes_of(preset: str) -> list[Rules]:
@@ -127,6 +176,7 @@ class _Examiner:
         self._rules = _short(exam.games[0][0])
         self._match = Match(self._rules, asdict(exam.limits), Deals.casual("check", series=1000))
         self._notes = Notes()
+        self._moves_a_match: dict[str, float] = {}  # in a real one, by preset
         titles = ["builds", "starts", "greets", "flushes", "plays legal moves"]
         titles += [f"copes with {game[0].preset}" for game in exam.games]
         titles += ["ignores unknown keys", "ignores unknown message types and events"]
@@ -192,6 +242,7 @@ class _Examiner:
         wanted = game[0].situations | {"max_moves"}
         # A hand cut short is too rare to wait for.
         trials = [replace(game[0], max_moves=12), *game * _MOST_MATCHES][:_MOST_MATCHES]
+        moves, hands = before, notes.hands
         for number, rules in enumerate(trials):
             if number > len(game) and wanted <= notes.met:
                 break
@@ -200,6 +251,11 @@ class _Examiner:
             ):
                 self._mark(title, fault, f"at a table of {rules.players}")
                 return
+            if number == 0:  # its hands are no guide to the length of real ones
+                moves, hands = len(notes.seconds), notes.hands
+        moves_a_hand = (len(notes.seconds) - moves) / (notes.hands - hands)
+        hands_a_match = game[0].hands * self._exam.series_a_match
+        self._moves_a_match[game[0].preset] = moves_a_hand * hands_a_match
         unmet = ", ".join(sorted(wanted - notes.met))
         note = f"{len(notes.seconds) - before:,} moves at {_tables(game)}"
         self._mark(title, None, note + (f"; never came up: {unmet}" if unmet else ""))
@@ -221,7 +277,8 @@ class _Examiner:
         if median(times) > allowed:
             advice = "Think for less than limits.move_ms, or the bank will run out within a match."
             fault = Fault("timeout", "most of its moves draw on the bank", cause=advice)
-        self._mark("keeps time", fault, note)
+        warning = "" if fault else bank_warning(self._notes, self._moves_a_match, self._exam.limits)
+        self.items["keeps time"] = Item("keeps time", fault is None, note, fault, warning)
 
     async def _exits(self, title: str, *, bye: bool) -> None:
         player = self._sit()
@@ -260,6 +317,25 @@ class _Examiner:
             self._mark("greets", None)
             self._mark("flushes", fault)
         return heard == replies
+
+
+def bank_warning(notes: Notes, moves_a_match: dict[str, float], limits: Limits) -> str:
+    """A check's matches are too short to drain a bank that a real one would."""
+    # A slow first move is paid for once a match, and a lone slow one sets no pace.
+    overtime = [max(0.0, seconds * 1000 - limits.move_ms) for seconds in notes.later]
+    slow = sum(map(bool, overtime))
+    if slow < 2 or not moves_a_match:
+        return ""
+    lasts = limits.bank_ms / fmean(overtime)
+    preset, moves = max(moves_a_match.items(), key=lambda pair: pair[1])
+    if lasts >= moves:
+        return ""
+    return (
+        f"{slow:,} of {len(overtime):,} moves drew on the bank. At that pace its "
+        f"{limits.bank_ms:,} ms last about {lasts:,.0f} moves, and a real match of {preset} has "
+        f"about {moves:,.0f}, so it would time out. Keep each move within {limits.move_ms:,} ms, "
+        "or think for less time as bank_left_ms falls."
+    )
 
 
 def _short(rules: Rules) -> Rules:

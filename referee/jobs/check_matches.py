@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 from msgspec.structs import asdict
 
 from referee.game.faults import Fault
-from referee.game.match import Deals, Match
+from referee.game.match import Deals, Finished, Match
 from referee.game.moves import NameSuit, Play, parse
 from referee.game.rules import Rules
 from referee.game.series import Series
@@ -32,6 +32,8 @@ class Notes:
     seconds: list[float] = field(default_factory=list)  # of each decision
     met: set[str] = field(default_factory=set)  # as in `Rules.situations`
     stray: bytes = b""
+    later: list[float] = field(default_factory=list)  # as `seconds`, less each process's first
+    hands: int = 0
 
 
 async def short_match(
@@ -42,10 +44,13 @@ async def short_match(
     match = Match(rules, asdict(limits), Deals.casual(_seed(rules, number, seat), series=2))
     seats: list[Seat] = [_Opponent(Random(f"{number}/{n}")) for n in range(rules.players)]
     seats[seat] = watched = _Watched(player, notes, novelty)
+    before, hands = len(notes.seconds), list[Finished]()
     try:
-        await play_live(match, seats)
+        await play_live(match, seats, hands.append)
     except* _Enough:
         pass
+    notes.hands += len(hands)
+    notes.later += notes.seconds[before + 1 :]
     return watched.fault
 
 

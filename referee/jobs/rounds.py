@@ -15,6 +15,7 @@ from referee.entries.locations import locate_path
 from referee.entries.manifest import Bot, Excluded
 from referee.entries.references import as_text
 from referee.errors import Stopped
+from referee.host.clock import clock_notice
 from referee.host.sandbox import Sandbox
 from referee.jobs.watcher import Watcher
 from referee.schedule.matches import MatchRecord
@@ -83,6 +84,8 @@ def play_round(run: Run, output: Writer, workers: Workers, bots: dict[int, Bot])
     with open_results(run.path) as results:
         plan, done, judge = results.plan, set(results.match_ids()), judge_of(results)
         run.watcher.stage("Playing", judge.planned, results.round.stored)
+    if run.cluster is None and not judge.over and (notice := clock_notice()):
+        run.watcher.notice(notice)
     changes = Changes(bots.values(), run.path)
     at_fault: set[str] = set()
 
