@@ -1,20 +1,23 @@
 """The fair clock on real processes. Each verdict here must hold however busy the machine is."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import trio
 
-from referee.host import cores
+from referee.host import cores, process_tree
 from referee.host.limits import Limits
 from referee.host.player import hosting
 from tests.hosted import kinds, marked, match, new_mark, seat
-from tests.support import wait_until
+from tests.support import ROOT, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports CPU waits")
 
@@ -115,3 +118,47 @@ def test_pinned_bots_share_one_core_and_we_get_ours_back(free_cores):
 
     assert masks(pin=True) in [[{core}, {core}] for core in free_cores]
     assert masks(pin=False) == [free_cores, free_cores]
+
+
+@pytest.mark.parametrize("everything", [False, True], ids=["the referee", "everything"])
+def test_stops_cost_prompt_bots_nothing(everything):
+    play = "match('sleeps 5 999', 'sleeps 5 999', hands=3, move_ms=50, bank_ms=0)"
+    code = f"from tests.hosted import match; print({play}.faults)"
+    with psutil.Popen([sys.executable, "-c", code], cwd=ROOT, stdout=subprocess.PIPE) as referee:
+        while referee.poll() is None:
+            bots = referee.children(recursive=True)
+            held = [referee, *bots * everything] if bots else []
+            for sent, seconds in [(signal.SIGSTOP, 0.07), (signal.SIGCONT, 0.04)]:
+                for process in held if sent == signal.SIGSTOP else reversed(held):
+                    with suppress(psutil.NoSuchProcess):
+                        process.send_signal(sent)
+                time.sleep(seconds)
+        assert referee.stdout.read() == b"[]\n"
+
+
+def test_a_child_is_found_though_the_load_average_never_changes(monkeypatch, tmp_path):
+    (tmp_path / "loadavg").write_bytes(b"0.00 0.00 0.00 0/0 0\n")
+    mark = new_mark()
+    tree = process_tree.new_tree(mark)
+    with open(tmp_path / "loadavg", "rb") as frozen:
+        monkeypatch.setattr(process_tree, "_load_average", frozen.fileno)
+        assert not tree.holds_more_than(0)
+        with subprocess.Popen(
+            ["cat"], stdin=subprocess.PIPE, env=os.environ | {process_tree.TAG: mark}
+        ):
+            wait_until(lambda: tree.holds_more_than(0), 10)
+
+
+@pytest.mark.parametrize(("schedstat", "said"), [("5 0 1\n", 0), ("0 0 0\n", 1), (None, 1)])
+def test_a_run_says_once_that_the_clock_is_plain_wall_time(schedstat, said, tmp_path):
+    if schedstat:
+        (tmp_path / "schedstat").write_text(schedstat, "utf-8")
+    code = (
+        "import runpy, referee.host.process_tree as tree; "
+        f"tree._OWN_SCHEDSTAT = {str(tmp_path / 'schedstat')!r}; "
+        "runpy.run_module('referee', run_name='__main__')"
+    )
+    (tmp_path / "t.toml").write_text('bots = ["sample:dump", "sample:keeper"]\nseries = 1', "utf-8")
+    run = [sys.executable, "-c", code, "run", "t.toml"]
+    ran = subprocess.run(run, cwd=tmp_path, capture_output=True, check=True)
+    assert ran.stderr.count(b"plain wall time") == said

@@ -244,3 +244,30 @@ async def test_a_bot_that_ignores_bye_exits_only_if_its_input_ends(hang_up, auto
         await player.start(HELLO)
         assert await player.leave(BYE, hang_up=hang_up) == hang_up
     assert started[0].heard == [HELLO, BYE]
+
+
+@pytest.mark.parametrize("wire", ENCODERS)
+async def test_a_stdout_that_opens_with_a_byte_order_mark_plays(wire, autojump_clock):
+    async def script(bot):
+        await bot.write(b"\xef\xbb\xbf")
+        await plays()(bot)
+
+    assert await first_answer(script, wire) == "5D"
+
+
+@pytest.mark.parametrize("wire", ENCODERS)
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(("mark", "end"), [("\ufeff", "\r\n"), ("", "\n")])
+async def test_a_stdout_in_utf_16_is_named(wire, encoding, mark, end, autojump_clock):
+    ready = mark + ENCODERS[wire]({"type": "ready"}).decode().strip() + end
+    fault = await first_answer(writes(ready.encode(encoding), greets=False), wire, start_ms=50)
+    assert "in UTF-16" in fault.in_brief
+
+
+@pytest.mark.parametrize(("programs", "told"), [({"sh", "java"}, True), ({"python"}, False)])
+async def test_java_is_told_to_limit_its_heap(programs, told, autojump_clock):
+    async def hoard(bot):
+        bot.tree.megabytes, bot.tree.programs = 200, lambda: programs
+        await plays()(bot)
+
+    assert ("-Xmx64m" in (await first_answer(hoard, memory_mb=128)).cause) == told

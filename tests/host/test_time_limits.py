@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from referee.host import clock
-from referee.host.process_tree import ProcessTree
+from referee.host.process_tree import ProcessTree, excused
 from tests.scripted import HELLO, first_answer, plays, reply, seated, turn
 
 
@@ -150,3 +150,76 @@ def test_time_that_we_spend_on_a_bots_output_is_no_stall_of_ours(our_work, expir
         worked += our_work
         watch.look()
     assert watch.expired == expired
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    """A stopwatch of 50 ms. `watch.after(ms)` lets so much more than a pause pass, and looks."""
+    monkeypatch.setattr(clock, "thread_time", lambda: 0.0)
+    monkeypatch.setattr(clock, "reports_waits", lambda: True)
+    tree, times = ProcessTree(""), {"wall": 0.0, "queued": 0.0}
+    tree.our_wait = lambda: times["queued"]
+    watch = clock.Stopwatch(clock.CpuMeter(tree, lambda: times["wall"]), allowance=0.050)
+
+    def after(ms, *, early=False, queued=False, answered=False):
+        times["wall"] += ms / 1000 * early
+        pause = watch.next_look()
+        times["wall"] += pause + ms / 1000 * (not early)
+        times["queued"] += ms / 1000 * queued
+        watch.look(answered=answered)
+
+    watch.after = after
+    return watch
+
+
+@pytest.mark.parametrize("early", [True, False], ids=["between looks", "in a pause"])
+@pytest.mark.parametrize("ms", [5, 60, 90, 3_600_000])
+def test_a_stop_of_the_referee_costs_nothing_and_the_clock_then_runs_on(watch, ms, early):
+    watch.after(ms, early=early)
+    for _ in range(4):
+        watch.after(0)
+    assert (watch.used, watch.expired) == (pytest.approx(0.041), False)
+    watch.after(0)
+    watch.after(0)
+    assert watch.expired
+
+
+@pytest.mark.parametrize("answered", [True, False])
+def test_our_wait_for_a_core_is_charged_only_if_the_bot_is_then_still_silent(watch, answered):
+    watch.after(80, queued=True)
+    assert not watch.expired
+    watch.after(0, answered=answered)
+    assert watch.used == pytest.approx(0.011 if answered else 0.091, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("runs", "waits", "credit"),
+    [
+        ([5], [40], 40),
+        ([5, 0], [40, 20], 55),
+        ([10, 10], [10, 10], 0),
+        ([1] * 30, [15] * 30, 0),
+        ([1] * 30, [100] * 30, 71),
+    ],
+    ids=["alone", "in turn", "behind each other", "a crowd", "a crowd on a busy machine"],
+)
+def test_only_a_wait_behind_the_work_of_others_is_excused(runs, waits, credit):
+    assert excused(dict(enumerate(runs)), dict(enumerate(waits))) == credit
+
+
+async def test_a_timeout_names_a_drained_bank_and_gives_the_figures(autojump_clock):
+    async with seated(takes(278.5, 200), bank_ms=200) as (player, _):
+        await player.start(HELLO)
+        await player.choose(turn(1))
+        fault = await player.choose(turn(2))
+    assert ("drained the bank" in fault.cause, "flush" in fault.cause) == (True, False)
+    assert "0 ms of CPU time and 12" in fault.cause
+    assert fault.cause.endswith("with 100 ms for the move and 20 ms in the bank.")
+    assert "CPU" not in fault.in_brief  # which, like the detail, is exported
+
+
+async def test_a_hang_is_not_put_down_to_a_small_dip_into_the_bank(autojump_clock):
+    async with seated(takes(110, 9000)) as (player, _):
+        await player.start(HELLO)
+        await player.choose(turn(1))
+        assert "sat idle" in (await player.choose(turn(2))).cause

@@ -1,11 +1,12 @@
 import pytest
 from msgspec.structs import replace
 
-from referee.display.checklist import in_full
+from referee.display.checklist import a_line_each, in_full
 from referee.display.narration import Ink
 from referee.game.presets import resolve
 from referee.host.limits import Limits
-from referee.jobs.check import Exam, examine
+from referee.jobs.check import Exam, bank_warning, examine
+from referee.jobs.check_matches import Notes
 from tests.hosted import bot, entry
 
 NEWS = "ignores unknown message types and events"
@@ -62,3 +63,39 @@ def test_a_glob_gives_a_line_an_entry(referee):
     (referee.folder / "entries" / "cat").mkdir()
     rows = referee("check", "entries/*", "--rules", "classic", status=1).stdout.splitlines()[2:5]
     assert [row.split()[:2] for row in rows] == [["amy", "ok"], ["bob", "FAIL"], ["cat", "FAIL"]]
+
+
+def test_an_unusable_entry_among_several_fails_alone(referee):
+    entry(referee.folder / "amy", "good")
+    (referee.folder / "empty").mkdir()
+    rows = referee("check", "empty", "amy", "--rules", "classic", status=1).stdout.splitlines()[2:4]
+    assert [row.split()[:2] for row in rows] == [["amy", "ok"], ["empty", "FAIL"]]
+    assert "bot.toml" in rows[1]
+
+
+def test_a_table_size_is_the_only_one_tried(referee):
+    shown = referee("check", "sample:dump", "--rules", "classic", "--table-size", "4").stdout
+    assert ("at a table of 4" in shown, "tables of" in shown) == (True, False)
+    assert "99" in referee("check", "sample:dump", "--table-size", "99", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("seconds", "moves", "warned"),
+    [
+        ([0.2, *[0] * 7] * 10, 401, True),
+        ([0.2, *[0] * 7] * 10, 399, False),
+        ([0.099] * 80, 10_000, False),
+        ([2, *[0] * 79], 10_000, False),
+    ],
+    ids=["a long match", "a short match", "within the move time", "one slow move"],
+)
+def test_a_pace_is_warned_of_if_the_bank_would_not_last_a_match(seconds, moves, warned):
+    assert bool(bank_warning(Notes(later=seconds), {"classic": moves}, Limits())) == warned
+
+
+def test_a_bot_that_would_drain_its_bank_passes_with_a_warning():
+    games = [[resolve("classic", 2, {"hands": 1000})]]
+    [checklist] = examine(Exam([bot("dawdles 20 8")], games, Limits(move_ms=10), None))
+    shown = in_full(checklist, Ink(False, False))
+    assert ("WARN keeps time" in shown, "passed, with 1 warning." in shown) == (True, True)
+    assert "WARN" in a_line_each([checklist])
