@@ -19,9 +19,10 @@ class _Referee(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         streams.prepare()
+        # A glob must reach `find_bots` as it was typed, since its matches are treated apart.
+        options["windows_expand_args"] = False
         try:
-            # A glob must reach `find_bots` as it was typed, since its matches are treated apart.
-            return super().main(*args, **options | {"windows_expand_args": False})
+            return super().main(*args, **options)
         except OSError as error:  # from printing the help
             with suppress(OSError):
                 streams.flush_results()
