@@ -21,6 +21,8 @@ class Position(NamedTuple):
     owed: int
     direction: int
     countdown: list[int] | None
+    wilds: list[str]  # by seat
+    uncalled: list[int]  # the seats that owe cards for a missed call
 
 
 class Frame(NamedTuple):
@@ -66,4 +68,6 @@ def replay(results: Results, wanted: HandId) -> Replay:
 def _position(hand: Hand) -> Position:
     turn = None if hand.outcome else hand.seat
     counts = hand.countdown.copy() if hand.rules.countdown else None
-    return Position(turn, hand.suit, len(hand.stock), hand.owed, hand.direction, counts)
+    wilds, uncalled = hand._wilds.copy(), sorted(hand._uncalled)
+    stock = len(hand.stock)
+    return Position(turn, hand.suit, stock, hand.owed, hand.direction, counts, wilds, uncalled)

@@ -12,6 +12,7 @@ from referee.store.reader import Results
 class Verdict(NamedTuple):
     headline: str
     sentences: list[str]
+    lead: str = ""  # what follows the headline, if not the sentences as they are
 
 
 class Telling:
@@ -49,10 +50,11 @@ class _DuelTelling(Telling):
 
     def verdict(self) -> Verdict:
         results, judge = self.results, self._judge
-        return Verdict(duel.headline(results, judge), [duel.sentence(results, judge)])
+        lead = duel.sentence(results, judge, of_leader=True)
+        return Verdict(duel.headline(results, judge), [duel.sentence(results, judge)], lead)
 
     def contenders(self, league: League) -> list[Standing]:
-        return league.bots[:2]
+        return [league.by_entry[entry] for entry in duel.leader_first(self._judge)]
 
 
 def telling_of(results: Results) -> Telling:

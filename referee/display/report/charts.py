@@ -1,15 +1,13 @@
-"""The figures behind the charts: the axis of the means, the heat map, and the run's course."""
+"""The figures behind the charts: the axis of the means, and the run's course."""
 
 from math import ceil, floor, log10
-from typing import Any, NamedTuple
+from typing import Any
 
 from referee.analysis.history import history
-from referee.analysis.standings import League, Pair, Standing
-from referee.display.text import count, plain
+from referee.analysis.standings import League, Standing
+from referee.display.text import plain
 from referee.store.reader import Results
 
-MAPPED_BOTS = 80
-_SHADES = 4
 _MOMENTS = 60
 
 
@@ -38,38 +36,6 @@ class Axis:
         step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
         values = [n * step for n in range(ceil(self.low / step), floor(self.high / step) + 1)]
         return [(self.at(x), f"{x * 100:g}%" if self._percent else f"{x:g}") for x in values]
-
-
-class Cell(NamedTuple):
-    shade: str
-    gap: str
-    told: str
-
-
-class HeatMap(NamedTuple):
-    bots: list[Standing]
-    cells: dict[tuple[int, int], Cell]  # by the entries of the row's bot and the column's
-
-
-def heat_map(league: League, axis: Axis) -> HeatMap:
-    plan, bots = league.plan, league.standings[:MAPPED_BOTS]
-    mapped, usual = {bot.entry for bot in bots}, {bot.entry for bot in axis.bots}
-    pairs = [pair for pair in league.pairs() if {pair.bot.entry, pair.other.entry} <= mapped]
-    coloured = [pair for pair in pairs if pair.settled]
-    scaled = [pair for pair in coloured if {pair.bot.entry, pair.other.entry} <= usual] or coloured
-    widest = max((abs(pair.advantage) for pair in scaled), default=1)
-
-    def cell(pair: Pair) -> Cell:
-        depth = min(_SHADES, ceil(_SHADES * abs(pair.advantage) / widest))
-        side = "ahead" if pair.advantage > 0 else "behind"
-        gap = plan.measure.write(pair.advantage, signed=True)
-        span = "" if pair.low is None else f" ({plan.measure.span(pair.low, pair.high)})"
-        told = f"{gap}{span} over {count(pair.series, 'series', 'series')}"
-        return Cell(f"{side} d{depth}" if pair.settled else "unclear", gap, told)
-
-    both_ways = [*pairs, *(pair.swapped() for pair in pairs)]
-    cells = {(pair.bot.entry, pair.other.entry): cell(pair) for pair in both_ways}
-    return HeatMap(bots, cells)
 
 
 def course(results: Results, league: League, axis: Axis) -> dict[str, Any]:

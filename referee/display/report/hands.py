@@ -1,9 +1,7 @@
-"""The hands that a page embeds: which, why, and in the form that replay.js takes."""
+"""The hands that a page embeds: which, why, and in the form that viewer.js takes."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
-
-import msgspec
 
 from referee.analysis import highlights
 from referee.analysis.faults import Incident
@@ -12,13 +10,14 @@ from referee.analysis.standings import League
 from referee.display.designs import Telling
 from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.report.paths import PathHider
-from referee.display.text import plain
+from referee.display.text import count, plain
+from referee.game.faults import Fault
 from referee.store.records import HandId
 
 _FAULTS = 20
 _SWINGS = 5
 _ORDINARY = range(8, 61)  # one a bot, within these bounds
-_BYTES_A_SHELF = 500_000  # one hand of Countdown can be ten of `classic`
+_EVENTS_A_SHELF = 4_000  # about 500 KB. One hand of Countdown can be ten of `classic`
 _INK = Ink(symbols=True, colour=False)
 
 
@@ -55,22 +54,22 @@ class Library:
         if len(contenders) == len(league.bots):
             self._shelve_swings("Biggest swings", "two bots", league.by_entry)
         how = f"Each bot's first faults of each sort, up to {_FAULTS} in all."
-        self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _BYTES_A_SHELF)
+        self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _EVENTS_A_SHELF)
         how = "Drawn at random, for each bot in turn from the top of the table."
-        self._shelve("Ordinary hands", how, self._ordinary(league), _BYTES_A_SHELF)
+        self._shelve("Ordinary hands", how, self._ordinary(league), _EVENTS_A_SHELF)
 
     def _shelve(self, title: str, how: str, sets: Iterable[list[Pick]], room: float) -> None:
         """Takes each set of hands whole or not at all."""
         picks, too_long = [], 0
         for together in sets:
-            replays = {str(pick.hand): self._replay(pick.hand) for pick in together}
-            size = len(msgspec.json.encode(replays))
+            # Judged from what is stored, two bytes an event: a long replay is slow to build.
+            size = sum(len(self._results.hand(pick.hand).events) // 2 for pick in together)
             if size > room:
                 too_long += len(together)
             else:
                 room -= size
                 picks += together
-                self.replays |= replays
+                self.replays |= {str(pick.hand): self._replay(pick.hand) for pick in together}
         if picks or too_long:
             self.shelves.append(Shelf(title, how, picks, too_long))
 
@@ -85,7 +84,7 @@ class Library:
         ):
             how += f" At most {searched:,} series were searched: those whose totals differed most."
         swings = highlights.swings(self._results, _SWINGS, among)
-        self._shelve(title, how, map(self._swing, swings), _BYTES_A_SHELF)
+        self._shelve(title, how, map(self._swing, swings), _EVENTS_A_SHELF)
 
     def _swing(self, swing: highlights.Swing) -> list[Pick]:
         best, worst = swing
@@ -136,8 +135,11 @@ class Library:
             [seat, deed] + [seen] * (seen != deed)
             for (seat, deed), (_, seen) in zip(deeds(events, _INK), public, strict=True)
         ]
-        faults = [
-            [found.seat, plain(f"{found.fault.kind}: {self._hide(found.fault.detail)}")]
-            for found in frame.faults
-        ]
+        faults = [[found.seat, self._blame(found.fault)] for found in frame.faults]
         return [frame.seat, int(frame.forced), events, told, faults, frame.after]
+
+    def _blame(self, fault: Fault) -> str:
+        if fault.kind == "out":
+            allowed = count(self._results.plan.limits.faults_per_match, "fault")
+            return f"sitting out the rest of the match after {allowed}"
+        return plain(f"{fault.kind}: {self._hide(fault.detail)}")

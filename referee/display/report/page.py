@@ -19,7 +19,7 @@ from referee.display.designs import telling_of
 from referee.display.faults import evidence, replay_command
 from referee.display.league import notes, rank_range
 from referee.display.narration import SUIT_NAMES
-from referee.display.report import charts, verdict
+from referee.display.report import charts, names, pairs, verdict
 from referee.display.report.hands import Library
 from referee.display.report.paths import PathHider
 from referee.display.text import command, count, plain, plain_lines
@@ -29,8 +29,9 @@ from referee.store.files import check_unused
 from referee.store.reader import Results
 from referee.store.records import HandId
 
-_STYLES = ["page.css", "charts.css", "replay.css"]
-_SCRIPTS = ["elements.js", "tables.js", "history.js", "replay.js"]
+_STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
+_SCRIPTS = ["elements.js", "tables.js", "opponents.js", "history.js"]
+_SCRIPTS += ["felt.js", "address.js", "viewer.js"]
 _FAULTS_A_BOT = 3
 _FAULTS_EXPLAINED = 60
 
@@ -60,6 +61,8 @@ def render(results: Results, asked: list[HandId]) -> str:
     # Every bot's first fault comes before any bot's second.
     rounds = zip_longest(*(record.examples for record in at_fault))
     explained = [one for examples in rounds for one in examples if one][:_FAULTS_EXPLAINED]
+    met = pairs.both_ways(league)
+    heat = pairs.heat_map(league, met, axis)
     style, script = _joined(_STYLES), _joined(_SCRIPTS)
     template = _environment(results).get_template("page.html")
     return template.render(
@@ -75,7 +78,8 @@ def render(results: Results, asked: list[HandId]) -> str:
         design=asdict(plan.design),
         notes=notes(telling, league),
         axis=axis,
-        heat=charts.heat_map(league, axis),
+        heat=heat,
+        opponents=pairs.opponents(league, met, axis, heat.bots),
         course=charts.course(results, league, axis),
         profiles=profiles(plan, results.summaries()),
         records=records,
@@ -83,7 +87,6 @@ def render(results: Results, asked: list[HandId]) -> str:
         library=Library(telling, league, explained, list(dict.fromkeys(asked))),
         sections=rules.sections(plan.rules, plan.limits),
         limits=asdict(plan.limits),
-        cards={"ranks": RANKS, "suits": SUIT_NAMES},
         version=__version__,
         style=style,
         script=script,
@@ -109,10 +112,16 @@ def _environment(results: Results) -> Environment:
         "hide_paths": PathHider(results),
         "lines": lambda text: Markup.escape(plain_lines(text)),
         "mean": results.plan.measure.write,
+        "plain": plain,
         "rank_range": rank_range,
         "time": _time,
     }
-    environment.globals |= {"command": command, "replay_command": replay_command}
+    environment.globals |= {
+        "cards": {"ranks": RANKS, "suits": SUIT_NAMES},
+        "command": command,
+        "cuts": names.cuts(map(plain, results.names.values())),
+        "replay_command": replay_command,
+    }
     return environment
 
 

@@ -26,7 +26,9 @@ def verdict(telling: Telling, league: League) -> Verdict:
     results, (first, second, *_) = telling.results, telling.contenders(league)
     level = [bot.bot for bot in league.standings if bot.rank == 1]
     so_far = "" if results.complete else " so far"
-    if len(level) > 1:
+    if first.mean is None:
+        headline = "It is too early to say who leads"
+    elif len(level) > 1:
         headline = f"{_some(level)} share first place{so_far}"
     elif first.worst_rank == 1:
         headline = f"{first.bot} {'wins' if results.complete else 'leads so far'}"
@@ -39,7 +41,7 @@ def verdict(telling: Telling, league: League) -> Verdict:
 def comparison(telling: Telling, league: League) -> dict[str, list[Bar]]:
     """The rivals side by side, in the figures that make up a mean."""
     plan, bots = league.plan, telling.contenders(league)[:2]
-    if not all(bot.hands for bot in bots):
+    if any(bot.mean is None for bot in bots):
         return {}
 
     def bars(measure: Callable[[Standing], float], write: Callable[[float], str]) -> list[Bar]:
@@ -68,7 +70,10 @@ def _how_surely(league: League, first: Standing, second: Standing) -> str:
     if first.low is None or first.mean is None or second.mean is None:
         return "Too few series have been played to tell skill from luck."
     plan = league.plan
-    gap = f"{plan.measure.write(abs(first.mean - second.mean))} {plan.measure.gap_words}"
+    size = abs(first.mean - second.mean)
+    gap = f"{plan.measure.write(size)} {plan.measure.gap_words}"
+    if _shows_as_nothing(plan, size):
+        gap = "too little to show in the table"
     lead = f"It leads {second.bot} by {gap}" if second.rank > 1 else "Their means are equal"
     if first.worst_rank == 1:
         return f"{lead}, and is ahead of every bot by more than luck explains."
@@ -85,6 +90,8 @@ def _meeting(league: League, first: Standing, second: Standing) -> str:
         if (pair.bot, pair.other) == (first, second) and pair.low is not None:
             won = pair if pair.advantage >= 0 else pair.swapped()
             gap, span = plan.measure.write(won.advantage), plan.measure.span(won.low, won.high)
+            if _shows_as_nothing(plan, won.advantage):
+                return f"Head to head, the top two were level ({span})."
             doubt = "" if won.settled else ", which proves nothing on its own"
             return f"Head to head, {won.bot.bot} led {won.other.bot} by {gap} ({span}){doubt}."
     return ""
@@ -94,11 +101,17 @@ def _faults(league: League) -> str:
     plan = league.plan
     if plan.measure.percent:
         return ""
-    played = [bot for bot in league.standings if bot.hands]
+    played = [bot for bot in league.standings if bot.mean is not None]
+    if not played:
+        return ""
     best = max(played, key=lambda bot: plan.rules.sign * _earned(plan, bot) / bot.hands)
-    if best.rank == 1:
+    if best.rank == 1 or not best.faults:
         return ""
     return f"Without the penalties for its {count(best.faults, 'fault')}, {best.bot} would lead."
+
+
+def _shows_as_nothing(plan: Plan, gap: float) -> bool:
+    return plan.measure.write(gap) == plan.measure.write(0)
 
 
 def _earned(plan: Plan, bot: Standing) -> int:

@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 from referee.analysis.replay import replay
 from referee.display.report.page import write
 from referee.display.text import plain
+from referee.game.cards import RANKS
 from referee.game.presets import resolve
 from referee.store.reader import open_results
 from referee.store.records import HandId
@@ -26,6 +27,10 @@ TABLE = """() => ({
         (seat) => [...seat.children].map((card) => card.dataset.card ?? "back")),
     badges: [...document.querySelectorAll(".seat")].map(
         (seat) => [...seat.querySelectorAll(".badge")].map((badge) => badge.textContent)),
+    wild: [...document.querySelectorAll(".held")].map(
+        (seat) => [...seat.querySelectorAll(".wild")].map((card) => card.dataset.card)),
+    said: said.textContent,
+    height: roles.getBoundingClientRect().bottom - controls.getBoundingClientRect().top,
     top: document.querySelector(".pile > :last-child").dataset.card,
     middle: document.querySelector("#middle").textContent,
 })"""
@@ -33,6 +38,7 @@ EVERY_MOVE = f"""() => Array.from({{length: Number(scrub.max)}}, () => {{
     forward.click();
     return ({TABLE})();
 }})"""
+NAVIGATION = 60  # pixels
 VISITS = count()  # with the same address, a fragment would not load the page afresh
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
@@ -95,8 +101,8 @@ def told(page_path):
     [
         ("target", 2, {}, "won", "stock 30"),
         ("last-card", 5, {"hand_size": 3, "max_moves": 25}, "“last card”", "follow"),
-        ("switch", 8, {"max_moves": 45}, "owes 2", "down the seats"),
-        ("countdown", 3, {"hand_size": 3, "max_moves": 35}, "count 2", "follow"),
+        ("switch", 8, {"max_moves": 45}, "owes 2", "reversed"),
+        ("countdown", 3, {"hand_size": 3, "max_moves": 35}, "2 wild", "follow"),
     ],
 )
 def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, options, badge, middle):
@@ -109,8 +115,78 @@ def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, option
         first = step.events[0].full
         top = first["card"] if first["kind"] == "play" else top
         assert (table["held"], table["top"]) == (step.hands, top)
+        counts = step.after.countdown
+        wilds = [RANKS[n - 1] for n in counts] if counts else [rules.wild] * size
+        if step.after.turn is not None:
+            both = zip(step.hands, wilds, strict=True)
+            assert table["wild"] == [[c for c in cards if c[0] == wild] for cards, wild in both]
+            assert table["said"].endswith(f". {expected.bots[step.after.turn]} to move.")
+        assert table["height"] <= 740 - NAVIGATION
     assert any(badge in seat for table in shown for seat in table["badges"])
     assert any(middle in table["middle"] for table in shown)
+
+
+def test_a_reversal_and_a_missed_call_are_told(visit, tmp_path):
+    rules = resolve("switch", 3, {"hands": 1, "hand_size": 4, "max_moves": 60})
+    path = reported(
+        store(tmp_path / "r.db", dict.fromkeys("abc", 0), rules, matches=[0], seed="SEED")
+    )
+    page, frames = visit(path), told(path).frames
+    assert page.text_content("#roles") == "A wild2 draw two8 skipJ reverse"
+    owing, seen = set(), set()
+    for table, step in zip(page.evaluate(EVERY_MOVE), frames[:-1], strict=False):
+        first, *rest = (event.full for event in step.events)
+        played = first["kind"] == "play"
+        if played and len(step.hands[step.seat]) == 1 and "called" not in first:
+            owing.add(step.seat)
+        owing -= {event["seat"] for event in rest if event.get("why") == "last_card"}
+        assert {n for n in range(3) if "no call: owes 1" in table["badges"][n]} == owing
+        reverses = played and first["card"][0] == "J"
+        assert ("play reverses" in table["said"]) == reverses
+        seen |= {"owing"} if owing else set()
+        seen |= {"reverses"} if reverses else set()
+    assert seen == {"owing", "reverses"}
+
+
+def test_the_address_follows_the_hand_and_the_move_and_back_retraces_it(visit, league):
+    page = visit(league)
+    page.fill("#scrub", "3")
+    page.wait_for_url("**#hand-0.0.0-move-3")
+    (other,) = page.select_option("#hand", index=1)
+    page.select_option("#seen-by", "1")
+    page.fill("#scrub", "2")
+    page.wait_for_url(f"**#hand-{other}-move-2-seat-1")
+    there = page.evaluate(TABLE)
+    page.go_back()
+    page.locator("#move", has_text="3 /").wait_for()
+    assert (page.input_value("#hand"), page.input_value("#seen-by")) == ("0.0.0", "")
+    assert visit(league, f"#hand-{other}-move-2-seat-1").evaluate(TABLE) == there
+
+
+def test_the_link_is_copied_or_else_shown(visit, league):
+    page = visit(league)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("#forward")
+    page.click("#copy")
+    page.locator("#copy", has_text="Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == page.url
+    assert page.url.endswith("#hand-0.0.0-move-1")
+    page.evaluate("delete Navigator.prototype.clipboard")
+    page.click("#forward")
+    page.click("#copy")
+    assert page.is_visible("#link")
+    assert page.input_value("#link").endswith("#hand-0.0.0-move-2")
+
+
+def test_a_link_to_a_hand_that_the_page_lacks_says_so(visit, league):
+    page = visit(league, "#hand-99.0.0-move-4")
+    assert "does not hold hand 99.0.0" in page.inner_text("#missing:visible")
+    assert page.inner_text("#missing code").endswith("--hand 99.0.0")
+    page.select_option("#hand", index=1)
+    assert page.is_hidden("#missing")
+    assert visit(league, "#hand-1;x").inner_text("#missing code").endswith("--hand ID")
+    assert visit(league, "#hand-0.0.0-move-9999-seat-7").is_hidden("#missing")
+    assert "penalty" in page.inner_text("#near")
 
 
 def test_one_seats_view_hides_the_other_hand(visit, league):
@@ -146,6 +222,10 @@ def test_a_swing_leads_to_the_same_deal_in_the_other_seating(visit, league):
     page.click("#twin")
     assert page.input_value("#hand") != before[0]
     assert page.evaluate(TABLE)["held"] == before[1]
+    page.select_option("#seen-by", "0")
+    watched = page.inner_text("#seen-by :checked")
+    page.click("#twin")
+    assert (page.inner_text("#seen-by :checked"), page.input_value("#seen-by")) == (watched, "1")
 
 
 def test_a_fault_links_to_its_hand(visit, league):
@@ -166,6 +246,50 @@ def test_the_table_sorts_by_keyboard(visit, league):
     for expected in (ranked, ranked[::-1]):
         page.press("#league button:text-is('Penalty a hand')", "Enter")
         assert names.all_text_contents() == expected
+
+
+def test_series_sort_by_their_share_and_ranges_by_their_ends(visit, tmp_path):
+    bots = {f"bot{n}": n / 6 for n in range(7)}
+    rules = resolve("classic", 2, {"hands": 1})
+    path = store(tmp_path / "r.db", bots, rules, series=2, matches=range(30))
+    page = visit(reported(path))
+
+    def column(heading, label):
+        page.click(f"#league button:text-is('{heading}')")
+        texts = page.locator(f"#league [data-label='{label}']").all_text_contents()
+        return [[int(number) for number in text.split("-")] for text in texts]
+
+    series = column("Series W-D-L", "W-D-L")
+    assert series == sorted(series, key=lambda wdl: -(wdl[0] + wdl[1] / 2) / sum(wdl))
+    assert series != sorted(series, key=lambda wdl: -wdl[0])
+    ranges = [(ends[0], ends[-1]) for ends in column("Could be", "could be")]
+    assert ranges == sorted(ranges)
+
+
+def test_a_name_leads_to_the_bots_opponents(visit, league, referee):
+    page = visit(league)
+    page.click("#league a:has-text('ann')")
+    page.locator("#opponents-told", has_text="ann is").wait_for()
+    expected = {}
+    for pair in referee.json("table", league.with_suffix(".db"), "--view=pairs")["pairs"]:
+        if pair["bot"] == "ann":
+            expected[pair["other"]] = f"{pair['advantage']:+z.2f}"
+        elif pair["other"] == "ann":
+            expected[pair["bot"]] = f"{-pair['advantage']:+z.2f}"
+    names, gaps = (page.locator(f"#opponents-rows {x}").all_inner_texts() for x in ("th", ".gap"))
+    assert dict(zip(names, gaps, strict=True)) == expected
+    assert len(expected) == 3
+
+
+def test_a_phone_cuts_off_no_figure_and_no_names_ending(visit, tmp_path):
+    bots = {f"cs101-autumn-2026-assignment3-student-{n}": 0.5 for n in (10, 11, 12)}
+    page = visit(reported(store(tmp_path / "r.db", bots, resolve("classic", 2, {"hands": 1}))))
+    cut_off = """(all) => all.filter((box) => box.scrollWidth > box.clientWidth
+        || box.getBoundingClientRect().right > innerWidth).map((box) => box.textContent)"""
+    for where in ("#league .scroll", "#bots .scroll", "#opponents .scroll", ".name :last-child"):
+        assert page.locator(where).evaluate_all(cut_off) == []
+    labels = page.locator("#history-chart text.picked").all_text_contents()
+    assert sorted(label[-2:] for label in labels) == ["10", "11", "12"]
 
 
 def test_the_heat_map_is_read_with_the_arrow_keys(visit, league, referee):
@@ -214,6 +338,12 @@ def test_a_run_with_no_finished_match_opens(visit, tmp_path):
     path = store(tmp_path / "r.db", {"ann": 0, "bob": 0}, matches=[])
     page = visit(reported(path, asked=[]))
     assert page.locator("nav a").all_text_contents() == ["Table", "Rules"]
+    assert visit(path.with_suffix(".html"), "#hand-0.0.0").is_visible("#missing")
+
+
+def test_a_run_with_no_whole_series_opens(visit, tmp_path):
+    path = store(tmp_path / "r.db", {"ann": 0, "bob": 0, "cat": 0}, matches=[0, 2])
+    assert "Too few series" in visit(reported(path)).inner_text(".lead")
 
 
 def test_names_stay_text(visit, tmp_path):

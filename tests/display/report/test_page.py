@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from referee.display.report import hands
+from referee.display.report.names import cuts
 from referee.display.report.page import render
 from referee.entries.manifest import Excluded
 from referee.game.presets import resolve
@@ -67,12 +68,43 @@ def test_a_damaged_hand_is_reported(referee, tmp_path):
         ({"one": 0, "twin": 0}, {}, "one and twin share first place"),
         (TWO, LONG | {"crashes": {"good": 0.01}}, "faults, good would lead."),
         (TWO, LONG | {"design": Duel(1, 10_000)}, "good is better than bad by"),
+        (TWO, {"crashes": {"bad": 1}}, "bad 6 crash sat out 2 hands"),
+        ({"one": 0, "twin": 0, "bad": 1}, LONG, "Head to head, the top two were level"),
         (TWO, {"design": Duel(1, 10_000)}, "No verdict on good and bad"),
         (TWO, {"excluded": [Excluded("gone", "build failed")]}, "gone excluded build failed"),
     ],
 )
 def test_the_page_says_who_won_and_how_surely(tmp_path, bots, settings, said):
     assert said in words(page_of(store(tmp_path / "r.db", bots, BRIEF, **settings)))
+
+
+def test_a_duel_is_headlined_by_its_winner(tmp_path, referee):
+    path = store(tmp_path / "r.db", {"bad": 1, "good": 0}, BRIEF, design=Duel(1, 10_000), **LONG)
+    said = " ".join(referee("table", path).stdout.split())
+    (figures,) = re.findall(r"bad is worse than good (by .*? hands)", said)
+    page = words(page_of(path))
+    assert f"good is better than bad good is better than bad {figures}" in page
+    assert "worse" not in page
+
+
+def test_pairs_that_are_not_told_apart_still_lean(tmp_path):
+    page = page_of(store(tmp_path / "r.db", TWO, BRIEF))
+    assert re.findall(r'<td class="(\w+) unclear d4"', page) == ["ahead", "behind"]
+
+
+@pytest.mark.parametrize(
+    "endings",
+    [
+        ["07", "08", "17"],
+        ["ann-v1", "ann-v2", "bob-v1", "bob-v2"],
+        ["6-final-submission", "12-final-submission"],
+    ],
+)
+def test_similar_names_keep_what_tells_them_apart(endings):
+    names = [f"autumn-league-{ending}" for ending in endings]
+    assert cuts([*names, "keeper"]) == {
+        name: ("autumn-league-", ending) for name, ending in zip(names, endings, strict=True)
+    }
 
 
 def test_a_duel_at_a_larger_table_is_about_its_two_bots(tmp_path):
@@ -107,9 +139,12 @@ def test_a_large_league_makes_a_small_page(tmp_path):
 
 
 def test_hands_past_the_room_for_them_are_left_out_unless_asked_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(hands, "_BYTES_A_SHELF", 100)
+    monkeypatch.setattr(hands, "_EVENTS_A_SHELF", 1)
+    built, replay = [], hands.replay
+    monkeypatch.setattr(hands, "replay", lambda *args: built.append(args[1]) or replay(*args))
     with open_results(store(tmp_path / "r.db", TWO, BRIEF)) as results:
         said = words(render(results, [results.find_hand("1.1.1")]))
         assert "This page holds 0 of" in words(render(results, []))
     assert "This page holds 1 of the run's 8 hands" in said
     assert "To keep the page small, it leaves out" in said
+    assert list(map(str, built)) == ["1.1.1"]

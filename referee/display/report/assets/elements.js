@@ -20,3 +20,30 @@ function shape(tag, attributes, ...children) {
 function withData(id, start) {
   if (byId(id)) start(JSON.parse(byId(id).textContent));
 }
+
+const cuts = new Map(JSON.parse(byId("cuts")?.textContent ?? "[]"));
+
+/** The same as the templates' `name`. */
+function botName(name) {
+  const parts = (cuts.get(name) ?? [name]).map((part) => element("span", "", part));
+  return filled(element("bdi", "name"), { title: name }, parts);
+}
+
+/** For places that take only plain text. What tells the name from others is the last to go. */
+function shortened(name, letters) {
+  const clip = (text, room) =>
+    [...text].length > room ? `${[...text].slice(0, room - 1).join("")}…` : text;
+  const [shared, own] = cuts.get(name) ?? ["", name];
+  const start = clip(shared, Math.max(2, letters - [...own].length));
+  return start + clip(own, letters - [...start].length);
+}
+
+/** Calls `follow` now, and whenever a link or Back leads somewhere else on the page. */
+function onAddress(follow) {
+  addEventListener("hashchange", follow);
+  // A second click on a link changes no hash.
+  addEventListener("click", ({ target }) => {
+    if (target.closest("a")?.href === location.href) follow();
+  });
+  follow();
+}

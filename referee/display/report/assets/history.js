@@ -77,13 +77,12 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
       line.append(shape("title", {}, name));
       (picked ? bold : faint).unshift(line);
       const end = y(values.at(-1));
-      if (picked) labels.push({ name: end > height ? `↓ ${name}` : name, colour, y: end });
+      if (picked) labels.push({ name, below: end > height, colour, y: end });
     });
 
     const letters = Math.floor((labelRoom - 8) / 7.5);
-    const names = spread(labels, height).map(({ name, colour, y }) => {
-      const whole = [...name];
-      const short = whole.length > letters ? `${whole.slice(0, letters - 1).join("")}…` : name;
+    const names = spread(labels, height).map(({ name, below, colour, y }) => {
+      const short = below ? `↓ ${shortened(name, letters - 2)}` : shortened(name, letters);
       return shape("text", { class: colour, x: width + 8, y: y + 4 }, short);
     });
     const plot = shape("svg", { width, height }, ...faint, ...bold);

@@ -1,0 +1,58 @@
+withData("gaps", ({ bots, met }) => {
+  const picker = byId("opponents-of");
+  const cell = (label, className, ...children) =>
+    filled(element("td", className, ...children), label ? { "data-label": label } : {}, []);
+
+  function row([place, lean, gap, span, series, ends]) {
+    const [, rank, name] = bots[place];
+    const [low, middle, high] = ends.map((end) => `${end}%`);
+    const bar = shape(
+      "svg",
+      { "aria-hidden": true },
+      shape("line", { x1: "50%", x2: "50%", y2: "100%" }),
+      shape("line", { class: "span", x1: low, x2: high, y1: "50%", y2: "50%" }),
+      shape("circle", { cx: middle, cy: "50%", r: 4 }),
+    );
+    return element(
+      "tr",
+      lean,
+      cell("", "quiet", rank),
+      filled(element("th"), { scope: "row" }, [botName(name)]),
+      cell("", "gap", gap),
+      cell("", "plot", bar),
+      cell("", "quiet", span),
+      cell("series", "quiet", series.toLocaleString("en")),
+    );
+  }
+
+  function list() {
+    const rows = met[picker.value];
+    const [, , name] = bots.find(([entry]) => String(entry) === picker.value);
+    const clearly = (side) => rows.filter(([, lean]) => lean === side).length;
+    const [ahead, behind] = [clearly("ahead"), clearly("behind")];
+    const unclear = rows.length - ahead - behind;
+    const told = ` is clearly ahead of ${ahead}, clearly behind ${behind}, and not told apart from`;
+    const words = rows.length ? `${told} ${unclear}.` : " has met nobody yet.";
+    byId("opponents-told").replaceChildren(element("bdi", "", name), words);
+    byId("opponents-rows").replaceChildren(...rows.map(row));
+  }
+
+  function follow() {
+    const [, entry] = location.hash.match(/^#opponents-(\d+)$/) ?? [];
+    if (!Object.hasOwn(met, entry)) return;
+    picker.value = entry;
+    list();
+    byId("opponents").scrollIntoView();
+    picker.focus({ preventScroll: true });
+  }
+
+  for (const [entry, rank, name] of bots.filter(([entry]) => Object.hasOwn(met, entry))) {
+    picker.append(new Option(`${rank}. ${shortened(name, 20)}`, entry));
+  }
+  picker.addEventListener("change", () => {
+    list();
+    history.replaceState(null, "", `#opponents-${picker.value}`);
+  });
+  list();
+  onAddress(follow);
+});
