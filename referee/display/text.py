@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
@@ -65,6 +66,19 @@ def _word(word: object) -> str:
     text = str(word)
     if isinstance(word, Path) and text.startswith("-"):
         text = f"./{text}"
+    return windows_word(text) if sys.platform == "win32" else _posix_word(text)
+
+
+def windows_word(text: str) -> str:
+    """For PowerShell, and for cmd too unless it holds one of $ ` % " or an unsafe character."""
+    if re.fullmatch(r"[\w./\\:+-]+", text):
+        return text
+    text = re.sub(r"\\+$", r"\g<0>\g<0>", text) if " " in text else text  # or it escapes the quote
+    text = re.sub('[$`"\u201c-\u201e]', r"`\g<0>", text)
+    return '"' + _UNSAFE.sub(lambda found: f"$([char]{ord(found[0])})", text) + '"'
+
+
+def _posix_word(text: str) -> str:
     if not _UNSAFE.search(text):
         return shlex.quote(text)
     spelt = "".join(f"\\x{byte:02x}" for byte in text.encode(errors="surrogateescape"))

@@ -76,7 +76,8 @@ def digest(home: Path, files: Collection[Path] | None = None) -> str:
     """Of the names and contents of some files under `home`, by default all."""
     whole = hashlib.sha256()
     for path in list(walk(home)) if files is None else files:
-        whole.update(os.fsencode(os.path.relpath(path, home)) + b"\0" + contents(path))
+        name = os.path.relpath(path, home).replace(os.sep, "/")  # the same on every system
+        whole.update(os.fsencode(name) + b"\0" + contents(path))
     return whole.hexdigest()
 
 

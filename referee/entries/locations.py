@@ -1,9 +1,11 @@
 """Finds a stored bot again after its project has been moved or copied."""
 
+import ntpath
 import os
+import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from msgspec.structs import replace
 
@@ -33,12 +35,15 @@ def locate_path(stored: str, beside: str, results: Path) -> str:
 
 def _places(stored: str, beside: str, results: Path) -> Iterator[Path]:
     folder = results.resolve().parent
+    posix = stored.startswith("/")  # the run may have been on another system
     if beside:
         with suppress(ValueError):  # on another drive
-            yield Path(os.path.normpath(folder / os.path.relpath(stored, beside)))
+            system = posixpath if posix else ntpath
+            steps = system.relpath(stored, beside).split(system.sep)
+            yield Path(os.path.normpath(folder.joinpath(*steps)))
         return
     # Results usually lie in the project's folder or in one below it.
-    parts = Path(stored).parts
+    parts = (PurePosixPath if posix else PureWindowsPath)(stored).parts
     for start in range(1, len(parts) + 1):
         for project in (folder, folder.parent):
             yield project.joinpath(*parts[start:])

@@ -1,13 +1,13 @@
 """What a bot is and how to run it: `bot.toml`, a `.py` file, or an inline table."""
 
 import glob
-import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from referee.entries.words import words_of
 from referee.errors import BadInput, unknown
 from referee.protocol import ENCODERS
 from referee.toml_input import convert, read_toml
@@ -44,10 +44,10 @@ def from_table(table: dict[str, Any], where: str, kind: Kind, path: str, default
     wire = manifest.wire.strip().lower()
     if wire not in ENCODERS:
         raise BadInput(f"{where}: {unknown('wire', wire, ENCODERS)}")
-    command = _words(manifest.command, f"{where}: command")
+    command = words_of(manifest.command, f"{where}: command")
     if not command or not command[0]:
         raise BadInput(f"{where}: command is empty")
-    build = _words(manifest.build, f"{where}: build")
+    build = words_of(manifest.build, f"{where}: build", building=True)
     return Bot(manifest.name or default_name, kind, path, command, build, wire)
 
 
@@ -78,13 +78,3 @@ def from_script(script: Path) -> Bot:
     home = script.resolve()
     # With "./" a name that starts with a dash is not taken for one of Python's options.
     return Bot(script.stem, "script", str(home), ("{python}", f"./{home.name}"))
-
-
-def _words(command: str | list[str], where: str) -> tuple[str, ...]:
-    try:
-        words = shlex.split(command) if isinstance(command, str) else command
-    except ValueError as error:
-        raise BadInput(f"{where}: {str(error).lower()}") from None
-    if any("\0" in word for word in words):
-        raise BadInput(f"{where}: holds a NUL character")
-    return tuple(words)

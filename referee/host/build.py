@@ -61,8 +61,8 @@ async def _run(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fau
         nursery.cancel_scope.relative_deadline = 1
     if status == 0:
         return None
-    if advice := why_not_run_confined(how, output.tail()):
-        return Fault("build", f"build failed: {advice}")
     if status is not None:
+        if advice := why_not_run_confined(how, output.tail()):
+            return Fault("build", f"build failed: {advice}", stderr=output.tail())
         problem = describe_exit(status, confined=how.confined)
     return Fault("build", f"build failed: {how.program} {problem}", stderr=output.tail())

@@ -2,7 +2,9 @@
 
 import errno
 import os
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,10 @@ _TOOLCHAINS = {
     "pkg-config": "pkg-config and msgpack-c (Debian: pkg-config libmsgpack-dev)",
 }
 _SHELL_WORDS = {"cd", "source", ".", "export", "exec"}
+_SHELLS = {"sh", "bash", "dash", "zsh"}
+_PYTHON = re.compile(r"(python[\d.]*|py)(\.exe)?")
+_USE_OURS = "write {python} for the referee's own Python, which has msgpack and referee.bot"
+_USE_LF = "save it with LF line endings"
 
 
 class Program(NamedTuple):
@@ -40,6 +46,7 @@ class Launch(NamedTuple):
     folder: Path
     env: dict[str, str]
     confined: bool
+    arguments: tuple[str, ...] = ()  # as the author wrote them
 
 
 def launch(
@@ -53,8 +60,12 @@ def launch(
     else:
         # With PYTHONUNBUFFERED, a bot that never flushes would pass here and fail elsewhere.
         env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+        env["PWD"] = str(folder)  # make believes this, and not the system
+    if sys.platform == "win32":
+        env["PYTHONUTF8"] = "1"  # or its log and the files it opens are in a local code page
     # A Python bot that loops over a set should play the same way every time.
-    return Launch(words[0], argv, folder, env | {"PYTHONHASHSEED": "0"}, sandbox is not None)
+    env["PYTHONHASHSEED"] = "0"
+    return Launch(words[0], argv, folder, env, sandbox is not None, words[1:])
 
 
 def why_not_run(launch: Launch, reason: str) -> str:
@@ -65,27 +76,66 @@ def why_not_run(launch: Launch, reason: str) -> str:
         return "its folder is gone"
     if program in _SHELL_WORDS:
         return f'no shell is run, so {program} does not work; use ["sh", "-c", "…"]'
-    if " " in program and not is_file:
+    if re.match(r"\w+=", program):
+        return f"no shell is run, so {program:.100} sets nothing; put env before it"
+    if " " in program and not is_file and not os.path.isabs(program):
         return f"there is no program named {program!r:.100}; give each word its own quotes"
     if reason != os.strerror(errno.ENOENT):
+        if sys.platform == "win32" and is_file:
+            return (
+                f"Windows could not run {program:.100}: {reason.replace('%1', 'it').rstrip('.')}; "
+                'name a script\'s interpreter first, as in ["{python}", "bot.py"]'
+            )
         return f"{program:.100} could not be run: {reason}" + "; try chmod +x" * is_file
+    if _PYTHON.fullmatch(program):
+        return f"{program} was not found{' in the sandbox' * launch.confined}; {_USE_OURS}"
     if os.path.isabs(program) and launch.confined:
         return f"{program} is not in the sandbox; list its folder in sandbox_read"
-    if "/" not in program and is_file:
+    if not os.path.dirname(program) and is_file:
         return f"{program} is not on the PATH; write ./{program} for the file in the bot's folder"
+    if _first_line(launch.folder / program).endswith(b"\r\n"):
+        return f"the #! line of {program} ends in CRLF; {_USE_LF}"
     if is_file:
-        return f"the interpreter on the #! line of {program} is missing, or the line ends in CRLF"
-    if "/" in program:
+        return f"the interpreter on the #! line of {program} is missing"
+    if os.path.dirname(program):
         return f"there is no {program}" + " in the bot's folder" * (not os.path.isabs(program))
     advice = not_installed(program)
     return advice + (", or list its folder in sandbox_read" if launch.confined else "")
 
 
 def why_not_run_confined(launch: Launch, stderr: str) -> str:
-    """The same if that is what happened in the sandbox, which can only print it; or else ""."""
+    """Advice for a program that ended at once, because the sandbox, a shell or `env` could not
+    run what it named, or because it named the wrong Python. Otherwise "".
+    """
     _, found, reason = stderr.partition(f"prlimit: failed to execute {launch.program}: ")
-    return why_not_run(launch, reason.strip()) if found and launch.confined else ""
+    if found and launch.confined:
+        return why_not_run(launch, reason.strip())
+    if script := _crlf_script(launch):
+        return f"{script} has CRLF line endings; {_USE_LF}"
+    if re.search(r"env: .*\\r['\u2019]", stderr):
+        return f"the #! line of a script that it runs ends in CRLF; {_USE_LF}"
+    # The last is from the stand-in that Windows has for a Python that is not installed.
+    lacking = re.search("No module named '(referee|msgpack)[\\w.]*'|Python was not found", stderr)
+    if lacking and _PYTHON.fullmatch(os.path.basename(launch.program)):
+        return f'{launch.program} said "{lacking[0]}"; {_USE_OURS}'
+    return ""
 
 
 def not_installed(program: str) -> str:
     return f"{program} was not found; install {_TOOLCHAINS.get(program, 'it')}"
+
+
+def _crlf_script(launch: Launch) -> str:
+    """The script that was run, if a shell or `env` has taken its CRs for parts of words."""
+    if os.path.basename(launch.program) in _SHELLS:
+        script = next((word for word in launch.arguments if not word.startswith("-")), "")
+        return script if _first_line(launch.folder / script).endswith(b"\r\n") else ""
+    line = _first_line(launch.folder / launch.program)
+    return launch.program if re.match(rb"#! *\S*(/env|sh)\b.*\r\n", line) else ""
+
+
+def _first_line(file: Path) -> bytes:
+    if os.path.isfile(file):  # opening a named pipe would hang
+        with suppress(OSError), file.open("rb") as opened:
+            return opened.readline(1000)
+    return b""

@@ -8,14 +8,15 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import trio
 
 from referee.errors import CannotContinue
-from referee.host import watchdog
 from referee.host.launch import Launch, why_not_run
-from referee.host.process_tree import KILL_SECONDS, TAG, ProcessTree, new_tree
+from referee.host.process_tree import KILL_SECONDS, TAG, ProcessTree
+
+Child: TypeAlias = "subprocess.Popen[bytes] | trio.Process"
 
 # The machine has run out of something, which is no fault of the program's.
 _SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC}
@@ -43,9 +44,7 @@ class Transport(Protocol):
 
 
 class Process(trio.abc.AsyncResource):
-    def __init__(
-        self, process: "subprocess.Popen[bytes] | trio.Process", tree: ProcessTree, launch: Launch
-    ) -> None:
+    def __init__(self, process: Child, tree: ProcessTree, launch: Launch) -> None:
         self._process = process
         self._stopped = False
         self.tree, self.launch = tree, launch
@@ -55,26 +54,17 @@ class Process(trio.abc.AsyncResource):
 
     @classmethod
     async def start(cls, launch: Launch) -> "Process":
-        tree = new_tree(secrets.token_hex(12))
-        watchdog.watch(tree)
-        options: dict[str, Any] = {"cwd": launch.folder, "env": launch.env | {TAG: tree.tag}}
+        tag = secrets.token_hex(12)
+        options: dict[str, Any] = {"cwd": launch.folder, "env": launch.env | {TAG: tag}}
         options |= dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         try:
-            if sys.platform == "win32":
-                process = await trio.lowlevel.open_process(launch.argv, **options)
-            else:
-                # Not through trio, whose helper thread would not pass on this thread's core.
-                process = subprocess.Popen(launch.argv, start_new_session=True, **options)
+            process, tree = await _open(launch, tag, options)
         except UnicodeEncodeError:
-            watchdog.forget(tree)
             raise CannotRun("its command needs a UTF-8 locale") from None
         except OSError as error:
-            watchdog.forget(tree)
             if error.errno in _SHORTAGES:
                 raise CannotContinue(f"could not start a bot: {error.strerror}") from None
             raise CannotRun(why_not_run(launch, str(error.strerror))) from None
-        tree.leader = process.pid
-        watchdog.watch(tree)
         return cls(process, tree, launch)
 
     @property
@@ -92,7 +82,7 @@ class Process(trio.abc.AsyncResource):
             self._process.kill()
             while self.status is None:
                 await trio.sleep(0.001)
-        watchdog.forget(self.tree)
+        _release(self.tree)
         self._stopped = True
 
     async def aclose(self) -> None:
@@ -113,11 +103,46 @@ def describe_exit(status: int, *, confined: bool) -> str:
     number = status - 128 if confined and status > 128 else -status
     if number in signal.Signals.__members__.values():
         return f"was killed by {signal.Signals(number).name}"
+    if status >= 0xC0000000:  # Windows' codes for a crash are known in this form
+        return f"exited with status 0x{status:X}"
     return f"exited with status {status}"
 
 
-def _stream(pipe: Any) -> Any:
-    if sys.platform == "win32":
+if sys.platform == "win32":
+    from referee.host.windows_command import for_windows
+    from referee.host.windows_job import Job
+
+    async def _open(launch: Launch, tag: str, options: dict[str, Any]) -> tuple[Child, ProcessTree]:
+        job = Job(tag)
+        return await job.start(for_windows(launch.argv, launch.folder, launch.env), **options), job
+
+    def _release(tree: ProcessTree) -> None:
+        assert isinstance(tree, Job)
+        tree.close()
+
+    def _stream(pipe: Any) -> Any:
         return pipe
-    with pipe:
-        return trio.lowlevel.FdStream(os.dup(pipe.fileno()))
+
+else:
+    from referee.host import watchdog
+    from referee.host.process_tree import new_tree
+
+    async def _open(launch: Launch, tag: str, options: dict[str, Any]) -> tuple[Child, ProcessTree]:
+        tree = new_tree(tag)
+        watchdog.watch(tree)
+        try:
+            # Not through trio, whose helper thread would not pass on this thread's core.
+            process = subprocess.Popen(launch.argv, start_new_session=True, **options)
+        except (OSError, UnicodeEncodeError):
+            watchdog.forget(tree)
+            raise
+        tree.leader = process.pid
+        watchdog.watch(tree)
+        return process, tree
+
+    def _release(tree: ProcessTree) -> None:
+        watchdog.forget(tree)
+
+    def _stream(pipe: Any) -> Any:
+        with pipe:
+            return trio.lowlevel.FdStream(os.dup(pipe.fileno()))

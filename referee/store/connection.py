@@ -4,6 +4,7 @@ Only SQLite may open the file: closing any other handle on it drops this process
 """
 
 import os
+import re
 import sqlite3
 import time
 import zlib
@@ -115,5 +116,6 @@ def is_busy(error: sqlite3.DatabaseError) -> bool:
 
 
 def _open(path: Path, how: str) -> sqlite3.Connection:
-    address = f"{path.resolve().as_uri()}?{how}"
+    # SQLite refuses file://server/share, but takes a Windows share as a path with no host.
+    address = re.sub("^file://(?!/)", "file:////", f"{path.resolve().as_uri()}?{how}")
     return sqlite3.connect(address, uri=True, timeout=0.05, isolation_level=None)

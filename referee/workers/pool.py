@@ -11,11 +11,16 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from typing import Any, Self, TypeVar
 
 from referee.errors import CannotContinue
 from referee.host import watchdog
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -28,7 +33,8 @@ _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" el
 
 class Pool:
     def __init__(self, size: int, tick: Callable[[], None] = lambda: None) -> None:
-        self._size = size
+        # Windows can wait on only so many pipes at once.
+        self._size = min(size, 60) if sys.platform == "win32" else size
         self._tick = tick  # called now and then while waiting
         self._processes: dict[Connection, multiprocessing.Process] = {}
         self._idle: list[Connection] = []

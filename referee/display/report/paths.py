@@ -5,9 +5,16 @@ from pathlib import Path
 
 from referee.store.reader import Results
 
+# A drive or a share, perhaps with its backslashes doubled, and then folders, which may hold spaces.
+_WINDOWS_FOLDERS = re.compile(
+    r"""(?: (?<!\w)[A-Za-z]: | (?<![^\s"'(=]) (\\{1,2})\1 (?:\?\1UNC\1)? [\w.$-]+ (?=\1[^\\]) )
+    (?: [\\/]+ [^\\/:*?"<>|\r\n]+ )* [\\/]+""",
+    re.VERBOSE,
+)
+
 
 class PathHider:
-    """Cuts each absolute path in a text down to its last part."""
+    """Cuts each absolute path in a text down to its last part, whichever system the run was on."""
 
     def __init__(self, results: Results) -> None:
         plan = results.plan
@@ -21,4 +28,4 @@ class PathHider:
         self._folders = re.compile(rf"""(?<![^\s"'(=])(?:{start})(?:{part})*/""")
 
     def __call__(self, text: str) -> str:
-        return self._folders.sub("…/", text)
+        return self._folders.sub("…/", _WINDOWS_FOLDERS.sub("…/", text))
