@@ -129,7 +129,7 @@ def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, option
 def test_a_reversal_and_a_missed_call_are_told(visit, tmp_path):
     rules = resolve("switch", 3, {"hands": 1, "hand_size": 4, "max_moves": 60})
     path = reported(
-        store(tmp_path / "r.db", dict.fromkeys("abc", 0), rules, matches=[0], seed="SEED")
+        store(tmp_path / "r.db", dict.fromkeys("abc", 0.3), rules, matches=[0], seed="seed-43")
     )
     page, frames = visit(path), told(path).frames
     assert page.text_content("#roles") == "A wild2 draw two8 skipJ reverse"

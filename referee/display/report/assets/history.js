@@ -45,7 +45,7 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
   function draw() {
     const byRank = shown.value === "rank";
     const box = chart.getBoundingClientRect();
-    const [left, above, labelRoom] = [44, 10, Math.min(150, box.width * 0.27)];
+    const [left, above, labelRoom] = [44, 10, Math.min(170, box.width * 0.3)];
     const [width, height] = [box.width - left - labelRoom, box.height - above - 42];
     if (width <= 0) return;
     const [top, bottom] = byRank ? [0.5, bots.length + 0.5] : meanRange();
@@ -80,7 +80,7 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
       if (picked) labels.push({ name, below: end > height, colour, y: end });
     });
 
-    const letters = Math.floor((labelRoom - 8) / 7.5);
+    const letters = Math.floor((labelRoom - 8) / 9.5);
     const names = spread(labels, height).map(({ name, below, colour, y }) => {
       const short = below ? `↓ ${shortened(name, letters - 2)}` : shortened(name, letters);
       return shape("text", { class: colour, x: width + 8, y: y + 4 }, short);
