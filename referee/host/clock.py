@@ -95,6 +95,10 @@ class Stopwatch:
         # Waits that overlap can add up to more than has passed, which must buy no time to come.
         self.wall = max(self.wall - self._meter.tree.waiting(), -self._late)
 
+    def still_silent(self) -> None:
+        """The bot has been seen silent since the last look, however late that was."""
+        self.wall, self._late = self.wall + self._late, 0.0
+
     @property
     def expired(self) -> bool:
         if self.cpu > self._allowance or self._patience < 0:

@@ -84,6 +84,11 @@ class Link(trio.abc.AsyncResource):
         return self.reader.read(os.read(self._stdout, 16 * _SIP)) if ready else None
 
     @property
+    def polls(self) -> bool:
+        """Whether `last_look` takes no time."""
+        return self._poll is not None
+
+    @property
     def deaf(self) -> bool:
         """Whether the bot has closed its stdin."""
         if self._poll is None or self._broken:

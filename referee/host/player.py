@@ -192,6 +192,8 @@ class Player(trio.abc.AsyncResource):
             while reply is None and not gone and not expired:
                 reply = await link.listen(watch.next_look())
                 watch.look(answered=reply is not None)
+                if reply is None and link.polls and (reply := await link.last_look()) is None:
+                    watch.still_silent()
                 if reply is None:
                     gone = link.silenced or link.deaf or link.process.status is not None
                     expired = watch.expired
@@ -207,7 +209,7 @@ class Player(trio.abc.AsyncResource):
         if reply is None and gone:
             return await self._crash()
         if reply is None or self._used > allowance + INSTANT:
-            return self._timeout(reply, allowance, cpu, max(watch.wall, 0.0), starting)
+            return self._timeout(reply, allowance, cpu, max(0.0, watch.wall), starting)
         return reply
 
     def _timeout(

@@ -192,6 +192,12 @@ def test_our_wait_for_a_core_is_charged_only_if_the_bot_is_then_still_silent(wat
     assert watch.used == pytest.approx(0.011 if answered else 0.091, abs=1e-5)
 
 
+def test_silence_after_a_late_look_is_charged_at_once(watch):
+    watch.after(80, queued=True)
+    watch.still_silent()
+    assert (watch.used, watch.expired) == (pytest.approx(0.091), True)
+
+
 @pytest.mark.parametrize(
     ("runs", "waits", "credit"),
     [
