@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from referee.analysis.replay import replay
+from referee.analysis.standings import League
 from referee.display.report.page import write
 from referee.display.text import plain
 from referee.game.cards import RANKS
@@ -248,22 +249,31 @@ def test_the_table_sorts_by_keyboard(visit, league):
         assert names.all_text_contents() == expected
 
 
-def test_series_sort_by_their_share_and_ranges_by_their_ends(visit, tmp_path):
+def sorted_figures(page, heading, label):
+    page.click(f"#league button:text-is('{heading}')")
+    texts = page.locator(f"#league [data-label='{label}']").all_text_contents()
+    return [[int(number) for number in text.split("-")] for text in texts]
+
+
+def test_series_sort_by_the_share_won(visit, tmp_path):
     bots = {f"bot{n}": n / 6 for n in range(7)}
-    rules = resolve("classic", 2, {"hands": 1})
-    path = store(tmp_path / "r.db", bots, rules, series=2, matches=range(30))
-    page = visit(reported(path))
-
-    def column(heading, label):
-        page.click(f"#league button:text-is('{heading}')")
-        texts = page.locator(f"#league [data-label='{label}']").all_text_contents()
-        return [[int(number) for number in text.split("-")] for text in texts]
-
-    series = column("Series W-D-L", "W-D-L")
+    path = store(tmp_path / "r.db", bots, resolve("classic", 2, {"hands": 1}), matches=range(30))
+    series = sorted_figures(visit(reported(path)), "Series W-D-L", "W-D-L")
     assert series == sorted(series, key=lambda wdl: -(wdl[0] + wdl[1] / 2) / sum(wdl))
     assert series != sorted(series, key=lambda wdl: -wdl[0])
-    ranges = [(ends[0], ends[-1]) for ends in column("Could be", "could be")]
-    assert ranges == sorted(ranges)
+
+
+def test_ranges_sort_by_their_best_rank_and_then_their_worst(visit, tmp_path, monkeypatch):
+    def set_ranges(league):
+        for bot, ends in zip(league.standings, [(1, 2), (2, 2), (1, 4), (3, 4)], strict=True):
+            bot.best_rank, bot.worst_rank = ends
+        return league
+
+    real = League.of
+    monkeypatch.setattr(League, "of", lambda results: set_ranges(real(results)))
+    path = store(tmp_path / "r.db", dict.fromkeys("abcd", 0), resolve("classic", 4, {"hands": 1}))
+    ranges = sorted_figures(visit(reported(path)), "Could be", "could be")
+    assert ranges == [[1, 2], [1, 4], [2], [3, 4]]
 
 
 def test_a_name_leads_to_the_bots_opponents(visit, league, referee):
