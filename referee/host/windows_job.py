@@ -6,10 +6,11 @@ Windows ends a job's processes when its last handle closes, so no watchdog is ne
 import ctypes
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from ctypes import wintypes
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 import trio
@@ -17,6 +18,8 @@ import trio
 from referee.host.process_tree import ProcessTree
 
 assert sys.platform == "win32"
+
+T = TypeVar("T")
 
 _PROCESS_LIST, _EXTENDED_LIMITS = 3, 9
 _NO_CRASH_DIALOG, _KILL_ON_CLOSE = 0x400, 0x2000
@@ -84,11 +87,10 @@ class Job(ProcessTree):
         return process
 
     def holds_more_than(self, limit: int) -> bool:
-        held = 0
-        for pid in self._living():
-            with suppress(psutil.Error, OSError):  # it is ending
-                held += psutil.Process(pid).memory_info().rss
-        return held > limit
+        return sum(self._ask_each(lambda process: process.memory_info().rss)) > limit
+
+    def programs(self) -> set[str]:
+        return set(self._ask_each(lambda process: process.name()))
 
     def strike(self) -> bool:
         living = self._living()
@@ -100,6 +102,13 @@ class Job(ProcessTree):
         if self._handle:
             _kernel.CloseHandle(self._handle)
             self._handle = None
+
+    def _ask_each(self, question: Callable[[psutil.Process], T]) -> list[T]:
+        answers = []
+        for pid in self._living():
+            with suppress(psutil.Error, OSError):  # it is ending
+                answers.append(question(psutil.Process(pid)))
+        return answers
 
     def _living(self) -> set[int]:
         if not self._handle:

@@ -63,7 +63,7 @@ def test_a_league_has_the_hands_that_it_has_on_linux(windows):
         assert windows.folder.parent.name not in text
     for words in (["table"], ["verify"], ["resume"], ["replay", "0.0.0"]):
         assert windows(words[0], "on windows.db", *words[1:]).stdout
-    hand = next(hand for hand in linux.export("linux.db") if "kit" in hand["bots"])["hand"]
+    hand = next(hand for hand in linux.export("linux.db") if "kit" in hand["bots"])["id"]
     for system, results in ((windows, "linux.db"), (linux, "on windows.db")):
         said = system("replay", results, hand, "--into", "kit")
         assert "kit" in said.stdout
