@@ -62,7 +62,8 @@ def by_bot(results: Results, examples: int, bot: str | None = None) -> dict[str,
         kinds, shown = records.setdefault(incident.bot, FaultTally(Counter(), []))
         fault = incident.fault
         kinds[fault.kind] += 1
-        novel = all((old.fault.kind, old.fault.cause) != (fault.kind, fault.cause) for old in shown)
+        sorts = {(old.fault.kind, old.fault.advice) for old in shown}
+        novel = (fault.kind, fault.advice) not in sorts
         if fault.kind != "out" and novel and len(shown) < examples:
             shown.append(_with_move(results, incident, at))
     return records

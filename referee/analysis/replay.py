@@ -68,6 +68,6 @@ def replay(results: Results, wanted: HandId) -> Replay:
 def _position(hand: Hand) -> Position:
     turn = None if hand.outcome else hand.seat
     counts = hand.countdown.copy() if hand.rules.countdown else None
-    wilds, uncalled = hand._wilds.copy(), sorted(hand._uncalled)
+    wilds, uncalled = hand.wilds.copy(), sorted(hand.uncalled)
     stock = len(hand.stock)
     return Position(turn, hand.suit, stock, hand.owed, hand.direction, counts, wilds, uncalled)

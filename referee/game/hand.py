@@ -55,8 +55,8 @@ class Hand:
         self.log: list[events.Event] = []
         self.outcome: Outcome | None = None
         self.legal: list[str] = []
-        self._wilds = [rules.first_wild] * players
-        self._uncalled: frozenset[int] = frozenset()  # seats due a last-card draw
+        self.wilds = [rules.first_wild] * players
+        self.uncalled: frozenset[int] = frozenset()  # seats due a last-card draw
         self._moves = 0
         self._drawn = 0  # by choice or need, this turn
         # Passes in a row by seats that took and owed nothing. Taking or owing a card sets it
@@ -105,8 +105,8 @@ class Hand:
         if turn_over:
             self.seat = (self.seat + self.direction) % rules.players
             self._drawn = 0
-            if self.seat in self._uncalled:
-                self._uncalled -= {self.seat}
+            if self.seat in self.uncalled:
+                self.uncalled -= {self.seat}
                 self._take(rules.last_card_draw, "last_card")
                 if self.outcome:
                     return
@@ -116,7 +116,7 @@ class Hand:
         """Sets `legal` for the cards that `seat` holds now."""
         rules = self.rules
         cards = self.hands[self.seat]
-        wild = self._wilds[self.seat]
+        wild = self.wilds[self.seat]
         calling = rules.last_card_draw > 0 and len(cards) == 2
         if not self.owed:
             fits = _fitting(wild, self.rank, self.suit, calling)
@@ -160,11 +160,11 @@ class Hand:
         if not self.stock:
             self._restock()
         if not cards:
-            self._wilds[seat] = RANKS[self.countdown[seat] - 1]
+            self.wilds[seat] = RANKS[self.countdown[seat] - 1]
             self._take(self.countdown[seat], "countdown")
             self._passes = 0
         elif rules.last_card_draw and len(cards) == 1 and not play.called:
-            self._uncalled |= {seat}
+            self.uncalled |= {seat}
 
         if not self.rank:
             pass  # a card played as wild has no other effect

@@ -37,12 +37,16 @@ from referee.host.sandbox import Sandbox
 from referee.jobs.check_matches import NEW_EVENT, NEW_KEY, NEW_TYPE, Notes, Novelty, short_match
 from referee.jobs.watcher import Watcher
 from referee.protocol import LineTooLong
-from referee.schedule.tournament_file import is_tournament_file, read_rules, read_sandbox
-from referee.toml_input import lower_keys, read_toml
+from referee.schedule.tournament_file import (
+    SERIES_PER_MATCH,
+    is_tournament_file,
+    read_rules,
+    read_sandbox,
+    read_series_a_match,
+)
 from referee.workers.pool import Pool
 
 _MOST_MATCHES = 12  # under one set of rules, in search of every situation
-_SERIES_A_MATCH = 10  # unless a tournament file says otherwise
 _FLUSH = "Its reply arrived only when it exited. Flush stdout after every line."
 
 
@@ -72,7 +76,7 @@ class Exam(NamedTuple):
     games: list[list[Rules]]  # each game at each table size to try
     limits: Limits
     sandbox: Sandbox | None
-    series_a_match: int = _SERIES_A_MATCH
+    series_a_match: int = SERIES_PER_MATCH
 
 
 def check_all(
@@ -89,9 +93,9 @@ def check_all(
     """
     presets = [only] if only else _presets_for(table_size)
     rules, limits = read_rules(presets[0], table_size)
-    series = _SERIES_A_MATCH
+    series = SERIES_PER_MATCH
     if only and is_tournament_file(only):
-        games, series = [[rules]], _series_a_match(only)
+        games, series = [[rules]], read_series_a_match(only)
     elif table_size is None:
         games = [_sizes_of(preset) for preset in ([rules.preset] if only else presets)]
     else:
@@ -135,13 +139,6 @@ def _presets_for(table_size: int | None) -> list[str]:
     """If none seats so many, the default is left to refuse it."""
     fit = [name for name, preset in PRESETS.items() if table_size in (None, *preset.players)]
     return fit or [DEFAULT]
-
-
-def _series_a_match(file: str) -> int:
-    """Of a file that `read_rules` has accepted."""
-    table = lower_keys(read_toml(Path(file)), file)
-    most: int = table.get("series_per_match", _SERIES_A_MATCH)
-    return min(most, int(table.get("series", most)))
 
 
 def _sizes_of(preset: str) -> list[Rules]:

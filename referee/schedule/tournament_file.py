@@ -20,6 +20,7 @@ from referee.toml_input import convert, lower_keys, read_toml
 
 MAX_HANDS = 1_000_000_000
 MAX_HANDS_A_MATCH = 100_000
+SERIES_PER_MATCH = 10
 
 
 class _File(Struct):
@@ -28,7 +29,7 @@ class _File(Struct):
     seed: int | str | None = None
     table_size: int | None = None
     series: Annotated[int, Meta(ge=1, le=MAX_HANDS)] = 20
-    series_per_match: Annotated[int, Meta(ge=1, le=MAX_HANDS_A_MATCH)] = 10
+    series_per_match: Annotated[int, Meta(ge=1, le=MAX_HANDS_A_MATCH)] = SERIES_PER_MATCH
     duplicate: bool = True
     max_tables: Annotated[int, Meta(ge=1, le=100_000)] = 500
     pin: bool = True
@@ -110,6 +111,11 @@ def read_sandbox(given: str, asked: bool) -> Sandbox | None:
     """The sandbox that goes with `read_rules`: a tournament file may ask for it, and widen it."""
     file = _without_bots(given) if is_tournament_file(given) else _File([])
     return _sandbox(file.sandbox_read, Path(given).parent, given) if asked or file.sandbox else None
+
+
+def read_series_a_match(source: str) -> int:
+    file = _without_bots(source)
+    return min(file.series, file.series_per_match)
 
 
 def _without_bots(source: str) -> _File:
