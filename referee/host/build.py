@@ -7,7 +7,7 @@ from pathlib import Path
 import trio
 
 from referee.game.faults import Fault
-from referee.host.launch import Program, launch, why_not_run_confined
+from referee.host.launch import Program, launch, why_it_ended
 from referee.host.limits import Limits
 from referee.host.log import Log
 from referee.host.process import CannotRun, Process, describe_exit, drain
@@ -62,7 +62,7 @@ async def _run(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fau
     if status == 0:
         return None
     if status is not None:
-        if advice := why_not_run_confined(how, output.tail()):
+        if advice := why_it_ended(how, output.tail()):
             return Fault("build", f"build failed: {advice}", stderr=output.tail())
         problem = describe_exit(status, confined=how.confined)
     return Fault("build", f"build failed: {how.program} {problem}", stderr=output.tail())

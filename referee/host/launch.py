@@ -103,7 +103,7 @@ def why_not_run(launch: Launch, reason: str) -> str:
     return advice + (", or list its folder in sandbox_read" if launch.confined else "")
 
 
-def why_not_run_confined(launch: Launch, stderr: str) -> str:
+def why_it_ended(launch: Launch, stderr: str) -> str:
     """Advice for a program that ended at once, because the sandbox, a shell or `env` could not
     run what it named, or because it named the wrong Python. Otherwise "".
     """

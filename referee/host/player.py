@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from time import monotonic
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 import trio
@@ -21,7 +21,7 @@ from referee.host.diagnosis import (
     why_unheard,
     wrong_reply,
 )
-from referee.host.launch import Program, launch, why_not_run_confined
+from referee.host.launch import Program, launch, why_it_ended
 from referee.host.limits import Limits
 from referee.host.link import Link
 from referee.host.log import Log
@@ -49,7 +49,7 @@ class Player(trio.abc.AsyncResource):
         wire: str,
         limits: Limits,
         nursery: trio.Nursery,
-        now: Callable[[], float] = monotonic,
+        now: Callable[[], float] = perf_counter,
     ) -> None:
         self.running = False
         self.log = Log()
@@ -97,7 +97,7 @@ class Player(trio.abc.AsyncResource):
         else:
             return None
         fault = await self._stop_for(outcome, hello)
-        advice = why_not_run_confined(process.launch, fault.stderr)
+        advice = why_it_ended(process.launch, fault.stderr)
         return Fault("start", advice) if advice and fault.exit else fault
 
     async def choose(self, turn: Turn) -> str | Fault:

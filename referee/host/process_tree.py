@@ -49,7 +49,8 @@ class ProcessTree:
         with suppress(psutil.Error):
             leader = psutil.Process(self.leader)
             for process in [leader, *leader.children(recursive=True)]:
-                held += process.memory_info().rss
+                with suppress(psutil.Error):
+                    held += process.memory_info().rss
         return held > limit
 
     def programs(self) -> set[str]:
@@ -87,7 +88,7 @@ class ProcessTree:
 
         living = set()
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError, SystemError):  # macOS raises all three
                 if process.environ().get(TAG) == self.tag:
                     tree = [process, *process.children(recursive=True)]
                     living |= {one.pid for one in tree if one.status() != psutil.STATUS_ZOMBIE}
