@@ -5,10 +5,11 @@ looked at as often, would name a winner between equal bots about a quarter of th
 """
 
 from collections.abc import Iterable
-from math import log, sqrt
+from math import sqrt
 from typing import Literal
 
 from referee.analysis import observations
+from referee.analysis.bounds import anytime_deviations
 from referee.game.faults import charged
 from referee.game.match import SeriesTotals
 from referee.schedule.designs import Duel
@@ -19,8 +20,6 @@ from referee.store.records import PlayedMatch, Summary
 Finding = Literal["better", "worse", "equal", "undecided"]
 
 LEAST_SERIES = 30
-_RHO_SQUARED = 0.0794
-_DOUBT = 0.05
 
 
 class RunningInterval:
@@ -42,9 +41,7 @@ class RunningInterval:
         n = self.count
         if n < LEAST_SERIES:
             return None
-        grown = n * _RHO_SQUARED + 1
-        width = 2 * grown / (n * n * _RHO_SQUARED) * log(sqrt(grown) / _DOUBT)
-        return sqrt(self._squares / (n - 1) * width)
+        return sqrt(self._squares / (n - 1) / n) * anytime_deviations(n)
 
     def verdict(self, margin: float) -> Finding:
         if (radius := self.radius) is None:

@@ -57,4 +57,5 @@ def _public(
         "faults": [
             {"seat": f.seat, "kind": f.fault.kind, "detail": f.fault.detail} for f in faults
         ],
+        "round": match.round,
     }

@@ -27,9 +27,11 @@ class FaultTally(NamedTuple):
     examples: list[Incident]  # the first of each different fault, other than sitting out
 
 
-def incidents(results: Results, bot: str | None = None) -> Iterator[Incident]:
-    """In schedule order."""
-    return (_with_move(results, incident, at) for incident, at in _stored(results, bot))
+def incidents(
+    results: Results, bot: str | None = None, *, ever: bool = False
+) -> Iterator[Incident]:
+    """In schedule order: those in matches that count, or else in all."""
+    return (_with_move(results, incident, at) for incident, at in _stored(results, bot, ever))
 
 
 def numbered(results: Results, incident: Incident) -> Incident:
@@ -46,8 +48,10 @@ def _with_move(results: Results, incident: Incident, at: int | None) -> Incident
     return incident
 
 
-def _stored(results: Results, bot: str | None) -> Iterator[tuple[Incident, int | None]]:
-    for number in results.matches_with_faults():
+def _stored(
+    results: Results, bot: str | None, ever: bool = False
+) -> Iterator[tuple[Incident, int | None]]:
+    for number in results.matches_with_faults(ever=ever):
         names = results.seated(results.match(number))
         if bot is None or bot in names:
             for found in results.faults(number):

@@ -75,8 +75,6 @@ class _Parts(NamedTuple):
 
 
 class Spread:
-    """Add every observation before asking for an error."""
-
     def __init__(self, step: float) -> None:
         """`step` is the least by which two observations could well differ."""
         self._step = step
@@ -95,6 +93,8 @@ class Spread:
             for pair in combinations(sorted(observation), 2):
                 self._shared[pair].append(sums)
         sums.n += 1
+        self._own.clear()
+        self._between.clear()
         for bot, x in seen:
             sums.totals[bot] += x
         for (one, x), (other, y) in combinations_with_replacement(seen, 2):

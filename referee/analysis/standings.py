@@ -7,7 +7,7 @@ from itertools import combinations, groupby
 from math import lcm
 from typing import NamedTuple, Self
 
-from referee.analysis.bounds import DOUBT, Bounds
+from referee.analysis.bounds import DOUBT, AnytimeBounds, Bounds
 from referee.analysis.observations import observe
 from referee.analysis.spread import Error, Spread
 from referee.game.series import series_winners
@@ -22,6 +22,8 @@ from referee.store.records import Summary
 class Standing:
     entry: int
     bot: str
+    version: int
+    previous_rank: int | None
     hands: int = 0
     total: int = 0
     hands_won: int = 0
@@ -59,9 +61,13 @@ class Tally:
 
     def __init__(self, plan: Plan, names: Mapping[int, str]) -> None:
         self.plan, self.measure = plan, plan.measure
-        self.by_entry = {entry: Standing(entry, names[entry]) for entry in plan.lineup}
+        self.by_entry = {
+            entry: Standing(entry, names[entry], version, plan.previous_ranks.get(entry))
+            for entry, version in plan.lineup.items()
+        }
         self.bots = list(self.by_entry.values())
         self.matches = self.hands = self.decisions = self.no_winner = 0
+        self.played = 0  # the hands that this round added
         self.spread = Spread(self.measure.step)
         self._waiting: dict[tuple[int, int], list[Summary]] = defaultdict(list)  # for a seating
         # Where tables share deals, a bot at several of them plays each series that many times.
@@ -94,6 +100,7 @@ class Tally:
         self.decisions += sum(seat.decisions for seat in summary.seats)
         for series in summary.series:
             self.hands += series.hands
+            self.played += series.hands * (summary.match.round == self.plan.round)
             self.no_winner += series.hands - sum(series.won)
             winners = series_winners(self.plan.rules, series.totals, series.faults)
             best = "won" if len(winners) == 1 else "drawn"
@@ -110,9 +117,15 @@ class League(Tally):
 
     def __init__(self, plan: Plan, names: Mapping[int, str], summaries: Iterable[Summary]) -> None:
         super().__init__(plan, names)
-        self.bounds = Bounds()
+        self.bounds = AnytimeBounds(self.measure.guard * self.unit) if plan.sequential else Bounds()
+        self.apart: set[tuple[int, int]] = set()  # entries, the one that is surely ahead first
         for summary in summaries:
             self.add(summary)
+        self.rank()
+
+    def rank(self) -> None:
+        """Call it again after adding matches."""
+        self.apart.clear()
         for bot in self.bots:
             bot.mean = self.mean_of(bot.entry)
             if bot.mean is not None and (error := self.spread.of_mean(bot.entry)):
@@ -176,5 +189,6 @@ class League(Tally):
         for done, (chance, ahead, behind) in enumerate(tests):
             if chance >= DOUBT / (len(tests) - done):
                 return
+            self.apart.add((ahead.entry, behind.entry))
             ahead.worst_rank -= 1
             behind.best_rank += 1

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from referee.analysis.stored_moves import faults_by_hand, follow, match_of
 from referee.game.faults import HandFault
 from referee.game.match import Ask, Finished
+from referee.schedule.matches import Table
 from referee.store.connection import DAMAGE, Damaged
 from referee.store.reader import Results, Round
 from referee.store.records import HandId, HandRow, hand_row
@@ -34,7 +35,10 @@ def verify(results: Results) -> Iterator[Checked]:
 
 def _whole_file(results: Results, present: set[int]) -> Iterator[str]:
     due, unplanned = set(results.strays()), present.copy()
+    tables: dict[int, Table] = {}
     for played in results.rounds.values():
+        if any(tables.setdefault(t.number, t) != t for t in results.plan_of(played.number).tables):
+            yield f"round {played.number} counts a table for other bots than played at it"
         yield from _round(results, played, unplanned, due)
     for number in sorted(due - present):
         yield f"match {number}: removed"

@@ -41,6 +41,26 @@ rules = click.option(
 table_size = click.option(
     "--table-size", type=int, metavar="N", help="Seats at a table.  [default: the fewest allowed]"
 )
+uploads = click.option(
+    "--uploads",
+    is_flag=True,
+    default=None,
+    help="Let globs take archives, and folders with no bot.toml.",
+)
+install_requirements = click.option(
+    "--install-requirements",
+    is_flag=True,
+    default=None,
+    help="Give each Python bot the packages in its requirements.txt.",
+)
+strict = click.option("--strict", is_flag=True, help="Stop at the first fault or exclusion.")
+round_number = click.option(
+    "--round",
+    "round_number",
+    type=int,
+    metavar="N",
+    help="An earlier round.  [default: the latest]",
+)
 sandbox = click.option(
     "--sandbox", is_flag=True, default=None, help="Confine bots and their builds with bubblewrap."
 )

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from referee.cli import options
-from referee.cli.signals import stop_cleanly
-from referee.errors import BadInput, CannotContinue, Stopped
+from referee.cli.running import running, show
+from referee.errors import BadInput
 
 if TYPE_CHECKING:
-    from referee.jobs.rounds import Run
     from referee.schedule.tournament_file import Draft
 
 _RUN_OPTIONS = [
@@ -30,8 +28,10 @@ _RUN_OPTIONS = [
     options.rules,
     options.table_size,
     options.style,
-    click.option("--strict", is_flag=True, help="Stop at the first fault or exclusion."),
+    options.strict,
     options.sandbox,
+    options.uploads,
+    options.install_requirements,
     options.cluster,
     click.option(
         "--pin/--no-pin",
@@ -66,7 +66,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
         raise BadInput(f"{files[0]} is a tournament file: give it alone, or give only bots")
     bots = None if files else list(entries)
     path = _start(read_draft(Path(files[0]) if files else None, given | {"bots": bots}), **how)
-    _show(path, style)
+    show(path, style)
 
 
 @click.command(short_help="Find out whether one bot is better than another.")
@@ -109,7 +109,7 @@ def duel(
     from referee.jobs.duel import draft_duel
 
     how = _take_how(given)
-    _show(_start(draft_duel(rivals, company, given, margin, max_hands), **how), style)
+    show(_start(draft_duel(rivals, company, given, margin, max_hands), **how), style)
 
 
 @click.command(short_help="Finish an interrupted run.")
@@ -124,9 +124,9 @@ def resume(
     """Plays the matches that a run or duel has yet to finish, and prints the result."""
     from referee.jobs.resume import resume
 
-    with _running(path, jobs, cluster) as job:
+    with running(path, jobs, cluster) as job:
         resume(job, allow_changed=allow_changed)
-    _show(path, style)
+    show(path, style)
 
 
 @click.command(short_help="Play against bots yourself.")
@@ -166,42 +166,9 @@ def _start(
     from referee.store.files import new_path
 
     path = out or new_path(draft.settings.name)
-    with _running(path, jobs, cluster, strict) as job:
+    with running(path, jobs, cluster, strict) as job:
         start(job, draft)
     return path
-
-
-@contextmanager
-def _running(
-    path: Path, jobs: int | None, cluster: str | None, strict: bool = False
-) -> Iterator[Run]:
-    from referee.display.progress import Progress
-    from referee.display.text import command
-    from referee.host import cores
-    from referee.jobs.rounds import Run
-
-    stop_cleanly()
-    try:
-        with Progress(path) as progress:
-            yield Run(path, progress, jobs or cores.available(), cluster, strict)
-    except (KeyboardInterrupt, CannotContinue, Stopped) as error:
-        if path.exists():
-            again = command("resume", path, *(["--cluster", cluster] if cluster else []))
-            error.add_note(f"Finished matches are kept. To play the rest:\n  {again}")
-        raise
-
-
-def _show(path: Path, style: str) -> None:
-    from referee.display import league
-    from referee.display.designs import telling_of
-    from referee.display.text import plain
-    from referee.store.reader import open_results
-
-    with open_results(path) as results:
-        own = telling_of(results).result(style)
-        if own or style == "csv":  # these have no other place for it
-            print(f"Results: {plain(path)}", file=sys.stderr)
-        print(own or league.show(results, style), end="")
 
 
 COMMANDS = [run, duel, resume, play]

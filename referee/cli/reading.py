@@ -19,14 +19,30 @@ from referee.errors import BadInput
 )
 @options.style
 @click.option("--bot", metavar="NAME", help="Show all the pairs or faults of this bot alone.")
-def table(path: Path, view: str, style: str, bot: str | None) -> None:
+@options.round_number
+@click.option("--only", metavar="NAME", multiple=True, help="Rank these bots alone. Repeatable.")
+@click.option("--without", metavar="NAME", multiple=True, help="Leave this bot out. Repeatable.")
+def table(
+    path: Path,
+    view: str,
+    style: str,
+    bot: str | None,
+    round_number: int | None,
+    only: tuple[str, ...],
+    without: tuple[str, ...],
+) -> None:
     """Prints a table from a results file, even while its run is going on."""
+    from referee.analysis.narrowing import narrow
     from referee.display import faults, league, pairs
     from referee.store.reader import open_results
 
     if view == "league" and bot is not None:
         raise BadInput("--bot goes with --view pairs or --view faults")
     with open_results(path) as results:
+        if round_number is not None:
+            results.go_back_to(round_number)
+        if only or without:
+            narrow(results, only, without)
         if view == "league":
             print(league.show(results, style), end="")
         else:

@@ -60,7 +60,7 @@ def logs(results: Results, name: str) -> Iterator[str]:
         return
     entry = results.find_bot(name)
     by_match: dict[int, list[Incident]] = defaultdict(list)
-    for incident in faults.incidents(results, results.names[entry]):
+    for incident in faults.incidents(results, results.names[entry], ever=True):
         if incident.fault.kind != "out":
             by_match[incident.hand.match].append(incident)
 

@@ -2,15 +2,19 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
+from referee.analysis.settling import places
 from referee.analysis.standings import League, Standing
 from referee.display.designs import Telling, telling_of
 from referee.display.grid import Grid, as_csv, as_json
 from referee.display.rules import in_brief
 from referee.display.text import command, count, listed
+from referee.schedule.plan import Plan, Settling
 from referee.store.reader import Results
 
 _FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]
-_FIELDS += ["best_rank", "worst_rank"]
+_FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
 
 
 def show(results: Results, style: str) -> str:
@@ -43,7 +47,25 @@ def grid(league: League) -> Grid:
             row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
         row += [plan.measure.write(bot.mean), plan.measure.write(_radius(bot)), str(bot.hands_won)]
         rows.append([*row, "-".join(map(str, bot.series.values())), str(bot.faults)])
-    return Grid(headings, rows, {1}, plan.name)
+    if not plan.previous_ranks:
+        return Grid(headings, rows, {1}, title(plan))
+    for row, bot in zip(rows, league.standings, strict=True):
+        row[2:2] = [str(bot.version), movement(bot)]
+        del row[6]  # the total, which makes room
+    return Grid(
+        [*headings[:2], "v", "moved", *headings[2:4], *headings[5:]], rows, {1}, title(plan)
+    )
+
+
+def title(plan: Plan) -> str:
+    return plan.name if plan.round == 1 else f"{plan.name}, round {plan.round}"
+
+
+def movement(bot: Standing) -> str:
+    """Places gained since the last round."""
+    if bot.previous_rank is None:
+        return "new"
+    return f"{bot.previous_rank - bot.rank:+}" if bot.previous_rank != bot.rank else "="
 
 
 def rank_range(bot: Standing) -> str:
@@ -59,9 +81,15 @@ def notes(telling: Telling, league: League) -> list[str]:
         lines.append(f"UNFINISHED: {results.round.stored:,}{of} matches played.")
     if verdict := telling.verdict():
         lines += verdict.sentences
+    if plan.settling and results.complete:
+        lines.append(_settled(league, plan.settling))
     lines.append(f'{plan.measure.ranking} "Could be" is the ranks that chance leaves open (95%).')
+    if plan.sequential:
+        lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
     lines.append(f"Rules: {in_brief(plan.rules)}.")
     played = f"{count(league.hands, 'hand')}"
+    if plan.round > 1:
+        played += f", {league.played:,} of them new"
     if league.hands:
         played += f", {league.no_winner / league.hands:.1%} with no winner"
     lines.append(f"{played}. Bots were {'' if plan.sandbox else 'not '}confined in the sandbox.")
@@ -70,7 +98,27 @@ def notes(telling: Telling, league: League) -> list[str]:
         lines.append(f"Tables: a balanced sample of {len(plan.tables):,} out of {possible:,}.")
     if plan.changed:
         lines.append(f"Changed part-way through the run: {listed(plan.changed)}.")
+    for gone in plan.turned_away:
+        lines.append(
+            f"Turned away: a new version of {gone.bot}, so the last plays on: {gone.reason}"
+        )
     return lines + [f"Excluded: {gone.bot}: {gone.reason}" for gone in plan.excluded]
+
+
+def _settled(league: League, asked: Settling) -> str:
+    found, first = (
+        places(league, asked),
+        "first place" if asked.places == 1 else f"first {asked.places} places",
+    )
+    pairs = [f"{one.bot} and {other.bot}" for one, other in found.open or found.equal]
+    some = "; ".join(pairs[:3]) + (
+        f"; and {count(len(pairs) - 3, 'more pair')}" if pairs[3:] else ""
+    )
+    if found.open:
+        return f"Not settled within --max-hands {asked.max_hands:,}. Still in doubt: {some}."
+    margin = f"{league.measure.write(asked.margin)} {league.measure.gap_words}"
+    equal = f", or equal within {margin} ({some})" if found.equal else ""
+    return f"Settled: the {first} {'is' if asked.places == 1 else 'are'} told apart{equal}."
 
 
 def _radius(bot: Standing) -> float | None:
@@ -80,7 +128,10 @@ def _radius(bot: Standing) -> float | None:
 
 
 def _whole(results: Results, league: League) -> dict[str, Any]:
-    plan = results.plan
+    plan, settled = results.plan, {}
+    if plan.settling and results.complete:
+        found = places(league, plan.settling)
+        settled = {"settled": not found.open, "settled_by": found.reason}
     return {
         "name": plan.name,
         "scoring": plan.rules.scoring,
@@ -95,6 +146,11 @@ def _whole(results: Results, league: League) -> dict[str, Any]:
         "standings": [{key: getattr(bot, key) for key in _FIELDS} for bot in league.standings],
         "excluded": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.excluded],
         "changed": plan.changed,
+        "round": plan.round,
+        "played": league.played,
+        "skipped": [asdict(one) for one in plan.skipped],
+        "turned_away": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.turned_away],
+        **settled,
     }
 
 

@@ -22,7 +22,9 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     command: tuple[str, ...]
     build: tuple[str, ...] = ()
     wire: str = "msgpack"
+    install_requirements: bool = False
     fingerprint: str = ""  # of its files, once it is built
+    likeness: str = ""  # equal for two bots whose authors handed in the same code
     copy: str = ""  # where they were copied to, if it is confined. Never stored
 
 
@@ -30,6 +32,22 @@ class Excluded(Struct, frozen=True):
     bot: str
     reason: str
     output: str = ""  # the end of what it or its build printed
+    source: str = ""  # set if failing took long, so that the same files are not tried again
+
+
+class Skipped(Struct, frozen=True):
+    """A file that a glob matched, and that is not an entry."""
+
+    file: str
+    reason: str
+
+
+class Intake(Struct, frozen=True):
+    """Which forms an entry may be handed in."""
+
+    uploads: bool = False
+    name_pattern: str = ""
+    install_requirements: bool = False
 
 
 class _Manifest(Struct):

@@ -2,7 +2,8 @@
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from referee.entries import manifest, samples
 from referee.entries.files import is_private
-from referee.entries.manifest import Bot, Excluded
+from referee.entries.manifest import Bot, Excluded, Intake, Skipped
 from referee.errors import BadInput, unknown
 
 MAX_BOTS = 1000
@@ -21,49 +22,98 @@ class Entries(NamedTuple):
     bots: list[Bot]
     excluded: list[Excluded]
     matched: set[str]  # the names of those that a glob found
-    skipped: list[str]  # files that a glob found, and that cannot be bots
+    skipped: list[Skipped]
     renamed: tuple[str, ...] = ()  # a sentence for each that was given a suffix
 
     @property
     def notices(self) -> list[str]:
         more = f" and {len(self.skipped) - 20} more" if len(self.skipped) > 20 else ""
-        names = ", ".join(self.skipped[:20]) + more
+        names = ", ".join(one.file for one in self.skipped[:20]) + more
         skipped = [f"Skipped, as neither a folder nor a .py file: {names}"] if names else []
         return [*skipped, *self.renamed]
 
 
+def _refuse(reference: Reference, error: BadInput) -> None:
+    raise error
+
+
 def find_bots(
-    references: Sequence[Reference], base: Path, where: str = "", *, confined: bool = False
+    references: Sequence[Reference],
+    base: Path,
+    where: str = "",
+    *,
+    confined: bool = False,
+    intake: Intake = Intake(),  # noqa: B008
+    known: Sequence[Bot] = (),
+    failed: Callable[[Reference, BadInput], Excluded | None] = _refuse,
 ) -> Entries:
-    """`base` is the folder that paths are relative to, and `where` starts each message."""
-    entries = Entries([], [], set(), [])
-    taken: set[str] = set()
-    renamed = []
+    """`base` is the folder that paths are relative to, and `where` starts each message.
+
+    In a league that goes on, the bots that are `known` keep their names, and `failed` says what
+    becomes of a reference that cannot be used.
+    """
+    finds: list[_Find] = []
+    skipped = []
     for place, reference in enumerate(references):
-        key = f"{where}bots[{place}]"
-        for found, matched in _expand(reference, base, key if where else "", confined):
-            if isinstance(found, Path):
-                entries.skipped.append(as_text(found.name))
-                continue
-            if len(taken) == MAX_BOTS:
-                raise BadInput(f"{where}bots: more than the limit of {MAX_BOTS:,} bots")
-            wanted = found.name if isinstance(found, Bot) else found.bot
-            name, copies = wanted, 1
-            while name in taken:
-                copies += 1
-                name = f"{wanted}#{copies}"
-            taken.add(name)
-            if name != wanted:
-                which = reference if isinstance(reference, str) else f"bots[{place}]"
-                which = f"{wanted} of {which}" if matched else which
-                renamed.append(as_text(f"The name {wanted} is taken, so {which} is {name}."))
-            if matched:
-                entries.matched.add(name)
-            if isinstance(found, Bot):
-                entries.bots.append(replace(found, name=name))
-            else:
-                entries.excluded.append(replace(found, bot=name))
+        which = reference if isinstance(reference, str) else f"bots[{place}]"
+        try:
+            for found, matched in _expand(
+                reference, base, where and f"{where}bots[{place}]", confined
+            ):
+                if isinstance(found, Path):
+                    skipped.append(Skipped(as_text(found.name), "neither a folder nor a .py file"))
+                elif len(finds) <= MAX_BOTS:
+                    finds.append(_Find(found, matched, which))
+        except BadInput as error:
+            if gone := failed(reference, error):
+                finds.append(_Find(gone, False, which))
+        if len(finds) > MAX_BOTS:
+            raise BadInput(f"{where}bots: more than the limit of {MAX_BOTS:,} bots")
+    entries, renamed = Entries([], [], set(), skipped), []
+    for find, name in zip(finds, _names(finds, known), strict=True):
+        if name != find.name and all(name != bot.name for bot in known):
+            which = f"{find.name} of {find.reference}" if find.matched else find.reference
+            renamed.append(as_text(f"The name {find.name} is taken, so {which} is {name}."))
+        if find.matched:
+            entries.matched.add(name)
+        if isinstance(find.found, Bot):
+            install = intake.install_requirements and find.found.kind != "sample"
+            entries.bots.append(replace(find.found, name=name, install_requirements=install))
+        else:
+            entries.excluded.append(replace(find.found, bot=name))
     return entries._replace(renamed=tuple(renamed))
+
+
+class _Find(NamedTuple):
+    found: Bot | Excluded
+    matched: bool
+    reference: str
+
+    @property
+    def name(self) -> str:
+        """The one that it wants."""
+        return self.found.name if isinstance(self.found, Bot) else self.found.bot
+
+
+def _names(finds: list[_Find], known: Sequence[Bot]) -> list[str]:
+    """A name used twice gets a suffix, and a newcomer never takes that of a bot still here."""
+    earlier: dict[tuple[str, str], list[str]] = {}
+    for bot in known:
+        earlier.setdefault((bot.path, re.sub(r"#\d+$", "", bot.name)), []).append(bot.name)
+    names, taken = [""] * len(finds), set[str]()
+    for place, find in enumerate(finds):
+        if isinstance(find.found, Bot):
+            own = earlier.get((find.found.path, find.name), [])
+            names[place] = next((name for name in own if name not in taken), "")
+            taken.add(names[place])
+    for place, find in enumerate(finds):
+        name, copies = names[place] or find.name, 1
+        while not names[place] and name in taken:
+            copies += 1
+            name = f"{find.name}#{copies}"
+        names[place] = name
+        taken.add(name)
+    return names
 
 
 def find_bot(reference: str) -> Bot:

@@ -14,6 +14,7 @@ class Version(Struct, frozen=True):
     number: int  # from 1
     bot: Bot
     beside: str = ""  # the results file's folder when `bot.path` was noted; format 1 has none
+    source: str = ""  # as in `sources`; format 1 has none
 
 
 def files_of(bot: Bot, results: Path | None) -> tuple[Path, list[Path]]:

@@ -10,10 +10,11 @@ from referee.entries import copies, manifest, samples
 from referee.entries.confinement import unconfinable
 from referee.entries.locations import locate
 from referee.entries.manifest import Bot
-from referee.entries.references import as_text
 from referee.entries.versions import Version, has_changed
 from referee.errors import BadInput
-from referee.jobs.rounds import Run, located, play_round, try_out_all, workers_for
+from referee.jobs.admission import try_out_all
+from referee.jobs.rounds import located, play_round, workers_for
+from referee.jobs.watcher import Run
 from referee.schedule.plan import Plan
 from referee.store import files, writer
 from referee.store.connection import side_files
@@ -51,6 +52,9 @@ def _readmit(
     # A sample's files change from release to release, but its play does not.
     upgraded = results.round.referee != __version__
     bots = [samples.renewed(bot) if upgraded and bot.kind == "sample" else bot for bot in bots]
+    # Where a new version was turned away, it is the copy of the earlier one that plays.
+    superseded = {gone.bot for gone in plan.turned_away}
+    bots = [copies.with_copy(bot, run.path) if bot.name in superseded else bot for bot in bots]
     changed = [bot.name for bot in bots if bot.fingerprint and has_changed(bot, run.path)]
     if changed and not allow_changed:
         raise BadInput(
@@ -64,7 +68,8 @@ def _readmit(
         elif plan.sandbox and bot.kind != "sample":
             bots[place] = copies.with_copy(bot, run.path)
     versions = []
-    for was, bot, verdict in zip(lineup, bots, try_out_all(run, plan, bots, pool), strict=True):
+    tried = try_out_all(run, plan, bots, results.written(), pool)
+    for was, bot, (verdict, source, _) in zip(lineup, bots, tried, strict=True):
         if isinstance(verdict, Bot):
             bot = verdict
         elif not allow_changed:  # this machine may be what has changed
@@ -76,7 +81,7 @@ def _readmit(
             bot = copies.take_copy(bot, run.path)
         bot = replace(bot, fingerprint=bot.fingerprint or was.bot.fingerprint)
         newest = max(number for entry, number in results.versions if entry == was.entry)
-        number = newest + 1 if bot.name in changed else was.number
-        versions.append(Version(was.entry, number, bot, as_text(run.path.resolve().parent)))
+        number, source = (newest + 1, source) if bot.name in changed else (was.number, was.source)
+        versions.append(Version(was.entry, number, bot, plan.beside, source))
     numbers = {version.entry: version.number for version in versions}
     return replace(plan, lineup=numbers, changed=sorted({*plan.changed, *changed})), versions

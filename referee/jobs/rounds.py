@@ -1,26 +1,28 @@
-"""What every job that plays a round does: admit bots, and play and store what is missing."""
+"""What every job that plays a round does: play and store what is missing."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from referee.analysis.faults import Incident
 from referee.analysis.judges import judge_of
-from referee.entries.admission import Trial, by_home, try_out
+from referee.analysis.settling import further_series
+from referee.analysis.standings import League
+from referee.entries import files, sources
 from referee.entries.changes import Changes
 from referee.entries.locations import locate_path
-from referee.entries.manifest import Bot, Excluded
+from referee.entries.manifest import Bot
 from referee.entries.references import as_text
-from referee.errors import Stopped
+from referee.errors import CannotContinue, Stopped
 from referee.host.clock import clock_notice
 from referee.host.sandbox import Sandbox
-from referee.jobs.watcher import Watcher
+from referee.jobs.watcher import Run
+from referee.schedule import next_round
 from referee.schedule.matches import MatchRecord
 from referee.schedule.plan import Plan
-from referee.schedule.settings import Settings
 from referee.store.reader import open_results
 from referee.store.records import HandId, PlayedMatch
 from referee.store.writer import Writer
@@ -30,41 +32,22 @@ from referee.workers.pool import Pool
 Workers = Callable[[Iterable[MatchJob]], Iterator[PlayedMatch]]
 
 
-class Run(NamedTuple):
-    """Where a round is stored, and how it is played."""
-
-    path: Path
-    watcher: Watcher
-    jobs: int
-    cluster: str | None = None
-    strict: bool = False
-
-
 def located(plan: Plan, results: Path) -> Plan:
     """The plan with its paths as they are now, if its project has been moved or copied."""
 
     def find(path: str) -> str:
-        return locate_path(path, plan.beside, results)
+        return locate_path(path, plan.beside, results) if os.path.isabs(path) else path
+
+    flags = plan.flags
 
     return replace(
         plan,
+        flags=flags and flags | {key: find(flags[key]) for key in flags.keys() & {"preset"}},
         source=find(plan.source),
         base=find(plan.base),
         sandbox=plan.sandbox and Sandbox(tuple(map(find, plan.sandbox.extra))),
         beside=as_text(results.resolve().parent),
     )
-
-
-def try_out_all(run: Run, settings: Settings, bots: list[Bot], pool: Pool) -> list[Bot | Excluded]:
-    """In the order of the bots."""
-    run.watcher.stage("Building bots", len(bots))
-    terms = settings.rules, settings.limits, settings.sandbox, run.path.resolve()
-    verdicts = {}
-    for some in pool.map(try_out, [Trial(own, *terms) for own in by_home(bots)]):
-        for verdict in some:
-            verdicts[verdict.name if isinstance(verdict, Bot) else verdict.bot] = verdict
-            run.watcher.advance()
-    return [verdicts[bot.name] for bot in bots]
 
 
 @contextmanager
@@ -81,42 +64,87 @@ def workers_for(run: Run, bots: list[Bot], pool: Pool) -> Iterator[Workers]:
 
 def play_round(run: Run, output: Writer, workers: Workers, bots: dict[int, Bot]) -> None:
     """Plays what the latest round lacks. `bots` is its lineup, by entry, ready to start."""
-    with open_results(run.path) as results:
-        plan, done, judge = results.plan, set(results.match_ids()), judge_of(results)
-        run.watcher.stage("Playing", judge.planned, results.round.stored)
-    if run.cluster is None and not judge.over and (notice := clock_notice()):
+    if run.cluster is None and (notice := clock_notice()):
         run.watcher.notice(notice)
-    changes = Changes(bots.values(), run.path)
-    at_fault: set[str] = set()
+    playing = _Round(run, output, bots)
+    try:
+        playing.play(workers)
+        while playing.extend():
+            playing.play(workers)
+        playing.finished = True
+    finally:
+        with suppress(*() if playing.finished else (CannotContinue,)):  # keep the first error
+            playing.close()
 
-    def note(changed: Iterable[tuple[str, str]]) -> None:
-        nonlocal plan
+
+class _Round:
+    def __init__(self, run: Run, output: Writer, bots: dict[int, Bot]) -> None:
+        self.finished = False
+        self._run, self._output, self._bots = run, output, bots
+        self._changes = Changes(bots.values(), run.path)
+        self._at_fault: set[str] = set()
+        with open_results(run.path) as results:
+            self._plan, written = results.plan, results.written()
+        self._before = []  # the folders that play can write to
+        for bot in bots.values():
+            with suppress(files.TooLarge):
+                if not bot.copy and bot.kind != "sample":
+                    own = written.get(bot.name, sources.Written())
+                    self._before.append((bot, sources.listing(bot, own, run.path), own))
+
+    def play(self, workers: Workers) -> None:
+        plan, bots, watcher = self._plan, self._bots, self._run.watcher
+        with open_results(self._run.path) as results:
+            done, judge = set(results.match_ids()), judge_of(results)
+            watcher.stage("Playing", judge.planned, results.round.stored)
+        missing = (job_for(plan, match, bots) for match in plan.matches() if match.id not in done)
+        for played in () if judge.over else workers(missing):
+            if batch := judge.take(played):
+                self._output.store(batch)
+                watcher.advance(judge.so_far)
+            self._note(self._changes.among(bots[e].name for e in played.summary.match.entries))
+            for incident in _incidents(bots, batch):
+                if incident.bot not in self._at_fault:
+                    self._at_fault.add(incident.bot)
+                    watcher.first_fault(incident)
+                if self._run.strict:
+                    self.finished = judge.over and not plan.settling
+                    raise Stopped(f"--strict: stopped at the first fault, by {incident.bot}")
+            if judge.over:
+                return
+
+    def extend(self) -> bool:
+        """Adds series to a round that is settling its first places, if they are needed."""
+        if not (asked := self._plan.settling):
+            return False
+        with open_results(self._run.path) as results:
+            more = further_series(League.of(results), asked)
+            tables = [self._plan.table_numbered[number] for number in more]
+            progress = next_round.progress_of(tables, results.matches_at(tables), mixed=True)
+        if more:
+            self._plan = next_round.extended(self._plan, more, progress)
+            self._output.revise(self._plan)
+        return bool(more)
+
+    def close(self) -> None:
+        self._note(self._changes.last_look())
+        path, written = self._run.path, {}
+        for bot, listing, own in self._before:
+            if (now := sources.after(bot, listing, own, path, play=True)) != own:
+                written[bot.name] = now
+        if written:
+            self._output.revise(self._plan, (), written)
+        if self.finished:
+            self._output.complete(self._plan)
+
+    def _note(self, changed: Iterable[tuple[str, str]]) -> None:
         for name, file in changed:
-            run.watcher.notice(
+            self._run.watcher.notice(
                 f"{name} changed during play ({file}). It is not confined, so it plays as its "
                 "files are now."
             )
-            plan = replace(plan, changed=sorted({*plan.changed, name}))
-            output.revise(plan)
-
-    missing = (job_for(plan, match, bots) for match in plan.matches() if match.id not in done)
-    for played in () if judge.over else workers(missing):
-        if batch := judge.take(played):
-            output.store(batch)
-            run.watcher.advance(judge.so_far)
-        note(changes.among(bots[entry].name for entry in played.summary.match.entries))
-        if judge.over:
-            note(changes.last_look())
-            output.complete(plan)
-        for incident in _incidents(bots, batch):
-            if incident.bot not in at_fault:
-                at_fault.add(incident.bot)
-                run.watcher.first_fault(incident)
-            if run.strict:
-                raise Stopped(f"--strict: stopped at the first fault, by {incident.bot}")
-        if judge.over:
-            return
-    output.complete(plan)
+            self._plan = replace(self._plan, changed=sorted({*self._plan.changed, name}))
+            self._output.revise(self._plan)
 
 
 def job_for(plan: Plan, match: MatchRecord, bots: dict[int, Bot]) -> MatchJob:

@@ -12,7 +12,9 @@ from referee.entries.manifest import Bot, Excluded
 from referee.entries.references import as_text
 from referee.entries.versions import Version
 from referee.errors import BadInput, Stopped
-from referee.jobs.rounds import Run, play_round, try_out_all, workers_for
+from referee.jobs.admission import Tried, try_out_all
+from referee.jobs.rounds import play_round, workers_for
+from referee.jobs.watcher import Run
 from referee.schedule.plan import first_round
 from referee.schedule.tournament_file import Draft
 from referee.store import files, writer
@@ -23,19 +25,24 @@ def start(run: Run, draft: Draft) -> None:
     files.check_unused(run.path)
     beside = as_text(run.path.resolve().parent)
     with _leaving_nothing_on_failure(run), Pool(run.jobs, run.watcher.tick) as pool:
-        bots, excluded = _admit(run, draft, pool)
+        tried, excluded = _admit(run, draft, pool)
+        bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
+        own = {bot.name: one for bot, one in zip(bots, tried, strict=True)}
         plan = first_round(draft.settings, draft.design, range(len(bots)), excluded)
-        versions = [Version(entry, 1, bot, beside) for entry, bot in enumerate(bots)]
+        plan = replace(plan, beside=beside, skipped=draft.entries.skipped)
+        versions = [
+            Version(entry, 1, bot, beside, own[bot.name].source) for entry, bot in enumerate(bots)
+        ]
         with workers_for(run, bots, pool) as workers:
             files.make_folder_for(run.path)
             with files.sole_writer(run.path):
-                writer.create(run.path, replace(plan, beside=beside), versions)
+                writer.create(run.path, plan, versions, {name: own[name].written for name in own})
                 copies.discard_unused(bots, run.path)
                 with writer.open_writer(run.path, run.watcher.notice) as output:
                     play_round(run, output, workers, dict(enumerate(bots)))
 
 
-def _admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Bot], list[Excluded]]:
+def _admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Excluded]]:
     settings, entries = draft.settings, draft.entries
     excluded = list(entries.excluded)
     for notice in entries.notices:
@@ -45,9 +52,10 @@ def _admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Bot], list[Excluded
         excluded += unconfinable(entries.bots, sandbox, run.path, settings.source, entries.matched)
         files.make_folder_for(run.path)
     refused = {exclusion.bot for exclusion in excluded}
-    verdicts = try_out_all(run, settings, [b for b in entries.bots if b.name not in refused], pool)
-    bots = [verdict for verdict in verdicts if isinstance(verdict, Bot)]
-    excluded += [verdict for verdict in verdicts if isinstance(verdict, Excluded)]
+    untried = [bot for bot in entries.bots if bot.name not in refused]
+    tried = try_out_all(run, settings, untried, {}, pool)
+    bots = [one for one in tried if isinstance(one.verdict, Bot)]
+    excluded += [one.verdict for one in tried if isinstance(one.verdict, Excluded)]
     for exclusion in excluded:
         run.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
     if excluded and run.strict:

@@ -1,6 +1,7 @@
 """How a long job tells whoever is watching what it is doing."""
 
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from referee.analysis.faults import Incident
 
@@ -15,3 +16,13 @@ class Watcher(Protocol):
     def notice(self, text: str) -> None: ...
 
     def first_fault(self, incident: Incident) -> None: ...
+
+
+class Run(NamedTuple):
+    """Where a round is stored, and how it is played."""
+
+    path: Path
+    watcher: Watcher
+    jobs: int
+    cluster: str | None = None
+    strict: bool = False

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from math import comb
+from typing import ClassVar
 
 from msgspec import Struct
 
 from referee.schedule.matches import Block, Fixture, Table
+from referee.schedule.next_tables import extend_sample
 from referee.schedule.settings import Settings
-from referee.schedule.tables import choose_tables
+from referee.schedule.tables import Company, choose_tables, table_count
 
 
 class RoundRobin(Struct, frozen=True, tag="league"):
     """Every combination of entries, or a balanced sample, each with deals of its own."""
+
+    cannot_go_on: ClassVar[str] = ""  # why it can have no second round
 
     def tables(self, entries: Sequence[int], settings: Settings) -> list[Table]:
         size = settings.rules.players
@@ -20,6 +24,16 @@ class RoundRobin(Struct, frozen=True, tag="league"):
             Table(number, number, tuple(entries[place] for place in places), (1,) * size)
             for number, places in enumerate(chosen)
         ]
+
+    def next_tables(
+        self, before: list[Table], entries: Sequence[int], settings: Settings
+    ) -> list[tuple[Company, int | None]]:
+        """Who meets in a later round, and on which deals if not on their own."""
+        size, most = settings.rules.players, settings.max_tables
+        if before and table_count(len(entries), size, most) < comb(len(entries), size):
+            kept = [table.entries for table in before]
+            return [(one, None) for one in extend_sample(kept, entries, size, most, settings.seed)]
+        return [(table.entries, None) for table in self.tables(entries, settings)]
 
     def possible_tables(self, entries: int, size: int) -> int:
         return comb(entries, size)
@@ -39,6 +53,7 @@ class RoundRobin(Struct, frozen=True, tag="league"):
 class Duel(Struct, frozen=True, tag="duel"):
     """The first entry against the second. At a larger table each has its own, on the same deals."""
 
+    cannot_go_on: ClassVar[str] = "a duel has one round; for another, use `referee duel`"
     margin: float
     max_hands: int
 
@@ -46,6 +61,11 @@ class Duel(Struct, frozen=True, tag="duel"):
         first, second, *company = entries
         seated = [(first, *company), (second, *company)] if company else [(first, second)]
         return [Table(number, 0, some, (1,) * len(some)) for number, some in enumerate(seated)]
+
+    def next_tables(
+        self, before: list[Table], entries: Sequence[int], settings: Settings
+    ) -> list[tuple[Company, int | None]]:
+        return [(table.entries, table.deals) for table in self.tables(entries, settings)]
 
     def possible_tables(self, entries: int, size: int) -> int:
         return 1 if size == 2 else 2

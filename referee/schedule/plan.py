@@ -4,15 +4,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from msgspec import field
+from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from referee.entries.manifest import Excluded
+from referee.entries.manifest import Excluded, Skipped
 from referee.game.chance import Seeded
 from referee.schedule.designs import Design
 from referee.schedule.matches import Block, Fixture, MatchRecord, Table
 from referee.schedule.measures import Measure, measure_for
 from referee.schedule.settings import Settings
+
+
+class Settling(Struct, frozen=True):
+    """A round that plays on until its first places are told apart or equal."""
+
+    places: int
+    margin: float
+    max_hands: int
 
 
 class Plan(Settings, frozen=True, kw_only=True, dict=True):
@@ -24,6 +32,14 @@ class Plan(Settings, frozen=True, kw_only=True, dict=True):
     first_match: int = 0
     excluded: list[Excluded] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # bots whose files changed part-way
+    turned_away: list[Excluded] = field(default_factory=list)  # an earlier version plays on
+    skipped: list[Skipped] = field(default_factory=list)
+    since: int = 1  # the first round whose tables may count
+    tables_made: int = 0  # in all rounds, if that is more than `tables` shows
+    torn: list[int] = field(default_factory=list)  # matches of blocks that a round left unfinished
+    previous_ranks: dict[int, int] = field(default_factory=dict)
+    settling: Settling | None = None
+    sequential: bool = False  # how long some tables played depended on their results
     beside: str = ""  # the results file's folder when the paths in the settings were noted
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from referee.entries.manifest import Intake
 from referee.game.rules import Rules
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
@@ -26,3 +27,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     source: str = ""  # the tournament file, if there was one
     references: list[str | dict[str, Any]] | None = None  # if there was none
     base: str = ""  # the folder that they are relative to
+    intake: Intake = Intake()
+    flags: dict[str, Any] | None = None  # that win over the file; format 1 has none
+    added: list[str] = []  # more references, from `update`
+    dropped: list[str] = []  # names

@@ -10,7 +10,7 @@ from random import Random
 
 from referee.game.chance import Seeded
 
-Company = tuple[int, ...]  # places in a list of bots
+Company = tuple[int, ...]  # entries, or places in a list of them
 
 _EFFORT = 150_000  # swaps tried for evenness; about a second
 

@@ -1,12 +1,15 @@
 """Reads a tournament file, or the command line's stand-in for one, into settings and entries."""
 
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
+from msgspec.structs import astuple, replace
 
+from referee.entries.manifest import Intake
 from referee.entries.references import Entries, Reference, as_text, find_bots
 from referee.errors import BadInput, unknown
 from referee.game.presets import DEFAULT, resolve
@@ -35,6 +38,9 @@ class _File(Struct):
     pin: bool = True
     sandbox: bool = False
     sandbox_read: list[str] = []
+    uploads: bool = False
+    name_pattern: Annotated[str, Meta(max_length=200)] = ""
+    install_requirements: bool = False
     rules: dict[str, Any] = {}
     limits: dict[str, Any] = {}
 
@@ -53,29 +59,45 @@ def is_tournament_file(argument: str) -> bool:
 
 def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
     """`flags` are keys of the file, and `preset`. Those that are not None win over the file."""
+    settings, references, _ = read_settings(source, flags)
+    prefix, size = f"{source}: " if source else "", settings.rules.players
+    base, confined = source.parent if source else Path(), settings.sandbox is not None
+    entries = find_bots(references, base, prefix, confined=confined, intake=settings.intake)
+    if (found := len(entries.bots) + len(entries.excluded)) < size:
+        raise BadInput(f"{prefix}too few bots: {found} for a table of {size}")
+    names = [bot.name for bot in entries.bots]
+    default_name = " v ".join(names) if 0 < len(names) <= 4 else f"League of {len(names)}"
+    check_size(settings, len(names), str(source or "the command line"))
+    return Draft(replace(settings, name=settings.name or default_name), RoundRobin(), entries)
+
+
+def read_settings(
+    source: Path | None, flags: dict[str, Any], base: Path = Path()
+) -> tuple[Settings, list[Reference], str | None]:
+    """With its references, and its seed if one was set. `base` serves when there is no file."""
     where = str(source or "the command line")
     table = lower_keys(read_toml(source), where) if source else {}
     given = {key: value for key, value in flags.items() if value is not None}
     preset = given.pop("preset", None)
     file = _convert(table | given, where)
-    base = source.parent if source else Path()
+    base = source.parent if source else base
     sandbox = _sandbox(file.sandbox_read, base, where) if file.sandbox else None
+    intake = _intake(file, where)
     if preset and is_tournament_file(preset):
         rules, limits = read_rules(preset, file.table_size)
         sandbox = sandbox if sandbox and sandbox.extra else read_sandbox(preset, file.sandbox)
+        intake = read_intake(preset, intake)
+        preset = as_text(Path(preset).resolve())
     else:
         rules = _rules(file, preset, where)
         limits = _limits(file.limits, rules, f"{where}: [limits]")
     if not source:  # there is no flag with which to lower it
         file.series_per_match = min(file.series_per_match, MAX_HANDS_A_MATCH // rules.hands)
-    prefix = f"{where}: " if source else ""
-    entries = find_bots(file.bots, base, prefix, confined=sandbox is not None)
-    bots, excluded = entries.bots, entries.excluded
-    names = [bot.name for bot in bots]
-    default_name = " v ".join(names) if 0 < len(names) <= 4 else f"League of {len(names)}"
+    seed = None if file.seed is None else as_text(str(file.seed))
+    given |= {"preset": preset, "bots": None, "seed": seed if "seed" in given else None}
     settings = Settings(
-        name=file.name or as_text(source.stem if source else default_name),
-        seed=secrets.token_hex(16) if file.seed is None else as_text(str(file.seed)),
+        name=file.name or as_text(source.stem if source else ""),
+        seed=secrets.token_hex(16) if seed is None else seed,
         rules=rules,
         limits=limits,
         series=file.series,
@@ -87,13 +109,10 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
         source=as_text(source.resolve()) if source else "",
         references=None if source else file.bots,
         base=as_text(base.resolve()),
+        intake=intake,
+        flags={key: value for key, value in given.items() if value is not None},
     )
-    if len(bots) + len(excluded) < rules.players:
-        raise BadInput(
-            f"{prefix}too few bots: {len(bots) + len(excluded)} for a table of {rules.players}"
-        )
-    check_size(settings, len(bots), where)
-    return Draft(settings, RoundRobin(), entries)
+    return settings, file.bots, seed
 
 
 def read_rules(given: str, table_size: int | None) -> tuple[Rules, Limits]:
@@ -116,6 +135,20 @@ def read_sandbox(given: str, asked: bool) -> Sandbox | None:
 def read_series_a_match(source: str) -> int:
     file = _without_bots(source)
     return min(file.series, file.series_per_match)
+
+
+def read_intake(given: str, asked: Intake) -> Intake:
+    """Likewise the forms in which entries are taken."""
+    own = _intake(_without_bots(given), given) if is_tournament_file(given) else Intake()
+    return Intake(*(one or other for one, other in zip(astuple(asked), astuple(own), strict=True)))
+
+
+def _intake(file: _File, where: str) -> Intake:
+    try:
+        re.compile(file.name_pattern)
+    except (re.error, OverflowError) as error:
+        raise BadInput(f"{where}: name_pattern is not a regular expression: {error}") from None
+    return Intake(file.uploads, file.name_pattern, file.install_requirements)
 
 
 def _without_bots(source: str) -> _File:

@@ -5,7 +5,7 @@ Every query is short and fetched whole, since an open cursor keeps the writer's 
 
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,12 @@ from typing import Any
 
 import msgspec
 
+from referee.entries.sources import Written
 from referee.entries.versions import Version
 from referee.errors import BadInput, unknown
 from referee.game.faults import Fault, HandFault
 from referee.game.match import SeriesTotals
-from referee.schedule.matches import MatchRecord
+from referee.schedule.matches import MatchRecord, Table
 from referee.schedule.plan import Plan
 from referee.store import format1
 from referee.store.connection import (
@@ -46,7 +47,7 @@ class Round(msgspec.Struct, array_like=True):
 
 
 class Results:
-    """`round` and `plan` are the latest. Any stored match can be read, whether it counts or not."""
+    """`round` and `plan` are at first the latest. A match can be read whether it counts or not."""
 
     def __init__(self, path: Path, database: sqlite3.Connection) -> None:
         self.path = path
@@ -69,6 +70,12 @@ class Results:
     def stored(self) -> int:
         """How many matches were written, in all rounds."""
         return sum(one.stored for one in self.rounds.values())
+
+    def go_back_to(self, number: int) -> None:
+        if number not in self.rounds:
+            there = "round 1" if len(self.rounds) == 1 else f"rounds 1 to {max(self.rounds)}"
+            raise BadInput(f"{self.path}: there is no round {number}, only {there}")
+        self.round, self.plan = self.rounds[number], self.plan_of(number)
 
     def plan_of(self, number: int) -> Plan:
         if number not in self._plans:
@@ -96,6 +103,18 @@ class Results:
     def lineup(self) -> list[Version]:
         return [self.version(entry, number) for entry, number in self.plan.lineup.items()]
 
+    def written(self) -> dict[str, Written]:
+        rows = self._rows("SELECT name, files FROM written")
+        return {str(name): msgspec.json.decode(str(text), type=Written) for name, text in rows}
+
+    def matches_at(self, tables: Iterable[Table]) -> list[MatchRecord]:
+        """In all rounds."""
+        rows = self._rows(
+            "SELECT * FROM seatings WHERE table_number IN (SELECT value FROM json_each(?))",
+            as_json([table.number for table in tables]),
+        )
+        return [self._record(row) for row in rows]
+
     def match_ids(self) -> list[int]:
         """Every stored match, in schedule order."""
         return self._ids("SELECT id FROM matches WHERE +finished <= ? ORDER BY id", self._last)
@@ -105,11 +124,12 @@ class Results:
         return self._ids(
             "SELECT match FROM seatings JOIN matches ON id = match"
             " WHERE table_number IN (SELECT value FROM json_each(?))"
-            " AND round <= ? AND +finished <= ?"
+            " AND round <= ? AND +finished <= ? AND +match NOT IN (SELECT value FROM json_each(?))"
             f" ORDER BY {'finished' if as_finished else 'deals, block, match'}",
             as_json([table.number for table in self.plan.tables]),
             self.round.number,
             self._last,
+            as_json(self.plan.torn),
         )
 
     def summaries(self, matches: Sequence[int] | None = None) -> Iterator[Summary]:
@@ -162,10 +182,10 @@ class Results:
             for place, row in zip(places, rows, strict=True)
         ]
 
-    def matches_with_faults(self) -> list[int]:
-        """Among those that count."""
-        faulty = self._ids("SELECT DISTINCT match FROM faults")
-        return sorted(set(faulty).intersection(self.counted())) if faulty else []
+    def matches_with_faults(self, *, ever: bool = False) -> list[int]:
+        """Among those that count, or else among all."""
+        faulty = set(self._ids("SELECT DISTINCT match FROM faults"))
+        return sorted(faulty and faulty.intersection(self.match_ids() if ever else self.counted()))
 
     def strays(self) -> list[int]:
         """Matches that have hands and no summary."""

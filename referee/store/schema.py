@@ -5,12 +5,16 @@ add a step like `format1`, and put a small file of the new version in tests/fixt
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 
 import msgspec
 
+from referee import __version__
+from referee.entries.sources import Written
 from referee.entries.versions import Version
 from referee.schedule.matches import MatchRecord
+from referee.schedule.plan import Plan
 
 APPLICATION_ID = int.from_bytes(b"CrZ8")
 VERSION = 2
@@ -35,6 +39,7 @@ LEAGUE = [
     """versions (
         entry INTEGER, number INTEGER, version TEXT NOT NULL, PRIMARY KEY (entry, number)
     ) WITHOUT ROWID""",
+    "written (name TEXT PRIMARY KEY, files TEXT NOT NULL) WITHOUT ROWID",
     """rounds (
         number INTEGER PRIMARY KEY, plan TEXT NOT NULL, referee TEXT NOT NULL,
         started TEXT NOT NULL, matches INTEGER NOT NULL, complete INTEGER NOT NULL
@@ -69,6 +74,21 @@ def put_versions(database: sqlite3.Connection, versions: Iterable[Version]) -> N
         database.execute(
             "REPLACE INTO versions VALUES (?, ?, ?)", (version.entry, version.number, stored)
         )
+
+
+def put_written(database: sqlite3.Connection, written: Mapping[str, Written]) -> None:
+    rows = [(name, as_json(files)) for name, files in written.items()]
+    database.executemany("REPLACE INTO written VALUES (?, ?)", rows)
+
+
+def put_round(database: sqlite3.Connection, plan: Plan) -> None:
+    """Opens it, or replaces its plan."""
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    database.execute(
+        "INSERT INTO rounds VALUES (?, ?, ?, ?, 0, 0)"
+        " ON CONFLICT (number) DO UPDATE SET plan = excluded.plan",
+        (plan.round, as_json(plan), __version__, started),
+    )
 
 
 def put_seatings(database: sqlite3.Connection, matches: Iterable[MatchRecord]) -> None:

@@ -7,14 +7,13 @@ import os
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from referee import __version__
+from referee.entries.sources import Written
 from referee.entries.versions import Version
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
@@ -31,8 +30,8 @@ from referee.store.connection import (
 from referee.store.records import PlayedMatch, StoredSummary
 from referee.store.schema import as_json
 
-LOG_BYTES_A_BOT = 4 * 1024 * 1024  # compressed, over the whole run
-_LOG_FULL = b"[later output is not kept: the limit for one bot in one run is 4 MiB]\n"
+LOG_BYTES_A_BOT = 4 * 1024 * 1024  # compressed, in one round
+_LOG_FULL = b"[later output is not kept: the limit for one bot in one round is 4 MiB]\n"
 _SEAL_SECONDS = 2
 _NO_FAULT = vars(Fault("out", ""))
 
@@ -47,7 +46,8 @@ class Writer:
     ) -> None:
         self._path, self._database, self._notice = path, database, notice
         self._place, self._identity = path.resolve(), path.stat()
-        self._logged: Counter[int] | None = None
+        self._begun = False
+        self._logged: dict[int, Counter[int]] = {}  # by round and entry
 
     def store(self, matches: Sequence[PlayedMatch]) -> None:
         with self._transaction() as database:
@@ -55,13 +55,14 @@ class Writer:
             for played in matches:
                 self._insert(played)
 
-    def revise(self, plan: Plan, versions: Iterable[Version] = ()) -> None:
-        """Replaces the plan of its round, and adds or replaces these versions."""
+    def revise(
+        self, plan: Plan, versions: Iterable[Version] = (), written: Mapping[str, Written] = {}
+    ) -> None:
+        """Opens the plan's round or replaces its plan, and likewise for the rest."""
         with self._transaction() as database:
             schema.put_versions(database, versions)
-            database.execute(
-                "UPDATE rounds SET plan = ? WHERE number = ?", (as_json(plan), plan.round)
-            )
+            schema.put_written(database, written)
+            schema.put_round(database, plan)
 
     def complete(self, plan: Plan) -> None:
         with self._transaction() as database:
@@ -70,6 +71,7 @@ class Writer:
 
     def seal(self) -> None:
         """Leaves one file that can be sent alone, or says why not."""
+        self._begun = False
         try:
             patiently(lambda: self._run("PRAGMA journal_mode = DELETE"), _SEAL_SECONDS)
         except sqlite3.DatabaseError as error:
@@ -84,14 +86,13 @@ class Writer:
     def _begin_writing(self) -> None:
         """Nothing changes the file before this, so a format 1 file stays one until it must grow."""
         with blaming_the_file(self._path):
-            sizes = self._wait("SELECT bot, sum(length(log)) FROM logs GROUP BY bot")
             old = patiently(lambda: format_of(self._database, self._path)) < 2
         if old:
             with self._atomically() as database:
                 format1.migrate(database)
         self._wait("PRAGMA journal_mode = WAL")  # which a network disk may decline
         self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
-        self._logged = Counter(dict(sizes))
+        self._begun = True
 
     def _insert(self, played: PlayedMatch) -> None:
         database, (match, seats, series) = self._database, played.summary
@@ -103,20 +104,27 @@ class Writer:
             "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)",
             [(match.id, *found[:-1], _in_short(found.fault)) for found in played.faults],
         )
-        assert self._logged is not None
+        if match.round not in self._logged:
+            sizes = database.execute(
+                "SELECT bot, sum(length(log)) FROM logs JOIN seatings USING (match)"
+                " WHERE round = ? GROUP BY bot",
+                (match.round,),
+            )
+            self._logged[match.round] = Counter(dict(sizes.fetchall()))
+        logged = self._logged[match.round]
         for entry, log in zip(match.entries, played.logs, strict=True):
-            if log and self._logged[entry] < LOG_BYTES_A_BOT:
+            if log and logged[entry] < LOG_BYTES_A_BOT:
                 packed = zlib.compress(log)
-                if self._logged[entry] + len(packed) >= LOG_BYTES_A_BOT:
+                if logged[entry] + len(packed) >= LOG_BYTES_A_BOT:
                     packed = zlib.compress(log + b"\n" + _LOG_FULL)
-                self._logged[entry] += len(packed)
+                logged[entry] += len(packed)
                 database.execute("INSERT INTO logs VALUES (?, ?, ?)", (entry, match.id, packed))
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             self._require_unmoved()
-            if self._logged is None:
+            if not self._begun:
                 self._begin_writing()
             with self._atomically() as database:
                 yield database
@@ -151,14 +159,15 @@ class Writer:
         return self._database.execute(statement).fetchall()
 
 
-def create(path: Path, plan: Plan, versions: Iterable[Version]) -> None:
+def create(
+    path: Path, plan: Plan, versions: Iterable[Version], written: Mapping[str, Written] = {}
+) -> None:
     """Hold `files.sole_writer` for this, and for `open_writer`."""
 
     def fill(database: sqlite3.Connection) -> None:
         schema.put_versions(database, versions)
-        started = datetime.now(UTC).isoformat(timespec="seconds")
-        row = plan.round, as_json(plan), __version__, started
-        database.execute("INSERT INTO rounds VALUES (?, ?, ?, ?, 0, 0)", row)
+        schema.put_written(database, written)
+        schema.put_round(database, plan)
         database.commit()
         with suppress(sqlite3.OperationalError):  # now, since later a reader could prevent it
             database.execute("PRAGMA journal_mode = WAL")

@@ -90,6 +90,7 @@ class Cluster:
     def __init__(self, address: str, tick: Callable[[], None], notice: Callable[[str], None]):
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address, self._tick, self._notice = address, tick, notice
+        self._shipped = False
         self._depot = f"referee-{secrets.token_hex(8)}"
         try:
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
@@ -111,9 +112,13 @@ class Cluster:
         self, bots: list[Bot], results: Path, jobs: Iterable[MatchJob]
     ) -> Iterator[PlayedMatch]:
         """Results come as they finish, in any order."""
-        archives = _pack([bot for bot in bots if bot.kind != "sample"], results)
+        archives = (
+            None if self._shipped else _pack([b for b in bots if b.kind != "sample"], results)
+        )
         try:
-            self._client.register_plugin(Depot(archives), name=self._depot)
+            if archives is not None:
+                self._client.register_plugin(Depot(archives), name=self._depot)
+                self._shipped = True
             if not self._client.nthreads():
                 self._notice(f"Waiting for a worker to join {self._address}")
             yield from self._play(iter(jobs))

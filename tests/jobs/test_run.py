@@ -29,7 +29,7 @@ def test_the_export_is_the_same_at_any_jobs_and_the_table_follows_from_it(refere
     assert [hand["id"] for hand in hands[:11]] == [*(f"0.0.{n}" for n in range(10)), "0.1.0"]
     assert " ".join(hands[0]) == (
         "id match series number table bots dealer dealt starter buried events ending winner "
-        "penalties scores faults"
+        "penalties scores faults round"
     )
     assert (table["seed"], table["complete"], table["hands"]) == ("7", True, len(hands))
     assert (table["scoring"], table["ranked_by"], len(hands)) == ("penalty", "score", 120)

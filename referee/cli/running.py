@@ -1,0 +1,53 @@
+"""What the commands that play a round share."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from referee.cli.signals import stop_cleanly
+from referee.errors import CannotContinue, Stopped
+
+if TYPE_CHECKING:
+    from referee.jobs.watcher import Run
+    from referee.schedule.plan import Settling
+
+
+@contextmanager
+def running(
+    path: Path, jobs: int | None, cluster: str | None, strict: bool = False
+) -> Iterator[Run]:
+    from referee.display.progress import Progress
+    from referee.display.text import command
+    from referee.host import cores
+    from referee.jobs.watcher import Run
+
+    stop_cleanly()
+    try:
+        with Progress(path) as progress:
+            yield Run(path, progress, jobs or cores.available(), cluster, strict)
+    except (KeyboardInterrupt, CannotContinue, Stopped) as error:
+        if path.exists():
+            again = command("resume", path, *(["--cluster", cluster] if cluster else []))
+            error.add_note(f"Finished matches are kept. To play the rest:\n  {again}")
+        raise
+
+
+def show(path: Path, style: str, settling: Settling | None = None) -> None:
+    from msgspec.structs import replace
+
+    from referee.display import league
+    from referee.display.designs import telling_of
+    from referee.display.text import plain
+    from referee.store.reader import open_results
+
+    with open_results(path) as results:
+        if settling and results.plan.settling != settling:  # there was nothing to play for it
+            results.plan = replace(results.plan, settling=settling, sequential=True)
+        own = telling_of(results).result(style)
+        if own or style == "csv":  # these have no other place for it
+            print(f"Results: {plain(path)}", file=sys.stderr)
+        print(own or league.show(results, style), end="")

@@ -1,0 +1,62 @@
+"""Tries bots out on the workers, and notes which of their files they wrote themselves."""
+
+from collections.abc import Mapping
+from time import monotonic
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from referee.entries import files, sources
+from referee.entries.admission import Trial, by_home, try_out
+from referee.entries.manifest import Bot, Excluded
+from referee.entries.sources import Written
+from referee.jobs.watcher import Run
+from referee.schedule.settings import Settings
+from referee.workers.pool import Pool
+
+_SLOW_SECONDS = 1
+
+
+class Tried(NamedTuple):
+    verdict: Bot | Excluded
+    source: str
+    written: Written
+
+
+def try_out_all(
+    run: Run, settings: Settings, bots: list[Bot], written: Mapping[str, Written], pool: Pool
+) -> list[Tried]:
+    """In the order of the bots. `written` is by name."""
+    run.watcher.stage("Building bots", len(bots))
+    terms = settings.rules, settings.limits, settings.sandbox, run.path.resolve()
+    trials = [
+        (Trial(own, *terms), [written.get(bot.name, Written()) for bot in own])
+        for own in by_home(bots)
+    ]
+    tried = {}
+    for some in pool.map(_try_out, trials):
+        for one in some:
+            tried[one.verdict.name if isinstance(one.verdict, Bot) else one.verdict.bot] = one
+            run.watcher.advance()
+    return [tried[bot.name] for bot in bots]
+
+
+def _try_out(job: tuple[Trial, list[Written]]) -> list[Tried]:
+    trial, written = job
+    assert trial.results
+    try:
+        before = [
+            sources.listing(b, w, trial.results) for b, w in zip(trial.bots, written, strict=True)
+        ]
+    except files.TooLarge as error:
+        return [Tried(Excluded(bot.name, str(error)), "", Written()) for bot in trial.bots]
+    began = monotonic()
+    verdicts = try_out(trial)
+    slow = monotonic() - began > _SLOW_SECONDS
+    tried = []
+    for bot, verdict, own, earlier in zip(trial.bots, verdicts, before, written, strict=True):
+        source = sources.source_of(bot, own)
+        if slow and isinstance(verdict, Excluded):
+            verdict = replace(verdict, source=source)
+        tried.append(Tried(verdict, source, sources.after(bot, own, earlier, trial.results)))
+    return tried

@@ -1,0 +1,172 @@
+"""Opens the next round of a stored league, and plays only what it lacks."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from referee.analysis.settling import further_series
+from referee.analysis.standings import League
+from referee.entries import copies
+from referee.errors import BadInput, Stopped
+from referee.jobs.lineup import Lineup, Selector
+from referee.jobs.rereading import Amendments, Reread, reread
+from referee.jobs.rounds import located, play_round, workers_for
+from referee.jobs.watcher import Run
+from referee.schedule import next_round
+from referee.schedule.plan import Plan, Settling
+from referee.store import files, writer
+from referee.store.reader import Results, open_results
+from referee.workers.pool import Pool
+
+# What can differ in a round with no effect on its matches.
+_NOTES = ("excluded", "turned_away", "skipped", "flags", "added", "dropped", "intake", "name")
+_PATHS = ("source", "base", "beside", "sandbox")
+
+
+class Request(NamedTuple):
+    amendments: Amendments = Amendments()
+    fresh: bool = False
+    places: int | None = None  # to settle
+    margin: float | None = None
+    max_hands: int | None = None
+
+    def settling(self, plan: Plan) -> Settling | None:
+        margin = plan.measure.margin if self.margin is None else self.margin
+        return Settling(self.places, margin, self.max_hands or 100_000) if self.places else None
+
+
+class Preview(NamedTuple):
+    news: list[str]
+    plan: Plan | None  # of the round that would be played, if any
+    hands: int  # at most
+
+
+def preview(run: Run, request: Request) -> Preview:
+    """Builds nothing and writes nothing, so it supposes that every new version is admitted."""
+    with open_results(run.path) as results:
+        last, now, selector = _survey(run, results, request)
+        selector.suppose_admitted()
+        plan = _next_plan(results, last, now, selector.lineup, request)
+        news = [*now.entries.notices, *_news(results, last, selector.lineup)]
+        series = sum(fixture.series for fixture in plan.fixtures)
+        due = _is_due(results, last, plan)
+    return Preview(news, plan if due else None, series * plan.rules.players * plan.rules.hands)
+
+
+def update(run: Run, request: Request) -> Settling | None:
+    """Returns what was to be settled, if anything."""
+    with open_results(run.path) as results:  # first, so that no lock is made beside another file
+        settling, resumed = request.settling(results.plan), results.plan.settling
+    with files.sole_writer(run.path), Pool(run.jobs, run.watcher.tick) as pool:
+        played = _one_round(run, request, pool)
+        if played == "finished" and settling and settling != resumed:
+            _one_round(run, request._replace(amendments=Amendments()), pool)
+    if not played:
+        run.watcher.notice("Nothing to play, so no round was opened.")
+    return settling
+
+
+def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "finished"] | None:
+    """An interrupted round is finished if its lineup stands, and is otherwise left as it is."""
+    with open_results(run.path) as results:
+        last, now, selector = _survey(run, results, request)
+        if now.settings.sandbox and selector.untried:
+            now.settings.sandbox.require()
+        selector.admit(pool)
+        lineup = selector.lineup
+        for said in (*now.entries.notices, *_news(results, last, lineup)):
+            run.watcher.notice(said)
+        if run.strict and (refused := lineup.excluded + lineup.turned_away):
+            raise Stopped(f"--strict: stopped, since {refused[0].bot} was not admitted")
+        plan = _next_plan(results, last, now, lineup, request)
+        goes_on = not request.fresh and (plan.lineup, plan.series) == (last.lineup, last.series)
+        finishing, due = goes_on and not results.complete, _is_due(results, last, plan)
+        stored, was_written = results.plan, results.written()
+    if finishing or not due:
+        plan = replace(last, **{name: getattr(plan, name) for name in (*_NOTES, *_PATHS)})
+    with writer.open_writer(run.path, run.watcher.notice) as output:
+        if not (finishing or due):
+            notes = _NOTES if stored.flags is not None else ("excluded", "turned_away", "dropped")
+            if any(getattr(plan, name) != getattr(stored, name) for name in notes) or (
+                request.amendments.flags.get("series") or lineup.written != was_written
+            ):
+                output.revise(plan, lineup.versions.values(), lineup.written)
+                output.seal()
+            return None
+        if plan.fixtures or plan.settling:
+            if plan.sandbox:
+                plan.sandbox.require()
+            selector.make_ready(set(lineup.versions), pool)
+        bots = {one.entry: one.bot for one in lineup.versions.values()}
+        with workers_for(run, list(bots.values()), pool) as workers:
+            output.revise(plan, lineup.versions.values(), lineup.written)
+            copies.discard_unused(list(bots.values()), run.path)
+            play_round(run, output, workers, bots)
+    return "finished" if finishing else "played"
+
+
+def _survey(run: Run, results: Results, request: Request) -> tuple[Plan, Reread, Selector]:
+    last = located(results.plan, run.path)
+    if why := last.design.cannot_go_on:
+        raise BadInput(f"{run.path}: {why}")
+    now = reread(results, last, request.amendments, fresh=request.fresh)
+    return last, now, Selector(run, results, last, now, fresh=request.fresh)
+
+
+def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, request: Request) -> Plan:
+    numbers, size = lineup.numbers, last.rules.players
+    if len(numbers) < size:
+        raise BadInput(f"too few bots: a table needs {size}, and {len(numbers)} can play")
+    number, fresh = last.round + 1, request.fresh
+    settling = request.settling(last)
+    same = {results.names[entry] for entry, _ in numbers.items() & last.lineup.items()}
+    plan = Plan(
+        **asdict(now.settings),
+        design=last.design,
+        lineup=numbers,
+        tables=[],
+        fixtures=[],
+        round=number,
+        since=number if fresh else last.since,
+        first_match=last.first_match + last.match_count,
+        excluded=lineup.excluded,
+        turned_away=lineup.turned_away,
+        skipped=now.entries.skipped,
+        changed=[] if fresh else [name for name in last.changed if name in same],
+        beside=last.beside,
+        settling=settling,
+        sequential=bool(settling) or (last.sequential and not fresh),
+    )
+    plan = replace(plan, seed=next_round.new_seed(plan, now.seed))
+    rounds = range(plan.since, number) if numbers != last.lineup or fresh else [last.round]
+    old = next_round.reusable((t for n in rounds for t in results.plan_of(n).tables), numbers)
+    progress = next_round.progress_of(old, results.matches_at(old))
+    plan = next_round.with_tables(plan, last, old, progress)
+    if plan.fixtures or numbers != last.lineup or settling:
+        ranks = {bot.entry: bot.rank for bot in League.of(results).bots if bot.mean is not None}
+        plan = replace(plan, previous_ranks=ranks)
+    return plan
+
+
+def _is_due(results: Results, last: Plan, plan: Plan) -> bool:
+    if plan.fixtures or plan.lineup != last.lineup:
+        return True
+    if not plan.settling:
+        return False
+    return bool(further_series(League(plan, results.names, results.summaries()), plan.settling))
+
+
+def _news(results: Results, last: Plan, lineup: Lineup) -> Iterator[str]:
+    for name, one in lineup.versions.items():
+        if (one.entry, one.number) in results.versions:
+            if last.lineup.get(one.entry) != one.number:
+                yield f"Back: {name}, version {one.number}"
+        else:
+            yield f"New: {name}" if one.number == 1 else f"Changed: {name}, version {one.number}"
+    for gone in lineup.turned_away:
+        kept = lineup.versions[gone.bot].number
+        yield f"Turned away the new {gone.bot}, so version {kept} plays on: {gone.reason}"
+    yield from (f"Excluded {gone.bot}: {gone.reason}" for gone in lineup.excluded)
+    here = {*lineup.versions, *(gone.bot for gone in lineup.excluded)}
+    yield from (f"Withdrawn: {name}" for e in last.lineup if (name := results.names[e]) not in here)

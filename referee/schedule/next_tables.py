@@ -1,0 +1,71 @@
+"""A sample of tables for a field that has changed, keeping those that can still be played."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+from referee.game.chance import Seeded
+from referee.schedule.tables import Company, table_count
+
+_GROWTH = 2  # times `max_tables`, past which kept tables give way
+
+
+def extend_sample(
+    before: Iterable[Company], entries: Sequence[int], size: int, max_tables: int, seed: str
+) -> list[Company]:
+    """Adds tables until every entry is at nearly as many as any other."""
+    present, count = set(entries), table_count(len(entries), size, max_tables)
+    sample = _Sample(Seeded(seed, "tables").shuffled(entries), size)
+    for company in before:
+        if present.issuperset(company):
+            sample.count(company, 1)
+    if len(sample.tables) > _GROWTH * max(count, max_tables):
+        while len(sample.tables) > count:
+            sample.count(max(sample.tables, key=sample.crowding), -1)
+    fair = count * size // len(entries)
+    while True:
+        seated = sample.seated
+        first = min(seated, key=seated.__getitem__)
+        if seated[first] >= max(fair - 1, max(seated.values()) - 1, 1):
+            break
+        if not (new := sample.company_for([first])):
+            break
+        sample.count(new, 1)
+    return list(sample.tables)
+
+
+class _Sample:
+    def __init__(self, entries: list[int], size: int) -> None:
+        self.tables: dict[Company, None] = {}
+        self.seated = dict.fromkeys(entries, 0)
+        self._met: Counter[tuple[int, ...]] = Counter()
+        self._size = size
+
+    def count(self, company: Company, step: int) -> None:
+        company = tuple(sorted(company))
+        if step > 0:
+            self.tables[company] = None
+        else:
+            del self.tables[company]
+        for entry in company:
+            self.seated[entry] += step
+        for pair in combinations(company, 2):
+            self._met[pair] += step
+
+    def crowding(self, company: Company) -> int:
+        return sum(self.seated[entry] for entry in company)
+
+    def company_for(self, chosen: list[int]) -> Company | None:
+        """A new table with these, filled with whoever has played, and met them, the least."""
+        if len(chosen) == self._size:
+            company = tuple(sorted(chosen))
+            return None if company in self.tables else company
+
+        def cost(entry: int) -> int:
+            met = sum(self._met[min(entry, other), max(entry, other)] for other in chosen)
+            return self.seated[entry] + 2 * met
+
+        for entry in sorted((one for one in self.seated if one not in chosen), key=cost):
+            if found := self.company_for([*chosen, entry]):
+                return found
+        return None

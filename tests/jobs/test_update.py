@@ -1,0 +1,225 @@
+"""A league that goes on."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests import held
+from tests.support import COMMAND, ROOT, Referee, require_programs, wait_until
+
+BOT = "from referee.bot import run\n{}\nrun(lambda view: view.legal[{}])\n"
+LEAGUE = 'bots = ["entries/*", "sample:dump"]\nseries = 1\nseed = 1\nrules.hands = 2\n'
+TABLE = 4  # hands
+
+
+def hand_in(referee, name, move=0, more=""):
+    referee.write(f"entries/{name}/bot.toml", 'command = "{python} bot.py"')
+    referee.write(f"entries/{name}/bot.py", BOT.format(more, move))
+
+
+def begin(referee, settings=""):
+    hand_in(referee, "ann")
+    hand_in(referee, "bob", -1)
+    referee.write("t.toml", LEAGUE + settings)
+    return referee.json("run", "t.toml", "--out=r.db")
+
+
+def versions(table):
+    return {bot["bot"]: bot["version"] for bot in table["standings"]}
+
+
+def nothing_to_do(referee, *more):
+    before = (referee.folder / "r.db").read_bytes()
+    said = referee("update", "r.db", *more).stderr
+    return "Nothing to play" in said and (referee.folder / "r.db").read_bytes() == before
+
+
+def test_a_changed_entry_plays_its_own_tables_and_its_old_version_can_return(referee):
+    first = begin(referee)
+    hands = referee.export("r.db")
+    assert nothing_to_do(referee)
+    hand_in(referee, "ann", -1)
+    preview = referee.json("update", "r.db", "--dry-run")
+    assert preview == {"round": 2, "tables": 2, "hands": 8, "news": ["Changed: ann, version 2"]}
+
+    second = referee.json("update", "r.db")
+    assert (second["round"], second["played"], second["hands"]) == (2, 2 * TABLE, 3 * TABLE)
+    assert (versions(second), second["seed"] == "1") == ({"ann": 2, "bob": 1, "dump": 1}, False)
+    ranks = {bot["bot"]: bot["rank"] for bot in first["standings"]}
+    assert {bot["bot"]: bot["previous_rank"] for bot in second["standings"]} == ranks
+    every = referee.export("r.db")
+    assert every[: len(hands)] == hands
+    assert {(hand["round"], "ann" in hand["bots"]) for hand in every[len(hands) :]} == {(2, True)}
+    assert len({hand["id"] for hand in every}) == 5 * TABLE
+    assert referee.json("table", "r.db", "--round=1") == first
+    assert "played" in referee("replay", "r.db", every[-1]["id"]).stdout
+
+    hand_in(referee, "ann")
+    third = referee.json("update", "r.db")
+    assert (third["round"], third["played"], versions(third)["ann"]) == (3, 0, 1)
+    assert [bot["mean"] for bot in third["standings"]] == [b["mean"] for b in first["standings"]]
+    assert "Verified 20 hands" in referee("verify", "r.db").stdout
+    assert "only rounds 1 to 3" in referee("table", "r.db", "--round=4", status=2).stderr
+    assert [path.name for path in referee.folder.glob("*r.db*")] == ["r.db"]
+
+
+def test_entries_come_and_go_and_amendments_last(referee, tmp_path):
+    project = Referee(tmp_path / "project")
+    begin(project)
+    project.write("late.py", BOT.format("", 0))
+    done = project("update", "r.db", "--add", "late.py", "--drop", "BOB", "--series", "2")
+    assert ("New: late" in done.stderr, "Withdrawn: bob" in done.stderr) == (True, True)
+    assert "t, round 2" in done.stdout
+    assert [line.split()[3] for line in done.stdout.splitlines() if " late " in line] == ["new"]
+    moved = Referee(project.folder.rename(tmp_path / "moved"))
+    assert nothing_to_do(moved)
+    table = moved.json("table", "r.db")
+    assert (table["hands"], table["played"]) == (6 * TABLE, 5 * TABLE)
+    shutil.rmtree(moved.folder / "entries" / "ann")
+    table = moved.json("update", "r.db", "--add", "entries/bob")
+    assert (set(versions(table)), table["played"]) == ({"bob", "late", "dump"}, 3 * TABLE)
+    assert "did you mean 'late'" in moved("update", "r.db", "--drop", "lat", status=2).stderr
+    moved("verify", "r.db")
+
+
+def test_some_bots_can_be_ranked_by_their_own_tables(referee):
+    begin(referee)
+    table = referee.json("table", "r.db", "--without", "dump")
+    assert table == referee.json("table", "r.db", "--only", "ann", "--only", "bob")
+    own = [hand for hand in referee.export("r.db") if "dump" not in hand["bots"]]
+    for bot in table["standings"]:
+        assert bot["total"] == sum(hand["scores"][hand["bots"].index(bot["bot"])] for hand in own)
+    assert "no table of 2" in referee("table", "r.db", "--only", "ann", status=2).stderr
+
+
+def test_a_fresh_round_has_new_deals_which_follow_only_from_a_seed_that_was_set(referee):
+    begin(referee)
+    shutil.copy(referee.folder / "r.db", referee.folder / "twin.db")
+    table, twin = (referee.json("update", name, "--fresh") for name in ("r.db", "twin.db"))
+    assert (table["played"], table["hands"], table["seed"]) == (12, 12, twin["seed"])
+    assert len({str(hand["dealt"]) for hand in referee.export("r.db")}) == 12
+    referee.write("t.toml", LEAGUE.replace("seed = 1", ""))
+    assert len({referee.json("update", n, "--fresh")["seed"] for n in ("r.db", "twin.db")}) == 2
+
+
+def test_changed_rules_or_limits_are_refused_by_name(referee):
+    begin(referee)
+    referee.write("t.toml", LEAGUE + "rules.hand_size = 6\nlimits.move_ms = 5")
+    assert "hand_size (5 to 6), move_ms (100 to 5)" in referee("update", "r.db", status=2).stderr
+
+
+def test_flags_of_the_first_run_still_hold_and_a_duel_cannot_go_on(referee):
+    bots = ["sample:dump", "sample:keeper", "--series=1", "--rules=mau-mau"]
+    referee("run", *bots, "--out=r.db")
+    assert nothing_to_do(referee)
+    referee("duel", *bots, "--out=duel.db")
+    assert "a duel has one round" in referee("update", "duel.db", status=2).stderr
+
+
+def test_what_a_build_or_play_wrote_makes_no_new_version(referee):
+    begin(referee)
+    writes = "import os, time\nfor name in 'old.log', f'{os.getpid()}.tmp':\n"
+    hand_in(referee, "ann", more=writes + "    print(time.time(), file=open(name, 'a'))")
+    referee.write("entries/ann/old.log", "")
+    build = "sh -c 'date +%N > built; date +%N >> lock.toml'"
+    referee.write("entries/bob/bot.toml", f'command = "{{python}} bot.py"\nbuild = "{build}"')
+    referee.write("entries/bob/lock.toml", "")
+    assert versions(referee.json("update", "r.db")) == {"ann": 2, "bob": 2, "dump": 1}
+    assert versions(referee.json("update", "r.db", "--series=2")) == {"ann": 2, "bob": 2, "dump": 1}
+    assert nothing_to_do(referee)
+    referee.write("entries/ann/old.log", "by hand")
+    referee.write("entries/bob/lock.toml", "by hand")
+    assert versions(referee.json("update", "r.db")) == {"ann": 3, "bob": 3, "dump": 1}
+
+
+def test_an_edit_during_play_is_a_new_version_at_the_next_update(project, gate):
+    with held.held_run(project, gate):
+        held.write_bot(project, gate, move=-1)
+    table = project.json("update", "r.db")
+    assert (versions(table)["mine"], table["changed"]) == (2, [])
+
+
+def test_an_unconfined_entry_whose_new_version_fails_is_excluded(referee):
+    begin(referee)
+    hand_in(referee, "ann", more="raise SystemExit('oops')")
+    table = referee.json("update", "r.db")
+    assert (set(versions(table)), table["excluded"][0]["bot"]) == ({"bob", "dump"}, "ann")
+    assert nothing_to_do(referee)
+
+
+def test_files_that_were_slow_to_fail_are_not_tried_again(referee):
+    hand_in(referee, "cat", more="import time\nopen('../../tries', 'a').write('x')\ntime.sleep(60)")
+    begin(referee, "limits.start_ms = 1100")
+    assert nothing_to_do(referee)
+    assert (referee.folder / "tries").read_text() == "x"
+
+
+def test_a_confined_entrys_earlier_version_plays_on_when_a_new_one_fails(referee):
+    require_programs("bwrap")
+    begin(referee, "sandbox = true")
+    shutil.copy(referee.folder / "r.db", referee.folder / "twin.db")
+    hand_in(referee, "ann", more="raise SystemExit('oops')")
+    shown = " ".join(referee("update", "r.db").stdout.split())
+    assert ("a new version of ann" in shown, "oops" in shown, "round" in shown) == (
+        True,
+        True,
+        False,
+    )
+    hand_in(referee, "cat")
+    table = referee.json("update", "r.db")
+    assert (versions(table)["ann"], table["turned_away"][0]["bot"]) == (1, "ann")
+    assert (table["played"], sum(bot["faults"] for bot in table["standings"])) == (3 * TABLE, 0)
+    assert referee.json("update", "twin.db")["seed"] != table["seed"]
+
+
+@pytest.mark.parametrize("how", ["resume", "update", "change"])
+def test_an_interrupted_update_goes_on(project, gate, how):
+    project("run", "t.toml", "--out=r.db")
+    held.write_bot(project, gate, move=-1)
+    shutil.copy(project.folder / "r.db", project.folder / "unbroken.db")
+    project("update", "unbroken.db")
+    (gate / "hold").touch()
+    with subprocess.Popen([*COMMAND, "update", "r.db", "--jobs=2"], cwd=project.folder) as run:
+        wait_until(lambda: held.stored(project.folder / "r.db") > 6)
+        run.kill()
+    (gate / "hold").unlink()
+    if how == "change":
+        table = project.json("update", "r.db", "--add", "sample:random")
+        assert (table["round"], table["complete"], table["hands"]) == (3, True, 6 * 6)
+    else:
+        assert project.json(how, "r.db")["round"] == 2
+        assert project.export("r.db") == project.export("unbroken.db")
+    project("verify", "r.db")
+
+
+def test_a_file_of_format_1_goes_on(referee):
+    shutil.copy(ROOT / "tests/fixtures/format-1-unfinished.db", referee.folder / "r.db")
+    assert referee.json("update", "r.db")["round"] == 1
+    table = referee.json("update", "r.db", "--add", "sample:tracker")
+    assert (table["round"], table["played"], set(versions(table).values())) == (2, 120, {1})
+    assert nothing_to_do(referee)
+    referee("verify", "r.db")
+
+
+def test_a_newcomer_with_a_taken_name_does_not_become_the_bot_that_had_it(referee):
+    begin(referee)
+    hand_in(referee, "dump")
+    table = referee.json("update", "r.db")
+    assert (versions(table)["dump"], versions(table)["dump#2"], table["played"]) == (1, 1, 12)
+
+
+def test_settling_plays_on_until_it_can_say_why_it_stopped(referee):
+    bots = json.dumps(["sample:keeper", "sample:random", "sample:random"])
+    referee.write("t.toml", f"bots = {bots}\nseries = 2\nseed = 1")
+    referee("run", "t.toml", "--out=r.db")
+    table = referee.json("update", "r.db", "--settle=1", "--max-hands=90")
+    assert (table["settled"], table["settled_by"], table["played"]) == (False, "max_hands", 80)
+    assert "Still in doubt: " in referee("table", "r.db").stdout
+    table = referee.json("update", "r.db", "--settle=1")
+    assert (table["settled"], table["settled_by"], table["round"]) == (True, "separation", 3)
+    assert (table["standings"][0]["bot"], table["standings"][0]["worst_rank"]) == ("keeper", 1)
+    assert nothing_to_do(referee, "--settle=1")
+    assert "go with --settle" in referee("update", "r.db", "--margin=1", status=2).stderr
+    referee("verify", "r.db")
