@@ -7,6 +7,7 @@ from itertools import combinations
 from referee.game.chance import Seeded
 from referee.schedule.tables import Company, table_count
 
+_MEETING = 5  # tables played that weigh as much as one earlier meeting, in choosing company
 _GROWTH = 2  # times `max_tables`, past which kept tables give way
 
 
@@ -63,7 +64,7 @@ class _Sample:
 
         def cost(entry: int) -> int:
             met = sum(self._met[min(entry, other), max(entry, other)] for other in chosen)
-            return self.seated[entry] + 2 * met
+            return self.seated[entry] + _MEETING * met
 
         for entry in sorted((one for one in self.seated if one not in chosen), key=cost):
             if found := self.company_for([*chosen, entry]):
