@@ -1,11 +1,14 @@
-"""Builds a bot where it lies, or a sample in the cache."""
+"""Installs a bot's requirements, and builds it where it lies, or a sample in the cache."""
 
 import shutil
 import tempfile
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from referee.entries import samples
 from referee.entries.manifest import Bot
+from referee.entries.requirements import install
 from referee.errors import BadInput, CannotContinue
 from referee.game.faults import Fault
 from referee.host.build import run_build
@@ -16,11 +19,16 @@ from referee.host.sandbox import Sandbox
 
 
 def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
+    if fault := install(bot, limits):
+        return fault
     if not bot.build:
         return None
     home = samples.home_of(bot)
     if bot.kind != "sample":
-        return run_async(run_build, Program(bot.build, home), limits, sandbox)
+        # An archive has no folder but its copy. Any other bot is copied after it is built.
+        program = samples.program_of(bot if bot.kind == "archive" else replace(bot, copy=""))
+        fault = run_async(run_build, program._replace(words=bot.build), limits, sandbox)
+        return fault or install(bot, limits)  # the build may have written requirements.txt
     if home.exists():
         return None
     # A sample is our own code and must fetch its library, so its build is not confined.

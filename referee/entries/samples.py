@@ -1,6 +1,5 @@
 """The bots shipped with the package, and the cache in which those with a build are built."""
 
-import os
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from referee.entries.files import digest
 from referee.entries.manifest import Bot, from_folder
+from referee.entries.requirements import cache_folder, packages_of
 from referee.errors import BadInput, unknown
 from referee.host.launch import Program
 from referee.host.sandbox import PACKAGE
@@ -37,17 +37,18 @@ def renewed(bot: Bot) -> Bot:
 
 
 def home_of(bot: Bot) -> Path:
-    """A bot's own files on this machine: a folder, or one script."""
+    """A bot's own files on this machine: a folder, one script, or an archive."""
     if bot.kind != "sample":
         return Path(bot.path)
     return _cached(bot.path) if bot.build else FOLDER / bot.path
 
 
 def program_of(bot: Bot) -> Program:
-    return Program(bot.command, home_of(bot), Path(bot.copy) if bot.copy else None)
+    return Program(
+        bot.command, home_of(bot), Path(bot.copy) if bot.copy else None, packages_of(bot)
+    )
 
 
 @cache
 def _cached(name: str) -> Path:
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return root.resolve() / "referee" / f"{name}-{digest(FOLDER / name)[:16]}"
+    return cache_folder() / f"{name}-{digest(FOLDER / name)[:16]}"

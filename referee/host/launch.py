@@ -34,6 +34,7 @@ class Program(NamedTuple):
     words: tuple[str, ...]
     home: Path  # its folder, or its one script
     copy: Path | None = None  # what the sandbox shows it there, if not the files themselves
+    packages: Path | None = None  # where its requirements are installed
 
     @property
     def files(self) -> Path:
@@ -47,25 +48,29 @@ class Launch(NamedTuple):
     env: dict[str, str]
     confined: bool
     arguments: tuple[str, ...] = ()  # as the author wrote them
+    packages: Path | None = None
 
 
 def launch(
     program: Program, limits: Limits, sandbox: Sandbox | None, *, building: bool = False
 ) -> Launch:
-    words, home, files = program.words, program.home, program.files
+    words, home, files, packages = program.words, program.home, program.files, program.packages
     argv = [word.replace("{python}", sys.executable) for word in words]
     folder = files.parent if os.path.isfile(files) else files
     if sandbox:
-        argv, env = sandbox.confine(argv, home, files, limits, building=building), sandbox.env()
+        argv = sandbox.confine(argv, home, files, limits, building=building, packages=packages)
+        env = sandbox.env()
     else:
         # With PYTHONUNBUFFERED, a bot that never flushes would pass here and fail elsewhere.
         env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
         env["PWD"] = str(folder)  # make believes this, and not the system
+    if packages:  # first, so that its own versions win over ours
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(packages), env.get("PYTHONPATH")]))
     if sys.platform == "win32":
         env["PYTHONUTF8"] = "1"  # or its log and the files it opens are in a local code page
     # A Python bot that loops over a set should play the same way every time.
     env["PYTHONHASHSEED"] = "0"
-    return Launch(words[0], argv, folder, env, sandbox is not None, words[1:])
+    return Launch(words[0], argv, folder, env, sandbox is not None, words[1:], packages)
 
 
 def why_not_run(launch: Launch, reason: str) -> str:
@@ -105,7 +110,7 @@ def why_not_run(launch: Launch, reason: str) -> str:
 
 def why_it_ended(launch: Launch, stderr: str) -> str:
     """Advice for a program that ended at once, because the sandbox, a shell or `env` could not
-    run what it named, or because it named the wrong Python. Otherwise "".
+    run what it named, or because its Python lacks a module. Otherwise "".
     """
     _, found, reason = stderr.partition(f"prlimit: failed to execute {launch.program}: ")
     if found and launch.confined:
@@ -118,6 +123,12 @@ def why_it_ended(launch: Launch, stderr: str) -> str:
     lacking = re.search("No module named '(referee|msgpack)[\\w.]*'|Python was not found", stderr)
     if lacking and _PYTHON.fullmatch(os.path.basename(launch.program)):
         return f'{launch.program} said "{lacking[0]}"; {_USE_OURS}'
+    lacking = re.search(r"No module named '[\w.]{1,80}'", stderr)
+    if lacking and not launch.packages and os.path.isfile(launch.folder / "requirements.txt"):
+        return (
+            f'it said "{lacking[0]}"; a requirements.txt is installed only with '
+            "--install-requirements, or install_requirements = true in the tournament file"
+        )
     return ""
 
 

@@ -57,9 +57,19 @@ class Sandbox(Struct, frozen=True):
         return env
 
     def confine(
-        self, argv: list[str], home: Path, files: Path, limits: Limits, *, building: bool = False
+        self,
+        argv: list[str],
+        home: Path,
+        files: Path,
+        limits: Limits,
+        *,
+        building: bool = False,
+        packages: Path | None = None,
     ) -> list[str]:
-        """The program finds `files`, a folder or a script, at the path `home`."""
+        """The program finds `files`, a folder or a script, at the path `home`.
+
+        It can also read `packages`, which hold its own requirements.
+        """
         folder = home.parent if os.path.isfile(files) else home
         scratch = (BUILD_SCRATCH_MB if building else limits.scratch_mb) * _MIB
         processes = BUILD_PROCESSES if building else limits.processes
@@ -71,7 +81,7 @@ class Sandbox(Struct, frozen=True):
         for place in ("/tmp", "/dev/shm"):
             words += ["--perms", "1777", "--size", str(scratch), "--tmpfs", place]
         # bubblewrap makes missing parents for its own user alone, which would shut out any other.
-        readable = self.readable()
+        readable = self.readable() + ([packages] if packages else [])
         for parent in sorted({parent for path in [*readable, home] for parent in path.parents}):
             words += ["--dir", str(parent)]
         for path in readable:

@@ -57,7 +57,9 @@ class Depot(distributed.WorkerPlugin):
         with self._lock:
             if bot.kind != "sample":
                 bot = replace(bot, path=str(self._unpack(bot.path)), fingerprint="", copy="")
-            recipe = bot.path, bot.build, bot.command
+            if bot.kind == "archive":  # what was shipped is its unpacked folder
+                bot = replace(bot, kind="folder")
+            recipe = bot.path, bot.build, bot.command, bot.install_requirements
             if recipe not in self._tried:
                 if job.sandbox and not self._tried:
                     job.sandbox.require()
@@ -155,6 +157,6 @@ def _pack(bots: list[Bot], results: Path) -> dict[str, bytes]:
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
             for file in dict.fromkeys([home, *contents[path]]):
-                archive.add(file, file.relative_to(home.parent), recursive=False)
+                archive.add(file, Path(path).name / file.relative_to(home), recursive=False)
         archives[path] = packed.getvalue()
     return archives

@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 from importlib.util import find_spec
@@ -7,6 +8,7 @@ import pytest
 
 from tests.hosted import entry
 from tests.support import COMMAND, require, wait_until
+from tests.wheels import needing, offer, wheel
 
 # It notes each start, and waits while a file named `hold` exists.
 SCRIPT = """
@@ -62,6 +64,22 @@ def test_a_cluster_gives_the_same_export_even_when_a_worker_is_killed(referee, c
     assert here == str(referee.folder / "built")
     assert len(set(on_workers)) == len(on_workers) > 0
     assert all("/workers/" in folder for folder in on_workers)
+
+
+@pytest.mark.slow
+def test_workers_install_the_requirements_of_an_archive(referee, monkeypatch, request):
+    wheel(offer(referee.folder, monkeypatch), "a", "1")
+    cluster = request.getfixturevalue("cluster")  # only now, so that its workers find the wheel
+    needing(referee.folder / "inner", "a==1", "import a")
+    shutil.make_archive(referee.folder / "zoe", "zip", referee.folder, "inner")
+    settings = "series = 1\nuploads = true\ninstall_requirements = true\nlimits.move_ms = 600000"
+    referee.write("t.toml", f'bots = ["zoe.zip", "sample:keeper"]\n{settings}')
+    env = os.environ | {"XDG_CACHE_HOME": str(referee.folder / "organiser")}
+    referee("run", "t.toml", "--out=r.db", "--cluster", cluster.scheduler_address, env=env)
+    hands = referee.export("r.db")
+    assert hands
+    assert not any(hand["faults"] for hand in hands)
+    assert len(list(referee.folder.glob("cache/referee/requirements/*/a.py"))) == 1
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
