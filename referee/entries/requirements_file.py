@@ -85,7 +85,7 @@ def _requirement(line: str) -> str:
         raise Unmet(f"has the pip option {option[1]}; {_REMEDY}")
     head = line.partition(";")[0].strip()
     if re.search(r"[/\\@:]|^\.", head):
-        raise Unmet(f"is a URL or a path; {_REMEDY}, as pip list --format=freeze does")
+        raise Unmet(f"is a URL or a path; {_REMEDY} (pip list --format=freeze does)")
     try:
         found = Requirement(line)
         if found.marker and not found.marker.evaluate():
