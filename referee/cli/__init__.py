@@ -7,10 +7,16 @@ from typing import Any
 import click
 
 from referee import __version__
-from referee.cli import authoring, playing, reading, streams, updating
+from referee.cli import auditing, authoring, playing, reading, streams, updating
 from referee.errors import BadInput, CannotContinue, Stopped
 
-_COMMANDS = [*playing.COMMANDS, updating.update, *reading.COMMANDS, *authoring.COMMANDS]
+_COMMANDS = [
+    *playing.COMMANDS,
+    updating.update,
+    *reading.COMMANDS,
+    auditing.audit,
+    *authoring.COMMANDS,
+]
 
 
 class _Referee(click.Group):

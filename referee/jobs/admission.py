@@ -1,6 +1,7 @@
 """Tries bots out on the workers, and notes which of their files they wrote themselves."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from referee.entries import files, sources
 from referee.entries.admission import Trial, by_home, try_out
+from referee.entries.likeness import likeness_of
 from referee.entries.manifest import Bot, Excluded
 from referee.entries.sources import Written
 from referee.jobs.watcher import Run
@@ -58,5 +60,9 @@ def _try_out(job: tuple[Trial, list[Written]]) -> list[Tried]:
         source = sources.source_of(bot, own)
         if slow and isinstance(verdict, Excluded):
             verdict = replace(verdict, source=source)
-        tried.append(Tried(verdict, source, sources.after(bot, own, earlier, trial.results)))
+        now = sources.after(bot, own, earlier, trial.results)
+        if isinstance(verdict, Bot) and not (bot.fingerprint and bot.likeness):
+            with suppress(files.TooLarge):  # it has grown since its fingerprint, which will serve
+                verdict = replace(verdict, likeness=likeness_of(verdict, now, trial.results))
+        tried.append(Tried(verdict, source, now))
     return tried
