@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from referee.entries import requirements
 from referee.entries.admission import Trial, try_out
+from referee.entries.build import build
 from referee.entries.manifest import Bot
 from referee.entries.requirements import install, packages_of
 from referee.entries.requirements_file import Unmet, parse
@@ -201,4 +202,5 @@ def test_an_archive_is_built_and_played_in_its_copy(tmp_path, wheels, sandbox):
     bot = bot_in(tmp_path / "copy", "referee", "open('built')")
     (tmp_path / "x.zip").touch()
     bot = replace(bot, kind="archive", path=str(tmp_path / "x.zip"), copy=bot.path)
-    assert isinstance(tried(replace(bot, build=("touch", "built")), sandbox), Bot)
+    assert build(replace(bot, build=("touch", "built")), PATIENT, sandbox) is None
+    assert isinstance(tried(bot, sandbox), Bot)
