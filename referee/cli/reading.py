@@ -79,6 +79,7 @@ def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> N
             return
         from referee.jobs.replay_into import cast, replay_into
 
+        results.require_original("replay a hand into a bot")
         bot, seat = cast(results, hand, into, seen_as)
         comparison = Comparison(bot.name, ink)
         finished = replay_into(results, hand, bot, seat, comparison)
@@ -96,6 +97,7 @@ def logs(path: Path, name: str) -> None:
     from referee.store.reader import open_results
 
     with open_results(path) as results:
+        results.require_original("read a log")
         if not sum(map(sys.stdout.write, faults.logs(results, name))):
             print(f"{plain(name)} printed nothing and had no faults.", file=sys.stderr)
 
@@ -125,15 +127,28 @@ def verify(path: Path) -> None:
     print(f"Verified {count(hands, 'hand')}: every deal, move, score and total holds.{unfinished}")
 
 
-@click.command(short_help="Print every hand as JSON Lines.")
+@click.command(short_help="Print every hand as JSON, or make a public copy.")
 @options.results
-def export(path: Path) -> None:
+@click.option(
+    "--public",
+    "copy",
+    type=options.new_file,
+    metavar="COPY",
+    help="Instead, write a results file to publish, with no log, path or word of a bot's.",
+)
+def export(path: Path, copy: Path | None) -> None:
     """Prints every stored hand as one line of JSON, in schedule order."""
     from referee.analysis.export import lines
+    from referee.display.text import plain
+    from referee.store.public import write_copy
     from referee.store.reader import open_results
 
     with open_results(path) as results:
-        sys.stdout.writelines(lines(results))
+        if copy is None:
+            sys.stdout.writelines(lines(results))
+        else:
+            write_copy(results, copy)
+            print(plain(copy))
 
 
 @click.command(short_help="Write a run as one web page.")
@@ -147,16 +162,55 @@ def export(path: Path) -> None:
 @click.option(
     "--hand", "hand_ids", metavar="ID", multiple=True, help="Embed this hand too. Repeatable."
 )
-def report(path: Path, out: Path | None, hand_ids: tuple[str, ...]) -> None:
+@options.round_number
+@click.option(
+    "--with-logs",
+    is_flag=True,
+    help="Show what bots wrote even if they were sandboxed. It can quote their source.",
+)
+def report(
+    path: Path,
+    out: Path | None,
+    hand_ids: tuple[str, ...],
+    round_number: int | None,
+    with_logs: bool,
+) -> None:
     """Writes one HTML file that works offline: standings, charts, faults, rules and replays."""
     from referee.display.report import page
     from referee.display.text import plain
     from referee.store.reader import open_results
 
     with open_results(path) as results:
+        if round_number is not None:
+            results.go_back_to(round_number)
         out = out or path.with_suffix(".html")
-        page.write(results, out, [results.find_hand(text) for text in hand_ids])
+        asked = [results.find_hand(text) for text in hand_ids]
+        page.write(results, out, asked, with_logs=with_logs)
     print(plain(out))
 
 
-COMMANDS = [table, replay, report, logs, verify, export]
+@click.command(short_help="Write a private web page for each entry.")
+@options.results
+@click.option(
+    "--out", "folder", type=options.PATH, required=True, metavar="FOLDER", help="Where they go."
+)
+@options.round_number
+def feedback(path: Path, folder: Path, round_number: int | None) -> None:
+    """Writes FOLDER/NAME.html for each entry: its rank, opponents, faults, log and worst hands,
+    or why it was excluded. Earlier feedback is replaced, and no other file is."""
+    from referee.display.report.feedback import left_over, write
+    from referee.display.text import plain
+    from referee.store.reader import open_results
+
+    with open_results(path) as results:
+        results.require_original("write feedback")
+        if round_number is not None:
+            results.go_back_to(round_number)
+        pages = write(results, folder)
+    for name, page in pages.items():
+        print(plain(page if page.stem == name else f"{page} (for {name})"))
+    for page in left_over(folder, pages):
+        print(f"{plain(page)} is earlier feedback, and was left as it is.", file=sys.stderr)
+
+
+COMMANDS = [table, replay, report, feedback, logs, verify, export]

@@ -10,6 +10,7 @@ from referee.analysis import faults
 from referee.analysis.faults import Incident
 from referee.display.grid import Grid, as_csv, as_json
 from referee.display.text import command, paragraph, plain, plain_lines
+from referee.entries.manifest import Excluded
 from referee.game.faults import Fault
 from referee.store.reader import Results
 
@@ -57,7 +58,9 @@ def logs(results: Results, name: str) -> Iterator[str]:
     """What a bot printed in each match, with its faults there."""
     if report := _exclusion(results, name):
         yield report
-        return
+        # It may have played in earlier rounds.
+        if name.casefold() not in map(str.casefold, results.names.values()):
+            return
     entry = results.find_bot(name)
     by_match: dict[int, list[Incident]] = defaultdict(list)
     for incident in faults.incidents(results, results.names[entry], ever=True):
@@ -74,6 +77,9 @@ def logs(results: Results, name: str) -> Iterator[str]:
         yield f"--- match {plain(match)}\n"
         yield plain_lines(log.decode(errors="backslashreplace").rstrip("\r\n")) + "\n"
     yield from faults_before(float("inf"))
+    for gone in results.plan.turned_away:
+        if gone.bot == results.names[entry]:
+            yield "--- " + _refusal(f"A new version of {gone.bot} was turned away", gone)
 
 
 def headline(incident: Incident) -> str:
@@ -126,9 +132,13 @@ def _exclusion(results: Results, name: str) -> str:
     playing = {results.names[entry] for entry in results.plan.lineup}
     for gone in results.plan.excluded:
         if gone.bot.casefold() == name.casefold() and name not in playing:
-            said = paragraph(plain(f"{gone.bot} was excluded: {gone.reason}"), "", "  ")
-            return f"{said}\n{plain_lines(gone.output)}".strip() + "\n"
+            return _refusal(f"{gone.bot} was excluded", gone)
     return ""
+
+
+def _refusal(what: str, gone: Excluded) -> str:
+    said = paragraph(plain(f"{what}: {gone.reason}"), "", "  ")
+    return f"{said}\n{plain_lines(gone.output)}".strip() + "\n"
 
 
 def _fields(path: Path, incident: Incident) -> dict[str, Any]:

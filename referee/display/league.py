@@ -10,11 +10,13 @@ from referee.display.designs import Telling, telling_of
 from referee.display.grid import Grid, as_csv, as_json
 from referee.display.rules import in_brief
 from referee.display.text import command, count, listed
+from referee.entries.manifest import Excluded
 from referee.schedule.plan import Plan, Settling
 from referee.store.reader import Results
 
 _FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]
 _FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
+_SKIPPED = 5
 
 
 def show(results: Results, style: str) -> str:
@@ -25,7 +27,11 @@ def show(results: Results, style: str) -> str:
         rows = [_flat(bot) for bot in league.standings]
         return as_csv(list(rows[0]), [row.values() for row in rows])
     table = grid(league)
-    table.notes = notes(telling_of(results), league)
+    plan = league.plan
+    table.notes = notes(telling_of(results), league) + refusals(plan.turned_away, plan.excluded)
+    table.notes += [f"Skipped: {one.file}: {one.reason}" for one in plan.skipped[:_SKIPPED]]
+    if more := len(plan.skipped[_SKIPPED:]):
+        table.notes.append(f"Skipped: {count(more, 'more file')}, which --format=json lists.")
     if any(bot.faults for bot in league.bots):
         table.notes += [
             "To see the faults:",
@@ -98,11 +104,15 @@ def notes(telling: Telling, league: League) -> list[str]:
         lines.append(f"Tables: a balanced sample of {len(plan.tables):,} out of {possible:,}.")
     if plan.changed:
         lines.append(f"Changed part-way through the run: {listed(plan.changed)}.")
-    for gone in plan.turned_away:
-        lines.append(
-            f"Turned away: a new version of {gone.bot}, so the last plays on: {gone.reason}"
-        )
-    return lines + [f"Excluded: {gone.bot}: {gone.reason}" for gone in plan.excluded]
+    return lines
+
+
+def refusals(turned_away: list[Excluded], excluded: list[Excluded]) -> list[str]:
+    """Apart from `notes`, since a reason may quote the bot."""
+    return [
+        f"Turned away: a new version of {gone.bot}, so the last plays on: {gone.reason}"
+        for gone in turned_away
+    ] + [f"Excluded: {gone.bot}: {gone.reason}" for gone in excluded]
 
 
 def _settled(league: League, asked: Settling) -> str:

@@ -41,6 +41,7 @@ class Plan(Settings, frozen=True, kw_only=True, dict=True):
     settling: Settling | None = None
     sequential: bool = False  # how long some tables played depended on their results
     beside: str = ""  # the results file's folder when the paths in the settings were noted
+    public: bool = False  # in a copy that `export --public` made
 
     @cached_property
     def measure(self) -> Measure:

@@ -71,6 +71,19 @@ class Results:
         """How many matches were written, in all rounds."""
         return sum(one.stored for one in self.rounds.values())
 
+    @property
+    def round_in_play(self) -> int | None:
+        """Whose seed and deals are still secret. An earlier unfinished round is never resumed."""
+        last = self.rounds[max(self.rounds)]
+        return None if last.complete else last.number
+
+    def require_original(self, to: str) -> None:
+        if self.plan.public:
+            raise BadInput(
+                f"{self.path}: a public copy, which holds no bots and no logs; "
+                f"to {to}, use the results file that it was made from"
+            )
+
     def go_back_to(self, number: int) -> None:
         if number not in self.rounds:
             there = "round 1" if len(self.rounds) == 1 else f"rounds 1 to {max(self.rounds)}"
@@ -115,9 +128,12 @@ class Results:
         )
         return [self._record(row) for row in rows]
 
-    def match_ids(self) -> list[int]:
-        """Every stored match, in schedule order."""
-        return self._ids("SELECT id FROM matches WHERE +finished <= ? ORDER BY id", self._last)
+    def match_ids(self, *, as_finished: bool = False) -> list[int]:
+        """Every stored match, by default in schedule order."""
+        order = "finished" if as_finished else "id"
+        return self._ids(
+            f"SELECT id FROM matches WHERE +finished <= ? ORDER BY {order}", self._last
+        )
 
     def counted(self, *, as_finished: bool = False) -> list[int]:
         """The matches that count, with those of the same deals and block together."""
@@ -191,12 +207,18 @@ class Results:
         """Matches that have hands and no summary."""
         return self._ids("SELECT DISTINCT match FROM hands EXCEPT SELECT id FROM matches")
 
+    def matches_logged(self, entry: int) -> list[int]:
+        """Those in which an entry printed something, in all rounds."""
+        return self._ids("SELECT match FROM logs WHERE bot = ? ORDER BY match", entry)
+
+    def log(self, entry: int, match: int) -> bytes:
+        query = "SELECT CAST(log AS BLOB) FROM logs WHERE (bot, match) = (?, ?)"
+        packed = b"".join(log or b"" for (log,) in self._rows(query, entry, match))
+        return zlib.decompressobj().decompress(packed, 1 << 20)
+
     def logs(self, entry: int) -> Iterator[tuple[int, bytes]]:
         """What an entry printed, by match."""
-        for match, log in self._rows(
-            "SELECT match, CAST(log AS BLOB) FROM logs WHERE bot = ? ORDER BY match", entry
-        ):
-            yield match, zlib.decompressobj().decompress(log or b"", 1 << 20)
+        return ((match, self.log(entry, match)) for match in self.matches_logged(entry))
 
     def find_bot(self, name: str) -> int:
         """An entry, by its name in any letter case. `sample:NAME` is that sample, however named."""

@@ -95,15 +95,9 @@ class Writer:
         self._begun = True
 
     def _insert(self, played: PlayedMatch) -> None:
-        database, (match, seats, series) = self._database, played.summary
-        summary = as_json(StoredSummary(match.id, seats, [astuple(one) for one in series]))
-        database.execute("INSERT INTO matches (id, summary) VALUES (?, ?)", (match.id, summary))
+        database, match = self._database, played.summary.match
+        put_play(database, played)
         database.execute("UPDATE rounds SET matches = matches + 1 WHERE number = ?", (match.round,))
-        database.executemany(f"INSERT INTO hands VALUES ({match.id:d}{', ?' * 9})", played.hands)
-        database.executemany(
-            "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)",
-            [(match.id, *found[:-1], _in_short(found.fault)) for found in played.faults],
-        )
         if match.round not in self._logged:
             sizes = database.execute(
                 "SELECT bot, sum(length(log)) FROM logs JOIN seatings USING (match)"
@@ -181,6 +175,18 @@ def open_writer(path: Path, notice: Callable[[str], None]) -> Iterator[Writer]:
         database = connect(path)
     with closing(database):
         yield Writer(path, database, notice)
+
+
+def put_play(database: sqlite3.Connection, played: PlayedMatch) -> None:
+    """A match's summary, hands and faults."""
+    match, seats, series = played.summary
+    summary = as_json(StoredSummary(match.id, seats, [astuple(one) for one in series]))
+    database.execute("INSERT INTO matches (id, summary) VALUES (?, ?)", (match.id, summary))
+    database.executemany(f"INSERT INTO hands VALUES ({match.id:d}{', ?' * 9})", played.hands)
+    database.executemany(
+        "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)",
+        [(match.id, *found[:-1], _in_short(found.fault)) for found in played.faults],
+    )
 
 
 def _in_short(fault: Fault) -> str:

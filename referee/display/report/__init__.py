@@ -1,1 +1,1 @@
-"""`referee report`: a run as one HTML page that needs nothing else."""
+"""HTML pages that need nothing else: a run's report, and each entrant's feedback."""

@@ -12,6 +12,7 @@ from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.report.paths import PathHider
 from referee.display.text import count, plain
 from referee.game.faults import Fault
+from referee.store.reader import Results
 from referee.store.records import HandId
 
 _FAULTS = 20
@@ -37,26 +38,38 @@ class Shelf(NamedTuple):
 
 
 class Library:
-    def __init__(
-        self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
-    ) -> None:
+    """`quoted` is the entries whose faults may be told in full, since those quote the bot."""
+
+    def __init__(self, results: Results, hide: PathHider, quoted: Collection[int]) -> None:
         self.shelves: list[Shelf] = []
         self.replays: dict[str, dict[str, Any]] = {}
-        results, contenders = telling.results, telling.contenders(league)
-        self._results, self._hide = results, PathHider(results)
-        self._matches = league.matches
+        self._results, self._hide, self._quoted = results, hide, quoted
+
+    def add_league(
+        self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
+    ) -> None:
+        contenders = telling.contenders(league)
         first, second, *_ = contenders
         wanted = ([Pick(hand, "asked for", "Asked for by the organiser.")] for hand in asked)
         self._shelve("Asked for", "Named with --hand.", wanted, float("inf"))
         if len(league.bots) > 2:
             title = f"Swings between {first.bot} and {second.bot}"
-            self._shelve_swings(title, "these two", {first.entry, second.entry})
+            self._shelve_swings(league, title, "these two", {first.entry, second.entry})
         if len(contenders) == len(league.bots):
-            self._shelve_swings("Biggest swings", "two bots", league.by_entry)
+            self._shelve_swings(league, "Biggest swings", "two bots", league.by_entry)
         how = f"Each bot's first faults of each sort, up to {_FAULTS} in all."
         self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _EVENTS_A_SHELF)
         how = "Drawn at random, for each bot in turn from the top of the table."
         self._shelve("Ordinary hands", how, self._ordinary(league), _EVENTS_A_SHELF)
+
+    def add_own(self, worst: list[highlights.Swing], faults: list[Incident]) -> None:
+        """For one entrant, whose own seating comes first."""
+        where = "with the same cards" if self._results.plan.duplicate else "in the same hand"
+        how = f"Where another bot did far better {where}, in your worst series with no fault."
+        sets = (self._swing(swing, worst_first=True) for swing in worst)
+        self._shelve("Worst hands", how, sets, _EVENTS_A_SHELF)
+        how = "Your first fault of each sort."
+        self._shelve("Faults", how, map(self._fault, faults), _EVENTS_A_SHELF)
 
     def _shelve(self, title: str, how: str, sets: Iterable[list[Pick]], room: float) -> None:
         """Takes each set of hands whole or not at all."""
@@ -73,29 +86,31 @@ class Library:
         if picks or too_long:
             self.shelves.append(Shelf(title, how, picks, too_long))
 
-    def _shelve_swings(self, title: str, who: str, among: Collection[int]) -> None:
+    def _shelve_swings(self, league: League, title: str, who: str, among: Collection[int]) -> None:
         plan = self._results.plan
         where = "held the same cards" if plan.duplicate else "were in one hand"
         how = f"Deals where {who} {where} and their penalties differed most, faults apart."
         searched = highlights.series_searched(plan)
         if (
-            self._matches // plan.matches_sharing(plan.tables[0].deals) * plan.series_per_match
+            league.matches // plan.matches_sharing(plan.tables[0].deals) * plan.series_per_match
             > searched
         ):
             how += f" At most {searched:,} series were searched: those whose totals differed most."
         swings = highlights.swings(self._results, _SWINGS, among)
         self._shelve(title, how, map(self._swing, swings), _EVENTS_A_SHELF)
 
-    def _swing(self, swing: highlights.Swing) -> list[Pick]:
+    def _swing(self, swing: highlights.Swing, *, worst_first: bool = False) -> list[Pick]:
         best, worst = swing
         ahead, behind = (self._results.names[side.bot] for side in swing)
         left = f"{ahead} was left with {best.penalty} and {behind} with {worst.penalty}."
         if best.hand == worst.hand:
             return [Pick(best.hand, f"{ahead} {best.penalty}, {behind} {worst.penalty}", left)]
         why = f"Dealt the same cards in seat {best.seat}, {left}"
+        one, other = (worst, best) if worst_first else swing
+        first, second = (self._results.names[side.bot] for side in (one, other))
         return [
-            Pick(best.hand, f"{ahead} is left with {best.penalty}", why, worst.hand),
-            Pick(worst.hand, f"same cards, {behind} with {worst.penalty}", why, best.hand),
+            Pick(one.hand, f"{first} is left with {one.penalty}", why, other.hand),
+            Pick(other.hand, f"same cards, {second} with {other.penalty}", why, one.hand),
         ]
 
     def _fault(self, incident: Incident) -> list[Pick]:
@@ -113,6 +128,7 @@ class Library:
         bots, hand, start, frames, scores = replay(self._results, wanted)
         assert hand.outcome
         names = [plain(name) for name in bots]
+        quoted = [entry in self._quoted for entry in self._results.match(wanted.match).entries]
         return {
             "bots": names,
             "dealer": hand.dealer,
@@ -120,14 +136,14 @@ class Library:
             "starter": hand.starter,
             "opening": opening(hand.starter, hand.buried, _INK),
             "start": start,
-            "moves": [self._move(frame) for frame in frames],
+            "moves": [self._move(frame, quoted) for frame in frames],
             "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
             "winner": hand.outcome.winner,
             "penalties": hand.outcome.penalties,
             "scores": scores,
         }
 
-    def _move(self, frame: Frame) -> list[Any]:
+    def _move(self, frame: Frame, quoted: list[bool]) -> list[Any]:
         """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
         events = [event.full for event in frame.events]
         public = deeds((event.public for event in frame.events), _INK)
@@ -135,11 +151,11 @@ class Library:
             [seat, deed] + [seen] * (seen != deed)
             for (seat, deed), (_, seen) in zip(deeds(events, _INK), public, strict=True)
         ]
-        faults = [[found.seat, self._blame(found.fault)] for found in frame.faults]
+        faults = [[one.seat, self._blame(one.fault, quoted[one.seat])] for one in frame.faults]
         return [frame.seat, int(frame.forced), events, told, faults, frame.after]
 
-    def _blame(self, fault: Fault) -> str:
+    def _blame(self, fault: Fault, quoted: bool) -> str:
         if fault.kind == "out":
             allowed = count(self._results.plan.limits.faults_per_match, "fault")
             return f"sitting out the rest of the match after {allowed}"
-        return plain(f"{fault.kind}: {self._hide(fault.detail)}")
+        return plain(f"{fault.kind}: {self._hide(fault.detail)}") if quoted else fault.kind

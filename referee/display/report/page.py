@@ -1,58 +1,35 @@
-"""Puts the page together. Whatever the templates print passes through `plain` and is escaped."""
+"""Puts the report together."""
 
-from base64 import b64encode
-from hashlib import sha256
-from importlib.resources import files
 from itertools import zip_longest
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 from msgspec.structs import asdict
 
-from referee import __version__
 from referee.analysis import faults
 from referee.analysis.profiles import profiles
 from referee.analysis.standings import League
 from referee.display import rules
 from referee.display.designs import telling_of
-from referee.display.faults import evidence, replay_command
-from referee.display.league import notes, rank_range
-from referee.display.narration import SUIT_NAMES
-from referee.display.report import charts, names, pairs, verdict
+from referee.display.league import notes, refusals
+from referee.display.report import charts, pairs, verdict
 from referee.display.report.hands import Library
 from referee.display.report.paths import PathHider
-from referee.display.text import command, count, plain, plain_lines
-from referee.errors import BadInput
-from referee.game.cards import RANKS
+from referee.display.report.templating import save, templates
 from referee.store.files import check_unused
+from referee.store.public import public_fault, public_refusals
 from referee.store.reader import Results
 from referee.store.records import HandId
 
-_STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
-_SCRIPTS = ["elements.js", "tables.js", "opponents.js", "history.js"]
-_SCRIPTS += ["felt.js", "address.js", "viewer.js"]
 _FAULTS_A_BOT = 3
 _FAULTS_EXPLAINED = 60
 
 
-def write(results: Results, out: Path, asked: list[HandId]) -> None:
+def write(results: Results, out: Path, asked: list[HandId], *, with_logs: bool = False) -> None:
     check_unused(out)
-    page = render(results, asked).encode()
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        file = out.open("xb")
-    except OSError as error:
-        raise BadInput(f"{out}: cannot be created: {error.strerror}") from None
-    try:
-        with file:
-            file.write(page)
-    except BaseException:
-        out.unlink()
-        raise
+    save(render(results, asked, with_logs=with_logs), out)
 
 
-def render(results: Results, asked: list[HandId]) -> str:
+def render(results: Results, asked: list[HandId], *, with_logs: bool = False) -> str:
     plan, telling = results.plan, telling_of(results)
     league = League.of(results)
     axis = charts.Axis(league)
@@ -61,10 +38,17 @@ def render(results: Results, asked: list[HandId]) -> str:
     # Every bot's first fault comes before any bot's second.
     rounds = zip_longest(*(record.examples for record in at_fault))
     explained = [one for examples in rounds for one in examples if one][:_FAULTS_EXPLAINED]
+    excluded, turned_away = plan.excluded, plan.turned_away
+    quoting = with_logs or not any(results.plan_of(number).sandbox for number in results.rounds)
+    if not quoting:
+        explained = [one._replace(fault=public_fault(one.fault)) for one in explained]
+        excluded, turned_away = public_refusals(excluded), public_refusals(turned_away)
+    hide = PathHider(results)
+    library = Library(results, hide, results.names if quoting else ())
+    library.add_league(telling, league, explained, list(dict.fromkeys(asked)))
     met = pairs.both_ways(league)
     heat = pairs.heat_map(league, met, axis)
-    style, script = _joined(_STYLES), _joined(_SCRIPTS)
-    template = _environment(results).get_template("page.html")
+    template = templates(results, hide).get_template("page.html")
     return template.render(
         results=results,
         plan=plan,
@@ -76,7 +60,7 @@ def render(results: Results, asked: list[HandId]) -> str:
         sign=plan.measure.sign,
         caveat=telling.caveat,
         design=asdict(plan.design),
-        notes=notes(telling, league),
+        notes=notes(telling, league) + refusals(turned_away, excluded),
         axis=axis,
         heat=heat,
         opponents=pairs.opponents(league, met, axis, heat.bots),
@@ -84,57 +68,10 @@ def render(results: Results, asked: list[HandId]) -> str:
         profiles=profiles(plan, results.summaries()),
         records=records,
         explained=explained,
-        library=Library(telling, league, explained, list(dict.fromkeys(asked))),
+        excluded=excluded,
+        turned_away=turned_away,
+        quoting=quoting,
+        library=library,
         sections=rules.sections(plan.rules, plan.limits),
         limits=asdict(plan.limits),
-        version=__version__,
-        style=style,
-        script=script,
-        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'",
     )
-
-
-def _environment(results: Results) -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__, "templates"),
-        autoescape=True,
-        finalize=lambda value: value if isinstance(value, Markup) else plain(value),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {
-        "count": count,
-        "commas": "{:,}".format,
-        "evidence": evidence,
-        "hide_paths": PathHider(results),
-        "lines": lambda text: Markup.escape(plain_lines(text)),
-        "mean": results.plan.measure.write,
-        "plain": plain,
-        "rank_range": rank_range,
-        "time": _time,
-    }
-    environment.globals |= {
-        "cards": {"ranks": RANKS, "suits": SUIT_NAMES},
-        "command": command,
-        "cuts": names.cuts(map(plain, results.names.values())),
-        "replay_command": replay_command,
-    }
-    return environment
-
-
-def _time(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
-    return f"{seconds * 1000:,.{2 if seconds < 0.01 else 0}f} ms"
-
-
-def _joined(names: list[str]) -> Markup:
-    folder = files(__package__) / "assets"
-    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
-
-
-def _digest(source: str) -> str:
-    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

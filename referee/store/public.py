@@ -1,0 +1,74 @@
+"""What anyone may see of a run, and a results file that holds only that.
+
+Each record is made anew from the fields named here, so one that is added later stays private.
+"""
+
+import sqlite3
+from pathlib import Path
+
+from msgspec.structs import astuple
+
+from referee.entries.manifest import Bot, Excluded
+from referee.entries.versions import Version
+from referee.errors import BadInput
+from referee.game.faults import Fault
+from referee.host.sandbox import Sandbox
+from referee.schedule.plan import Plan
+from referee.store import files, schema
+from referee.store.reader import Results
+from referee.store.records import PlayedMatch
+from referee.store.writer import put_play
+
+WITHHELD = "details withheld"
+_PLAN = ["name", "seed", "rules", "limits", "series", "series_per_match", "duplicate", "max_tables"]
+_PLAN += ["pin", "design", "lineup", "tables", "fixtures", "round", "first_match", "changed"]
+_PLAN += ["since", "tables_made", "torn", "previous_ranks", "settling", "sequential"]
+
+
+def public_fault(fault: Fault) -> Fault:
+    """Even its detail and advice may quote the bot."""
+    return Fault(fault.kind, WITHHELD, legal=fault.legal, used_ms=fault.used_ms)
+
+
+def public_refusals(refused: list[Excluded]) -> list[Excluded]:
+    return [Excluded(one.bot, WITHHELD) for one in refused]
+
+
+def write_copy(results: Results, path: Path) -> None:
+    """Into a new file, since the free pages of a cleaned one would keep what was deleted."""
+    if number := results.round_in_play:
+        raise BadInput(
+            f"{results.path}: round {number} is unfinished, and its seed would give away the cards "
+            "still to be dealt; finish it with `referee resume` first"
+        )
+
+    def fill(database: sqlite3.Connection) -> None:
+        schema.put_versions(database, map(_public_version, results.versions.values()))
+        for one in results.rounds.values():
+            plan = schema.as_json(_public_plan(results.plan_of(one.number)))
+            row = one.number, plan, *astuple(one)[1:]
+            database.execute("INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?)", row)
+        for summary in results.summaries(results.match_ids(as_finished=True)):
+            match = summary.match
+            faults = [f._replace(fault=public_fault(f.fault)) for f in results.faults(match.id)]
+            schema.put_seatings(database, [match])
+            put_play(database, PlayedMatch(summary, results.hands(match.id), faults, []))
+
+    files.check_unused(path)
+    files.make_folder_for(path)
+    with files.sole_writer(path):
+        files.create(path, fill)
+
+
+def _public_plan(plan: Plan) -> Plan:
+    return Plan(
+        **{name: getattr(plan, name) for name in _PLAN},
+        sandbox=plan.sandbox and Sandbox(),
+        excluded=public_refusals(plan.excluded),
+        turned_away=public_refusals(plan.turned_away),
+        public=True,
+    )
+
+
+def _public_version(version: Version) -> Version:
+    return Version(version.entry, version.number, Bot(version.bot.name, version.bot.kind, "", ()))

@@ -1,0 +1,56 @@
+"""A league of two rounds in which everything private is marked, to be searched for."""
+
+import sqlite3
+from contextlib import closing
+
+BOT = """import sys
+from referee.bot import run
+print("{0}-LOG", file=sys.stderr)
+turns = 0
+def choose(view):
+    global turns
+    turns += 1
+    if turns == 20:
+        {1}
+    return view.legal[{2}]
+run(choose)
+"""
+LEAGUE = 'bots = ["uploads/*", "sample:dump"]\nseries = 4\nrules.hands = 2\nname = "Autumn"\n'
+LEAGUE += "limits.move_ms = 10000\nlimits.faults_per_match = 100\n"
+MARKS = ["ANN-LOG", "ANN-MOVE", "BOB-LOG", "BOB-SOURCE", "CAT-SOURCE", "EVE-LOG"]
+
+
+def hand_in(referee, name, source):
+    referee.write(f"uploads/{name}/bot.toml", 'command = "{python} PROGRAM.py"')
+    referee.write(f"uploads/{name}/PROGRAM.py", source)
+
+
+def play(referee):
+    """ann makes illegal moves, bob crashes, cat never starts, and eve comes in round 2."""
+    hand_in(referee, "ann", BOT.format("ANN", 'return "ANN-MOVE"', 0))
+    hand_in(referee, "bob", BOT.format("BOB", 'raise ValueError("BOB-SOURCE")', -1))
+    hand_in(referee, "cat", 'raise ValueError("CAT-SOURCE")')
+    referee.write("uploads/STRAY.txt", "")
+    referee.write("t.toml", LEAGUE)
+    referee("run", "t.toml", "--out=r.db")
+    hand_in(referee, "eve", BOT.format("EVE", "pass", 0))
+    referee("update", "r.db")
+
+
+def alter(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement)
+
+
+def as_if_confined(path):
+    """As the sandbox leaves it, with a new version of ann turned away."""
+    refused = '[{"bot": "ann", "reason": "ANN-REASON", "output": "ANN-OUTPUT"}]'
+    alter(
+        path,
+        "UPDATE rounds SET plan = json_set(plan, '$.sandbox', json('{\"extra\": [\"/EXTRA\"]}'),"
+        f" '$.turned_away', json('{refused}'))",
+    )
+
+
+def marks_in(text):
+    return {mark for mark in [*MARKS, "ANN-REASON", "ANN-OUTPUT"] if mark in text}
