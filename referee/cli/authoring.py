@@ -36,12 +36,16 @@ def new(folder: Path, language: str) -> None:
 @options.rules
 @click.option("--table-size", type=int, metavar="N", help="Try only tables of this size.")
 @options.sandbox
+@options.uploads
+@options.install_requirements
 @options.jobs
 def check(
     references: tuple[str, ...],
     preset: str | None,
     table_size: int | None,
     sandbox: bool | None,
+    uploads: bool | None,
+    install_requirements: bool | None,
     jobs: int | None,
 ) -> None:
     """Prints a checklist for one bot, or a line each for several.
@@ -51,12 +55,14 @@ def check(
     from referee.display import checklist
     from referee.display.narration import Ink
     from referee.display.progress import Progress
+    from referee.entries.manifest import Intake
     from referee.jobs.check import check_all
 
     stop_cleanly()
+    intake = Intake(bool(uploads), "", bool(install_requirements))
     with Progress() as progress:
         checklists, globbed = check_all(
-            references, preset, bool(sandbox), jobs, progress, table_size
+            references, preset, bool(sandbox), jobs, progress, table_size, intake
         )
     if len(checklists) == 1 and not globbed:
         print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")

@@ -134,16 +134,25 @@ def resume(
 @options.rules
 @options.seed
 @options.sandbox
+@options.uploads
+@options.install_requirements
 def play(
-    references: tuple[str, ...], preset: str | None, seed: str | None, sandbox: bool | None
+    references: tuple[str, ...],
+    preset: str | None,
+    seed: str | None,
+    sandbox: bool | None,
+    uploads: bool | None,
+    install_requirements: bool | None,
 ) -> None:
     """Seats you against bots for one series, by default against sample:keeper."""
     from referee.display.narration import Ink
     from referee.display.person import Person, Quit
     from referee.display.progress import Progress
+    from referee.entries.manifest import Intake
     from referee.jobs.play import gather, play
 
-    opponents = gather(references, preset, bool(sandbox))
+    intake = Intake(bool(uploads), "", bool(install_requirements))
+    opponents = gather(references, preset, bool(sandbox), intake)
     for notice in opponents.notices:
         Progress().notice(notice)
     names = [bot.name for bot in opponents.bots]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.entries import files, samples
+from referee.entries import copies, files, samples
 from referee.entries.build import build
-from referee.entries.copies import take_copy
 from referee.entries.manifest import Bot, Excluded
-from referee.entries.versions import fingerprint
+from referee.entries.versions import files_of, fingerprint
+from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.rules import Rules
 from referee.game.view import SeatView, hello
@@ -24,7 +24,7 @@ class Trial(NamedTuple):
     rules: Rules
     limits: Limits
     sandbox: Sandbox | None
-    results: Path | None = None  # beside which a confined bot is copied
+    results: Path | None = None  # beside which a confined bot is copied, or an archive unpacked
 
 
 def by_home(bots: list[Bot]) -> list[list[Bot]]:
@@ -36,6 +36,8 @@ def by_home(bots: list[Bot]) -> list[list[Bot]]:
 
 def try_out(trial: Trial) -> list[Bot | Excluded]:
     """Each bot with its fingerprint, if it passed."""
+    if trial.bots[0].kind == "archive":
+        return [_admit_archive(bot, trial) for bot in trial.bots]
     built: dict[tuple[str, ...], Fault | None] = {}
     for bot in trial.bots:
         # One with a fingerprint is built already, but a sample's build may have left the cache.
@@ -49,10 +51,32 @@ def try_out(trial: Trial) -> list[Bot | Excluded]:
     ]
 
 
+def _admit_archive(bot: Bot, trial: Trial) -> Bot | Excluded:
+    if bot.copy:
+        return _admit(bot, None, trial)
+    assert trial.results
+    try:
+        bot = copies.unpack(bot, trial.results)
+    except BadInput as error:
+        return Excluded(bot.name, str(error).removeprefix(f"{bot.path}: "))
+    verdict = _admit(bot, build(bot, trial.limits, trial.sandbox) or too_large(bot), trial)
+    (copies.keep if isinstance(verdict, Bot) else copies.discard)(bot)
+    return verdict
+
+
+def too_large(bot: Bot) -> Fault | None:
+    """For one that has been built."""
+    try:
+        files_of(bot, None)
+    except files.TooLarge as error:
+        return Fault("build", str(error))
+    return None
+
+
 def _admit(bot: Bot, fault: Fault | None, trial: Trial) -> Bot | Excluded:
     if trial.sandbox and trial.results and not (fault or bot.copy or bot.kind == "sample"):
         try:
-            bot = take_copy(bot, trial.results)
+            bot = copies.take_copy(bot, trial.results)
         except files.TooLarge as error:
             return Excluded(bot.name, str(error))
     fault = fault or run_async(_greet, bot, trial)

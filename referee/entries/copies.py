@@ -1,17 +1,20 @@
-"""The copy from which a confined entry plays, so that no later edit reaches the table."""
+"""The copy from which a confined entry or an archive plays, so that no later edit reaches it."""
 
 import hashlib
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from referee.entries import files
+from referee.entries import archives, files
 from referee.entries.manifest import Bot
 from referee.entries.versions import fingerprint, has_changed
+
+_ADMITTED = "admitted"  # beside an unpacked archive, once it has been built and greeted
 
 
 def take_copy(bot: Bot, results: Path) -> Bot:
@@ -31,9 +34,54 @@ def take_copy(bot: Bot, results: Path) -> Bot:
     return replace(bot, copy=str(place))
 
 
+def unpack(bot: Bot, results: Path) -> Bot:
+    """An archive's bot with a new copy, which is built where it is, and then kept or discarded."""
+    held = archives.contents(Path(bot.path))
+    bot = with_empty_copy(replace(bot, fingerprint=held.fingerprint), results)
+    try:
+        archives.unpack(Path(bot.path), held, Path(bot.copy))
+    except BaseException:
+        discard(bot)
+        raise
+    return bot
+
+
+def with_empty_copy(bot: Bot, results: Path) -> Bot:
+    files.private_folder(results).mkdir(0o700, parents=True, exist_ok=True)
+    bot = replace(bot, copy=str(_place(bot, results)))
+    discard(bot)
+    Path(bot.copy).mkdir(parents=True)
+    Path(bot.copy).chmod(0o755)
+    return bot
+
+
+def keep(bot: Bot) -> None:
+    Path(bot.copy).with_name(_ADMITTED).touch()
+
+
+def discard(bot: Bot) -> None:
+    shutil.rmtree(Path(bot.copy).parent, ignore_errors=True)
+
+
+@contextmanager
+def unpacked(bot: Bot) -> Iterator[Bot]:
+    """Any bot, ready to build, for a command that writes no results."""
+    if bot.kind != "archive":
+        yield bot
+        return
+    with tempfile.TemporaryDirectory(prefix="referee-", ignore_cleanup_errors=True) as aside:
+        yield replace(unpack(bot, Path(aside, "results")), fingerprint="")
+
+
 def with_copy(bot: Bot, results: Path) -> Bot:
     """The bot with the copy taken earlier, if that is still there and whole."""
-    copied = replace(bot, copy=str(_place(bot, results)))
+    place = _place(bot, results)
+    for earlier in [] if os.path.lexists(place) else list(place.parent.glob("*")):
+        if earlier.name != _ADMITTED:  # the same files have been handed in under another name
+            earlier.rename(place)
+    copied = replace(bot, copy=str(place))
+    if bot.kind == "archive":
+        return copied if place.is_dir() and place.with_name(_ADMITTED).exists() else bot
     return bot if has_changed(copied, results) else copied
 
 

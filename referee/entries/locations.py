@@ -51,8 +51,9 @@ def _places(stored: str, beside: str, results: Path) -> Iterator[Path]:
 
 def _is_there(bot: Bot) -> bool:
     home = Path(bot.path)
-    if bot.kind == "script":
+    if bot.kind in ("script", "archive"):
         return os.path.isfile(home)
     if bot.kind == "inline":  # any folder could be its own, but for the files that it names
         return any(os.path.isfile(home / word) for word in (*bot.command, *bot.build) if word)
-    return any(file.name.lower() == "bot.toml" for file in home.glob("*.[tT][oO][mM][lL]"))
+    wanted = ("bot.toml", os.path.basename(bot.command[-1]).lower())  # it may have no bot.toml
+    return any(file.name.lower() in wanted for file in home.glob("*"))

@@ -1,31 +1,33 @@
-"""What a bot is and how to run it: `bot.toml`, a `.py` file, or an inline table."""
+"""What a bot is and how to run it: `bot.toml`, a `.py` file, an archive, or an inline table."""
 
 import glob
+import tempfile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from referee.entries import archives, layout
 from referee.entries.words import words_of
 from referee.errors import BadInput, unknown
 from referee.protocol import ENCODERS
 from referee.toml_input import convert, read_toml
 
-Kind = Literal["sample", "folder", "script", "inline"]
+Kind = Literal["sample", "folder", "script", "inline", "archive"]
 
 
 class Bot(Struct, frozen=True, omit_defaults=True):
     name: str
     kind: Kind
-    path: str  # its folder, or its script, or a sample's name
+    path: str  # its folder, script or archive, or a sample's name
     command: tuple[str, ...]
     build: tuple[str, ...] = ()
     wire: str = "msgpack"
     install_requirements: bool = False
     fingerprint: str = ""  # of its files, once it is built
     likeness: str = ""  # equal for two bots whose authors handed in the same code
-    copy: str = ""  # where they were copied to, if it is confined. Never stored
+    copy: str = ""  # where they were copied to if it is confined, or unpacked. Never stored
 
 
 class Excluded(Struct, frozen=True):
@@ -86,13 +88,44 @@ def from_folder(folder: Path) -> Bot:
     return from_table(read_toml(found[0]), str(found[0]), "folder", str(home), home.name)
 
 
+def from_upload(folder: Path) -> Bot:
+    """A folder that may wrap the bot's own, which may have no `bot.toml`."""
+    inner = folder / layout.unwrapped(lambda way: layout.level_of(folder / way))
+    level, name, home = layout.level_of(inner), folder.resolve().name, str(inner.resolve())
+    if found := layout.manifest_in(level, inner):
+        return from_table(read_toml(inner / found), str(inner / found), "folder", home, name)
+    if len(glob.glob("*/bot.toml", root_dir=folder)) > 1:  # a folder of bots, not one of them
+        return from_folder(folder)
+    return Bot(name, "folder", home, _running(layout.script_in(level, folder)))
+
+
+def from_archive(archive: Path, name: str) -> Bot:
+    held, home = archives.contents(archive), str(archive.resolve())
+    if not (found := layout.manifest_in(held.level, archive)):
+        return Bot(name, "archive", home, _running(layout.script_in(held.level, archive)))
+    where = f"{archive}: {found}"
+    with tempfile.TemporaryDirectory() as aside:
+        (file := Path(aside, found)).write_bytes(held.manifest)
+        try:
+            table = read_toml(file)
+        except BadInput as error:
+            raise BadInput(str(error).replace(str(file), where)) from None
+    return replace(from_table(table, where, "archive", home, name), name=name)
+
+
 def reread(bot: Bot) -> Bot:
-    """A stored bot as its `bot.toml` describes it now, not yet built."""
-    now = from_folder(Path(bot.path)) if bot.kind == "folder" else bot
-    return replace(now, name=bot.name, fingerprint="")
+    """A stored bot as its files describe it now, not yet built."""
+    now = from_upload(Path(bot.path)) if bot.kind == "folder" else bot
+    now = from_archive(Path(bot.path), bot.name) if bot.kind == "archive" else now
+    install = bot.install_requirements
+    return replace(now, name=bot.name, fingerprint="", install_requirements=install)
 
 
 def from_script(script: Path) -> Bot:
     home = script.resolve()
+    return Bot(script.stem, "script", str(home), _running(home.name))
+
+
+def _running(script: str) -> tuple[str, ...]:
     # With "./" a name that starts with a dash is not taken for one of Python's options.
-    return Bot(script.stem, "script", str(home), ("{python}", f"./{home.name}"))
+    return "{python}", f"./{script}"

@@ -3,18 +3,23 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from referee.entries import manifest, samples
+from referee.entries import manifest, matches, samples
 from referee.entries.files import is_private
 from referee.entries.manifest import Bot, Excluded, Intake, Skipped
 from referee.errors import BadInput, unknown
 
 MAX_BOTS = 1000
+_MAX_MATCHES = 100 * MAX_BOTS  # with the files that are skipped
+_USE_UPLOADS = (
+    "For a glob to take archives, and folders with no bot.toml, "
+    "set uploads = true or pass --uploads."
+)
 Reference = str | dict[str, Any]
 
 
@@ -24,13 +29,18 @@ class Entries(NamedTuple):
     matched: set[str]  # the names of those that a glob found
     skipped: list[Skipped]
     renamed: tuple[str, ...] = ()  # a sentence for each that was given a suffix
+    needs_uploads: bool = False  # whether that option would have let more in
 
     @property
     def notices(self) -> list[str]:
-        more = f" and {len(self.skipped) - 20} more" if len(self.skipped) > 20 else ""
-        names = ", ".join(one.file for one in self.skipped[:20]) + more
-        skipped = [f"Skipped, as neither a folder nor a .py file: {names}"] if names else []
-        return [*skipped, *self.renamed]
+        plain = (matches.NOT_A_BOT, matches.NEEDS_UPLOADS)
+        names = [one.file for one in self.skipped if one.reason in plain]
+        more = f" and {len(names) - 20} more" if len(names) > 20 else ""
+        said = [f"Skipped, as {plain[0]}: {', '.join(names[:20])}{more}"] if names else []
+        others = [one for one in self.skipped if one.reason not in (*plain, matches.LITTER)]
+        said += [f"Skipped {one.file}: {one.reason}" for one in others[:20]]
+        said += [f"Skipped {len(others) - 20} more."] * (len(others) > 20)
+        return [*said, *[_USE_UPLOADS] * self.needs_uploads, *self.renamed]
 
 
 def _refuse(reference: Reference, error: BadInput) -> None:
@@ -52,24 +62,32 @@ def find_bots(
     In a league that goes on, the bots that are `known` keep their names, and `failed` says what
     becomes of a reference that cannot be used.
     """
-    finds: list[_Find] = []
-    skipped = []
+    too_many = f"{where}bots: more than the limit of {MAX_BOTS:,} bots"
+    wanted: list[tuple[Bot | Excluded | Path, str]] = []
     for place, reference in enumerate(references):
         which = reference if isinstance(reference, str) else f"bots[{place}]"
         try:
-            for found, matched in _expand(
-                reference, base, where and f"{where}bots[{place}]", confined
-            ):
-                if isinstance(found, Path):
-                    skipped.append(Skipped(as_text(found.name), "neither a folder nor a .py file"))
-                elif len(finds) <= MAX_BOTS:
-                    finds.append(_Find(found, matched, which))
+            found = _expand(reference, base, where and f"{where}bots[{place}]", intake)
+            wanted += [(one, which) for one in found]
         except BadInput as error:
             if gone := failed(reference, error):
-                finds.append(_Find(gone, False, which))
-        if len(finds) > MAX_BOTS:
-            raise BadInput(f"{where}bots: more than the limit of {MAX_BOTS:,} bots")
-    entries, renamed = Entries([], [], set(), skipped), []
+                wanted.append((gone, which))
+        if len(wanted) > _MAX_MATCHES:
+            raise BadInput(too_many)
+    paths = [one for one, _ in wanted if isinstance(one, Path)]
+    reasons = matches.passed_over(paths, intake)
+    skipped = [Skipped(as_text(p.name), as_text(reasons[p])) for p in paths if p in reasons]
+    wanted = [(one, which) for one, which in wanted if one not in reasons]
+    if len(wanted) > MAX_BOTS:
+        raise BadInput(too_many)
+    finds = [
+        _Find(_from_match(one, confined, intake), True, which)
+        if isinstance(one, Path)
+        else _Find(one, False, which)
+        for one, which in wanted
+    ]
+    needs_uploads = not intake.uploads and any(map(_needs_uploads, paths))
+    entries, renamed = Entries([], [], set(), skipped, (), needs_uploads), []
     for find, name in zip(finds, _names(finds, known), strict=True):
         if name != find.name and all(name != bot.name for bot in known):
             which = f"{find.name} of {find.reference}" if find.matched else find.reference
@@ -116,9 +134,9 @@ def _names(finds: list[_Find], known: Sequence[Bot]) -> list[str]:
     return names
 
 
-def find_bot(reference: str) -> Bot:
+def find_bot(reference: str, intake: Intake = Intake()) -> Bot:  # noqa: B008
     """For a command that wants exactly one."""
-    bots, excluded, *_ = find_bots([reference], Path())
+    bots, excluded, *_ = find_bots([reference], Path(), intake=intake)
     if len(bots) + len(excluded) > 1:
         raise BadInput(f"{reference} matches {len(bots) + len(excluded)} bots, not one")
     if excluded:
@@ -132,23 +150,25 @@ def as_text(path: str | Path) -> str:
 
 
 def _expand(
-    reference: Reference, base: Path, key: str, confined: bool
-) -> Iterator[tuple[Bot | Excluded | Path, bool]]:
+    reference: Reference, base: Path, key: str, intake: Intake
+) -> Sequence[Bot | Excluded | Path]:
+    """A glob gives its matches as they are."""
     if isinstance(reference, dict):
         folder = base.resolve()
-        yield manifest.from_table(reference, key, "inline", str(folder), folder.name), False
-        return
+        return [manifest.from_table(reference, key, "inline", str(folder), folder.name)]
     try:
         path = base / os.path.expanduser(reference)
         if reference.lower().startswith("sample:"):
-            yield samples.sample(reference.partition(":")[2]), False
-        elif reference and os.path.exists(path):
-            yield _from_path(path), False
-        elif any(map(_could_be_bot, paths := _matches(reference, base))):
-            for path in paths:
-                yield _from_match(path, confined) if _could_be_bot(path) else path, True
-        else:
-            raise BadInput(_nothing_there(reference, path))
+            return [samples.sample(reference.partition(":")[2])]
+        if reference and os.path.exists(path):
+            if matches.is_archive(path):  # what it holds is its author's doing
+                return [_or_excluded(path, as_text(matches.stem_of(path)), uploads=True)]
+            return [_from_path(path, uploads=True)]
+        paths = _matches(reference, base)
+        if all(matches.why_not_a_bot(one, intake) for one in paths):
+            advice = f". {_USE_UPLOADS}" * any(map(matches.is_archive, paths))
+            raise BadInput(_nothing_there(reference, path) + advice * (not intake.uploads))
+        return paths
     except BadInput as error:
         raise BadInput(f"{key}: {error}" if key else str(error)) from None
 
@@ -157,41 +177,55 @@ def _matches(pattern: str, base: Path) -> list[Path]:
     if "\0" in pattern:
         return []
     found = (base / name for name in sorted(glob.glob(os.path.expanduser(pattern), root_dir=base)))
-    return [
-        path
-        for path in found
-        if path.name not in ("__pycache__", "__MACOSX") and not any(map(is_private, path.parts))
-    ]
+    return [path for path in found if not any(map(is_private, path.parts))]
 
 
-def _could_be_bot(path: Path) -> bool:
-    return os.path.isdir(path) or path.suffix.lower() == ".py"
+def _needs_uploads(path: Path) -> bool:
+    if why := matches.why_not_a_bot(path, Intake()):
+        return why == matches.NEEDS_UPLOADS
+    refused = isinstance(_or_excluded(path, "", uploads=False), Excluded)
+    return refused and isinstance(_or_excluded(path, "", uploads=True), Bot)
 
 
-def _from_path(path: Path) -> Bot:
-    if as_text(os.path.realpath(path)) != os.path.realpath(path):
+def _from_path(path: Path, *, uploads: bool) -> Bot:
+    _require_text(path, os.path.realpath(path))
+    if os.path.isdir(path):
+        bot = manifest.from_upload(path) if uploads else manifest.from_folder(path)
+    elif path.name.lower() == "bot.toml":
+        bot = manifest.from_folder(path.parent)
+    elif path.suffix.lower() == ".py" and os.path.isfile(path):
+        bot = manifest.from_script(path)
+    elif matches.is_archive(path):
+        bot = manifest.from_archive(path, matches.stem_of(path))
+    else:
+        hint = "; for a tournament file's rules, use --rules" * (path.suffix.lower() == ".toml")
+        forms = "sample:NAME, a folder, a .py file, or a .zip, .tar.gz or .tgz"
+        raise BadInput(f"{path}: a bot is {forms}{hint}")
+    _require_text(path, bot.path, *bot.command)
+    return bot
+
+
+def _require_text(path: Path, *names: str) -> None:
+    if any(as_text(name) != name for name in names):
         raise BadInput(
             f"{as_text(path)}: its path is not text here; rename it, or use a UTF-8 locale"
         )
-    if os.path.isdir(path):
-        return manifest.from_folder(path)
-    if path.name.lower() == "bot.toml":
-        return manifest.from_folder(path.parent)
-    if path.suffix.lower() == ".py" and os.path.isfile(path):
-        return manifest.from_script(path)
-    hint = "; for a tournament file's rules, use --rules" * (path.suffix.lower() == ".toml")
-    raise BadInput(f"{path}: a bot is sample:NAME, a folder with a bot.toml, or a .py file{hint}")
 
 
-def _from_match(path: Path, confined: bool) -> Bot | Excluded:
-    name = as_text(path.name if os.path.isdir(path) else path.stem)
+def _or_excluded(path: Path, name: str, *, uploads: bool) -> Bot | Excluded:
+    try:
+        return replace(_from_path(path, uploads=uploads), name=name)
+    except BadInput as error:
+        return Excluded(name, as_text(str(error)).removeprefix(as_text(path)).lstrip(":/\\ "))
+
+
+def _from_match(path: Path, confined: bool, intake: Intake) -> Bot | Excluded:
+    name = as_text(matches.name_of(path, intake))
     if confined and os.path.islink(path):  # it could lead into a rival's folder, or anywhere
         return Excluded(name, "cannot be confined, since it is a symbolic link")
-    try:
-        bot = replace(_from_path(path), name=name)
-    except BadInput as error:
-        reason = str(error).removeprefix(str(path)).lstrip(":/\\ ")
-        return Excluded(name, as_text(reason))
+    bot = _or_excluded(path, name, uploads=intake.uploads)
+    if isinstance(bot, Excluded):
+        return bot
     # Its neighbours are rivals, and one named random.py must not stand in for Python's own.
     python, *rest = bot.command
     return replace(bot, command=(python, "-P", *rest)) if bot.kind == "script" else bot
@@ -201,6 +235,7 @@ def _nothing_there(reference: str, path: Path) -> str:
     problem = f"{as_text(reference)!r} matches no folder or .py file"
     if reference.lower() in samples.names():
         return f"{problem}; did you mean 'sample:{reference.lower()}'?"
-    beside = [found.name for found in _matches("*", path.parent) if _could_be_bot(found)]
+    near = _matches("*", path.parent)
+    beside = [one.name for one in near if not matches.why_not_a_bot(one, Intake(uploads=True))]
     hint = unknown("bot", path.name, beside).partition("; ")[2]
     return f"{problem}; {hint}" if hint.startswith("did") else problem

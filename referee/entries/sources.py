@@ -10,10 +10,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from referee.entries import files
+from referee.entries import archives, files
 from referee.entries.manifest import Bot
 from referee.entries.references import as_text
 from referee.entries.versions import files_of
+from referee.errors import BadInput
 
 # If one of these changes during play, its author did it. Any other file, the bot may have.
 _CODE = {".py", ".js", ".mjs", ".cjs", ".ts", ".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go"}
@@ -32,6 +33,12 @@ def listing(bot: Bot, written: Written, results: Path) -> Listing:
     """The author's files as they are now, or would be had the bot not rewritten them."""
     if bot.kind == "sample":  # its files change from release to release, but its play does not
         return {}
+    if bot.kind == "archive":
+        try:
+            digests = archives.contents(Path(bot.path)).digests
+        except BadInput:  # admission gives the reason
+            return {}
+        return {name: _short(digest) for name, digest in digests.items()}
     found = {}
     for name, digest in _digests(bot, written, results).items():
         handed_in, left = written.rewritten.get(name, ("", ""))
@@ -42,7 +49,9 @@ def listing(bot: Bot, written: Written, results: Path) -> Listing:
 def source_of(bot: Bot, own: Listing) -> str:
     """What makes one version differ from another."""
     sample = bot.path if bot.kind == "sample" else ""
-    recipe = () if sample else (bot.command, bot.build, bot.wire)
+    # A script is the same under any name.
+    command = bot.command[:-1] if bot.kind == "script" else bot.command
+    recipe = () if sample else (command, bot.build, bot.wire)
     return hashlib.sha256(msgspec.json.encode([sample, recipe, sorted(own.items())])).hexdigest()
 
 
@@ -50,7 +59,7 @@ def after(
     bot: Bot, before: Listing, written: Written, results: Path, *, play: bool = False
 ) -> Written:
     """Adds what has been written since `before`, by its build and greeting or by its `play`."""
-    if bot.kind == "sample":
+    if bot.kind in ("sample", "archive"):  # neither runs where its author's files are
         return written
     try:
         now = _digests(bot, written, results)
@@ -66,11 +75,15 @@ def after(
     return Written(written.made | (now.keys() - before.keys()), rewritten)
 
 
+def _short(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()[:32]
+
+
 def _digests(bot: Bot, written: Written, results: Path) -> Listing:
     home, paths = files_of(msgspec.structs.replace(bot, copy=""), results.resolve())
     named = {as_text(Path(os.path.relpath(path, home)).as_posix()): path for path in paths}
     return {
-        name: hashlib.sha256(files.contents(path)).hexdigest()[:32]
+        name: _short(files.contents(path))
         for name, path in named.items()
         if name not in written.made
     }

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from referee.entries import files, samples
+from referee.entries import archives, files, samples
 from referee.entries.manifest import Bot
+from referee.errors import BadInput
 
 
 class Version(Struct, frozen=True):
@@ -31,11 +32,14 @@ def files_of(bot: Bot, results: Path | None) -> tuple[Path, list[Path]]:
 
 
 def fingerprint(bot: Bot, results: Path | None) -> str:
+    """An archive's is that of the files as they were handed in."""
+    if bot.kind == "archive":
+        return bot.fingerprint if bot.copy else archives.contents(Path(bot.path)).fingerprint
     return files.digest(*files_of(bot, results))
 
 
 def has_changed(bot: Bot, results: Path) -> bool:
     try:
         return fingerprint(bot, results.resolve()) != bot.fingerprint
-    except files.TooLarge:
+    except (files.TooLarge, BadInput):
         return True

@@ -12,13 +12,12 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import asdict
 
-from referee.entries import files
-from referee.entries.admission import by_home
+from referee.entries import copies
+from referee.entries.admission import by_home, too_large
 from referee.entries.build import build
-from referee.entries.manifest import Bot, Excluded
+from referee.entries.manifest import Bot, Excluded, Intake
 from referee.entries.references import Entries, as_text, find_bots
 from referee.entries.samples import program_of
-from referee.entries.versions import fingerprint
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.match import Ask, Deals, Match
@@ -40,6 +39,7 @@ from referee.protocol import LineTooLong
 from referee.schedule.tournament_file import (
     SERIES_PER_MATCH,
     is_tournament_file,
+    read_intake,
     read_rules,
     read_sandbox,
     read_series_a_match,
@@ -86,6 +86,7 @@ def check_all(
     jobs: int | None,
     watcher: Watcher,
     table_size: int | None = None,
+    intake: Intake = Intake(),  # noqa: B008
 ) -> tuple[list[Checklist], bool]:
     """The checklists by name, and whether a glob found any of the bots.
 
@@ -103,7 +104,7 @@ def check_all(
     sandbox = read_sandbox(only or DEFAULT, confined)
     if sandbox:
         sandbox.require()
-    entries = _find(references, confined=sandbox is not None)
+    entries = _find(references, read_intake(only or DEFAULT, intake), confined=sandbox is not None)
     for notice in entries.notices:
         watcher.notice(notice)
     checklists = [
@@ -119,7 +120,7 @@ def check_all(
     return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)
 
 
-def _find(references: Sequence[str], *, confined: bool) -> Entries:
+def _find(references: Sequence[str], intake: Intake, *, confined: bool) -> Entries:
     """Among several, an entry that is there but unusable fails alone, as under a glob."""
     usable, unusable = [], []
     for reference in references:
@@ -130,7 +131,7 @@ def _find(references: Sequence[str], *, confined: bool) -> Entries:
         except BadInput as error:
             name = as_text(Path(reference))
             unusable.append(Excluded(name, str(error).removeprefix(name).lstrip(":/\\ ")))
-    entries = find_bots(usable, Path(), confined=confined)
+    entries = find_bots(usable, Path(), confined=confined, intake=intake)
     entries.excluded.extend(unusable)
     return entries
 
@@ -148,16 +149,12 @@ def _sizes_of(preset: str) -> list[Rules]:
 
 
 def examine(exam: Exam) -> list[Checklist]:
-    return [run_async(_examine, bot, exam, _build(bot, exam)) for bot in exam.bots]
-
-
-def _build(bot: Bot, exam: Exam) -> Fault | None:
-    fault = build(bot, exam.limits, exam.sandbox)
-    try:
-        fingerprint(bot, None)
-    except files.TooLarge as error:
-        return Fault("build", str(error))
-    return fault
+    checklists = []
+    for found in exam.bots:
+        with copies.unpacked(found) as bot:
+            fault = build(bot, exam.limits, exam.sandbox)
+            checklists.append(run_async(_examine, bot, exam, too_large(bot) or fault))
+    return checklists
 
 
 async def _examine(bot: Bot, exam: Exam, unbuilt: Fault | None) -> Checklist:

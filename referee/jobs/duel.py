@@ -5,12 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from referee.entries.manifest import Intake
 from referee.entries.references import find_bot
 from referee.errors import BadInput
 from referee.game.presets import DEFAULT
 from referee.schedule.designs import Duel
 from referee.schedule.measures import measure_for
-from referee.schedule.tournament_file import MAX_HANDS, Draft, read_draft, read_rules
+from referee.schedule.tournament_file import MAX_HANDS, Draft, read_draft, read_intake, read_rules
 
 COMPANY = "sample:keeper"
 
@@ -39,8 +40,9 @@ def draft_duel(
         raise BadInput(f"--with: a table of {size} has room for {size - 1} other bots")
     company = company or [COMPANY]
     others = [company[seat % len(company)] for seat in range(size - 1)] if size > 2 else []
+    intake = read_intake(flags["preset"] or DEFAULT, Intake(bool(flags.get("uploads"))))
     for reference in dict.fromkeys([*rivals, *others]):
-        find_bot(reference)
+        find_bot(reference, intake)
     settings, _, entries = read_draft(None, flags | {"bots": [*rivals, *others], "series": 10})
     rules = settings.rules
     duel = Duel(measure_for(rules).margin if margin is None else margin, max_hands)

@@ -76,7 +76,7 @@ class Selector:
         lineup, path = self.lineup, self._run.path
         bots = [one.bot for name, one in lineup.versions.items() if name in names - lineup.ready]
         for place, bot in enumerate(bots):
-            if self._settings.sandbox and bot.kind != "sample":
+            if bot.kind == "archive" or (self._settings.sandbox and bot.kind != "sample"):
                 bot = copies.with_copy(bot, path)
             if not bot.copy and has_changed(bot, path):  # what its build made may be gone
                 bot = replace(bot, fingerprint="")
@@ -96,6 +96,8 @@ class Selector:
         path, was = self._run.path, self._playing.get(bot.name)
         own = sources.listing(bot, self.lineup.written.get(bot.name, Written()), path)
         source = sources.source_of(bot, own)
+        if was and was.bot.kind != bot.kind:  # it has no copy yet, though it may keep its number
+            was = None
         if was and (was.source == source or (not was.source and self._as_stored(bot, was.bot))):
             bot = replace(bot, fingerprint=was.bot.fingerprint, likeness=was.bot.likeness)
             self.lineup.versions[bot.name] = Version(

@@ -2,13 +2,15 @@
 
 import secrets
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import asdict
 
+from referee.entries import copies
 from referee.entries.build import require_built
-from referee.entries.manifest import Bot
+from referee.entries.manifest import Bot, Intake
 from referee.entries.references import find_bots
 from referee.entries.samples import program_of
 from referee.errors import BadInput
@@ -20,7 +22,7 @@ from referee.host.event_loop import run_async
 from referee.host.limits import Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
-from referee.schedule.tournament_file import read_rules, read_sandbox
+from referee.schedule.tournament_file import read_intake, read_rules, read_sandbox
 from referee.workers.play import Seat, play_live
 
 OPPONENT = "sample:keeper"
@@ -34,13 +36,16 @@ class Opponents(NamedTuple):
     notices: list[str]
 
 
-def gather(references: Sequence[str], preset: str | None, confined: bool) -> Opponents:
+def gather(
+    references: Sequence[str], preset: str | None, confined: bool, intake: Intake
+) -> Opponents:
     """With no references, as many keepers as the smallest table needs."""
     preset = preset or DEFAULT
     wanted = references or [OPPONENT] * (read_rules(preset, None)[0].players - 1)
     if sandbox := read_sandbox(preset, confined):
         sandbox.require()
-    entries = find_bots(wanted, Path(), confined=sandbox is not None)
+    intake = read_intake(preset, intake)
+    entries = find_bots(wanted, Path(), confined=sandbox is not None, intake=intake)
     bots, excluded = entries.bots, entries.excluded
     if excluded:
         raise BadInput(f"{excluded[0].bot}: {excluded[0].reason}")
@@ -52,8 +57,6 @@ def play(person: Seat, opponents: Opponents, seed: str | None, faults: list[Hand
     """The bots' faults are added to `faults` as each hand ends."""
     bots, rules, limits, sandbox, _ = opponents
     deals = Deals.casual(secrets.token_hex(16) if seed is None else seed)
-    for bot in bots:
-        require_built(bot, limits, sandbox)
 
     async def main() -> None:
         async with hosting(limits, sandbox) as sit:
@@ -61,4 +64,8 @@ def play(person: Seat, opponents: Opponents, seed: str | None, faults: list[Hand
             match = Match(rules, asdict(limits), deals)
             await play_live(match, seats, lambda finished: faults.extend(finished.faults))
 
-    run_async(main)
+    with ExitStack() as stack:
+        bots = [stack.enter_context(copies.unpacked(bot)) for bot in bots]
+        for bot in bots:
+            require_built(bot, limits, sandbox)
+        run_async(main)

@@ -7,13 +7,13 @@ import trio
 from msgspec.structs import replace
 
 from referee.analysis.stored_moves import faults_by_hand, follow, match_of
-from referee.entries import manifest
+from referee.entries import copies, manifest
 from referee.entries.build import require_built
 from referee.entries.locations import locate
 from referee.entries.manifest import Bot
 from referee.entries.references import find_bot
 from referee.entries.samples import home_of, program_of
-from referee.entries.versions import has_changed
+from referee.entries.versions import fingerprint, has_changed
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.match import Ask, Greet
@@ -60,7 +60,7 @@ def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tupl
         newest = results.versions[max(key for key in results.versions if key[0] == entry)]
         bot = manifest.reread(locate(newest, results.path))
     else:
-        bot = find_bot(into)
+        bot = find_bot(into, results.plan.intake)
     if seen_as:
         return bot, results.find_seat(hand, seen_as)
     at_fault = [f.seat for f in faults_by_hand(results.faults(hand.match))[hand[1:]]]
@@ -84,10 +84,12 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
     faults = faults_by_hand(results.faults(last.match))[last[1:]]
     if any(found.seat == seat and found.fault.kind == "out" for found in faults):
         raise BadInput(f"seat {seat} sat out hand {last}, so it was sent nothing")
+    packed = fingerprint(bot, None) if bot.kind == "archive" else None  # under any file name
     own = [
         version
         for version in results.versions.values()
         if bot.path in (version.bot.path, locate(version, results.path).path)
+        or version.bot.fingerprint == packed
     ]
     # An entry that played in the sandbox is no more trusted now.
     sandbox = plan.sandbox if own else None
@@ -104,9 +106,8 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
     listener.started(
         str(home_of(bot)), played if played in same else max(same, default=None), played
     )
-    require_built(bot, limits, sandbox)
 
-    async def feed(sandbox: Sandbox | None) -> bool:
+    async def feed(bot: Bot, sandbox: Sandbox | None) -> bool:
         async with hosting(limits, sandbox) as sit:
             player = sit(program_of(bot), bot.wire)
             player.log = _Echo(listener)
@@ -115,8 +116,10 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
                     return False
         return True
 
-    with debugging(sandbox) as confined:
-        return run_async(feed, confined)
+    with copies.unpacked(bot) as ready:
+        require_built(ready, limits, sandbox)
+        with debugging(sandbox) as confined:
+            return run_async(feed, ready, confined)
 
 
 async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:

@@ -122,7 +122,8 @@ def _failed(reference: Reference, error: BadInput, base: Path, known: list[Bot])
     if isinstance(reference, str):
         path = os.path.realpath(base / os.path.expanduser(reference))
         for bot in reversed(known):
-            if bot.path in (path, path.removesuffix(os.sep + "bot.toml")):
+            wrapped = bot.kind == "folder" and Path(path) in Path(bot.path).parents
+            if wrapped or bot.path in (path, path.removesuffix(os.sep + "bot.toml")):
                 return Excluded(bot.name, str(error)) if os.path.lexists(path) else None
         if glob.has_magic(reference) and not os.path.lexists(path):
             return None

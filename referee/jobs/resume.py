@@ -21,6 +21,8 @@ from referee.store.connection import side_files
 from referee.store.reader import Results, open_results
 from referee.workers.pool import Pool
 
+_UNUSABLE = "unusable"  # as a fingerprint, which no archive has
+
 
 def resume(run: Run, *, allow_changed: bool) -> None:
     with open_results(run.path) as results:
@@ -65,7 +67,7 @@ def _readmit(
         if bot.name in changed:
             with suppress(BadInput):  # a withdrawn entry stays in its seat, and takes faults
                 bots[place] = manifest.reread(bot)
-        elif plan.sandbox and bot.kind != "sample":
+        elif bot.kind == "archive" or (plan.sandbox and bot.kind != "sample"):
             bots[place] = copies.with_copy(bot, run.path)
     versions = []
     tried = try_out_all(run, plan, bots, results.written(), pool)
@@ -77,6 +79,8 @@ def _readmit(
                 f"{verdict.bot} no longer starts: {verdict.reason}\n"
                 "Mend that, or pass --allow-changed to let it take the faults."
             )
+        elif bot.kind == "archive" and not bot.copy:  # or it would start among its rivals' files
+            bot = copies.with_empty_copy(replace(bot, fingerprint=_UNUSABLE), run.path)
         elif plan.sandbox and bot.kind != "sample" and not bot.copy:
             bot = copies.take_copy(bot, run.path)
         bot = replace(bot, fingerprint=bot.fingerprint or was.bot.fingerprint)

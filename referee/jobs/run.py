@@ -50,6 +50,7 @@ def _admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Exclud
     if sandbox := settings.sandbox:
         sandbox.require()
         excluded += unconfinable(entries.bots, sandbox, run.path, settings.source, entries.matched)
+    if sandbox or any(bot.kind == "archive" for bot in entries.bots):
         files.make_folder_for(run.path)
     refused = {exclusion.bot for exclusion in excluded}
     untried = [bot for bot in entries.bots if bot.name not in refused]
