@@ -29,9 +29,9 @@ class Axis:
         """How far along it a value lies."""
         return f"{(value - self.low) / (self.high - self.low):.1%}"
 
-    def ticks(self) -> list[tuple[str, str]]:
+    def ticks(self, most: int) -> list[tuple[str, str]]:
         """Round values, as (how far along, label)."""
-        rough = (self.high - self.low) / 7
+        rough = (self.high - self.low) / most
         power = 10.0 ** floor(log10(rough))
         step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
         values = [n * step for n in range(ceil(self.low / step), floor(self.high / step) + 1)]

@@ -27,7 +27,7 @@ _LOGS = 5
 _LOG_LETTERS = 10_000
 
 
-class Log(NamedTuple):
+class MatchLog(NamedTuple):
     match: int
     against: list[str]
     text: str
@@ -56,7 +56,7 @@ class Private(Struct, frozen=True):
     opponents: dict[str, Any] | None = None
     kinds: Counter[str] = field(default_factory=Counter)
     faults: list[Incident] = field(default_factory=list)
-    logs: list[Log] = field(default_factory=list)
+    logs: list[MatchLog] = field(default_factory=list)
     matches_logged: int = 0
     shelves: list[Shelf] = field(default_factory=list)
     replays: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -123,8 +123,8 @@ class Entrants:
             replays=library.replays,
         )
 
-    def _log(self, entry: int, match: int) -> Log:
+    def _log(self, entry: int, match: int) -> MatchLog:
         results = self._results
         text = self._hide(results.log(entry, match).decode(errors="backslashreplace").rstrip())
         against = [results.names[one] for one in self._over[match].entries if one != entry]
-        return Log(match, against, text[-_LOG_LETTERS:], len(text) > _LOG_LETTERS)
+        return MatchLog(match, against, text[-_LOG_LETTERS:], len(text) > _LOG_LETTERS)
