@@ -12,7 +12,7 @@ from referee.schedule.matches import Fixture, MatchRecord, Table
 from referee.schedule.plan import Plan
 
 
-class Progress(NamedTuple):
+class Reached(NamedTuple):
     """How far one table has got."""
 
     series: int = 0  # that every seating has played
@@ -23,7 +23,7 @@ class Progress(NamedTuple):
 
 def progress_of(
     tables: Iterable[Table], matches: Iterable[MatchRecord], *, mixed: bool = False
-) -> dict[int, Progress]:
+) -> dict[int, Reached]:
     """By table. Unless `mixed`, one at which some other version has played is left out."""
     blocks: dict[int, dict[tuple[int, int], list[MatchRecord]]] = defaultdict(dict)
     for match in matches:
@@ -32,7 +32,7 @@ def progress_of(
     for table in tables:
         own, size = blocks[table.number].values(), len(table.entries)
         if mixed or all(_seats(match) == _seats(table) for block in own for match in block):
-            progress[table.number] = Progress(
+            progress[table.number] = Reached(
                 sum(block[0].series for block in own if len(block) == size),
                 max((block[0].first_series + block[0].series for block in own), default=0),
                 max((block[0].block + 1 for block in own), default=0),
@@ -47,7 +47,7 @@ def reusable(earlier: Iterable[Table], lineup: Mapping[int, int]) -> list[Table]
     return [*{table.number: table for table in earlier if _seats(table) <= now}.values()]
 
 
-def with_tables(plan: Plan, last: Plan, old: list[Table], progress: Mapping[int, Progress]) -> Plan:
+def with_tables(plan: Plan, last: Plan, old: list[Table], progress: Mapping[int, Reached]) -> Plan:
     """Fills in a new round's tables and fixtures. Those of `old` that it wants keep their hands."""
     known = {_seats(table): table for table in old if table.number in progress}
     before = last.tables if plan.since < plan.round else []
@@ -58,14 +58,14 @@ def with_tables(plan: Plan, last: Plan, old: list[Table], progress: Mapping[int,
         new = Table(number, number if deals is None else deals, entries, versions)
         tables.append(table := known.get(_seats(new), new))
         number += table is new
-        done = progress.get(table.number, Progress())
+        done = progress.get(table.number, Reached())
         torn += done.torn
         if (lacking := plan.series - done.series) > 0:
             fixtures.append(Fixture(table.number, lacking, done.next_series, done.next_block))
     return replace(plan, tables=tables, fixtures=fixtures, torn=torn, tables_made=number)
 
 
-def extended(plan: Plan, more: Mapping[int, int], progress: Mapping[int, Progress]) -> Plan:
+def extended(plan: Plan, more: Mapping[int, int], progress: Mapping[int, Reached]) -> Plan:
     """With this many more series at each of some tables."""
     added = [Fixture(table, series, *progress[table][1:3]) for table, series in more.items()]
     return replace(plan, fixtures=[*plan.fixtures, *added])
