@@ -146,7 +146,6 @@ def test_an_archive_s_run_resumes(referee, tmp_path_factory, confined, since):
     referee.write("t.toml", "uploads = true\n" + (referee.folder / "t.toml").read_text())
     (archive := referee.folder / "entries/mine.zip").write_bytes(zipped(files))
     held.interrupted(referee, gate)
-    (gate / "hold").unlink()
     archive.write_bytes({"changed": zipped(ONE), "torn": b"PK"}.get(since, tarred(files)))
     if since == "copy lost":
         shutil.rmtree(referee.folder / ".r.db.referee")
