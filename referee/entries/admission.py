@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from referee.entries import copies, files, samples
 from referee.entries.build import build
 from referee.entries.manifest import Bot, Excluded
+from referee.entries.requirements import install
 from referee.entries.versions import files_of, fingerprint
 from referee.errors import BadInput
 from referee.game.faults import Fault
@@ -79,7 +80,7 @@ def _admit(bot: Bot, fault: Fault | None, trial: Trial) -> Bot | Excluded:
             bot = copies.take_copy(bot, trial.results)
         except files.TooLarge as error:
             return Excluded(bot.name, str(error))
-    fault = fault or run_async(_greet, bot, trial)
+    fault = fault or install(bot, trial.limits) or run_async(_greet, bot, trial)
     return Excluded(bot.name, fault.in_brief, fault.stderr or fault.got) if fault else bot
 
 

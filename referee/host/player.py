@@ -98,7 +98,7 @@ class Player(trio.abc.AsyncResource):
             return None
         fault = await self._stop_for(outcome, hello)
         advice = why_it_ended(process.launch, fault.stderr)
-        return Fault("start", advice) if advice and fault.exit else fault
+        return Fault("start", advice, stderr=fault.stderr) if advice and fault.exit else fault
 
     async def choose(self, turn: Turn) -> str | Fault:
         meter = self._meter

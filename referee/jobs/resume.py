@@ -26,6 +26,7 @@ _UNUSABLE = "unusable"  # as a fingerprint, which no archive has
 
 def resume(run: Run, *, allow_changed: bool) -> None:
     with open_results(run.path) as results:
+        results.require_original("resume it")
         if results.complete and not os.path.exists(side_files(run.path)[0]):
             return
     with files.sole_writer(run.path), Pool(run.jobs, run.watcher.tick) as pool:

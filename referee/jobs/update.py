@@ -107,6 +107,7 @@ def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "fin
 
 
 def _survey(run: Run, results: Results, request: Request) -> tuple[Plan, Reread, Selector]:
+    results.require_original("update it")
     last = located(results.plan, run.path)
     if why := last.design.cannot_go_on:
         raise BadInput(f"{run.path}: {why}")

@@ -205,7 +205,13 @@ def test_a_public_copy_holds_the_play_and_nothing_private(referee, league, tmp_p
     faulty = next(hand for hand in referee.export(copy) if hand["faults"])
     assert "details withheld" in referee("replay", copy, faulty["id"]).stdout
     referee("report", copy)
-    for command in (["replay", "0.0.0", "--into=ann"], ["logs", "ann"], ["feedback", "--out=f"]):
+    for command in (
+        ["replay", "0.0.0", "--into=ann"],
+        ["logs", "ann"],
+        ["feedback", "--out=f"],
+        ["resume"],
+        ["update"],
+    ):
         assert "a public copy" in referee(command[0], copy, *command[1:], status=2).stderr
     assert "never overwritten" in referee("export", "r.db", "--public=r.db", status=2).stderr
 
