@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-def run(choose: Callable[[View], str]) -> None:
+def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
     """Plays until the referee says goodbye, calling `choose` for each move.
 
     From here on, whatever the program prints goes to its log, so `print` is safe for debugging.
+    `reuse` promises that `choose` keeps nothing from one match to the next, so that the referee
+    may keep this process running.
     """
     if sys.stdin.isatty():
         sys.exit(f"This is a bot, for the referee to start. Try: referee check {sys.argv[0]}")
@@ -33,7 +35,8 @@ def run(choose: Callable[[View], str]) -> None:
     encode, decode = ENCODERS[wire], TRUSTING_DECODERS[wire]
     memory = Memory(decode(first))
     # The empty line ends anything half printed before `run` was called.
-    os.write(replies, b"\n" + encode({"type": "ready"}))
+    ready = encode({"type": "ready", "reuse": True} if reuse else {"type": "ready"})
+    os.write(replies, b"\n" + ready)
     for line in lines:
         message = decode(line)
         kind = message["type"]
@@ -48,5 +51,10 @@ def run(choose: Callable[[View], str]) -> None:
             if not isinstance(move, str):
                 sys.exit(f"The bot's function must return one of view.legal, not {move!r:.200}")
             os.write(replies, encode({"id": message["id"], "move": str(move)}))
+        elif kind == "hello":
+            memory = Memory(message)
+            os.write(replies, ready)
         elif kind == "bye":
-            return
+            if not message.get("reuse"):
+                return
+            sys.stderr.flush()  # half a line belongs in this match's log

@@ -80,8 +80,10 @@ def _admit(bot: Bot, fault: Fault | None, trial: Trial) -> Bot | Excluded:
             bot = copies.take_copy(bot, trial.results)
         except files.TooLarge as error:
             return Excluded(bot.name, str(error))
-    fault = fault or install(bot, trial.limits) or run_async(_greet, bot, trial)
-    return Excluded(bot.name, fault.in_brief, fault.stderr or fault.got) if fault else bot
+    greeted = fault or install(bot, trial.limits) or run_async(_greet, bot, trial)
+    if isinstance(greeted, Bot):
+        return greeted
+    return Excluded(bot.name, greeted.in_brief, greeted.stderr or greeted.got)
 
 
 def _with_fingerprint(bot: Bot, trial: Trial) -> Bot | Excluded:
@@ -91,9 +93,9 @@ def _with_fingerprint(bot: Bot, trial: Trial) -> Bot | Excluded:
         return Excluded(bot.name, str(error))
 
 
-async def _greet(bot: Bot, trial: Trial) -> Fault | None:
+async def _greet(bot: Bot, trial: Trial) -> Bot | Fault:
     async with hosting(trial.limits, trial.sandbox) as seat:
         player = seat(samples.program_of(bot), bot.wire)
         fault = await player.start(hello(trial.rules, 0, 0, asdict(trial.limits)))
         await player.leave(SeatView(0).bye())
-    return fault
+    return fault or replace(bot, reuse=player.offers_reuse)

@@ -26,6 +26,7 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     wire: str = "msgpack"
     install_requirements: bool = False
     fingerprint: str = ""  # of its files, once it is built
+    reuse: bool = False  # whether it offered to be kept running when it was greeted
     likeness: str = ""  # equal for two bots whose authors handed in the same code
     copy: str = ""  # where they were copied to if it is confined, or unpacked. Never stored
 

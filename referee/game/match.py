@@ -142,7 +142,7 @@ class Match:
 
     def hello(self, seat: int) -> view.Hello:
         seed = Seeded(self._deals.seed, f"{self._deals.bots}/{seat}").below(2**31)
-        return view.hello(self.rules, seat, seed, self._limits)
+        return view.hello(self.rules, seat, seed, self._limits, len(self._deals.series))
 
     def turn(self, bank_left_ms: int) -> view.Turn:
         """For the seat that is asked. It takes the news, so call it once for each `Ask`."""

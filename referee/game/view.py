@@ -24,6 +24,7 @@ class Hello(TypedDict):
     seat: int
     players: int
     seed: int
+    series: int
     rules: dict[str, Any]  # the fields of `Rules`
     limits: Mapping[str, int]
 
@@ -47,15 +48,17 @@ class Turn(TypedDict):
 class Bye(TypedDict):
     type: Literal["bye"]
     events: list[SentEvent]
+    reuse: NotRequired[Literal[True]]
 
 
-def hello(rules: Rules, seat: int, seed: int, limits: Mapping[str, int]) -> Hello:
+def hello(rules: Rules, seat: int, seed: int, limits: Mapping[str, int], series: int = 1) -> Hello:
     return {
         "type": "hello",
         "protocol": PROTOCOL,
         "seat": seat,
         "players": rules.players,
         "seed": seed,
+        "series": series,
         "rules": rules.as_sent(),
         "limits": limits,
     }

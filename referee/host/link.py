@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import select
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from referee.protocol import Message, Reply
 
 _LAST_WORDS_SECONDS = 0.25
+_READING_SECONDS = 0.02  # allowed for a bot to read a message, where we cannot see that it has
 _SIP = 2048  # bytes to decode between looks at the clock; each tiny line costs microseconds
 
 
@@ -40,6 +42,7 @@ class Link(trio.abc.AsyncResource):
             self._stdin, self._stdout = process.stdin.fileno(), process.stdout.fileno()
             self._poll = select.poll()
             self._poll.register(self._stdout, select.POLLIN)
+        self._logging = trio.CancelScope()
         nursery.start_soon(self._drain_stderr)
 
     def exchange(self, message: Message, wait_ms: int = 1) -> Reply | None:
@@ -104,6 +107,46 @@ class Link(trio.abc.AsyncResource):
             self.send(farewell)
         await self.close_input()
 
+    async def park(self, farewell: Message, seconds: float) -> bool:
+        """Sends a last message, and suspends the bot once it is done with it, leaving it open.
+
+        Returns False if it could not be kept, and must be hung up on.
+        """
+        process, began = self.process, trio.current_time()
+        with suppress(LineTooLong):
+            reply = self.exchange(farewell, 0)
+            while reply is None and not self.silenced and process.status is None:
+                late = (waited := trio.current_time() - began) > seconds
+                if self._has_read(waited) and (late or not process.tree.runnable()):
+                    process.tree.suspend()
+                    if await self._last_words():
+                        return True
+                    process.tree.suspend(False)
+                    break
+                if late:
+                    break
+                reply = await self.listen(0.0005)
+        return False
+
+    def _has_read(self, waited: float) -> bool:
+        if sys.platform != "linux" or self._poll is None:
+            return not self._unsent and waited > _READING_SECONDS
+        import fcntl
+        import termios
+
+        return not self._unsent and not any(fcntl.ioctl(self._stdin, termios.FIONREAD, bytes(4)))
+
+    async def _last_words(self) -> bool:
+        """Logs what a suspended bot has left in its pipes. False if it sent a message."""
+        if await self.last_look() or self.reader.unfinished:
+            return False
+        self._logging.cancel()
+        await self._drained.wait()
+        if self._poll is not None and isinstance(self.process.stderr, trio.lowlevel.FdStream):
+            with suppress(BlockingIOError):
+                self._note_stderr(os.read(self.process.stderr.fileno(), 1 << 20))
+        return True
+
     async def close_input(self) -> None:
         if self._unsent:
             await self._sent.wait()
@@ -135,7 +178,8 @@ class Link(trio.abc.AsyncResource):
         self._sent.set()
 
     async def _drain_stderr(self) -> None:
-        await drain(self.process.stderr, self._note_stderr)
+        with self._logging:
+            await drain(self.process.stderr, self._note_stderr)
         self._drained.set()
 
     async def _drain_stdout(self) -> None:

@@ -53,6 +53,10 @@ class Player(trio.abc.AsyncResource):
     ) -> None:
         self.running = False
         self.log = Log()
+        self.offers_reuse = False
+        self.may_be_kept = False  # set this to have a bot that offers it parked, not ended
+        self.parked: Transport | None = None  # to wake, and again once the match is over
+        self.starts = 0  # of a fresh process
         self.bank_left_ms = limits.bank_ms
         self.banks: list[tuple[int, int]] = []  # (turns so far, new bank), at each change
         self.decisions = 0
@@ -69,10 +73,22 @@ class Player(trio.abc.AsyncResource):
         self._used = 0.0  # by the latest wait
 
     async def start(self, hello: Hello) -> Fault | None:
+        if process := self.parked:
+            self.parked, may_be_kept = None, self.may_be_kept
+            process.tree.suspend(False)
+            if not await self._greet(process, hello):
+                return None
+            # Whatever befell it between matches is no fault in this one.
+            self.log, self.may_be_kept = Log(), may_be_kept
         try:
             process = await self._connect()
         except CannotRun as error:
+            self.may_be_kept = False
             return Fault("start", str(error))
+        self.starts += 1
+        return await self._greet(process, hello)
+
+    async def _greet(self, process: Transport, hello: Hello) -> Fault | None:
         self._link = Link(process, self._wire, self.log, self._nursery)
         self._meter = CpuMeter(process.tree, self._now)
         self.running, self._too_big = True, None
@@ -95,6 +111,7 @@ class Player(trio.abc.AsyncResource):
         elif fault := self._check_memory():
             outcome = fault
         else:
+            self.offers_reuse = outcome.get("reuse") is True
             return None
         fault = await self._stop_for(outcome, hello)
         advice = why_it_ended(process.launch, fault.stderr)
@@ -144,6 +161,11 @@ class Player(trio.abc.AsyncResource):
         """Says goodbye and closes its stdin. Returns whether it then exited in time by itself."""
         if not self.running:
             return False
+        if bye and self._worth_keeping():
+            if await self._link.park({**bye, "reuse": True}, EXIT_SECONDS):
+                self.running, self.parked = False, self._link.process
+                return False
+            bye = None
         async with trio.open_nursery() as nursery:
             if hang_up:
                 nursery.start_soon(self._link.hang_up, bye)
@@ -158,6 +180,13 @@ class Player(trio.abc.AsyncResource):
         if self.running:
             self.running = False
             await self._link.aclose()
+        if parked := self.release():
+            await parked.aclose()
+
+    def release(self) -> Transport | None:
+        """Hands over its parked process, which it then no longer closes."""
+        parked, self.parked = self.parked, None
+        return parked
 
     @property
     def stray(self) -> bytes:
@@ -169,6 +198,12 @@ class Player(trio.abc.AsyncResource):
         if self.running:
             self._meter.read()
             self._check_memory()
+
+    def _worth_keeping(self) -> bool:
+        if not (self.may_be_kept and self.offers_reuse) or self._too_big:
+            return False
+        # What one match left in it must not cost the next a fault.
+        return not self._link.process.tree.holds_more_than(self._limits.memory_mb * 1024 * 512)
 
     def _check_memory(self) -> Fault | None:
         """Kills a bot that holds too much. The fault is charged when it is next asked."""
@@ -266,6 +301,7 @@ class Player(trio.abc.AsyncResource):
         return await self._stop_for(fault, turn)
 
     async def _stop_for(self, fault: Fault, asked: Message) -> Fault:
+        self.may_be_kept = False
         await self.aclose()
         link = self._link
         fault.asked = summary(asked)

@@ -42,7 +42,8 @@ class ProcessTree:
     def runnable(self) -> bool:
         return False
 
-    def holds_more_than(self, limit: int) -> bool:
+    def resident(self) -> int:
+        """Bytes, with a shared page counted once for each process."""
         import psutil
 
         held = 0
@@ -51,7 +52,18 @@ class ProcessTree:
             for process in [leader, *leader.children(recursive=True)]:
                 with suppress(psutil.Error):
                     held += process.memory_info().rss
-        return held > limit
+        return held
+
+    def holds_more_than(self, limit: int) -> bool:
+        return self.resident() > limit
+
+    def suspend(self, stopped: bool = True) -> None:
+        import psutil
+
+        for pid in self._living():
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                (process.suspend if stopped else process.resume)()
 
     def programs(self) -> set[str]:
         """The names of those that it is running."""
@@ -155,6 +167,20 @@ class LinuxProcessTree(ProcessTree):
 
     def runnable(self) -> bool:
         return any(b") R " in _read(f"{thread}/stat") for thread in self._threads())
+
+    def resident(self) -> int:
+        return sum(stat.resident for pid in self._members if (stat := _stat(pid)))
+
+    def suspend(self, stopped: bool = True) -> None:
+        told: set[int] = set()
+        self._look_if_any_started()
+        while new := self._members - told:  # one may have forked meanwhile
+            for pid in new:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGSTOP if stopped else signal.SIGCONT)
+            told |= new
+            if stopped:
+                self._look_if_any_started()
 
     def holds_more_than(self, limit: int) -> bool:
         self._look_if_any_started()

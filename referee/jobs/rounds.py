@@ -18,18 +18,20 @@ from referee.entries.manifest import Bot
 from referee.entries.references import as_text
 from referee.errors import CannotContinue, Stopped
 from referee.host.clock import clock_notice
+from referee.host.idle import most_kept
 from referee.host.sandbox import Sandbox
 from referee.jobs.watcher import Run
 from referee.schedule import next_round
 from referee.schedule.matches import MatchRecord
 from referee.schedule.plan import Plan
+from referee.schedule.runs import runs
 from referee.store.reader import open_results
 from referee.store.records import HandId, PlayedMatch
 from referee.store.writer import Writer
-from referee.workers.play import MatchJob, play_match
+from referee.workers.play import MatchJob, finish, play_next
 from referee.workers.pool import Pool
 
-Workers = Callable[[Iterable[MatchJob]], Iterator[PlayedMatch]]
+Workers = Callable[[Iterable[list[MatchJob]]], Iterator[PlayedMatch]]
 
 
 def located(plan: Plan, results: Path) -> Plan:
@@ -53,7 +55,8 @@ def located(plan: Plan, results: Path) -> Plan:
 @contextmanager
 def workers_for(run: Run, bots: list[Bot], pool: Pool) -> Iterator[Workers]:
     if run.cluster is None:
-        yield lambda jobs: pool.map(play_match, jobs)
+        yield lambda jobs: pool.map_runs(play_next, jobs)
+        pool.each(finish)
         return
     from referee.workers.cluster import Cluster
 
@@ -97,7 +100,11 @@ class _Round:
         with open_results(self._run.path) as results:
             done, judge = set(results.match_ids()), judge_of(results)
             watcher.stage("Playing", judge.planned, results.round.stored)
-        missing = (job_for(plan, match, bots) for match in plan.matches() if match.id not in done)
+        keeping = plan.reuse and any(bot.reuse for bot in bots.values())
+        missing = (
+            [job_for(plan, match, bots) for match in run if match.id not in done]
+            for run in (runs(plan, most_kept()) if keeping else ([one] for one in plan.matches()))
+        )
         for played in () if judge.over else workers(missing):
             if batch := judge.take(played):
                 self._output.store(batch)
@@ -150,7 +157,9 @@ class _Round:
 def job_for(plan: Plan, match: MatchRecord, bots: dict[int, Bot]) -> MatchJob:
     seated = [bots[entry] for entry in match.entries]
     deals = match.dealt_by(plan.seed, plan.duplicate)
-    return MatchJob(match, seated, deals, plan.rules, plan.limits, plan.sandbox, plan.pin)
+    return MatchJob(
+        match, seated, deals, plan.rules, plan.limits, plan.sandbox, plan.pin, plan.reuse
+    )
 
 
 def _incidents(bots: dict[int, Bot], batch: list[PlayedMatch]) -> Iterator[Incident]:

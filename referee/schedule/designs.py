@@ -16,6 +16,9 @@ class RoundRobin(Struct, frozen=True, tag="league"):
     """Every combination of entries, or a balanced sample, each with deals of its own."""
 
     cannot_go_on: ClassVar[str] = ""  # why it can have no second round
+    table_by_table: ClassVar[bool] = (
+        True  # its matches are numbered, but may be played in any order
+    )
 
     def tables(self, entries: Sequence[int], settings: Settings) -> list[Table]:
         size = settings.rules.players
@@ -54,6 +57,7 @@ class Duel(Struct, frozen=True, tag="duel"):
     """The first entry against the second. At a larger table each has its own, on the same deals."""
 
     cannot_go_on: ClassVar[str] = "a duel has one round; for another, use `referee duel`"
+    table_by_table: ClassVar[bool] = False
     margin: float
     max_hands: int
 

@@ -79,10 +79,11 @@ class Plan(Settings, frozen=True, kw_only=True, dict=True):
         """This round's, in order."""
         first = self.first_match
         for fixture, block in self.design.order(self.fixtures, self.series_per_match):
-            yield from self._seatings(self.table_numbered[fixture.table], block, first)
+            yield from self.seatings(self.table_numbered[fixture.table], block, first)
             first += self.rules.players
 
-    def _seatings(self, table: Table, block: Block, first: int) -> Iterator[MatchRecord]:
+    def seatings(self, table: Table, block: Block, first: int) -> Iterator[MatchRecord]:
+        """`first` is the id of the first."""
         place = f"order/{table.deals}/{block.number // 2}"
         order = Seeded(self.seed, place).shuffled(table.entries)
         if block.number % 2:

@@ -23,6 +23,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     duplicate: bool = True
     max_tables: int = 500
     pin: bool = True
+    reuse: bool = True
     sandbox: Sandbox | None = None
     source: str = ""  # the tournament file, if there was one
     references: list[str | dict[str, Any]] | None = None  # if there was none

@@ -36,6 +36,7 @@ class _File(Struct):
     duplicate: bool = True
     max_tables: Annotated[int, Meta(ge=1, le=100_000)] = 500
     pin: bool = True
+    reuse: bool = True
     sandbox: bool = False
     sandbox_read: list[str] = []
     uploads: bool = False
@@ -87,6 +88,7 @@ def read_settings(
         rules, limits = read_rules(preset, file.table_size)
         sandbox = sandbox if sandbox and sandbox.extra else read_sandbox(preset, file.sandbox)
         intake = read_intake(preset, intake)
+        file.reuse = file.reuse and _without_bots(preset).reuse
         preset = as_text(Path(preset).resolve())
     else:
         rules = _rules(file, preset, where)
@@ -105,6 +107,7 @@ def read_settings(
         duplicate=file.duplicate,
         max_tables=file.max_tables,
         pin=file.pin,
+        reuse=file.reuse,
         sandbox=sandbox,
         source=as_text(source.resolve()) if source else "",
         references=None if source else file.bots,

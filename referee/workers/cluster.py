@@ -21,7 +21,7 @@ from referee.entries.files import own_files
 from referee.entries.manifest import Bot, Excluded
 from referee.errors import BadInput, CannotContinue
 from referee.store.records import PlayedMatch
-from referee.workers.play import MatchJob, play_match
+from referee.workers.play import MatchJob, Worker
 from referee.workers.pool import TICK_SECONDS
 
 try:
@@ -33,7 +33,8 @@ except ImportError:
     ) from None
 
 _CONNECT_SECONDS = 10
-_MATCHES_A_THREAD = 2
+_TASKS_A_THREAD = 2
+_MATCHES_A_TASK = 16  # at most. Bots are kept for one task only, so that none outlives the run
 MAX_SHIPPED_BYTES = 1024**3
 
 
@@ -80,12 +81,14 @@ class Depot(distributed.WorkerPlugin):
         return self._homes[path]
 
 
-def _play_remotely(depot: str, version: str, job: MatchJob) -> PlayedMatch:
+def _play_remotely(depot: str, version: str, run: list[MatchJob]) -> list[PlayedMatch]:
     if version != __version__:
         raise CannotContinue(f"a cluster worker has referee {__version__}, not {version}")
     plugin = distributed.get_worker().plugins[depot]
     assert isinstance(plugin, Depot)
-    return play_match(job._replace(bots=[plugin.localise(bot, job) for bot in job.bots]))
+    jobs = [job._replace(bots=[plugin.localise(bot, job) for bot in job.bots]) for job in run]
+    with Worker() as worker:
+        return [worker.play(job) for job in jobs]
 
 
 class Cluster:
@@ -111,7 +114,7 @@ class Cluster:
         self._client.close()
 
     def play(
-        self, bots: list[Bot], results: Path, jobs: Iterable[MatchJob]
+        self, bots: list[Bot], results: Path, runs: Iterable[list[MatchJob]]
     ) -> Iterator[PlayedMatch]:
         """Results come as they finish, in any order."""
         archives = (
@@ -123,19 +126,27 @@ class Cluster:
                 self._shipped = True
             if not self._client.nthreads():
                 self._notice(f"Waiting for a worker to join {self._address}")
-            yield from self._play(iter(jobs))
+            yield from self._play(self._tasks(runs))
         except (RuntimeError, CannotContinue):
             raise
         except (Exception, distributed.CancelledError) as error:
             raise CannotContinue(f"the cluster at {self._address} failed: {error!r}") from None
 
-    def _play(self, waiting: Iterator[MatchJob]) -> Iterator[PlayedMatch]:
+    def _tasks(self, runs: Iterable[list[MatchJob]]) -> Iterator[list[MatchJob]]:
+        for run in runs:
+            size = max(1, min(_MATCHES_A_TASK, len(run) // self._threads()))
+            yield from (run[start : start + size] for start in range(0, len(run), size))
+
+    def _threads(self) -> int:
+        return max(1, sum(map(int, self._client.nthreads().values())))
+
+    def _play(self, waiting: Iterator[list[MatchJob]]) -> Iterator[PlayedMatch]:
         flying: set[Any] = set()
         while True:
-            room = _MATCHES_A_THREAD * max(1, sum(self._client.nthreads().values())) - len(flying)
+            room = _TASKS_A_THREAD * self._threads() - len(flying)
             flying |= {
-                self._client.submit(_play_remotely, self._depot, __version__, job, pure=False)
-                for job in islice(waiting, max(0, room))
+                self._client.submit(_play_remotely, self._depot, __version__, task, pure=False)
+                for task in islice(waiting, max(0, room))
             }
             if not flying:
                 return
@@ -143,7 +154,7 @@ class Cluster:
                 distributed.wait(flying, TICK_SECONDS, "FIRST_COMPLETED")  # type: ignore[no-untyped-call]
             for future in [future for future in flying if future.done()]:
                 flying.remove(future)
-                yield future.result()
+                yield from future.result()
             self._tick()
 
 

@@ -1,7 +1,7 @@
 """Plays one match live: its steps are answered by seats, which may have to be waited for."""
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple, Protocol
 
 import trio
@@ -15,6 +15,7 @@ from referee.game.rules import Rules
 from referee.game.view import Bye, Hello, Turn
 from referee.host.cores import one_core
 from referee.host.event_loop import run_async
+from referee.host.idle import IdleBots
 from referee.host.limits import Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
@@ -32,6 +33,7 @@ class MatchJob(NamedTuple):
     limits: Limits
     sandbox: Sandbox | None = None
     pin: bool = False
+    reuse: bool = False
 
 
 class Seat(Protocol):
@@ -46,10 +48,46 @@ class Seat(Protocol):
     async def leave(self, bye: Bye) -> object: ...
 
 
+class Worker(AbstractContextManager["Worker"]):
+    """Plays one match after another, and keeps the bots that allow it."""
+
+    def __init__(self) -> None:
+        self._idle = IdleBots()
+        self._core = ExitStack()  # held while any bot is kept, since they stay on it
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def play(self, job: MatchJob) -> PlayedMatch:
+        if job.pin and not self._idle:
+            self._core.enter_context(one_core())
+        try:
+            return run_async(_play_bots, job, self._idle)
+        finally:
+            if not self._idle:
+                self._core.close()
+
+    def close(self) -> None:
+        with self._core:
+            if self._idle:
+                run_async(self._idle.aclose)
+
+
+_OURS = Worker()  # in a pool's process
+
+
+def play_next(job: MatchJob) -> PlayedMatch:
+    """For a pool's process, which is to call `finish` in the end."""
+    return _OURS.play(job)
+
+
+def finish(_: object) -> None:
+    _OURS.close()
+
+
 def play_match(job: MatchJob) -> PlayedMatch:
-    """What a worker runs, here or on a cluster."""
-    with one_core() if job.pin else nullcontext():
-        return run_async(_play_bots, job)
+    with Worker() as worker:
+        return worker.play(job)
 
 
 async def play_live(
@@ -74,7 +112,7 @@ async def play_live(
             nursery.start_soon(player.leave, match.bye(seat))
 
 
-async def _play_bots(job: MatchJob) -> PlayedMatch:
+async def _play_bots(job: MatchJob, idle: IdleBots) -> PlayedMatch:
     match = Match(job.rules, asdict(job.limits), job.deals)
     hands: list[HandRow] = []
     faults: list[HandFault] = []
@@ -85,7 +123,17 @@ async def _play_bots(job: MatchJob) -> PlayedMatch:
 
     async with hosting(job.limits, job.sandbox) as seat:
         players = [seat(program_of(bot), bot.wire) for bot in job.bots]
+        deals: set[Hashable] = {(job.deals.seed, place) for place in job.deals.series.values()}
+        keys = [(bot, job.limits, job.sandbox) for bot in job.bots]
+        kept = [idle.take(key, deals) if job.reuse else None for key in keys]
+        for player, one in zip(players, kept, strict=True):
+            player.may_be_kept, player.parked = job.reuse, one.process if one else None
         await play_live(match, players, keep)
+        for player, key, one in zip(players, keys, kept, strict=True):
+            if process := player.release():
+                seen = one.seen if one and process is one.process else set()
+                seen |= deals
+                await idle.put(key, process, seen)
     seats = [
         SeatRecord(entry, player.decisions, player.seconds, player.slowest, player.banks)
         for entry, player in zip(job.record.entries, players, strict=True)

@@ -54,24 +54,40 @@ class Pool:
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Results come as they finish, in any order."""
-        waiting = iter(jobs)
-        busy: dict[Connection, tuple[Job, int]] = {}
+        return self.map_runs(work, ([job] for job in jobs))
 
-        def assign(job: Job, tries: int) -> None:
+    def each(self, work: Callable[[int], object]) -> None:
+        """Has every idle worker do this once."""
+        list(self.map(work, range(len(self._idle))))
+
+    def map_runs(
+        self, work: Callable[[Job], Result], runs: Iterable[list[Job]]
+    ) -> Iterator[Result]:
+        """Like `map`, but the jobs of a run go to one worker, until another has nothing to do."""
+        waiting = (run for run in runs if run)
+        busy: dict[Connection, tuple[list[Job], int]] = {}  # the first job is the one in hand
+
+        def assign(run: list[Job], tries: int) -> None:
             pipe = self._idle.pop() if self._idle else self._hire()
-            busy[pipe] = job, tries
+            busy[pipe] = run, tries
             with suppress(OSError):  # it has died, which reading will show
-                pipe.send((work, job))
+                pipe.send((work, run[0]))
 
         def fill() -> None:
-            while len(busy) < self._size and (job := next(waiting, None)) is not None:
-                assign(job, 1)
+            while len(busy) < self._size and (run := next(waiting, None) or share()):
+                assign(run, 1)
+
+        def share() -> list[Job]:
+            longest = max((run for run, _ in busy.values()), key=len, default=[])
+            half = longest[max(1, len(longest) // 2) :]
+            del longest[len(longest) - len(half) :]
+            return half
 
         fill()
         while busy:
             for pipe in wait(list(busy), TICK_SECONDS):
                 assert isinstance(pipe, Connection)
-                job, tries = busy.pop(pipe)
+                run, tries = busy.pop(pipe)
                 try:
                     error, result = pipe.recv()
                 except (EOFError, OSError):
@@ -80,11 +96,13 @@ class Pool:
                         raise CannotContinue(
                             f"a worker was killed {_TRIES} times running"
                         ) from None
-                    assign(job, tries + 1)
+                    assign(run, tries + 1)
                     continue
                 if error:
                     raise error
                 self._idle.append(pipe)
+                if run[1:]:
+                    assign(run[1:], 1)
                 fill()  # first, so that the worker plays on while the result is stored
                 yield result
             self._tick()

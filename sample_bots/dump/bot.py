@@ -9,4 +9,4 @@ def choose(view: View) -> str:
 
 
 if __name__ == "__main__":
-    run(choose)
+    run(choose, reuse=True)
