@@ -1,61 +1,65 @@
-"""Stored hands in their public form, which is a line of `referee export`."""
+"""Stored hands in their public form, which is a line of `referee export`.
 
-import json
+A line is what `json.dumps` would give, but joined from texts that are each encoded only once.
+It is ASCII, so that the bytes do not depend on the locale and no escape reaches a terminal.
+"""
+
 from collections.abc import Iterator
-from typing import Any
+from functools import cache, lru_cache
+from json import dumps
 
 from referee.analysis.stored_moves import faults_by_hand
 from referee.game.cards import DECK
 from referee.game.faults import HandFault
-from referee.game.rules import Rules
-from referee.schedule.matches import MatchRecord
 from referee.store.connection import Damaged
 from referee.store.reader import Results
-from referee.store.records import ENDINGS, HandId, HandRow, unpack_events
+from referee.store.records import ENDINGS, HandId, unpack_event
+
+_CARDS = [dumps(card) for card in DECK]
+_ENDINGS = [dumps(ending) for ending in ENDINGS]
 
 
 def lines(results: Results) -> Iterator[str]:
-    # ASCII, so that the bytes do not depend on the locale and no escape reaches a terminal.
     for match in results.match_ids():
-        for hand in hands_of(results, match):
-            yield json.dumps(hand) + "\n"
+        try:
+            whole = list(_lines_of(results, match))  # so that no part of a damaged one is printed
+        except (ValueError, IndexError):
+            raise Damaged(f"match {match} has a hand that cannot be read") from None
+        yield from whole
 
 
-def hands_of(results: Results, number: int) -> list[dict[str, Any]]:
-    """Every hand of one match."""
-    match, rules = results.match(number), results.plan.rules
-    bots = results.seated(match)
-    rows, faults = results.hands(number), faults_by_hand(results.faults(number))
-    try:
-        return [_public(match, rules, bots, row, faults[row[:2]]) for row in rows]
-    except (ValueError, IndexError):
-        raise Damaged(f"match {number} has a hand that cannot be read") from None
-
-
-def _public(
-    match: MatchRecord, rules: Rules, bots: list[str], row: HandRow, faults: list[HandFault]
-) -> dict[str, Any]:
-    cards = [DECK[card] for card in row.cards]
+def _lines_of(results: Results, match_id: int) -> Iterator[str]:
+    match, rules = results.match(match_id), results.plan.rules
+    table, bots = dumps(match.table), dumps(results.seated(match))
+    rows, faults = results.hands(match_id), faults_by_hand(results.faults(match_id))
     size = rules.hand_size
     out = size * rules.players
-    return {
-        "id": str(HandId(match.id, row.series, row.number)),
-        "match": match.id,
-        "series": row.series,
-        "number": row.number,
-        "table": match.table,
-        "bots": bots,
-        "dealer": row.dealer,
-        "dealt": [cards[start : start + size] for start in range(0, out, size)],
-        "starter": cards[out],
-        "buried": cards[out + 1 :],
-        "events": unpack_events(row.events),
-        "ending": ENDINGS[row.ending],
-        "winner": row.winner,
-        "penalties": [*map(int, row.penalties.split(","))],
-        "scores": [*map(int, row.scores.split(","))],
-        "faults": [
-            {"seat": f.seat, "kind": f.fault.kind, "detail": f.fault.detail} for f in faults
-        ],
-        "round": match.round,
-    }
+    seats = [slice(start, start + size) for start in range(0, out, size)]
+    for series, number, dealer, packed, events, ending, winner, penalties, scores in rows:
+        cards = [_CARDS[card] for card in packed]
+        dealt = "], [".join([", ".join(cards[seat]) for seat in seats])
+        found = faults.get((series, number))
+        yield (
+            f'{{"id": "{HandId(match.id, series, number)}", "match": {match.id}, '
+            f'"series": {series}, "number": {number}, "table": {table}, "bots": {bots}, '
+            f'"dealer": {dealer}, "dealt": [[{dealt}]], "starter": {cards[out]}, '
+            f'"buried": [{", ".join(cards[out + 1 :])}], '
+            f'"events": [{", ".join(map(_event, events[::2], events[1::2]))}], '
+            f'"ending": {_ENDINGS[ending]}, "winner": {"null" if winner is None else winner}, '
+            f'"penalties": {_numbers(penalties)}, "scores": {_numbers(scores)}, '
+            f'"faults": {_faults(found) if found else "[]"}, "round": {match.round}}}\n'
+        )
+
+
+@cache
+def _event(first: int, card: int) -> str:
+    return dumps(unpack_event(first, card))
+
+
+@lru_cache(1024)
+def _numbers(stored: str) -> str:
+    return str([*map(int, stored.split(","))])
+
+
+def _faults(faults: list[HandFault]) -> str:
+    return dumps([{"seat": f.seat, "kind": f.fault.kind, "detail": f.fault.detail} for f in faults])

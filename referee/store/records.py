@@ -97,7 +97,7 @@ def pack_events(log: Iterable[Event]) -> bytes:
 
 def unpack_events(packed: bytes) -> list[SeenEvent]:
     """The dicts are shared, so do not change them."""
-    return list(map(_unpack_event, packed[::2], packed[1::2]))
+    return list(map(unpack_event, packed[::2], packed[1::2]))
 
 
 @cache
@@ -112,7 +112,7 @@ def _pack_event(event: Event) -> bytes:
 
 
 @cache
-def _unpack_event(first: int, card: int) -> SeenEvent:
+def unpack_event(first: int, card: int) -> SeenEvent:
     form = FORMS[first // _SEATS]
     event: dict[str, object] = {"kind": form["kind"]}
     if form["kind"] != "reshuffle":

@@ -1,12 +1,13 @@
 """What the report computes, against the same figures worked out from every exported hand."""
 
+import json
 from collections import defaultdict
 from itertools import combinations
 
 import pytest
 
 from referee.analysis import highlights
-from referee.analysis.export import hands_of
+from referee.analysis.export import lines
 from referee.analysis.history import history
 from referee.analysis.profiles import profiles
 from referee.analysis.replay import replay
@@ -27,7 +28,7 @@ def results(tmp_path_factory):
 
 
 def exported(results):
-    return [hand for match in results.match_ids() for hand in hands_of(results, match)]
+    return [json.loads(line) for line in lines(results)]
 
 
 def swings_by_brute_force(results, names):
