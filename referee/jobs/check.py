@@ -34,6 +34,7 @@ from referee.host.player import EXIT_SECONDS, Player, hosting
 from referee.host.process import Process
 from referee.host.sandbox import Sandbox
 from referee.jobs.check_matches import NEW_EVENT, NEW_KEY, NEW_TYPE, Notes, Novelty, short_match
+from referee.jobs.check_reuse import keeps_promise
 from referee.jobs.watcher import Watcher
 from referee.protocol import LineTooLong
 from referee.schedule.tournament_file import (
@@ -46,6 +47,7 @@ from referee.schedule.tournament_file import (
 )
 from referee.workers.pool import Pool
 
+_AFRESH = "starts afresh when it is kept running"
 _MOST_MATCHES = 12  # under one set of rules, in search of every situation
 _FLUSH = "Its reply arrived only when it exited. Flush stdout after every line."
 
@@ -170,6 +172,7 @@ class _Examiner:
         self._rules = _short(exam.games[0][0])
         self._match = Match(self._rules, asdict(exam.limits), Deals.casual("check", series=1000))
         self._notes = Notes()
+        self._offers_reuse = False
         self._moves_a_match: dict[str, float] = {}  # in a real one, by preset
         titles = ["builds", "starts", "greets", "flushes", "plays legal moves"]
         titles += [f"copes with {game[0].preset}" for game in exam.games]
@@ -191,6 +194,9 @@ class _Examiner:
             "types",
             f"the message {NEW_TYPE} before the turn, and the event {NEW_EVENT} in it",
         )
+        if self._offers_reuse:
+            rules = replace(self._rules, hands=min(5, self._exam.games[0][0].hands))
+            self._mark(_AFRESH, *await keeps_promise(self._sit, rules, self._exam.limits))
         self._keeps_time()
         await self._exits("exits on bye", bye=True)
         await self._exits("exits at end of input", bye=False)
@@ -209,6 +215,7 @@ class _Examiner:
         player = self._sit()
         fault = await player.start(self._match.hello(0))
         await player.aclose()
+        self._offers_reuse = player.offers_reuse
         if fault and (not fault.asked or (fault.exit and not fault.got)):
             return self._mark("starts", fault)
         self._mark("starts", None)

@@ -34,6 +34,7 @@ class Notes:
     stray: bytes = b""
     later: list[float] = field(default_factory=list)  # as `seconds`, less each process's first
     hands: int = 0
+    moves: list[str] = field(default_factory=list)
 
 
 async def short_match(
@@ -104,6 +105,7 @@ class _Watched:
             player.tell(NEW_TYPE)
         move = await player.choose(self._dress(turn))
         self._note(move)
+        self._notes.moves.append(str(move))
         self.bank_left_ms = player.bank_left_ms
         self._notes.seconds.append(player.seconds - before)
         self._notes.met.update(_situations_in(turn))

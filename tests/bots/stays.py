@@ -30,8 +30,10 @@ for text in sys.stdin.buffer:
         send({"type": "ready", "reuse": how != "declines"})
     elif message["type"] == "turn":
         time.sleep(0.03 * (how == "dawdles" and message["id"] == 1))
+        if how == "remembers" and matches > 1:
+            message["legal"].reverse()
         send(reply(message) | ({"move": "no"} if how == "errs" and message["id"] == 9 else {}))
-        hoard = hoard or b"x" * 60_000_000 * (how == "hoards")
+        hoard = hoard or b"x" * (60_000_000 if how == "hoards" else 0)
     elif message["type"] == "bye":
         print("bye", os.getpid(), message.get("reuse"), file=sys.stderr)
         if not message.get("reuse") or how == "leaves":

@@ -10,6 +10,7 @@ from referee.jobs.check_matches import Notes
 from tests.hosted import bot, entry
 
 NEWS = "ignores unknown message types and events"
+AFRESH = "starts afresh when it is kept running"
 QUICK = {"start_ms": 1000, "bank_ms": 400}
 
 
@@ -30,6 +31,8 @@ def checked(entrant, presets=("classic",), **limits):
         ("knows_too_little key", {}, ["ignores unknown keys"], "added_later"),
         ("knows_too_little event", {}, [NEWS], "added_later"),
         ("sleeps 3 99", {"move_ms": 1}, ["keeps time"], "limits.move_ms"),
+        ("stays remembers", {}, [AFRESH], "unlike a fresh process"),
+        ("stays leaves", {}, [AFRESH], "read on"),
         ("prints_junk", {}, ["leaves stdout clean"], "Print to stderr"),
         ("ignores_bye", {}, ["exits on bye", "exits at end of input"], "still running"),
     ],
@@ -53,7 +56,7 @@ def test_a_failed_build_leaves_the_rest_untried():
 
 def test_a_good_bot_meets_every_situation_of_every_preset(referee):
     shown = referee("check", "sample:random").stdout
-    assert "All 18 checks passed" in shown
+    assert "All 19 checks passed" in shown
     assert "never came up" not in shown
 
 
