@@ -57,19 +57,26 @@ int main(void) {
     msgpack_packer *packer = msgpack_packer_new(reply, msgpack_sbuffer_write);
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     msgpack_object hello = {0};
-    char *line = NULL;
+    msgpack_zone *hello_zone = NULL;
+    char *line = NULL, *hello_line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, stdin) > 0) {
         msgpack_object message = decode(line, zone), type = get(message, "type");
         if (is(type, "hello")) {
-            /* It keeps its line and zone until the bot exits. */
-            hello = message;
+            /* "reuse" promises that a hello starts the bot afresh: reset your own state here. */
+            free(hello_line);
+            msgpack_zone_free(hello_zone);
+            hello = message; /* it keeps its line and zone until the next hello */
+            hello_line = line;
+            hello_zone = zone;
             line = NULL;
             capacity = 0;
             zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-            msgpack_pack_map(packer, 1);
+            msgpack_pack_map(packer, 2);
             pack_text(packer, "type");
             pack_text(packer, "ready");
+            pack_text(packer, "reuse");
+            msgpack_pack_true(packer);
             send_line(reply);
         } else if (is(type, "turn")) {
             msgpack_pack_map(packer, 2);
@@ -78,7 +85,7 @@ int main(void) {
             pack_text(packer, "move");
             msgpack_pack_object(packer, choose(hello, message));
             send_line(reply);
-        } else if (is(type, "bye")) {
+        } else if (is(type, "bye") && get(message, "reuse").type == MSGPACK_OBJECT_NIL) {
             break;
         }
         msgpack_zone_clear(zone);

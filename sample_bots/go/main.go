@@ -14,7 +14,7 @@ func main() {
 	// Stdout is for replies, so whatever the strategy prints goes to the log.
 	replies := os.Stdout
 	os.Stdout = os.Stderr
-	send := func(reply map[string]any) {
+	send := func(reply any) {
 		fmt.Fprintln(replies, base64.StdEncoding.EncodeToString(must(msgpack.Marshal(reply))))
 	}
 
@@ -25,23 +25,23 @@ func main() {
 		if err != nil {
 			return
 		}
-		packed := must(base64.StdEncoding.DecodeString(line))
-		switch must(unpack[envelope](packed)).Type {
+		var got message
+		if err := msgpack.Unmarshal(must(base64.StdEncoding.DecodeString(line)), &got); err != nil {
+			panic(err)
+		}
+		switch got.Type {
 		case "hello":
-			hello = must(unpack[Hello](packed))
-			send(map[string]any{"type": "ready"})
+			// Reuse promises that a hello starts the bot afresh: reset your own state here.
+			hello = got.Hello
+			send(ready{Type: "ready", Reuse: true})
 		case "turn":
-			turn := must(unpack[Turn](packed))
-			send(map[string]any{"id": turn.ID, "move": choose(hello, turn)})
+			send(answer{ID: got.ID, Move: choose(hello, got.Turn)})
 		case "bye":
-			return
+			if !got.Reuse {
+				return
+			}
 		}
 	}
-}
-
-func unpack[T any](packed []byte) (message T, err error) {
-	err = msgpack.Unmarshal(packed, &message)
-	return message, err
 }
 
 func must[T any](value T, err error) T {

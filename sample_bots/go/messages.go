@@ -2,8 +2,22 @@
 
 package main
 
-type envelope struct {
-	Type string `msgpack:"type"`
+// message has the keys of every type, so that a line is decoded only once.
+type message struct {
+	Type  string `msgpack:"type"`
+	Reuse bool   `msgpack:"reuse"` // in a bye: another hello may follow
+	Hello `msgpack:",inline"`
+	Turn  `msgpack:",inline"`
+}
+
+type ready struct {
+	Type  string `msgpack:"type"`
+	Reuse bool   `msgpack:"reuse"`
+}
+
+type answer struct {
+	ID   int    `msgpack:"id"`
+	Move string `msgpack:"move"`
 }
 
 type Hello struct {
@@ -11,6 +25,7 @@ type Hello struct {
 	Seat     int    `msgpack:"seat"`
 	Players  int    `msgpack:"players"`
 	Seed     int64  `msgpack:"seed"`
+	Series   int    `msgpack:"series"`
 	Rules    Rules  `msgpack:"rules"`
 	Limits   Limits `msgpack:"limits"`
 }

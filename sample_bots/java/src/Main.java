@@ -1,4 +1,7 @@
+import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.util.Base64;
@@ -8,7 +11,7 @@ import org.msgpack.core.MessagePack;
 public final class Main {
     public static void main(String[] args) throws IOException {
         // Stdout is for replies, so whatever the strategy prints goes to the log.
-        var replies = System.out;
+        var replies = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
         System.setOut(System.err);
 
         var input = new BufferedReader(new InputStreamReader(System.in));
@@ -16,22 +19,28 @@ public final class Main {
         Message hello = null;
         for (String line; (line = input.readLine()) != null; ) {
             var unpacker = MessagePack.newDefaultUnpacker(Base64.getDecoder().decode(line));
-            var message = new Message(unpacker.unpackValue());
+            var message = new Message(unpacker);
             switch (message.string("type")) {
                 case "hello":
+                    // "reuse" promises that a hello starts the bot afresh: reset your state here.
                     hello = message;
-                    reply.packMapHeader(1).packString("type").packString("ready");
+                    reply.packMapHeader(2).packString("type").packString("ready");
+                    reply.packString("reuse").packBoolean(true);
                     break;
                 case "turn":
                     reply.packMapHeader(2).packString("id").packInt(message.integer("id"));
                     reply.packString("move").packString(Strategy.choose(hello, message));
                     break;
                 case "bye":
+                    if (message.flag("reuse")) {
+                        continue;
+                    }
                     return;
                 default:
                     continue;
             }
-            replies.println(Base64.getEncoder().encodeToString(reply.toByteArray()));
+            replies.write(Base64.getEncoder().encode(reply.toByteArray()));
+            replies.write('\n');
             replies.flush();
             reply.clear();
         }

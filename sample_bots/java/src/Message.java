@@ -1,59 +1,81 @@
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import org.msgpack.value.Value;
+import org.msgpack.core.MessageUnpacker;
 
 /** One of the protocol's maps: a message, an event, the rules or the limits. */
+@SuppressWarnings("unchecked")
 final class Message {
-    private final Map<String, Value> values = new HashMap<>();
+    private final Map<String, Object> values = new HashMap<>();
 
-    Message(Value map) {
-        for (var entry : map.asMapValue().entrySet()) {
-            values.put(entry.getKey().asStringValue().asString(), entry.getValue());
+    Message(MessageUnpacker input) throws IOException {
+        for (int left = input.unpackMapHeader(); left > 0; left--) {
+            values.put(input.unpackString(), read(input));
+        }
+    }
+
+    private static Object read(MessageUnpacker input) throws IOException {
+        switch (input.getNextFormat().getValueType()) {
+            case STRING:
+                return input.unpackString();
+            case INTEGER:
+                long whole = input.unpackLong();
+                return whole == (int) whole ? (Object) (int) whole : (Object) whole;
+            case FLOAT:
+                return input.unpackDouble();
+            case BOOLEAN:
+                return input.unpackBoolean();
+            case MAP:
+                return new Message(input);
+            case ARRAY:
+                var items = new ArrayList<Object>();
+                for (int left = input.unpackArrayHeader(); left > 0; left--) {
+                    items.add(read(input));
+                }
+                return items;
+            default:
+                input.skipValue();
+                return null;
         }
     }
 
     /** False if the key is absent or nil. */
     boolean has(String key) {
-        return values.containsKey(key) && !values.get(key).isNilValue();
+        return values.get(key) != null;
     }
 
     boolean flag(String key) {
-        return has(key) && values.get(key).asBooleanValue().getBoolean();
+        return has(key) && (Boolean) values.get(key);
     }
 
     int integer(String key) {
-        return values.get(key).asIntegerValue().asInt();
+        return (Integer) values.get(key);
+    }
+
+    double number(String key) {
+        return ((Number) values.get(key)).doubleValue();
     }
 
     String string(String key) {
-        return values.get(key).asStringValue().asString();
+        return (String) values.get(key);
     }
 
     Message map(String key) {
-        return new Message(values.get(key));
+        return (Message) values.get(key);
     }
 
     List<Integer> integers(String key) {
-        return list(key, item -> item.asIntegerValue().asInt());
+        return (List<Integer>) values.get(key);
     }
 
     List<String> strings(String key) {
-        return list(key, item -> item.asStringValue().asString());
+        return (List<String>) values.get(key);
     }
 
     List<Message> maps(String key) {
-        return list(key, Message::new);
-    }
-
-    private <T> List<T> list(String key, Function<Value, T> convert) {
-        var items = new ArrayList<T>();
-        for (Value item : values.get(key).asArrayValue()) {
-            items.add(convert.apply(item));
-        }
-        return items;
+        return (List<Message>) values.get(key);
     }
 
     @Override

@@ -11,15 +11,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for line in std::io::stdin().lines() {
         let reply = match rmp_serde::from_slice(&BASE64_STANDARD.decode(line?)?)? {
             Message::Hello(greeting) => {
+                // `reuse` promises that a hello starts the bot afresh: reset your own state here.
                 hello = Some(greeting);
-                Reply::Ready { r#type: "ready" }
+                Reply::Ready {
+                    r#type: "ready",
+                    reuse: true,
+                }
             }
             Message::Turn(turn) => Reply::Move {
                 id: turn.id,
                 r#move: strategy::choose(hello.as_ref().ok_or("no hello")?, &turn),
             },
-            Message::Bye => break,
-            Message::Unknown => continue,
+            Message::Bye { reuse: false } => break,
+            Message::Bye { reuse: true } | Message::Unknown => continue,
         };
         // Plain `to_vec` would write an array. Rust flushes stdout at each newline.
         let packed = rmp_serde::to_vec_named(&reply)?;

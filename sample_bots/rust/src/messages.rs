@@ -10,7 +10,10 @@ use std::collections::HashMap;
 pub enum Message {
     Hello(Box<Hello>),
     Turn(Turn),
-    Bye,
+    Bye {
+        #[serde(default)]
+        reuse: bool,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -18,7 +21,7 @@ pub enum Message {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Reply {
-    Ready { r#type: &'static str },
+    Ready { r#type: &'static str, reuse: bool },
     Move { id: u32, r#move: String },
 }
 
@@ -28,6 +31,7 @@ pub struct Hello {
     pub seat: usize,
     pub players: usize,
     pub seed: u64,
+    pub series: usize,
     pub rules: Rules,
     pub limits: Limits,
 }
