@@ -1,5 +1,7 @@
 """The `referee` command. Each command imports what it needs as it runs, to keep `--help` quick."""
 
+import atexit
+import gc
 import sys
 from contextlib import suppress
 from typing import Any
@@ -25,6 +27,9 @@ class _Referee(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         streams.prepare()
+        # Imports and hands make many objects and few cycles, so searching often is wasted time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)  # and so is the search as Python exits
         # A glob must reach `find_bots` as it was typed, since its matches are treated apart.
         options["windows_expand_args"] = False
         try:

@@ -6,9 +6,6 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from functools import lru_cache
 from pathlib import Path
 
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-
 MAX_BYTES = 64 * 1024
 MAX_PACKAGES = 500
 _ARCHIVE = re.compile(r"\.(whl|zip|egg|tar|tgz|tbz|txz|tlz|tar\.(gz|bz2|xz|lz|lzma))$", re.I)
@@ -86,6 +83,10 @@ def _requirement(line: str) -> str:
     head = line.partition(";")[0].strip()
     if re.search(r"[/\\@:]|^\.", head):
         raise Unmet(f"is a URL or a path; {_REMEDY} (pip list --format=freeze does)")
+    # Slow to import, and most runs have no requirements.
+    from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
+
     try:
         found = Requirement(line)
         if found.marker and not found.marker.evaluate():

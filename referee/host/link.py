@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import select
 import sys
+from binascii import b2a_base64
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import msgspec
 import trio
 
 from referee.host.log import Log
@@ -20,6 +22,12 @@ if TYPE_CHECKING:
 _LAST_WORDS_SECONDS = 0.25
 _READING_SECONDS = 0.02  # allowed for a bot to read a message, where we cannot see that it has
 _SIP = 2048  # bytes to decode between looks at the clock; each tiny line costs microseconds
+_pack = msgspec.msgpack.Encoder().encode
+
+
+def _encode_msgpack(message: Message) -> bytes:
+    """The same bytes as the protocol's encoder, sooner. Bots are spared importing msgspec."""
+    return b2a_base64(_pack(message))
 
 
 class Link(trio.abc.AsyncResource):
@@ -30,7 +38,7 @@ class Link(trio.abc.AsyncResource):
         self.stray = b""  # the latest line of stdout that was no message
         self.silenced = False  # its stdout has closed
         self._broken = False  # a write to its stdin has failed
-        self._encode = ENCODERS[wire]
+        self._encode = _encode_msgpack if wire == "msgpack" else ENCODERS[wire]
         self._log = log
         self._nursery = nursery
         self._unsent: list[bytes] = []

@@ -30,7 +30,7 @@ from referee.workers.play import play_live
 
 pack = msgpack.Packer().pack
 
-INSTANT = "from referee.bot import run\nrun(lambda view: view.legal[0])\n"
+INSTANT = "from referee.bot import run\nrun(lambda view: view.legal[0], reuse=True)\n"
 TOURNAMENT = """
 bots = [{bots}]
 seed = 1
@@ -43,7 +43,8 @@ RECORDER = """{name = "%s", command = "sh -c 'tee %s.$$.lines | $0 instant.py' {
 def record(folder):
     """The lines that each of two bots was sent in one real match."""
     bots = ", ".join(RECORDER % (name, name) for name in "ab")
-    (folder / "record.toml").write_text(TOURNAMENT.format(bots=bots, series=10))
+    one_match_each = "reuse = false" + TOURNAMENT.format(bots=bots, series=10)
+    (folder / "record.toml").write_text(one_match_each)
     timed([*REFEREE, "run", "record.toml", "--jobs", "1"], folder)
     recordings = []
     for name in "ab":
