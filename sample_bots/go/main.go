@@ -6,11 +6,17 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/vmihailenco/msgpack/v5"
 )
 
 func main() {
+	// With only one, Go's scheduler keeps waking to take it back from each read.
+	if runtime.GOMAXPROCS(0) == 1 {
+		runtime.GOMAXPROCS(2)
+	}
+
 	// Stdout is for replies, so whatever the strategy prints goes to the log.
 	replies := os.Stdout
 	os.Stdout = os.Stderr

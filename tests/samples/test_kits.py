@@ -64,12 +64,15 @@ def lines(game):
     return [ENCODERS["msgpack"](message) for message in conversation(GAMES[game])]
 
 
+def answers(language, sent):
+    how = launch(samples.program_of(built(language)), Limits(), None)
+    said = subprocess.check_output(how.argv, cwd=how.folder, input=b"".join(sent))
+    return [decode("msgpack", line) for line in said.split()]
+
+
 @cache
 def replies(language, game):
-    bot = built(language)
-    how = launch(samples.program_of(bot), Limits(), None)
-    said = subprocess.check_output(how.argv, cwd=how.folder, input=b"".join(lines(game)))
-    return [decode("msgpack", line) for line in said.split()]
+    return answers(language, lines(game))
 
 
 @pytest.mark.parametrize("language", OTHERS)
@@ -80,6 +83,20 @@ def test_it_makes_keepers_moves_under_every_preset(language):
     moves = {reply["move"] for game in range(len(GAMES)) for reply in replies(language, game)[1:]}
     for form in ("..", "..!", "..:.", "..:.!", "suit:."):
         assert any(re.fullmatch(form, move) for move in moves), form
+
+
+@pytest.mark.parametrize("language", OTHERS)
+def test_it_stays_for_another_match_only_when_asked(language):
+    *first, bye = lines(0)
+    stay = ENCODERS["msgpack"]({**decode("msgpack", bye.strip()), "reuse": True})
+    said = answers(language, [*first, stay, *lines(1), first[0]])
+    assert said[0] == {"type": "ready", "reuse": True}
+    assert said == replies("python", 0) + replies("python", 1)
+
+
+@pytest.mark.parametrize("language", OTHERS)
+def test_it_exits_at_the_end_of_input(language):
+    assert len(answers(language, lines(0)[:2])) == 2
 
 
 @pytest.mark.parametrize("language", OTHERS)
