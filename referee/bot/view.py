@@ -39,6 +39,9 @@ class View:
         """Your cards, sorted."""
         self.legal: list[str] = turn["legal"]
         """The moves you may return. There are always at least two."""
+        hello, counts = memory.hello, turn.get("countdown")
+        self.wild: str = RANKS[counts[hello["seat"]] - 1] if counts else hello["rules"]["wild"]
+        """The rank that is wild for you now, or "" if none is."""
         # A new list at each deal, so that a view kept from an earlier hand stays true.
         for event in turn["events"]:
             if event["kind"] == "deal":
@@ -101,12 +104,6 @@ class View:
     def rules(self) -> Mapping[str, Any]:
         """Every rule option by name, as in `hello`."""
         return self._memory.hello["rules"]
-
-    @property
-    def wild(self) -> str:
-        """The rank that is wild for you now, or "" if none is."""
-        counts = self.countdown
-        return RANKS[counts[self.seat] - 1] if counts else self.rules["wild"]
 
     @property
     def history(self) -> list[dict[str, Any]]:

@@ -203,7 +203,9 @@ class Player(trio.abc.AsyncResource):
         if not (self.may_be_kept and self.offers_reuse) or self._too_big:
             return False
         # What one match left in it must not cost the next a fault.
-        return not self._link.process.tree.holds_more_than(self._limits.memory_mb * 1024 * 512)
+        half = self._limits.memory_mb * 1024 * 512
+        self.may_be_kept = not self._link.process.tree.holds_more_than(half)
+        return self.may_be_kept
 
     def _check_memory(self) -> Fault | None:
         """Kills a bot that holds too much. The fault is charged when it is next asked."""

@@ -24,13 +24,12 @@ async def keeps_promise(
     first.may_be_kept = True
     if isinstance(fault := await moves_of(first, 0), Fault):
         return fault, ""
+    if not first.may_be_kept:
+        return None, "it would not be kept, since it holds half of memory_mb"
     second.parked = first.release()
     kept = await moves_of(second, 1)
     if second.starts:
-        cause = (
-            'After a bye with "reuse": true, read on, and answer the next hello. A bot that holds '
-            f"half of memory_mb is never kept. {_WITHDRAW}"
-        )
+        cause = 'After a bye with "reuse": true, read on, and answer the next hello. ' + _WITHDRAW
         return Fault("protocol", "did not stay for a second match", cause=cause), ""
     advice = f"On each hello, forget all that the last match left. {_WITHDRAW}"
     if isinstance(kept, Fault):

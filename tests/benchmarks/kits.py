@@ -18,7 +18,7 @@ from speed import INSTANT, floor_on, record
 
 from referee.entries.kits import KITS
 
-SERIES = 1000  # a few seconds of the C kit
+SERIES = 150
 
 
 def speed(folder, core, language, series, settings=""):

@@ -1,6 +1,6 @@
 """How time and memory grow with a run. It takes about 20 minutes on two cores:
 
-python tests/benchmarks/scale.py [hands] [tables] [league]
+python tests/benchmarks/scale.py [hands] [tables] [league] [starts]
 """
 
 import json
@@ -55,8 +55,17 @@ def league(folder):
     print(f"  the report is {(folder / 'league.html').stat().st_size / 1e6:.1f} MB")
 
 
+def starts(folder):
+    """A league of 60 with the default matches, cut to a hand each, so that it is quick."""
+    counted = "from referee.bot import run\nopen('starts', 'a').write('x')\n"
+    (folder / "counted.py").write_text(counted + "run(lambda view: view.legal[0], reuse=True)")
+    settings = "series = 2\nseries_per_match = 1\nrules.hands = 1"
+    play(folder, "starts", 60, settings, ["sample:c"] * 59 + ["counted.py"])
+    print(f"  one bot was started {(folder / 'starts').stat().st_size} times")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (hands, tables, league)}
+    parts = {part.__name__: part for part in (hands, tables, league, starts)}
     with tempfile.TemporaryDirectory() as scratch:
         for wanted in sys.argv[1:] or parts:
             parts[wanted](Path(scratch))
