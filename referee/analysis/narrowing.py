@@ -14,7 +14,8 @@ def narrow(results: Results, only: Sequence[str], without: Sequence[str]) -> Non
     for name, entry in named.items():
         if entry not in plan.lineup:
             raise BadInput(f"--only: {name} does not play in round {plan.round}")
-    kept = set(named.values() or plan.lineup) - set(map(results.find_bot, without))
+    field = plan.lineup.keys() - set(plan.design.ranked(plan.lineup))
+    kept = field.union(named.values() or plan.lineup) - set(map(results.find_bot, without))
     tables = [table for table in plan.tables if kept.issuperset(table.entries)]
     if not tables:
         raise BadInput(f"no table of {plan.rules.players} was played among those bots alone")

@@ -65,7 +65,7 @@ class Tally:
             entry: Standing(entry, names[entry], version, plan.previous_ranks.get(entry))
             for entry, version in plan.lineup.items()
         }
-        self.bots = list(self.by_entry.values())
+        self.bots = [self.by_entry[entry] for entry in plan.design.ranked(plan.lineup)]
         self.matches = self.hands = self.decisions = self.no_winner = 0
         self.played = 0  # the hands that this round added
         self.spread = Spread(self.measure.step)
@@ -143,7 +143,7 @@ class League(Tally):
         """Each pair that has met, the higher in the table first, in the table's order."""
         row = {bot.entry: row for row, bot in enumerate(self.standings)}
         pairs = []
-        for one, other in self.spread.pairs():
+        for one, other in filter(set(row).issuperset, self.spread.pairs()):
             series, gap, error = self.spread.shared_gap(one, other)
             gap = self.measure.sign * gap / self.unit + 0.0  # adding turns -0.0 into 0.0
             low = high = None

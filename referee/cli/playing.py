@@ -112,6 +112,32 @@ def duel(
     show(_start(draft_duel(rivals, company, given, margin, max_hands), **how), style)
 
 
+@click.command(short_help="Compare bots against one field, on the same deals.")
+@click.argument("candidates", metavar="BOT...", nargs=-1, required=True)
+@click.option(
+    "--against",
+    metavar="BOT",
+    multiple=True,
+    required=True,
+    help="The field. Repeatable; takes globs.",
+)
+@click.option("--series", type=int, metavar="N", help="Series from each seat.  [default: 20]")
+@_run_options
+def gauntlet(
+    candidates: tuple[str, ...], against: tuple[str, ...], style: str, **given: Any
+) -> None:
+    """Plays each candidate against the field, and gives its gap to the first one named.
+
+    \b
+    referee gauntlet mybot mybot@stuck=6 mybot@stuck=8 --against sample:keeper
+    referee gauntlet "class/*" --against sample:tracker --sandbox --format csv
+    """
+    from referee.jobs.gauntlet import draft_gauntlet
+
+    how = _take_how(given)
+    show(_start(draft_gauntlet(candidates, against, given), **how), style)
+
+
 @click.command(short_help="Finish an interrupted run.")
 @options.results
 @options.jobs
@@ -180,4 +206,4 @@ def _start(
     return path
 
 
-COMMANDS = [run, duel, resume, play]
+COMMANDS = [run, duel, gauntlet, resume, play]

@@ -1,11 +1,16 @@
 """What is said differently of each design. The choice is made once, in `telling_of`."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
 
 from referee.analysis.duel import DuelJudge
+from referee.analysis.gauntlet import Mark, marks
 from referee.analysis.standings import League, Standing
-from referee.display import duel
-from referee.schedule.designs import Duel
+from referee.display import duel, gauntlet
+from referee.display.grid import Grid
+from referee.schedule.designs import Duel, Gauntlet
 from referee.store.reader import Results
 
 
@@ -23,6 +28,26 @@ class Telling:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.planned: int | None = results.plan.match_count
+        self.settings: dict[str, Any] = {}  # the design's own
+
+    @cached_property
+    def league(self) -> League:
+        return League.of(self.results)
+
+    def grid(self, usual: Grid) -> Grid:
+        return usual
+
+    def key(self) -> str:
+        """How to read the table."""
+        ranking = self.results.plan.measure.ranking
+        return f'{ranking} "Could be" is the ranks that chance leaves open (95%).'
+
+    def fields(self, bot: Standing) -> dict[str, Any]:
+        """What a standing adds in JSON and CSV."""
+        return {}
+
+    def csv_rows(self, usual: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return usual
 
     def result(self, style: str) -> str | None:
         """What a run ends by printing, if not the table."""
@@ -42,7 +67,7 @@ class _DuelTelling(Telling):
 
     def __init__(self, results: Results, design: Duel) -> None:
         super().__init__(results)
-        self.planned = None
+        self.planned, self.settings = None, asdict(design)
         self._judge = DuelJudge(results.plan, design, results.summaries())
 
     def result(self, style: str) -> str:
@@ -57,6 +82,37 @@ class _DuelTelling(Telling):
         return [league.by_entry[entry] for entry in duel.leader_first(self._judge)]
 
 
+class _GauntletTelling(Telling):
+    caveat = "Candidates never met: each gap is between their results against the field."
+
+    def __init__(self, results: Results, design: Gauntlet) -> None:
+        super().__init__(results)
+        self._field = [results.names[entry] for entry in design.field]
+        self._design, self.settings = design, {"against": ", ".join(self._field)}
+
+    @cached_property
+    def _marks(self) -> dict[int, Mark]:
+        return marks(self.league, self.results.summaries())
+
+    def grid(self, usual: Grid) -> Grid:
+        return gauntlet.grid(self.league, self._marks, usual.title)
+
+    def key(self) -> str:
+        return gauntlet.key(self.league, self._field)
+
+    def fields(self, bot: Standing) -> dict[str, Any]:
+        return gauntlet.fields(self._marks[bot.entry])
+
+    def csv_rows(self, usual: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return gauntlet.gradebook(self.league, self._marks, usual, list(self._design.field_names))
+
+    def verdict(self) -> Verdict:
+        headline, sentence = gauntlet.lead(self.league, self._marks)
+        return Verdict(headline, [sentence])
+
+
 def telling_of(results: Results) -> Telling:
     design = results.plan.design
+    if isinstance(design, Gauntlet):
+        return _GauntletTelling(results, design)
     return _DuelTelling(results, design) if isinstance(design, Duel) else Telling(results)

@@ -20,15 +20,16 @@ _SKIPPED = 5
 
 
 def show(results: Results, style: str) -> str:
-    league = League.of(results)
+    telling = telling_of(results)
+    league = telling.league
     if style == "json":
-        return as_json(_whole(results, league))
+        return as_json(_whole(telling))
     if style == "csv":
-        rows = [_flat(bot) for bot in league.standings]
+        rows = telling.csv_rows([_flat(bot) | telling.fields(bot) for bot in league.standings])
         return as_csv(list(rows[0]), [row.values() for row in rows])
-    table = grid(league)
+    table = telling.grid(grid(league))
     plan = league.plan
-    table.notes = notes(telling_of(results), league) + refusals(plan.turned_away, plan.excluded)
+    table.notes = notes(telling, league, telling.key()) + refusals(plan.turned_away, plan.excluded)
     table.notes += [f"Skipped: {one.file}: {one.reason}" for one in plan.skipped[:_SKIPPED]]
     if more := len(plan.skipped[_SKIPPED:]):
         table.notes.append(f"Skipped: {count(more, 'more file')}, which --format=json lists.")
@@ -79,7 +80,7 @@ def rank_range(bot: Standing) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
 
 
-def notes(telling: Telling, league: League) -> list[str]:
+def notes(telling: Telling, league: League, key: str = "") -> list[str]:
     """What a reader needs in order to trust the table, a sentence or two each."""
     results, plan, lines = telling.results, league.plan, []
     if not results.complete:
@@ -89,7 +90,7 @@ def notes(telling: Telling, league: League) -> list[str]:
         lines += verdict.sentences
     if plan.settling and results.complete:
         lines.append(_settled(league, plan.settling))
-    lines.append(f'{plan.measure.ranking} "Could be" is the ranks that chance leaves open (95%).')
+    lines.append(key or Telling.key(telling))
     if plan.sequential:
         lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
     lines.append(f"Rules: {in_brief(plan.rules)}.")
@@ -137,7 +138,8 @@ def _radius(bot: Standing) -> float | None:
     return max(bot.mean - bot.low, bot.high - bot.mean)  # a share's is cut off at 0 and 1
 
 
-def _whole(results: Results, league: League) -> dict[str, Any]:
+def _whole(telling: Telling) -> dict[str, Any]:
+    results, league = telling.results, telling.league
     plan, settled = results.plan, {}
     if plan.settling and results.complete:
         found = places(league, plan.settling)
@@ -153,7 +155,10 @@ def _whole(results: Results, league: League) -> dict[str, Any]:
         "no_winner": league.no_winner,
         "sandbox": plan.sandbox is not None,
         "results": str(results.path),
-        "standings": [{key: getattr(bot, key) for key in _FIELDS} for bot in league.standings],
+        "standings": [
+            {key: getattr(bot, key) for key in _FIELDS} | telling.fields(bot)
+            for bot in league.standings
+        ],
         "excluded": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.excluded],
         "changed": plan.changed,
         "round": plan.round,

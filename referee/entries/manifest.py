@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from referee.entries import archives, layout
 from referee.entries.words import words_of
 from referee.errors import BadInput, unknown
+from referee.game.view import Params
 from referee.protocol import ENCODERS
 from referee.toml_input import convert, read_toml
 
@@ -24,6 +25,10 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     command: tuple[str, ...]
     build: tuple[str, ...] = ()
     wire: str = "msgpack"
+    params: Params = ()  # every one, with its value
+    ranges: tuple[
+        tuple[str, float, float], ...
+    ] = ()  # the least and most of those that may be tuned
     install_requirements: bool = False
     fingerprint: str = ""  # of its files, once it is built
     reuse: bool = False  # whether it offered to be kept running when it was greeted

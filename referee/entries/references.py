@@ -30,6 +30,7 @@ class Entries(NamedTuple):
     skipped: list[Skipped]
     renamed: tuple[str, ...] = ()  # a sentence for each that was given a suffix
     needs_uploads: bool = False  # whether that option would have let more in
+    origins: tuple[tuple[str, int], ...] = ()  # each name, with the place of its reference
 
     @property
     def notices(self) -> list[str]:
@@ -63,34 +64,37 @@ def find_bots(
     becomes of a reference that cannot be used.
     """
     too_many = f"{where}bots: more than the limit of {MAX_BOTS:,} bots"
-    wanted: list[tuple[Bot | Excluded | Path, str]] = []
+    wanted: list[tuple[Bot | Excluded | Path, int]] = []
     for place, reference in enumerate(references):
-        which = reference if isinstance(reference, str) else f"bots[{place}]"
         try:
             found = _expand(reference, base, where and f"{where}bots[{place}]", intake)
-            wanted += [(one, which) for one in found]
+            wanted += [(one, place) for one in found]
         except BadInput as error:
             if gone := failed(reference, error):
-                wanted.append((gone, which))
+                wanted.append((gone, place))
         if len(wanted) > _MAX_MATCHES:
             raise BadInput(too_many)
     paths = [one for one, _ in wanted if isinstance(one, Path)]
     reasons = matches.passed_over(paths, intake)
     skipped = [Skipped(as_text(p.name), as_text(reasons[p])) for p in paths if p in reasons]
-    wanted = [(one, which) for one, which in wanted if one not in reasons]
+    wanted = [(one, place) for one, place in wanted if one not in reasons]
     if len(wanted) > MAX_BOTS:
         raise BadInput(too_many)
     finds = [
-        _Find(_from_match(one, confined, intake), True, which)
+        _Find(_from_match(one, confined, intake), True, place)
         if isinstance(one, Path)
-        else _Find(one, False, which)
-        for one, which in wanted
+        else _Find(one, False, place)
+        for one, place in wanted
     ]
     needs_uploads = not intake.uploads and any(map(_needs_uploads, paths))
     entries, renamed = Entries([], [], set(), skipped, (), needs_uploads), []
+    origins = []
     for find, name in zip(finds, _names(finds, known), strict=True):
+        origins.append((name, find.place))
         if name != find.name and all(name != bot.name for bot in known):
-            which = f"{find.name} of {find.reference}" if find.matched else find.reference
+            given = references[find.place]
+            which = given if isinstance(given, str) else f"bots[{find.place}]"
+            which = f"{find.name} of {which}" if find.matched else which
             renamed.append(as_text(f"The name {find.name} is taken, so {which} is {name}."))
         if find.matched:
             entries.matched.add(name)
@@ -99,13 +103,13 @@ def find_bots(
             entries.bots.append(replace(find.found, name=name, install_requirements=install))
         else:
             entries.excluded.append(replace(find.found, bot=name))
-    return entries._replace(renamed=tuple(renamed))
+    return entries._replace(renamed=tuple(renamed), origins=tuple(origins))
 
 
 class _Find(NamedTuple):
     found: Bot | Excluded
     matched: bool
-    reference: str
+    place: int  # of its reference
 
     @property
     def name(self) -> str:

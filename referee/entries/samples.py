@@ -45,7 +45,11 @@ def home_of(bot: Bot) -> Path:
 
 def program_of(bot: Bot) -> Program:
     return Program(
-        bot.command, home_of(bot), Path(bot.copy) if bot.copy else None, packages_of(bot)
+        bot.command,
+        home_of(bot),
+        Path(bot.copy) if bot.copy else None,
+        packages_of(bot),
+        bot.params,
     )
 
 

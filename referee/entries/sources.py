@@ -51,7 +51,8 @@ def source_of(bot: Bot, own: Listing) -> str:
     sample = bot.path if bot.kind == "sample" else ""
     # A script is the same under any name.
     command = bot.command[:-1] if bot.kind == "script" else bot.command
-    recipe = () if sample else (command, bot.build, bot.wire)
+    recipe: tuple[object, ...] = () if sample else (command, bot.build, bot.wire)
+    recipe = (*recipe, *sorted(bot.params))
     return hashlib.sha256(msgspec.json.encode([sample, recipe, sorted(own.items())])).hexdigest()
 
 

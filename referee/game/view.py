@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from referee.game.events import SentEvent
 
 PROTOCOL = 1
+Value = bool | int | float | str
+Params = tuple[tuple[str, Value], ...]
 
 
 class Hello(TypedDict):
@@ -27,6 +29,7 @@ class Hello(TypedDict):
     series: int
     rules: dict[str, Any]  # the fields of `Rules`
     limits: Mapping[str, int]
+    params: NotRequired[dict[str, Value]]
 
 
 class Turn(TypedDict):
@@ -62,6 +65,10 @@ def hello(rules: Rules, seat: int, seed: int, limits: Mapping[str, int], series:
         "rules": rules.as_sent(),
         "limits": limits,
     }
+
+
+def with_params(hello: Hello, params: Params) -> Hello:
+    return {**hello, "params": dict(params)} if params else hello
 
 
 class SeatView:

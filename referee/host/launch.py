@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from referee.game.view import Params
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 
@@ -35,6 +36,7 @@ class Program(NamedTuple):
     home: Path  # its folder, or its one script
     copy: Path | None = None  # what the sandbox shows it there, if not the files themselves
     packages: Path | None = None  # where its requirements are installed
+    params: Params = ()  # for its hello
 
     @property
     def files(self) -> Path:

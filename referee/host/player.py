@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import trio
 
 from referee.game.faults import Fault
+from referee.game.view import Params, with_params
 from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch
 from referee.host.diagnosis import (
     brief,
@@ -56,6 +57,7 @@ class Player(trio.abc.AsyncResource):
         self.offers_reuse = False
         self.may_be_kept = False  # set this to have a bot that offers it parked, not ended
         self.parked: Transport | None = None  # to wake, and again once the match is over
+        self.params: Params = ()
         self.starts = 0  # of a fresh process
         self.bank_left_ms = limits.bank_ms
         self.banks: list[tuple[int, int]] = []  # (turns so far, new bank), at each change
@@ -73,6 +75,7 @@ class Player(trio.abc.AsyncResource):
         self._used = 0.0  # by the latest wait
 
     async def start(self, hello: Hello) -> Fault | None:
+        hello = with_params(hello, self.params)
         if process := self.parked:
             self.parked, may_be_kept = None, self.may_be_kept
             process.tree.suspend(False)
@@ -327,6 +330,7 @@ async def hosting(
             return await Process.start(launch(program, limits, sandbox))
 
         players.append(Player(connect, wire, limits, nursery))
+        players[-1].params = program.params
         seated.push_async_exit(players[-1])
         return players[-1]
 

@@ -28,7 +28,9 @@ def start(run: Run, draft: Draft) -> None:
         tried, excluded = _admit(run, draft, pool)
         bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
         own = {bot.name: one for bot, one in zip(bots, tried, strict=True)}
-        plan = first_round(draft.settings, draft.design, range(len(bots)), excluded)
+        numbers = {bot.name: entry for entry, bot in enumerate(bots)}
+        design = draft.design.among(draft.entries.origins, numbers, draft.settings.series)
+        plan = first_round(draft.settings, design, range(len(bots)), excluded)
         plan = replace(plan, beside=beside, skipped=draft.entries.skipped)
         versions = [
             Version(entry, 1, bot, beside, own[bot.name].source) for entry, bot in enumerate(bots)

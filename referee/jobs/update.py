@@ -80,6 +80,11 @@ def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "fin
         if run.strict and (refused := lineup.excluded + lineup.turned_away):
             raise Stopped(f"--strict: stopped, since {refused[0].bot} was not admitted")
         plan = _next_plan(results, last, now, lineup, request)
+        if plan.sandbox and plan.seed == last.seed and lineup.ready:
+            run.watcher.notice(
+                f"The authors of {', '.join(sorted(lineup.ready))} may have seen hands of these "
+                "deals. For marks that count, have everybody play again with --fresh."
+            )
         goes_on = not request.fresh and (plan.lineup, plan.series) == (last.lineup, last.series)
         finishing, due = goes_on and not results.complete, _is_due(results, last, plan)
         stored, was_written = results.plan, results.written()
@@ -111,6 +116,10 @@ def _survey(run: Run, results: Results, request: Request) -> tuple[Plan, Reread,
     last = located(results.plan, run.path)
     if why := last.design.cannot_go_on:
         raise BadInput(f"{run.path}: {why}")
+    if request.places and last.design.keeps_deals:
+        raise BadInput(
+            "--settle cannot give some candidates more of the common deals: use --series"
+        )
     now = reread(results, last, request.amendments, fresh=request.fresh)
     return last, now, Selector(run, results, last, now, fresh=request.fresh)
 
@@ -121,10 +130,12 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
         raise BadInput(f"too few bots: a table needs {size}, and {len(numbers)} can play")
     number, fresh = last.round + 1, request.fresh
     settling = request.settling(last)
+    design = last.design.afresh() if fresh else last.design
+    entries = {name: version.entry for name, version in lineup.versions.items()}
     same = {results.names[entry] for entry, _ in numbers.items() & last.lineup.items()}
     plan = Plan(
         **asdict(now.settings),
-        design=last.design,
+        design=design.among(now.entries.origins, entries, now.settings.series),
         lineup=numbers,
         tables=[],
         fixtures=[],
@@ -139,7 +150,7 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
         settling=settling,
         sequential=bool(settling) or (last.sequential and not fresh),
     )
-    plan = replace(plan, seed=next_round.new_seed(plan, now.seed))
+    plan = replace(plan, seed=next_round.new_seed(plan, last, now.seed))
     rounds = range(plan.since, number) if numbers != last.lineup or fresh else [last.round]
     old = next_round.reusable((t for n in rounds for t in results.plan_of(n).tables), numbers)
     progress = next_round.progress_of(old, results.matches_at(old))

@@ -1,6 +1,7 @@
 """Tables, the series that each is to play, and the record of one match."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -60,3 +61,13 @@ class MatchRecord(Struct, frozen=True, array_like=True):
         numbers = range(self.first_series, self.first_series + self.series)
         places = {number: f"{self.deals}/{number}{own}" for number in numbers}
         return Deals(seed, places, f"bot/{self.deals}/{self.block}")
+
+
+class Reached(NamedTuple):
+    """How far one table has got."""
+
+    series: int = 0  # that every seating has played
+    next_series: int = 0
+    next_block: int = 0
+    torn: tuple[int, ...] = ()  # matches of blocks that some seating never played
+    whole: frozenset[int] = frozenset()  # the other blocks

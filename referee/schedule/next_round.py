@@ -4,21 +4,11 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from referee.schedule.matches import Fixture, MatchRecord, Table
+from referee.schedule.matches import Fixture, MatchRecord, Reached, Table
 from referee.schedule.plan import Plan
-
-
-class Reached(NamedTuple):
-    """How far one table has got."""
-
-    series: int = 0  # that every seating has played
-    next_series: int = 0
-    next_block: int = 0
-    torn: tuple[int, ...] = ()  # matches of blocks that some seating never played
 
 
 def progress_of(
@@ -37,6 +27,7 @@ def progress_of(
                 max((block[0].first_series + block[0].series for block in own), default=0),
                 max((block[0].block + 1 for block in own), default=0),
                 tuple(match.id for block in own if len(block) < size for match in block),
+                frozenset(block[0].block for block in own if len(block) == size),
             )
     return progress
 
@@ -60,8 +51,7 @@ def with_tables(plan: Plan, last: Plan, old: list[Table], progress: Mapping[int,
         number += table is new
         done = progress.get(table.number, Reached())
         torn += done.torn
-        if (lacking := plan.series - done.series) > 0:
-            fixtures.append(Fixture(table.number, lacking, done.next_series, done.next_block))
+        fixtures += plan.design.lacking(table.number, done, plan)
     return replace(plan, tables=tables, fixtures=fixtures, torn=torn, tables_made=number)
 
 
@@ -71,8 +61,10 @@ def extended(plan: Plan, more: Mapping[int, int], progress: Mapping[int, Reached
     return replace(plan, fixtures=[*plan.fixtures, *added])
 
 
-def new_seed(plan: Plan, given: str | None) -> str:
+def new_seed(plan: Plan, last: Plan, given: str | None) -> str:
     """A finished round's seed is public, so in a contest the next must not follow from it."""
+    if plan.design.keeps_deals and plan.since < plan.round:
+        return last.seed
     if given is None or plan.sandbox:
         return secrets.token_hex(16)
     return sha256(f"{given}/round {plan.round}".encode()).hexdigest()[:32]

@@ -17,7 +17,7 @@ _EFFORT = 150_000  # swaps tried for evenness; about a second
 
 def table_count(bots: int, size: int, max_tables: int) -> int:
     every = comb(bots, size)
-    if size == 2 or every <= max_tables:
+    if size <= 2 or every <= max_tables:
         return every
     fewest = bots // gcd(bots, size)  # that can seat every bot equally often
     return max(1, max_tables // fewest) * fewest

@@ -36,6 +36,10 @@ def public_refusals(refused: list[Excluded]) -> list[Excluded]:
 
 def write_copy(results: Results, path: Path) -> None:
     """Into a new file, since the free pages of a cleaned one would keep what was deleted."""
+    if results.plan.design.keeps_deals:
+        raise BadInput(
+            f"{results.path}: the deals of a gauntlet stay in use, so it has no public copy"
+        )
     if number := results.round_in_play:
         raise BadInput(
             f"{results.path}: round {number} is unfinished, and its seed would give away the cards "

@@ -49,10 +49,10 @@ class Library:
         self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
     ) -> None:
         contenders = telling.contenders(league)
-        first, second, *_ = contenders
         wanted = ([Pick(hand, "asked for", "Asked for by the organiser.")] for hand in asked)
         self._shelve("Asked for", "Named with --hand.", wanted, float("inf"))
         if len(league.bots) > 2:
+            first, second, *_ = contenders
             title = f"Swings between {first.bot} and {second.bot}"
             self._shelve_swings(league, title, "these two", {first.entry, second.entry})
         if len(contenders) == len(league.bots):

@@ -7,7 +7,6 @@ from msgspec.structs import asdict
 
 from referee.analysis import faults
 from referee.analysis.profiles import profiles
-from referee.analysis.standings import League
 from referee.display import rules
 from referee.display.designs import telling_of
 from referee.display.league import notes, refusals
@@ -31,7 +30,7 @@ def write(results: Results, out: Path, asked: list[HandId], *, with_logs: bool =
 
 def render(results: Results, asked: list[HandId], *, with_logs: bool = False) -> str:
     plan, telling = results.plan, telling_of(results)
-    league = League.of(results)
+    league = telling.league
     axis = charts.Axis(league)
     records = faults.by_bot(results, _FAULTS_A_BOT)
     at_fault = [records[bot.bot] for bot in league.standings if bot.bot in records]
@@ -59,7 +58,7 @@ def render(results: Results, asked: list[HandId], *, with_logs: bool = False) ->
         mean_name=plan.measure.name,
         sign=plan.measure.sign,
         caveat=telling.caveat,
-        design=asdict(plan.design),
+        design=telling.settings,
         notes=notes(telling, league) + refusals(turned_away, excluded),
         axis=axis,
         heat=heat,
