@@ -106,6 +106,12 @@ class View:
         return self._memory.hello["rules"]
 
     @property
+    def params(self) -> Mapping[str, Any]:
+        """Your parameters by name, with any overrides. Empty if you have none."""
+        hello: Mapping[str, Any] = self._memory.hello
+        return hello.get("params") or {}
+
+    @property
     def history(self) -> list[dict[str, Any]]:
         """The events of this hand as you saw them, starting with its `deal`."""
         from referee.game.events import KINDS
