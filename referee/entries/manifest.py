@@ -9,6 +9,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from referee.entries import archives, layout
+from referee.entries.param_values import Ranges, declared
+from referee.entries.params import carried_over
 from referee.entries.words import words_of
 from referee.errors import BadInput, unknown
 from referee.game.view import Params
@@ -26,9 +28,8 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     build: tuple[str, ...] = ()
     wire: str = "msgpack"
     params: Params = ()  # every one, with its value
-    ranges: tuple[
-        tuple[str, float, float], ...
-    ] = ()  # the least and most of those that may be tuned
+    ranges: Ranges = ()  # the least and most of those that may be tuned
+    overridden: tuple[str, ...] = ()  # the names of those that its reference set
     install_requirements: bool = False
     fingerprint: str = ""  # of its files, once it is built
     reuse: bool = False  # whether it offered to be kept running when it was greeted
@@ -63,6 +64,7 @@ class _Manifest(Struct):
     name: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
     build: str | list[str] = []
     wire: str = "msgpack"
+    params: dict[str, Any] = {}
 
 
 def from_table(table: dict[str, Any], where: str, kind: Kind, path: str, default_name: str) -> Bot:
@@ -74,7 +76,8 @@ def from_table(table: dict[str, Any], where: str, kind: Kind, path: str, default
     if not command or not command[0]:
         raise BadInput(f"{where}: command is empty")
     build = words_of(manifest.build, f"{where}: build", building=True)
-    return Bot(manifest.name or default_name, kind, path, command, build, wire)
+    params, ranges = declared(manifest.params, f"{where}: params")
+    return Bot(manifest.name or default_name, kind, path, command, build, wire, params, ranges)
 
 
 def from_folder(folder: Path) -> Bot:
@@ -124,7 +127,7 @@ def reread(bot: Bot) -> Bot:
     now = from_upload(Path(bot.path)) if bot.kind == "folder" else bot
     now = from_archive(Path(bot.path), bot.name) if bot.kind == "archive" else now
     install = bot.install_requirements
-    return replace(now, name=bot.name, fingerprint="", install_requirements=install)
+    return replace(carried_over(bot, now), fingerprint="", install_requirements=install)
 
 
 def from_script(script: Path) -> Bot:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from referee.entries import manifest, matches, samples
+from referee.entries import manifest, matches, params, samples
 from referee.entries.files import is_private
 from referee.entries.manifest import Bot, Excluded, Intake, Skipped
 from referee.errors import BadInput, unknown
@@ -65,9 +65,14 @@ def find_bots(
     """
     too_many = f"{where}bots: more than the limit of {MAX_BOTS:,} bots"
     wanted: list[tuple[Bot | Excluded | Path, int]] = []
+    settings: dict[int, str] = {}  # what follows the `@`, by the place of its reference
     for place, reference in enumerate(references):
+        plain, settings[place] = (
+            params.split(reference, base) if isinstance(reference, str) else (reference, "")
+        )
         try:
-            found = _expand(reference, base, where and f"{where}bots[{place}]", intake)
+            key = where and f"{where}bots[{place}]"
+            found = _expand(plain, settings[place], base, key, intake)
             wanted += [(one, place) for one in found]
         except BadInput as error:
             if gone := failed(reference, error):
@@ -86,6 +91,7 @@ def find_bots(
         else _Find(one, False, place)
         for one, place in wanted
     ]
+    finds = _set_matches(finds, settings, where, lenient=bool(known))
     needs_uploads = not intake.uploads and any(map(_needs_uploads, paths))
     entries, renamed = Entries([], [], set(), skipped, (), needs_uploads), []
     origins = []
@@ -115,6 +121,33 @@ class _Find(NamedTuple):
     def name(self) -> str:
         """The one that it wants."""
         return self.found.name if isinstance(self.found, Bot) else self.found.bot
+
+
+def _set_matches(
+    finds: list[_Find], settings: dict[int, str], where: str, *, lenient: bool
+) -> list[_Find]:
+    """A match that cannot take its glob's settings is excluded. If none can, they are mistyped."""
+    done, taken, refused = [], set(), dict[int, BadInput]()
+    for find in finds:
+        if find.matched:
+            try:
+                find = find._replace(found=_set(find.found, settings[find.place]))
+                taken |= {find.place} if isinstance(find.found, Bot) else set()
+            except BadInput as error:
+                refused.setdefault(find.place, error)
+                gone = Excluded(find.name, str(error).removeprefix(f"{find.name}: "))
+                find = find._replace(found=_set(gone, settings[find.place]))
+        done.append(find)
+    for place, problem in refused.items():
+        if place not in taken and not lenient:
+            raise BadInput(f"{where}bots[{place}]: {problem}" if where else str(problem))
+    return done
+
+
+def _set(found: Bot | Excluded, settings: str) -> Bot | Excluded:
+    if isinstance(found, Bot):
+        return params.with_settings(found, as_text(settings))
+    return replace(found, bot=f"{found.bot}@{as_text(settings)}") if settings else found
 
 
 def _names(finds: list[_Find], known: Sequence[Bot]) -> list[str]:
@@ -154,7 +187,7 @@ def as_text(path: str | Path) -> str:
 
 
 def _expand(
-    reference: Reference, base: Path, key: str, intake: Intake
+    reference: Reference, settings: str, base: Path, key: str, intake: Intake
 ) -> Sequence[Bot | Excluded | Path]:
     """A glob gives its matches as they are."""
     if isinstance(reference, dict):
@@ -163,11 +196,12 @@ def _expand(
     try:
         path = base / os.path.expanduser(reference)
         if reference.lower().startswith("sample:"):
-            return [samples.sample(reference.partition(":")[2])]
+            return [_set(samples.sample(reference.partition(":")[2]), settings)]
         if reference and os.path.exists(path):
             if matches.is_archive(path):  # what it holds is its author's doing
-                return [_or_excluded(path, as_text(matches.stem_of(path)), uploads=True)]
-            return [_from_path(path, uploads=True)]
+                name = as_text(matches.stem_of(path))
+                return [_set(_or_excluded(path, name, uploads=True), settings)]
+            return [_set(_from_path(path, uploads=True), settings)]
         paths = _matches(reference, base)
         if all(matches.why_not_a_bot(one, intake) for one in paths):
             advice = f". {_USE_UPLOADS}" * any(map(matches.is_archive, paths))
@@ -239,6 +273,8 @@ def _nothing_there(reference: str, path: Path) -> str:
     problem = f"{as_text(reference)!r} matches no folder or .py file"
     if reference.lower() in samples.names():
         return f"{problem}; did you mean 'sample:{reference.lower()}'?"
+    if "@" in path.name and "=" not in path.name:
+        return f"{problem}; a parameter is set as in mybot@name=value"
     near = _matches("*", path.parent)
     beside = [one.name for one in near if not matches.why_not_a_bot(one, Intake(uploads=True))]
     hint = unknown("bot", path.name, beside).partition("; ")[2]

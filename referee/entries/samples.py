@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from referee.entries.files import digest
 from referee.entries.manifest import Bot, from_folder
+from referee.entries.params import carried_over
 from referee.entries.requirements import cache_folder, packages_of
 from referee.errors import BadInput, unknown
 from referee.host.launch import Program
@@ -33,7 +34,7 @@ def sample(name: str) -> Bot:
 
 def renewed(bot: Bot) -> Bot:
     """A stored sample as this release has it."""
-    return replace(sample(bot.path), name=bot.name)
+    return carried_over(bot, sample(bot.path))
 
 
 def home_of(bot: Bot) -> Path:

@@ -15,17 +15,21 @@ TURNS = 4  # how far to look beyond one round of the table. Further adds more lu
 DOUBT = 50  # a move is dropped once its total trails by this many points times sqrt(guesses)
 
 # What an unfinished hand is likely to cost its holder, in points.
-SIZE = 2.0  # times sqrt(cards held)
-SUIT = 1.5  # for each suit held
-WILD = -8.0  # for each wild card
-POINT = 0.05  # for each point in the other cards
-POINT_IN_DANGER = 0.32  # on top of POINT, divided by the fewest cards that a rival holds
-GOING_OUT = -25.0  # where points do not count: under `wins` scoring, and in Countdown
+# The referee sends those of bot.toml. These are the same, and stand in where it sends none.
+WEIGHTS = {
+    "size": 2.0,  # times sqrt(cards held)
+    "suit": 1.5,  # for each suit held
+    "wild": -8.0,  # for each wild card
+    "point": 0.05,  # for each point in the other cards
+    "point_in_danger": 0.32,  # on top of point, divided by the fewest cards that a rival holds
+    "going_out": -25.0,  # where points do not count: under `wins` scoring, and in Countdown
+}
 
 
 class Search:
     def __init__(self, view: View) -> None:
         self.view, self.unseen, self.work = view, view.unseen, 0
+        self.weights = {**WEIGHTS, **view.params}
         self.rivals = [seat for seat in range(view.players) if seat != view.seat]
         self.wilds = [RANKS[n - 1] for n in view.countdown or []] or [view.wild] * view.players
         self.points_count = view.rules["scoring"] != "wins" and not view.countdown
@@ -75,7 +79,9 @@ class Search:
         while turns > 0 or not game.stock:  # with no stock there is little luck left: play it out
             seat = game.seat
             if not self.points_count and len(game.hands[seat]) == 1 and card_of(move):
-                return [GOING_OUT * (other == seat) for other in range(len(game.hands))]
+                return [
+                    self.weights["going_out"] * (other == seat) for other in range(len(game.hands))
+                ]
             game.play(move)
             self.work += 1
             if game.outcome:
@@ -89,11 +95,12 @@ class Search:
         hand, wild = hands[seat], self.wilds[seat]
         plain = [card for card in hand if card[0] != wild]
         fewest = min(map(len, hands[:seat] + hands[seat + 1 :])) or 1
+        per_point = self.weights["point"] + self.weights["point_in_danger"] / fewest
         return (
-            SIZE * sqrt(len(hand))
-            + SUIT * len({card[1] for card in plain})
-            + WILD * (len(hand) - len(plain))
-            + (POINT + POINT_IN_DANGER / fewest) * sum([self.values[card[0]] for card in plain])
+            self.weights["size"] * sqrt(len(hand))
+            + self.weights["suit"] * len({card[1] for card in plain})
+            + self.weights["wild"] * (len(hand) - len(plain))
+            + per_point * sum([self.values[card[0]] for card in plain])
         )
 
 

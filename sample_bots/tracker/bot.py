@@ -8,16 +8,18 @@ from math import prod
 
 from referee.bot import View, card_of, named_suit, run, suit_of
 
-OWN_SUIT = 1.0  # for each card we keep in the suit to be followed
-ANSWER = -0.6  # for each unseen card that could be played on ours
-STUCK = 4.0  # for leaving the next seat with nothing to play
-LIMITED_DRAW = 0.2  # what is left of ANSWER and STUCK when a stuck seat need not draw on and on
-SPEND_WILD = -24.0  # a wild card kept is a turn on which we cannot be stuck
-
-# The next two count in full when another seat is down to one card.
-STUCK_IN_DANGER = 7.0  # on top of STUCK
-SHED_IN_DANGER = 0.7  # for each point that the card would have cost us
-DANGER_FADE = 0.6  # what is left of them with each further card that seat holds
+# The referee sends those of bot.toml. These are the same, and stand in where it sends none.
+WEIGHTS = {
+    "own_suit": 1.0,  # for each card we keep in the suit to be followed
+    "answer": -0.6,  # for each unseen card that could be played on ours
+    "stuck": 4.0,  # for leaving the next seat with nothing to play
+    "limited_draw": 0.2,  # what is left of the last two if a stuck seat need not draw on and on
+    "spend_wild": -24.0,  # a wild card kept is a turn on which we cannot be stuck
+    # The next two count in full when another seat is down to one card.
+    "stuck_in_danger": 7.0,  # on top of stuck
+    "shed_in_danger": 0.7,  # for each point that the card would have cost us
+    "danger_fade": 0.6,  # what is left of them with each further card that seat holds
+}
 
 
 def ruled_out(view: View, seat: int) -> list[set[str]]:
@@ -56,6 +58,7 @@ def chance_of_none(answers: set[str], hand: list[list[str]]) -> float:
 
 
 def choose(view: View) -> str:
+    weights = {**WEIGHTS, **view.params}
     unseen = view.unseen
     next_seat = (view.seat + view.direction) % view.players
     next_hand = [
@@ -63,7 +66,7 @@ def choose(view: View) -> str:
         for lacks in ruled_out(view, next_seat)
     ]
     fewest = min(count for seat, count in enumerate(view.counts) if seat != view.seat)
-    danger = DANGER_FADE ** max(fewest - 1, 0)
+    danger = weights["danger_fade"] ** max(fewest - 1, 0)
     points_count = view.rules["scoring"] != "wins" and not view.countdown
 
     def merit(move: str) -> float:
@@ -74,14 +77,15 @@ def choose(view: View) -> str:
         kept = [own for own in view.hand if own != card and not view.is_wild(own)]
         stuck = chance_of_none(set(answers), next_hand)
 
-        total = ANSWER * len(answers) + (STUCK + STUCK_IN_DANGER * danger) * stuck
+        total = weights["answer"] * len(answers)
+        total += (weights["stuck"] + weights["stuck_in_danger"] * danger) * stuck
         if view.rules["draw_limit"]:
-            total *= LIMITED_DRAW
-        total += OWN_SUIT * sum(suit_of(own) == suit for own in kept)
+            total *= weights["limited_draw"]
+        total += weights["own_suit"] * sum(suit_of(own) == suit for own in kept)
         if card and view.is_wild(card):
-            total += SPEND_WILD
+            total += weights["spend_wild"]
         if card and points_count:
-            total += SHED_IN_DANGER * danger * view.value(card)
+            total += weights["shed_in_danger"] * danger * view.value(card)
         return total
 
     # With a choice but no card to play, we are the dealer naming a suit.
