@@ -19,6 +19,7 @@ ALLOWED = {
     "protocol": set(),
     "toml_input": {"errors"},
     "bot": {"game", "protocol"},
+    "env": {"bot", "game"},
 } | {layer: BASE | set(LAYERS[:place]) for place, layer in enumerate(LAYERS)}
 SOURCES = sorted((ROOT / "referee").rglob("*.py"))
 

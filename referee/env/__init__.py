@@ -1,0 +1,52 @@
+"""The game for reinforcement learning, and the way back from a trained policy to a bot.
+
+    move = move_of(policy(encode(view), action_mask(view)), view)
+
+That line needs only numpy. PettingZoo and Gymnasium are imported when their environment is made.
+"""
+
+from __future__ import annotations
+
+from referee.env.extra import needing_extra
+
+with needing_extra("referee.env"):
+    from referee.env.actions import MOVES, action_mask, move_of
+    from referee.env.observation import FIELDS, encode
+
+__all__ = ["FIELDS", "MOVES", "action_mask", "aec_env", "encode", "gym_env", "move_of"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from referee.bot.view import View
+    from referee.env.all_seats import AllSeatsEnv
+    from referee.env.one_seat import OneSeatEnv
+
+
+def aec_env(preset: str = "classic", players: int | None = None, **options: Any) -> AllSeatsEnv:
+    """A PettingZoo environment with an agent in every seat. `options` override the preset.
+
+    The table is the preset's smallest unless `players` is given.
+    """
+    with needing_extra("aec_env"):
+        from referee.env.all_seats import AllSeatsEnv
+
+    return AllSeatsEnv(preset, players, options)
+
+
+def gym_env(
+    preset: str = "classic",
+    opponents: Sequence[str | Callable[[View], str]] | None = None,
+    **options: Any,
+) -> OneSeatEnv:
+    """A Gymnasium environment for seat 0. `options` override the preset.
+
+    An opponent is a function or a Python sample's name. By default `sample:keeper` fills the
+    preset's smallest table.
+    """
+    with needing_extra("gym_env"):
+        from referee.env.one_seat import OneSeatEnv
+
+    return OneSeatEnv(preset, opponents, options)

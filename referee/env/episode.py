@@ -1,0 +1,105 @@
+"""One series, stepped from one learner's decision to the next. Both environments are this."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, SupportsIndex, TypeVar
+
+import msgpack
+import numpy as np
+from numpy.typing import NDArray
+
+from referee.bot.view import Memory, View
+from referee.env.actions import action_mask, no_actions, text_of
+from referee.env.observation import HIGHEST, encode
+from referee.game.faults import Fault
+from referee.game.match import Ask, Deals, Finished, Greet, Match
+from referee.game.rules import Rules
+
+T = TypeVar("T")
+
+# The time and the penalty are a tournament's defaults. No seat ever sits out.
+LIMITS = {"move_ms": 100, "bank_ms": 0, "fault_penalty": 100, "faults_per_match": 100_000}
+_REDEALS = 1000
+
+
+class Episode:
+    """Seats in `opponents` are played by their functions, and the rest are learners."""
+
+    def __init__(
+        self, rules: Rules, seed: int, opponents: Mapping[int, Callable[[View], str]]
+    ) -> None:
+        self.asked: int | None = None  # the learner to move, or None at the end
+        self._opponents = opponents
+        # Neither library lets an episode end before its first step.
+        for attempt in range(_REDEALS):
+            self._deal(rules, f"{seed}/{attempt}" if attempt else str(seed))
+            if self.asked is not None:
+                return
+        raise ValueError(
+            f"no learner had a choice in {_REDEALS:,} series; use rules that leave more to decide"
+        )
+
+    def observation(self, seat: int) -> NDArray[np.float32]:
+        """As of the seat's latest decision, since a seat is told nothing in between."""
+        view = self._views.get(seat)
+        return encode(view) if view else np.zeros_like(HIGHEST)
+
+    def mask(self, seat: int) -> NDArray[np.int8]:
+        return action_mask(self._views[seat]) if seat == self.asked else no_actions()
+
+    def act(self, action: SupportsIndex) -> bool:
+        """Says whether the action was legal. If not, it is a fault, as in a tournament."""
+        if self.asked is None:
+            raise RuntimeError("the episode is over: call reset()")
+        move = text_of(action)
+        legal = move in self._views[self.asked].legal
+        self.match.answer(move if legal else Fault("illegal", f"{move} is not legal"))
+        self._advance()
+        return legal
+
+    def take_rewards(self) -> list[float]:
+        """By seat, for the hands that have ended since the last call. More is better."""
+        rewards, self._rewards = self._rewards, [0.0] * len(self._rewards)
+        return rewards
+
+    def _deal(self, rules: Rules, seed: str) -> None:
+        # The places are those of `play_series`, so one seed deals the same cards in both.
+        self.match = Match(rules, LIMITS, Deals(seed, {0: "practice"}, "bot"))
+        self._steps = self.match.steps()
+        self._memories: dict[int, Memory] = {}
+        self._views: dict[int, View] = {}
+        self._rewards = [0.0] * rules.players
+        self._advance()
+
+    def _advance(self) -> None:
+        match = self.match
+        self.asked = None
+        for step in self._steps:
+            if isinstance(step, Ask):
+                view = View(self._memories[step.seat], _copy(match.turn(0)))
+                if step.seat not in self._opponents:
+                    self.asked, self._views[step.seat] = step.seat, view
+                    return
+                match.answer(self._opponents[step.seat](view))
+            elif isinstance(step, Finished):
+                for seat, score in enumerate(step.scores):
+                    self._rewards[seat] += match.rules.sign * score
+            elif isinstance(step, Greet):
+                for seat in step.seats:
+                    self._memories[seat] = Memory(_copy(match.hello(seat)))
+
+
+def _copy(message: T) -> T:
+    """A message shares its lists with the engine, which goes on to change them."""
+    copy: T = msgpack.unpackb(msgpack.packb(message))
+    return copy
+
+
+def started(episode: Episode | None) -> Episode:
+    if episode is None:
+        raise RuntimeError("there is no episode yet: call reset()")
+    return episode
+
+
+def about(legal: bool) -> dict[str, Any]:
+    """The `info` of a step."""
+    return {} if legal else {"illegal": True}

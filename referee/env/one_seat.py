@@ -1,0 +1,55 @@
+"""The Gymnasium environment."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from gymnasium import Env
+from gymnasium.spaces import Box, Discrete
+from numpy.typing import NDArray
+
+from referee.bot.view import View
+from referee.env.actions import MOVES
+from referee.env.episode import Episode, about, started
+from referee.env.observation import HIGHEST
+from referee.game.presets import resolve
+
+Observation = NDArray[np.float32]
+
+
+class OneSeatEnv(Env[Observation, SupportsIndex]):
+    """The learner has seat 0, which is no advantage: the first dealer is random."""
+
+    def __init__(
+        self,
+        preset: str,
+        opponents: Sequence[str | Callable[[View], str]] | None,
+        options: Mapping[str, Any],
+    ) -> None:
+        if opponents is None:
+            opponents = ["sample:keeper"] * (resolve(preset, None, {}).players - 1)
+        if isinstance(opponents, str) or callable(opponents):
+            raise TypeError('opponents is a list with one for each seat, such as ["sample:keeper"]')
+        self._rules = resolve(preset, len(opponents) + 1, options)
+        self._opponents = dict(enumerate(opponents, 1))
+        self._episode: Episode | None = None
+        self.action_space = Discrete(len(MOVES))
+        self.observation_space = Box(np.zeros_like(HIGHEST), HIGHEST)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is None:
+            seed = int(self.np_random.integers(2**63))
+        self._episode = Episode(self._rules, seed, self._opponents)
+        return self._episode.observation(0), {"action_mask": self._episode.mask(0)}
+
+    def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        episode = started(self._episode)
+        info = about(episode.act(action)) | {"action_mask": episode.mask(0)}
+        return episode.observation(0), episode.take_rewards()[0], episode.asked is None, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The mask again, under the name by which maskable learners ask for it."""
+        return started(self._episode).mask(0).astype(np.bool_)
