@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from json import dumps
 
+from referee.analysis.sent import sent
 from referee.analysis.stored_moves import faults_by_hand
 from referee.game.cards import DECK
 from referee.game.faults import HandFault
@@ -19,13 +20,32 @@ _CARDS = [dumps(card) for card in DECK]
 _ENDINGS = [dumps(ending) for ending in ENDINGS]
 
 
-def lines(results: Results) -> Iterator[str]:
-    for match in results.match_ids():
+def lines(results: Results, bot: str | None = None) -> Iterator[str]:
+    for match, _ in _seats(results, bot):
         try:
             whole = list(_lines_of(results, match))  # so that no part of a damaged one is printed
         except (ValueError, IndexError):
             raise Damaged(f"match {match} has a hand that cannot be read") from None
         yield from whole
+
+
+def decisions(results: Results, bot: str | None = None) -> Iterator[str]:
+    """A line for each move that a bot chose: none for a forced move, a fault or a stand-in's."""
+    for match, seats in _seats(results, bot):
+        names = results.seated(results.match(match))
+        for hand, seat, turn, move, number in sent(results, match, seats):
+            if isinstance(move, str):
+                place = {"id": str(hand), "move_number": number, "seat": seat, "bot": names[seat]}
+                yield dumps({**place, "turn": turn, "move": move}) + "\n"
+
+
+def _seats(results: Results, bot: str | None) -> Iterator[tuple[int, list[int]]]:
+    """The matches that a bot played, with its seat. With no bot, every match and seat."""
+    wanted = None if bot is None else results.find_bot(bot)
+    for match in results.match_ids():
+        entries = results.match(match).entries
+        if seats := [seat for seat, entry in enumerate(entries) if wanted in (None, entry)]:
+            yield match, seats
 
 
 def _lines_of(results: Results, match_id: int) -> Iterator[str]:

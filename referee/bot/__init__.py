@@ -26,8 +26,8 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from referee.bot.game import Game
     from referee.bot.practice import play_series
-    from referee.game.hand import Hand as Game
 else:
 
     def __getattr__(name: str) -> object:
@@ -36,7 +36,7 @@ else:
 
             return play_series
         if name == "Game":
-            from referee.game.hand import Hand
+            from referee.bot.game import Game
 
-            return Hand
+            return Game
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from referee.game.cards import card_order
 from referee.game.chance import Seeded
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from referee.game.view import Hello, Turn
 
 T = TypeVar("T")
+H = TypeVar("H", bound=Hand)
 STOCK = -1
 
 
@@ -45,23 +46,29 @@ class _Batch:
     places: list[int]
 
 
-class Sampler:
+class Sampler(Generic[H]):
     def __init__(
-        self, hello: Hello, turn: Turn, deal: DealEvent, events: list[SeenEvent], unseen: list[str]
+        self,
+        kind: type[H],
+        hello: Hello,
+        turn: Turn,
+        deal: DealEvent,
+        events: list[SeenEvent],
+        unseen: list[str],
     ) -> None:
         options = {name: hello["rules"][name] for name in OPTIONS}
         self._rules = rules = Rules(hello["rules"]["preset"], hello["players"], **options)
         self._seat, self._turn, self._unseen = hello["seat"], turn, unseen
         self._seed, self._samples = f"{hello['seed']}/{deal['cards']}/{len(events)}", 0
-        self._public = _follow(rules, deal, events)
-        self._public.legal = turn["legal"].copy()
+        self.public = _follow(kind, rules, deal, events)
+        self.public.legal, self.public.buried = turn["legal"].copy(), list(deal["buried"])
         self._batches = _trace(rules, self._seat, deal, events) or [self._one_batch({})]
         # A buried starter began in the stock, so a seat that has drawn nothing cannot hold it.
         drawers = {event["seat"] for event in events if event["kind"] == "draw"}
         self._never_drew = set(range(rules.players)) - drawers - {self._seat}
         self._buried = set(deal["buried"])
 
-    def sample(self, hands: Mapping[int, Sequence[str]], random: Random) -> Hand:
+    def sample(self, hands: Mapping[int, Sequence[str]], random: Random) -> H:
         while True:
             piles = [list(hands.get(seat, ())) for seat in range(self._rules.players)]
             piles.append([])  # STOCK
@@ -72,7 +79,7 @@ class Sampler:
             if hands or not any(self._misplaced(card, piles) for card in self._buried):
                 break
         piles[self._seat] = self._turn["hand"]
-        game = self._public.copy()
+        game = self.public.copy()
         # Its reshuffles are its own, so that playing one game out changes no other.
         self._samples += 1
         game.chance = Seeded(self._seed, f"sample/{self._samples}")
@@ -98,9 +105,9 @@ class Sampler:
         return _Batch(cards, places + [STOCK] * self._turn["stock"])
 
 
-def _follow(rules: Rules, deal: DealEvent, events: list[SeenEvent]) -> Hand:
+def _follow(kind: type[H], rules: Rules, deal: DealEvent, events: list[SeenEvent]) -> H:
     """Runs the history through the engine with dummy cards, to get all its public state."""
-    game = Hand(rules, deal["dealer"], _StarterOnly(deal["starter"]))
+    game = kind(rules, deal["dealer"], _StarterOnly(deal["starter"]))
     while len(game.log) < len(events):
         event = events[len(game.log)]
         if event["kind"] == "play":
@@ -119,6 +126,8 @@ def _trace(rules: Rules, own: int, deal: DealEvent, events: list[SeenEvent]) -> 
     """
     cards = rules.deck.copy()
     for card in [*deal["cards"], deal["starter"]]:
+        if card not in cards:  # a past that was made up to fit impossible `hands`
+            return None
         cards.remove(card)
     dealt = [seat for seat in range(rules.players) if seat != own] * rules.hand_size
     batches = [_Batch(cards, dealt + [STOCK] * (len(cards) - len(dealt)))]

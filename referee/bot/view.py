@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from random import Random
     from typing import Any
 
+    from referee.bot import Game
     from referee.bot.sampling import Sampler
-    from referee.game.hand import Hand
     from referee.game.view import Hello, Turn
 
 
@@ -29,7 +29,7 @@ class Memory:
 class View:
     """Everything one seat knows at one decision. Cards are strings such as `KD` and `TS`."""
 
-    _sampler: Sampler | None = None
+    _sampler: Sampler[Game] | None = None
 
     def __init__(self, memory: Memory, turn: Turn) -> None:
         self._asked = monotonic()
@@ -38,7 +38,7 @@ class View:
         self.hand: list[str] = turn["hand"]
         """Your cards, sorted."""
         self.legal: list[str] = turn["legal"]
-        """The moves you may return. There are always at least two."""
+        """The moves you may return. In a match there are always at least two."""
         hello, counts = memory.hello, turn.get("countdown")
         self.wild: str = RANKS[counts[hello["seat"]] - 1] if counts else hello["rules"]["wild"]
         """The rank that is wild for you now, or "" if none is."""
@@ -169,16 +169,15 @@ class View:
         """What a card, or the card that a move plays, costs if you are left with it."""
         return int(self.rules["card_values"][card[0]])
 
-    def sample_game(self, hands: Mapping[int, Sequence[str]] | None = None) -> Hand:
+    def sample_game(self, hands: Mapping[int, Sequence[str]] | None = None) -> Game:
         """One way the whole hand could stand now, to be played forward with the real rules.
 
         Unseen cards are placed at random, with `view.random`, wherever they could be.
         `hands` fixes the cards of some other seats instead.
         """
         if self._sampler is None:
-            from referee.bot.sampling import Sampler
+            from referee.bot import Game  # on demand: a game gives views, as a view gives games
 
-            history: list[Any] = self.history
-            hello, unseen = self._memory.hello, self.unseen
-            self._sampler = Sampler(hello, self._turn, history[0], history[1:], unseen)
+            hello = self._memory.hello
+            self._sampler = Game._sampler(hello, self._turn, self.history, self.unseen, self._asked)
         return self._sampler.sample(hands or {}, self.random)

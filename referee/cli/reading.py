@@ -59,7 +59,16 @@ def table(
     help="Start this bot, or the entry of this name, and send it what its seat (or the seat of "
     "--as) was sent. There is no clock, its stderr is shown, and breakpoint() works.",
 )
-def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> None:
+@click.option(
+    "--logs",
+    "with_logs",
+    is_flag=True,
+    help="Show what the bots printed in the match. With --into, show what that bot prints "
+    "beside each move.",
+)
+def replay(
+    path: Path, hand_id: str, seen_as: str | None, into: str | None, with_logs: bool
+) -> None:
     """Shows a hand. Its ID is match.series.number, as in `export` and in fault reports.
 
     \b
@@ -67,7 +76,7 @@ def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> N
     """
     from referee.analysis.replay import replay
     from referee.display.narration import Ink
-    from referee.display.replay import Comparison, tell
+    from referee.display.replay import Comparison, match_logs, tell
     from referee.store.reader import open_results
 
     ink = Ink.for_stream(sys.stdout)
@@ -75,14 +84,21 @@ def replay(path: Path, hand_id: str, seen_as: str | None, into: str | None) -> N
         hand = results.find_hand(hand_id)
         if into is None:
             seat = None if seen_as is None else results.find_seat(hand, seen_as)
+            if with_logs:
+                results.require_original("read a log")
             print(tell(hand, replay(results, hand), ink, seat), end="")
+            if with_logs:
+                print("", *match_logs(results, hand, ink, seat), sep="\n")
             return
         from referee.jobs.replay_into import cast, replay_into
 
         results.require_original("replay a hand into a bot")
         bot, seat = cast(results, hand, into, seen_as)
-        comparison = Comparison(bot.name, ink)
+        comparison = Comparison(bot.name, ink, hand if with_logs else None)
         finished = replay_into(results, hand, bot, seat, comparison)
+        if with_logs:
+            shown = seat if seen_as else None
+            print(tell(hand, replay(results, hand), ink, shown, comparison.by_move))
     print(comparison.summary(seat, finished))
     sys.exit(0 if finished else 1)
 
@@ -136,16 +152,20 @@ def verify(path: Path) -> None:
     metavar="COPY",
     help="Instead, write a results file to publish, with no log, path or word of a bot's.",
 )
-def export(path: Path, copy: Path | None) -> None:
+@click.option("--decisions", is_flag=True, help="Print a line for each move that a bot chose.")
+@click.option("--bot", metavar="NAME", help="Print only this bot's hands or decisions.")
+def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> None:
     """Prints every stored hand as one line of JSON, in schedule order."""
-    from referee.analysis.export import lines
+    from referee.analysis import export
     from referee.display.text import plain
     from referee.store.public import write_copy
     from referee.store.reader import open_results
 
+    if copy is not None and (decisions or bot is not None):
+        raise BadInput("--public copies the whole file, so it takes neither --decisions nor --bot")
     with open_results(path) as results:
         if copy is None:
-            sys.stdout.writelines(lines(results))
+            sys.stdout.writelines((export.decisions if decisions else export.lines)(results, bot))
         else:
             write_copy(results, copy)
             print(plain(copy))

@@ -14,16 +14,29 @@ from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.rules import in_brief
 from referee.display.text import columns, count, paragraph, plain, plain_lines
 from referee.game.faults import Fault
+from referee.host.log import Log
 from referee.store.records import HandId
 
 if TYPE_CHECKING:
-    from referee.jobs.replay_into import Asked
+    from collections.abc import Iterator, Mapping
+
+    from referee.analysis.sent import Asked
+    from referee.store.reader import Results
 
 _DEED = 30  # columns
 
 
-def tell(title: HandId, replay: Replay, ink: Ink, seat: int | None = None) -> str:
-    """With a `seat`, only what it knew: not even which of the others' moves were forced."""
+def tell(
+    title: HandId,
+    replay: Replay,
+    ink: Ink,
+    seat: int | None = None,
+    printed: Mapping[int, bytes] | None = None,
+) -> str:
+    """With a `seat`, only what it knew: not even which of the others' moves were forced.
+
+    `printed` is what a bot printed, by the number of the move that it was choosing.
+    """
     hand, names = replay.hand, [plain(name) for name in replay.bots]
     width = max(map(columns, names))
 
@@ -53,6 +66,8 @@ def tell(title: HandId, replay: Replay, ink: Ink, seat: int | None = None) -> st
                 left = held(doer, frame.hands[doer])
                 lines.append(f"{label}  {_pad(names[doer], width)}  {_pad(deed, _DEED)}  {left}")
             label = "    "
+        if printed and printed.get(number):
+            lines += _quoted(printed[number], ink)
     assert hand.outcome
     ending, winner, penalties, scores = hand.outcome
     lines += ["", "* the only legal move, made without asking", ""]
@@ -63,10 +78,36 @@ def tell(title: HandId, replay: Replay, ink: Ink, seat: int | None = None) -> st
     return "\n".join(lines) + "\n"
 
 
-class Comparison:
-    """Prints each answer that differs from the stored one, as it comes."""
+def match_logs(results: Results, hand: HandId, ink: Ink, seat: int | None) -> Iterator[str]:
+    """The stored logs of a hand's match, which do not say at which move a line was printed."""
+    entries = results.match(hand.match).entries
+    logged = False
+    for entry in entries if seat is None else [entries[seat]]:
+        name, log = plain(results.names[entry]), results.log(entry, hand.match)
+        logged |= bool(log)
+        if log:
+            yield ink.bold(f"What {name} printed in the whole of match {hand.match}")
+            yield from _quoted(log, ink)
+        else:
+            yield f"Nothing that {name} printed is stored for match {hand.match}."
+    if logged:
+        yield "\nAdd --into NAME to run a bot again and see each line beside its move."
 
-    def __init__(self, name: str, ink: Ink) -> None:
+
+def _quoted(output: bytes, ink: Ink) -> list[str]:
+    text = plain_lines(output.decode(errors="backslashreplace").rstrip("\r\n"))
+    return [f"      {ink.dim('|')} {line}" for line in text.split("\n")]
+
+
+class Comparison:
+    """Prints each answer that differs from the stored one, as it comes.
+
+    With `logs_of`, what the bot prints is held back, and that hand's share is put in `by_move`.
+    """
+
+    def __init__(self, name: str, ink: Ink, logs_of: HandId | None = None) -> None:
+        self.by_move: dict[int, bytes] = {}
+        self._logs_of, self._held = logs_of, Log()
         self._name, self._ink = plain(name), ink
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._turns = self._differences = 0
@@ -82,7 +123,16 @@ class Comparison:
 
     def printed(self, output: bytes) -> None:
         self._debugged |= b"(Pdb) " in output
+        if self._logs_of and not self._debugged:
+            self._held.add(output)
+            return
+        output, self._held = self._held.contents() + output, Log()
         print(plain_lines(self._decoder.decode(output)), end="", file=sys.stderr, flush=True)
+
+    def heard(self, asked: Asked) -> None:
+        if asked.move and asked.hand == self._logs_of:
+            self.by_move[asked.move] = self._held.contents()
+        self._held = Log()
 
     def waiting(self) -> None:
         if self._debugged:  # it is waiting for the person
@@ -103,7 +153,8 @@ class Comparison:
             lines += [f"  holds   {ink.cards(message['hand'])}", f"  top     {top}"]
         lines += [f"  then    {self._answer(asked.then)}", f"  now     {self._answer(now)}"]
         if isinstance(now, Fault):
-            now.stderr = ""  # it has just been shown
+            if not self._logs_of:
+                now.stderr = ""  # it has just been shown
             lines += evidence_lines(now, "  ")
         elif seconds:
             lines[-1] += f", after {seconds * 1000:,.1f} ms"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import insort
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from referee.game import events
 from referee.game.cards import DECK, RANKS, SUITS, card_order, rank_of, suit_of
@@ -73,9 +73,9 @@ class Hand:
     def top(self) -> str:
         return self.discards[-1]
 
-    def copy(self) -> Hand:
+    def copy(self) -> Self:
         """A hand that can be played on without touching this one."""
-        twin = object.__new__(Hand)
+        twin = object.__new__(type(self))
         for name, value in vars(self).items():
             setattr(twin, name, value.copy() if type(value) is list else value)
         twin.hands = [cards.copy() for cards in self.hands]

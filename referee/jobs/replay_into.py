@@ -1,12 +1,14 @@
 """Sends a bot exactly what one seat was sent, and notes where it now chooses differently."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import trio
 from msgspec.structs import replace
+from trio.testing import wait_all_tasks_blocked
 
-from referee.analysis.stored_moves import faults_by_hand, follow, match_of
+from referee.analysis.sent import Asked, sent
+from referee.analysis.stored_moves import faults_by_hand
 from referee.entries import copies, manifest
 from referee.entries.build import require_built
 from referee.entries.locations import locate
@@ -16,8 +18,6 @@ from referee.entries.samples import home_of, program_of
 from referee.entries.versions import fingerprint, has_changed
 from referee.errors import BadInput
 from referee.game.faults import Fault
-from referee.game.match import Ask, Greet
-from referee.game.view import Bye, Hello, Turn
 from referee.host.event_loop import run_async
 from referee.host.limits import DAY_MS
 from referee.host.log import Log
@@ -25,18 +25,11 @@ from referee.host.player import Player, hosting
 from referee.host.sandbox import Sandbox
 from referee.jobs.debugging import debugging
 from referee.jobs.rounds import located
-from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import HandId
 
 _PATIENCE_SECONDS = 10
-
-
-class Asked(NamedTuple):
-    hand: HandId
-    message: Hello | Turn | Bye
-    then: str | Fault | None  # what came of it in the run
-    move: int | None = None  # of a turn, as `replay` numbers it
+_LISTENING_SECONDS = 1
 
 
 class Listener(Protocol):
@@ -46,6 +39,9 @@ class Listener(Protocol):
     def printed(self, output: bytes) -> None: ...
 
     def waiting(self) -> None: ...
+
+    def heard(self, asked: Asked) -> None:
+        """All that it printed before it answered this has now been passed on."""
 
     def answered(self, asked: Asked, now: str | Fault, seconds: float) -> None: ...
 
@@ -133,6 +129,10 @@ async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:
             player.start(message) if message["type"] == "hello" else player.choose(message)
         )
         nursery.cancel_scope.cancel()
+    # What it printed is in the pipe by now. The limit is for a bot that never stops printing.
+    with trio.move_on_after(_LISTENING_SECONDS):
+        await wait_all_tasks_blocked()
+    listener.heard(asked)
     if now or asked.then:
         listener.answered(asked, now or "ready", player.seconds - before)
     return not isinstance(now, Fault)
@@ -140,35 +140,9 @@ async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:
 
 def _sent(results: Results, last: HandId, seat: int) -> Iterator[Asked]:
     """Every message to the one process that played `last`, and then a `bye`."""
-    summary, faults = results.summary(last.match), faults_by_hand(results.faults(last.match))
-    match, rows = match_of(results, summary.match), iter(results.hands(last.match))
-    own = {place: f for place, some in faults.items() for f in some if f.seat == seat}
+    own = [(f.series, f.number) for f in results.faults(last.match) if f.seat == seat]
     restart = max((place for place in own if place < last[1:]), default=(-1, -1))
-    banks = dict(summary.seats[seat].banks)
-    bank, turns = results.plan.limits.bank_ms, 0
-    for _ in match.hands():
-        here, row = HandId(last.match, match.series_number, match.series.number), next(rows, None)
-        if row is None or row[:2] != here[1:]:
-            raise Damaged(f"hand {here} is missing")
-        made = 0
-        for step, answer in follow(match, row, faults[row[:2]]):
-            move = made + 1
-            made += isinstance(answer, str)
-            if isinstance(step, Greet) and seat in step.seats:
-                found = own.get(row[:2])
-                failed = found.fault if found and found.at is None else None
-                asked = Asked(here, match.hello(seat), failed)
-            elif isinstance(step, Ask) and step.seat == seat:
-                bank = banks.get(turns, bank)
-                turns += 1
-                asked = Asked(here, match.turn(bank), answer, move)
-            else:
-                continue
-            if row[:2] > restart:
-                yield asked
-        if here == last:
-            break
-    yield Asked(last, match.bye(seat), None)
+    return (asked for asked in sent(results, last.match, [seat], last) if asked.hand[1:] > restart)
 
 
 async def _grow_impatient(listener: Listener) -> None:

@@ -91,3 +91,33 @@ def test_a_sample_is_found_though_an_entrant_took_its_name(referee):
     seat = referee.export("r.db")[0]["bots"].index("keeper#2")
     again = referee("replay", "r.db", "0.0.0", "--into", "sample:keeper").stdout
     assert f"keeper#2, in seat {seat}," in again
+
+
+def test_decisions_are_the_turns_as_sent_less_those_that_faulted(run):
+    logged = run("logs", "r.db", "records").stdout.splitlines()
+    sent = [json.loads(line) for line in logged if line.startswith("{")]
+    everyone = [*map(json.loads, run("export", "r.db", "--decisions").stdout.splitlines())]
+    own = run("export", "r.db", "--decisions", "--bot", "records").stdout.splitlines()
+    assert [*map(json.loads, own)] == [one for one in everyone if one["bot"] == "records"]
+    turns = [one for one in sent if one["type"] == "turn" and one["id"] != 25]
+    assert [json.loads(line)["turn"] for line in own] == turns
+    assert len(everyone) == run.json("table", "r.db")["decisions"]
+    assert "neither" in run("export", "r.db", "--decisions", "--public=p.db", status=2).stderr
+
+
+def test_logs_stand_beside_their_moves_under_into_and_after_the_hand_without(run):
+    own = map(json.loads, run("export", "r.db", "--decisions", "--bot=records").stdout.splitlines())
+    turns = {one["move_number"]: one["turn"] for one in own if one["id"] == "0.0.0"}
+    told = run("replay", "r.db", "0.0.0", "--into", "records", "--logs").stdout
+    beside = re.findall(r"^ *(\d+)   records.*\n(?: {6}[^|\n].*\n)* +\| (.*)", told, re.M)
+    assert {int(move): json.loads(line) for move, line in beside} == turns != {}
+    stored = run("replay", "r.db", "0.0.0", "--logs").stdout
+    assert "What records printed in the whole of match 0\n      | {" in stored
+
+
+def test_export_keeps_the_hands_of_one_bot(referee):
+    bots = ["sample:keeper", "sample:dump", "sample:random"]
+    referee("run", *bots, "--series=1", "--seed=1", "--out=r.db")
+    kept = [*map(json.loads, referee("export", "r.db", "--bot=dump").stdout.splitlines())]
+    hands = referee.export("r.db")
+    assert kept == [hand for hand in hands if "dump" in hand["bots"]] != hands
