@@ -38,11 +38,17 @@ def likeness_of(bot: Bot, written: Written, results: Path | None) -> str:
     if bot.kind == "sample":
         return _SAMPLE + bot.path
     digest = _digest(bot, written, results)
-    return _samples().get(digest, digest)
+    like = _samples().get(digest, digest)
+    if like != digest and bot.params:  # its author may have changed nothing but the weights
+        shipped = samples.sample(like.removeprefix(_SAMPLE)).params
+        return like if set(bot.params) <= set(shipped) else digest
+    return like
 
 
 def sample_behind(bot: Bot) -> str | None:
     """The sample that a stored bot is, untouched."""
+    if bot.overridden:
+        return None
     if bot.kind == "sample":
         return bot.path
     if bot.likeness:
@@ -52,6 +58,8 @@ def sample_behind(bot: Bot) -> str | None:
 
 
 def same_files(one: Bot, other: Bot) -> bool:
+    if one.path == other.path and one.params != other.params:
+        return False  # one bot, entered with two settings on purpose
     if one.likeness and other.likeness:
         return one.likeness == other.likeness
     if "inline" in (one.kind, other.kind) and one.command != other.command:

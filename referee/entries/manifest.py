@@ -2,6 +2,7 @@
 
 import glob
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,11 +10,10 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from referee.entries import archives, layout
-from referee.entries.param_values import Ranges, declared
-from referee.entries.params import carried_over
+from referee.entries.param_values import Ranges, applied, declared
 from referee.entries.words import words_of
 from referee.errors import BadInput, unknown
-from referee.game.view import Params
+from referee.game.view import Params, Value
 from referee.protocol import ENCODERS
 from referee.toml_input import convert, read_toml
 
@@ -35,6 +35,10 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     reuse: bool = False  # whether it offered to be kept running when it was greeted
     likeness: str = ""  # equal for two bots whose authors handed in the same code
     copy: str = ""  # where they were copied to if it is confined, or unpacked. Never stored
+
+    @property
+    def overrides(self) -> dict[str, Value]:
+        return {name: value for name, value in self.params if name in self.overridden}
 
 
 class Excluded(Struct, frozen=True):
@@ -128,6 +132,17 @@ def reread(bot: Bot) -> Bot:
     now = from_archive(Path(bot.path), bot.name) if bot.kind == "archive" else now
     install = bot.install_requirements
     return replace(carried_over(bot, now), fingerprint="", install_requirements=install)
+
+
+def override(bot: Bot, overrides: Mapping[str, Value]) -> Bot:
+    """A script has nowhere to declare parameters, so it takes any."""
+    params = applied(bot.params, bot.ranges, overrides, bot.name, any_names=bot.kind == "script")
+    return replace(bot, params=params, overridden=tuple(sorted({*bot.overridden, *overrides})))
+
+
+def carried_over(stored: Bot, now: Bot) -> Bot:
+    """A bot that has been read again, with the name and the overrides that it was stored with."""
+    return override(replace(now, name=stored.name), stored.overrides)
 
 
 def from_script(script: Path) -> Bot:

@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
 
-from referee.errors import BadInput
+from referee.errors import BadInput, unknown
 from referee.game.view import Params, Value
 from referee.toml_input import convert
 
@@ -25,13 +26,13 @@ class _Declaration(Struct):
 
 
 def declared(table: dict[str, Any], where: str) -> tuple[Params, Ranges]:
-    check_count(len(table), where)
+    _check_count(len(table), where)
     params, ranges = [], []
     for name, given in table.items():
-        check_name(name, where)
+        _check_name(name, where)
         key = f"{where}.{name}"
         one = convert(given, _Declaration, key) if isinstance(given, dict) else _Declaration(given)
-        default = checked(one.default, one.default, key)
+        default = _checked(one.default, one.default, key)
         params.append((name, default))
         if one.min is None and one.max is None:
             continue
@@ -39,21 +40,45 @@ def declared(table: dict[str, Any], where: str) -> tuple[Params, Ranges]:
             raise BadInput(f"{key}: only a number can have a min and a max")
         if one.min is None or one.max is None:
             raise BadInput(f"{key}: give both min and max, or neither")
-        least = float(checked(one.min, default, f"{key}.min"))
-        most = float(checked(one.max, default, f"{key}.max"))
+        least = float(_checked(one.min, default, f"{key}.min"))
+        most = float(_checked(one.max, default, f"{key}.max"))
         if least >= most:
             raise BadInput(f"{key}: min must be less than max")
-        check_range(default, least, most, f"{key}.default")
+        _check_range(default, least, most, f"{key}.default")
         ranges.append((name, least, most))
     return tuple(params), tuple(ranges)
 
 
-def check_count(count: int, where: str) -> None:
+def applied(
+    params: Params, ranges: Ranges, overrides: Mapping[str, Value], bot: str, *, any_names: bool
+) -> Params:
+    now, ends = dict(params), {name: (least, most) for name, least, most in ranges}
+    for name, value in overrides.items():
+        if any_names:
+            _check_name(name, bot)
+            now[name] = value
+        elif name not in now:
+            raise BadInput(f"{bot}: {_undeclared(name, list(now))}")
+        now[name] = _checked(value, now[name], f"{bot}: {name}")
+        if name in ends:
+            _check_range(now[name], *ends[name], f"{bot}: {name}")
+    _check_count(len(now), bot)
+    return tuple(now.items())
+
+
+def _undeclared(name: str, names: list[str]) -> str:
+    if not names:
+        return f"has no parameters, so {name[:100]!r} cannot be set; [params] in bot.toml adds them"
+    said = unknown("parameter", name, names)
+    return f"{said} It has {', '.join(names):.600}" if said.endswith("?") else said
+
+
+def _check_count(count: int, where: str) -> None:
     if count > MAX_PARAMS:
         raise BadInput(f"{where}: more than the limit of {MAX_PARAMS:,} parameters")
 
 
-def check_name(name: str, where: str) -> None:
+def _check_name(name: str, where: str) -> None:
     if not re.fullmatch(NAME, name):
         raise BadInput(
             f"{where}: {name[:100]!r} cannot name a parameter; use up to 64 ASCII letters, "
@@ -61,12 +86,12 @@ def check_name(name: str, where: str) -> None:
         )
 
 
-def check_range(value: Value, least: float, most: float, where: str) -> None:
+def _check_range(value: Value, least: float, most: float, where: str) -> None:
     if not least <= float(value) <= most:
         raise BadInput(f"{where}: {value} is out of range; choose from {least:.12g} to {most:.12g}")
 
 
-def checked(value: object, like: object, where: str) -> Value:
+def _checked(value: object, like: object, where: str) -> Value:
     """The value, as the type of `like`, if a message can hold it."""
     if type(like) not in _KINDS:
         raise BadInput(f"{where}: expected a number, true, false or text in quotes")

@@ -6,8 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from referee.entries.files import digest
-from referee.entries.manifest import Bot, from_folder
-from referee.entries.params import carried_over
+from referee.entries.manifest import Bot, carried_over, from_folder
 from referee.entries.requirements import cache_folder, packages_of
 from referee.errors import BadInput, unknown
 from referee.host.launch import Program

@@ -12,7 +12,6 @@ from msgspec import Struct
 
 from referee.entries import archives, files
 from referee.entries.manifest import Bot
-from referee.entries.params import overrides_of
 from referee.entries.references import as_text
 from referee.entries.versions import files_of
 from referee.errors import BadInput
@@ -54,7 +53,7 @@ def source_of(bot: Bot, own: Listing) -> str:
     command = bot.command[:-1] if bot.kind == "script" else bot.command
     recipe: tuple[object, ...] = () if sample else (command, bot.build, bot.wire)
     # A sample's defaults are its play, whether or not the release that stored it declared them.
-    params = overrides_of(bot) if sample else dict(bot.params)
+    params = bot.overrides if sample else dict(bot.params)
     recipe = (*recipe, *sorted(params.items()))
     return hashlib.sha256(msgspec.json.encode([sample, recipe, sorted(own.items())])).hexdigest()
 

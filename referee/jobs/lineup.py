@@ -114,6 +114,7 @@ class Selector:
         if bot.kind == "sample":
             return bot.path == was.path
         same = not has_changed(replace(bot, fingerprint=was.fingerprint), self._run.path)
+        same = same and bot.params == was.params
         return same and (bot.command, bot.build, bot.wire) == (was.command, was.build, was.wire)
 
     def _seat(self, bot: Bot, source: str) -> None:

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from referee.entries.locations import locate
 from referee.entries.manifest import Bot, Excluded, Intake
+from referee.entries.params import settings_of, split
 from referee.entries.references import Entries, Reference, find_bots
 from referee.errors import BadInput, unknown
 from referee.game.rules import OPTIONS
@@ -67,9 +68,10 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
         new = find_bots(
             [reference], Path(), confined=settings.sandbox is not None, intake=settings.intake
         )
-        there = {bot.path: bot.name for bot in entries.bots}
-        dropped = [name for name in dropped if name not in {there.get(b.path) for b in new.bots}]
-        if new.excluded or not all(bot.path in there for bot in new.bots):
+        there = {_identity(bot): bot.name for bot in entries.bots}
+        returning = {there.get(_identity(bot)) for bot in new.bots}
+        dropped = [name for name in dropped if name not in returning]
+        if new.excluded or None in returning:
             added.append(_from_base(reference, base))
             entries = find([*references, *added])
     names = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
@@ -79,6 +81,11 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
     check_size(settings, len(entries.bots), plan.source or str(results.path))
     settings = replace(settings, flags=flags, added=added, dropped=sorted({*dropped}))
     return Reread(settings, entries, seed)
+
+
+def _identity(bot: Bot) -> tuple[str, str]:
+    """The same files with other overrides are another entry. As text, since True equals 1."""
+    return bot.path, repr(sorted(bot.overrides.items()))
 
 
 def _flags_of(results: Results, plan: Plan) -> dict[str, Any]:
@@ -120,8 +127,12 @@ def _terms(settings: Settings, fresh: bool) -> dict[str, object]:
 def _failed(reference: Reference, error: BadInput, base: Path, known: list[Bot]) -> Excluded | None:
     """A bot that played before must not stop the update, and nor must a glob that is now empty."""
     if isinstance(reference, str):
+        whole = os.path.realpath(base / os.path.expanduser(reference))
+        if not os.path.lexists(whole) and any(bot.path == whole for bot in known):
+            return None  # its own name may look like an override
+        reference, settings = split(reference, base)
         path = os.path.realpath(base / os.path.expanduser(reference))
-        for bot in reversed(known):
+        for bot in (bot for bot in reversed(known) if settings_of(bot) == settings):
             wrapped = bot.kind == "folder" and Path(path) in Path(bot.path).parents
             if wrapped or bot.path in (path, path.removesuffix(os.sep + "bot.toml")):
                 return Excluded(bot.name, str(error)) if os.path.lexists(path) else None
@@ -148,7 +159,8 @@ def _from_base(reference: str, base: Path) -> str:
         here = os.path.relpath(Path.cwd(), base)
     except ValueError:  # on another drive
         here = os.getcwd()
-    pattern = glob.has_magic(reference) and not os.path.exists(reference)
+    plain, _ = split(reference, Path())
+    pattern = glob.has_magic(plain) and not os.path.exists(plain)
     return os.path.join(glob.escape(here) if pattern else here, reference)
 
 

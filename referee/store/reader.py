@@ -231,7 +231,8 @@ class Results:
                 entry
                 for (entry, _), version in self.versions.items()
                 if version.bot.kind == "sample"
-                and wanted.removeprefix("sample:") in (version.bot.path, version.bot.name)
+                and wanted.removeprefix("sample:")
+                in (version.bot.name.casefold(), not version.bot.overridden and version.bot.path)
             ][:1]
         if len(found) != 1:
             raise BadInput(f"{self.path}: {unknown('bot', name, self.names.values())}")

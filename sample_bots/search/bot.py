@@ -29,7 +29,7 @@ WEIGHTS = {
 class Search:
     def __init__(self, view: View) -> None:
         self.view, self.unseen, self.work = view, view.unseen, 0
-        self.weights = {**WEIGHTS, **view.params}
+        self.weights: dict[str, float] = {**WEIGHTS, **view.params}
         self.rivals = [seat for seat in range(view.players) if seat != view.seat]
         self.wilds = [RANKS[n - 1] for n in view.countdown or []] or [view.wild] * view.players
         self.points_count = view.rules["scoring"] != "wins" and not view.countdown

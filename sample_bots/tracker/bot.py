@@ -58,7 +58,7 @@ def chance_of_none(answers: set[str], hand: list[list[str]]) -> float:
 
 
 def choose(view: View) -> str:
-    weights = {**WEIGHTS, **view.params}
+    weights: dict[str, float] = {**WEIGHTS, **view.params}
     unseen = view.unseen
     next_seat = (view.seat + view.direction) % view.players
     next_hand = [
