@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from referee import __version__
-from referee.cli import auditing, authoring, playing, reading, streams, updating
+from referee.cli import auditing, authoring, playing, reading, streams, tuning, updating
 from referee.errors import BadInput, CannotContinue, Stopped
 
 _COMMANDS = [
@@ -18,6 +18,7 @@ _COMMANDS = [
     *reading.COMMANDS,
     auditing.audit,
     *authoring.COMMANDS,
+    tuning.tune,
 ]
 
 

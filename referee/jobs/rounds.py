@@ -1,7 +1,7 @@
 """What every job that plays a round does: play and store what is missing."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -100,12 +100,7 @@ class _Round:
         with open_results(self._run.path) as results:
             done, judge = set(results.match_ids()), judge_of(results)
             watcher.stage("Playing", judge.planned, results.round.stored)
-        keeping = plan.reuse and any(bot.reuse for bot in bots.values())
-        missing = (
-            [job_for(plan, match, bots) for match in run if match.id not in done]
-            for run in (runs(plan, most_kept()) if keeping else ([one] for one in plan.matches()))
-        )
-        for played in () if judge.over else workers(missing):
+        for played in () if judge.over else workers(jobs_for(plan, bots, done)):
             if batch := judge.take(played):
                 self._output.store(batch)
                 watcher.advance(judge.so_far)
@@ -152,6 +147,15 @@ class _Round:
             )
             self._plan = replace(self._plan, changed=sorted({*self._plan.changed, name}))
             self._output.revise(self._plan)
+
+
+def jobs_for(
+    plan: Plan, bots: dict[int, Bot], done: Container[int] = ()
+) -> Iterator[list[MatchJob]]:
+    """The round's matches, less those that are done, in runs for the workers."""
+    keeping = plan.reuse and any(bot.reuse for bot in bots.values())
+    for run in runs(plan, most_kept()) if keeping else ([one] for one in plan.matches()):
+        yield [job_for(plan, match, bots) for match in run if match.id not in done]
 
 
 def job_for(plan: Plan, match: MatchRecord, bots: dict[int, Bot]) -> MatchJob:

@@ -1,0 +1,75 @@
+"""The command that searches a bot's parameters."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from referee.cli import options
+from referee.cli.running import running
+from referee.errors import CannotContinue
+
+
+@click.command(short_help="Search for a bot's best parameters.")
+@click.argument("reference", metavar="BOT")
+@click.option(
+    "--against",
+    metavar="BOT",
+    multiple=True,
+    required=True,
+    help="The field. Repeatable; takes globs.",
+)
+@click.option(
+    "--hands",
+    type=click.IntRange(1, 1_000_000_000),
+    metavar="N",
+    default=40_000,
+    help="About how many to play in all.  [default: 40000]",
+)
+@options.rules
+@options.table_size
+@options.seed
+@options.sandbox
+@options.jobs
+@options.cluster
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    help="How to print the result.  [default: text]",
+)
+def tune(
+    reference: str,
+    against: tuple[str, ...],
+    hands: int,
+    jobs: int | None,
+    cluster: str | None,
+    style: str,
+    **given: Any,
+) -> None:
+    """Searches the parameters that have a range in the bot's bot.toml, then plays what it found
+    and the defaults on unseen deals. Ctrl-C prints the best so far.
+
+    \b
+    referee tune mybot --against sample:keeper --hands 40000
+    """
+    from tempfile import TemporaryDirectory
+
+    from referee.display.tune import as_json, as_text
+    from referee.jobs.gauntlet import draft_gauntlet
+    from referee.jobs.tune import Tuner
+
+    show = as_json if style == "json" else as_text
+    tuner = Tuner(reference, draft_gauntlet([reference], against, given), hands)
+    try:
+        with (
+            TemporaryDirectory(prefix="referee-", ignore_cleanup_errors=True) as folder,
+            running(Path(folder, "tune.db"), jobs, cluster) as job,
+        ):
+            tuned = tuner.tune(job)
+    except (KeyboardInterrupt, CannotContinue):
+        if tuner.began:
+            print(show(tuner.so_far))
+        raise
+    print(show(tuned))
