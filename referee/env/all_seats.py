@@ -6,10 +6,10 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
-from pettingzoo import AECEnv
+from pettingzoo import AECEnv  # type: ignore[import-untyped]
 
 from referee.env.actions import MOVES
-from referee.env.episode import Episode, about, started
+from referee.env.episode import Episode, about
 from referee.env.observation import HIGHEST
 from referee.game.presets import resolve
 
@@ -21,10 +21,11 @@ class AllSeatsEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         self.metadata = {"name": "crazy_eights_v0", "render_modes": [], "is_parallelizable": False}
         self.render_mode = None
-        self._rules = resolve(preset, players, options)
-        self._seats = {f"player_{seat}": seat for seat in range(self._rules.players)}
+        rules = resolve(preset, players, options)
+        self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
         self._seeds = Random()
-        self._episode: Episode | None = None
+        self._episode = Episode(rules, {})
+        self.agents: list[str] = []
         self.possible_agents = list(self._seats)
         self.action_spaces: dict[str, Any] = {agent: Discrete(len(MOVES)) for agent in self._seats}
         self.observation_spaces = {
@@ -46,10 +47,8 @@ class AllSeatsEnv(AECEnv):  # type: ignore[misc]
             seed = self._seeds.getrandbits(63)
         else:
             self._seeds.seed(str(seed))
-        self._episode = Episode(self._rules, seed, {})
-        assert self._episode.asked is not None
         self.agents = agents = self.possible_agents.copy()
-        self.agent_selection = agents[self._episode.asked]
+        self.agent_selection = agents[self._episode.begin(seed)]
         self.rewards = dict.fromkeys(agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(agents, 0.0)
         self.terminations = dict.fromkeys(agents, False)
@@ -57,21 +56,25 @@ class AllSeatsEnv(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
 
     def observe(self, agent: str) -> dict[str, Any]:
-        episode, seat = started(self._episode), self._seats[agent]
+        episode, seat = self._episode, self._seats[agent]
         return {"observation": episode.observation(seat), "action_mask": episode.mask(seat)}
 
     def step(self, action: SupportsIndex | None) -> None:
-        episode = started(self._episode)
+        episode = self._episode
+        if not self.agents:
+            raise RuntimeError("no episode is in play: call reset()")
         agent = self.agent_selection
-        if self.terminations.get(agent):
+        if self.terminations[agent]:
             self._was_dead_step(action)
             return
-        if action is None and episode.asked is not None:
+        if action is None:
             raise ValueError(f"{agent} has a move to make, so its action cannot be None")
-        self.infos[agent] = about(episode.act(action or 0))
+        self.infos[agent] = about(episode.act(action))
         self._cumulative_rewards[agent] = 0.0
-        self.rewards = dict(zip(self.agents, episode.take_rewards(), strict=True))
-        self._accumulate_rewards()
+        rewards = episode.take_rewards()
+        if any(rewards) or any(self.rewards.values()):  # seldom: only around the end of a hand
+            self.rewards = dict(zip(self.agents, rewards, strict=True))
+            self._accumulate_rewards()
         if episode.asked is None:
             self.terminations = dict.fromkeys(self.agents, True)
         else:

@@ -1,4 +1,4 @@
-"""One series, stepped from one learner's decision to the next. Both environments are this."""
+"""A series, stepped from one learner's decision to the next. Both environments wrap this."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, SupportsIndex, TypeVar
@@ -7,12 +7,14 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
+from referee.bot.samples import load_sample
 from referee.bot.view import Memory, View
 from referee.env.actions import action_mask, no_actions, text_of
 from referee.env.observation import HIGHEST, encode
 from referee.game.faults import Fault
 from referee.game.match import Ask, Deals, Finished, Greet, Match
 from referee.game.rules import Rules
+from referee.game.view import Hello, hello, with_params
 
 T = TypeVar("T")
 
@@ -24,16 +26,25 @@ _REDEALS = 1000
 class Episode:
     """Seats in `opponents` are played by their functions, and the rest are learners."""
 
-    def __init__(
-        self, rules: Rules, seed: int, opponents: Mapping[int, Callable[[View], str]]
-    ) -> None:
-        self.asked: int | None = None  # the learner to move, or None at the end
-        self._opponents = opponents
+    def __init__(self, rules: Rules, opponents: Mapping[int, Callable[[View], str] | str]) -> None:
+        self.asked: int | None = None  # the learner to move, or None outside an episode
+        self._rules = rules
+        self._opponents = {
+            seat: load_sample(bot) if isinstance(bot, str) else (bot, ())
+            for seat, bot in opponents.items()
+        }
+        # A learner has no use for a bot's seed, so one greeting serves for every episode.
+        self._hellos = [hello(rules, seat, 0, LIMITS) for seat in range(rules.players)]
+        self._views: dict[int, View] = {}
+        self._rewards = [0.0] * rules.players
+
+    def begin(self, seed: int) -> int:
+        """Deals a new series, and gives the first learner to move."""
         # Neither library lets an episode end before its first step.
         for attempt in range(_REDEALS):
-            self._deal(rules, f"{seed}/{attempt}" if attempt else str(seed))
+            self._deal(f"{seed}/{attempt}" if attempt else str(seed))
             if self.asked is not None:
-                return
+                return self.asked
         raise ValueError(
             f"no learner had a choice in {_REDEALS:,} series; use rules that leave more to decide"
         )
@@ -49,7 +60,7 @@ class Episode:
     def act(self, action: SupportsIndex) -> bool:
         """Says whether the action was legal. If not, it is a fault, as in a tournament."""
         if self.asked is None:
-            raise RuntimeError("the episode is over: call reset()")
+            raise RuntimeError("no episode is in play: call reset()")
         move = text_of(action)
         legal = move in self._views[self.asked].legal
         self.match.answer(move if legal else Fault("illegal", f"{move} is not legal"))
@@ -61,13 +72,13 @@ class Episode:
         rewards, self._rewards = self._rewards, [0.0] * len(self._rewards)
         return rewards
 
-    def _deal(self, rules: Rules, seed: str) -> None:
+    def _deal(self, seed: str) -> None:
         # The places are those of `play_series`, so one seed deals the same cards in both.
-        self.match = Match(rules, LIMITS, Deals(seed, {0: "practice"}, "bot"))
+        self.match = Match(self._rules, LIMITS, Deals(seed, {0: "practice"}, "bot"))
         self._steps = self.match.steps()
         self._memories: dict[int, Memory] = {}
-        self._views: dict[int, View] = {}
-        self._rewards = [0.0] * rules.players
+        self._views.clear()
+        self.take_rewards()
         self._advance()
 
     def _advance(self) -> None:
@@ -75,29 +86,35 @@ class Episode:
         self.asked = None
         for step in self._steps:
             if isinstance(step, Ask):
-                view = View(self._memories[step.seat], _copy(match.turn(0)))
-                if step.seat not in self._opponents:
-                    self.asked, self._views[step.seat] = step.seat, view
-                    return
-                match.answer(self._opponents[step.seat](view))
-            elif isinstance(step, Finished):
+                seat, turn = step.seat, match.turn(0)
+                if seat in self._opponents:
+                    choose, _ = self._opponents[seat]
+                    match.answer(choose(View(self._memories[seat], _copy(turn))))
+                    continue
+                # Only we hold a learner's view, so we copy just what the engine will change.
+                turn["hand"] = turn["hand"].copy()
+                if "countdown" in turn:
+                    turn["countdown"] = turn["countdown"].copy()
+                self.asked, self._views[seat] = seat, View(self._memories[seat], turn)
+                return
+            if isinstance(step, Finished):
                 for seat, score in enumerate(step.scores):
                     self._rewards[seat] += match.rules.sign * score
             elif isinstance(step, Greet):
                 for seat in step.seats:
-                    self._memories[seat] = Memory(_copy(match.hello(seat)))
+                    self._memories[seat] = Memory(self._hello(seat))
+
+    def _hello(self, seat: int) -> Hello:
+        if seat not in self._opponents:
+            return self._hellos[seat]
+        _, params = self._opponents[seat]
+        return _copy(with_params(self.match.hello(seat), params))
 
 
 def _copy(message: T) -> T:
-    """A message shares its lists with the engine, which goes on to change them."""
+    """A message shares its lists with the engine, and an opponent may change them."""
     copy: T = msgpack.unpackb(msgpack.packb(message))
     return copy
-
-
-def started(episode: Episode | None) -> Episode:
-    if episode is None:
-        raise RuntimeError("there is no episode yet: call reset()")
-    return episode
 
 
 def about(legal: bool) -> dict[str, Any]:

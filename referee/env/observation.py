@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from itertools import accumulate
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from referee.bot.view import View
+    from referee.bot.view import Memory, View
 
 _SEATS = 8
 _MANY = 2.0**31  # above any total, or any count of moves
@@ -50,65 +51,95 @@ FIELDS = {
 HIGHEST = np.array([most for length, most in _LAYOUT.values() for _ in range(length)], np.float32)
 
 _AT = {name: place.start for name, place in FIELDS.items()}
-_CARD = {card: place for place, card in enumerate(CARDS)}
+_HAND, _TOP, _DISCARDS, _UNSEEN = (
+    {card: _AT[name] + place for place, card in enumerate(CARDS)}
+    for name in ("hand", "top", "discards", "unseen")
+)
 _SUIT = {suit: place for place, suit in enumerate(SUITS)}
-
-# The rules last met, and their `_blank` for each wild rank.
-_blanks: tuple[Mapping[str, Any], dict[str, array[float]]] = ({}, {})
 
 
 def encode(view: View) -> NDArray[np.float32]:
     """What the seat knows, in the places that `FIELDS` gives. Seats are counted up from its own."""
-    # Setting one item of an `array` takes a fraction of the time that numpy needs.
-    out = _blank(view)[:]
-    hand, discards, unseen = _AT["hand"], _AT["discards"], _AT["unseen"]
-    for field, cards in ((hand, view.hand), (discards, view.discards)):
-        for card in cards:
-            place = _CARD[card]
-            out[field + place] += 1
-            out[unseen + place] -= 1
-    out[_AT["top"] + _CARD[view.top]] = 1
+    tally = _tallies.get(view._memory)
+    if not (tally and tally.leads_to(view)):
+        tally = _tallies[view._memory] = _Tally(view)
+    out = tally.catch_up(view)
+    for card in view.hand:
+        out[_HAND[card]] += 1
+        out[_UNSEEN[card]] -= 1
+    out[_TOP[view.top]] = 1
     out[_AT["suit"] + _SUIT[view.suit]] = 1
     out[_AT["stock"]] = view.stock / 10
     out[_AT["owed"]] = view.owed / 10
     out[_AT["reversed"]] = view.direction < 0
-
-    me, players = view.seat, view.players
-    counts, totals, countdown = view.counts, view.totals, view.countdown
-    for place in range(players):
-        seat = (me + place) % players
-        out[_AT["seated"] + place] = 1
-        out[_AT["counts"] + place] = counts[seat] / 10
-        out[_AT["totals"] + place] = totals[seat] / 100
-        if countdown:
-            out[_AT["countdown"] + place] = countdown[seat] / 10
-    _add_history(out, view)
-    return np.frombuffer(out, np.float32)
+    for seat, count in enumerate(view.counts):
+        out[_AT["counts"] + tally.places[seat]] = count / 10
+    if countdown := view.countdown:
+        for seat, count in enumerate(countdown):
+            out[_AT["countdown"] + tally.places[seat]] = count / 10
+    return np.frombuffer(out, HIGHEST.dtype)
 
 
-def _add_history(out: array[float], view: View) -> None:
-    deal, *events = view.history
-    me, players = view.seat, view.players
-    played, declined = _AT["played"], _AT["declined"]
-    rows = [(seat - me) % players * len(SUITS) for seat in range(players)]
-    last_declined = {}
-    suit, drawn = deal["starter"][1], 0
-    for event in events:
-        kind = event["kind"]
-        if kind == "play":
-            suit, drawn = event.get("suit") or event["card"][1], 0
-            out[played + rows[event["seat"]] + _SUIT[suit]] += 0.1
-        elif kind == "suit":
-            suit = event["suit"]
-        elif kind == "draw" and "why" not in event:
-            last_declined[event["seat"]] = suit
-            drawn = drawn + 1 if event["seat"] == me else 0
-        elif kind != "reshuffle":
-            drawn = 0
-    for seat, suit in last_declined.items():
-        out[declined + rows[seat] + _SUIT[suit]] = 1
-    out[_AT["drawn"]] = drawn / 10
-    out[_AT["number"]] = deal["number"] / 10
+class _Tally:
+    """The fields that follow from a hand's events, kept from turn to turn.
+
+    Going through `view.history` afresh would take longer than all the rest of a step. The numbers
+    are in an `array`, which sets one item in a fraction of the time that numpy needs.
+    """
+
+    def __init__(self, view: View) -> None:
+        self._events, self._seen, self._wild = view._events, 1, view.wild
+        deal, me, players = self._events[0], view.seat, view.players
+        self.places = [(seat - me) % players for seat in range(players)]
+        self._out = out = _blank(view)[:]
+        self._pile: list[str] = []
+        self._discard(deal["starter"])
+        self._suit, self._drawn = deal["starter"][1], 0
+        out[_AT["number"]] = deal["number"] / 10
+        for place, total in zip(self.places, deal["totals"], strict=True):
+            out[_AT["seated"] + place] = 1
+            out[_AT["totals"] + place] = total / 100
+
+    def leads_to(self, view: View) -> bool:
+        return view._events is self._events and view._seen >= self._seen and view.wild == self._wild
+
+    def catch_up(self, view: View) -> array[float]:
+        """A copy of the numbers, as of this view."""
+        out = self._out
+        for event in self._events[self._seen : view._seen]:
+            kind = event["kind"]
+            if kind == "play":
+                self._discard(event["card"])
+                self._suit, self._drawn = event.get("suit") or event["card"][1], 0
+                out[_AT["played"] + 4 * self.places[event["seat"]] + _SUIT[self._suit]] += 0.1
+            elif kind == "draw" and "why" not in event:
+                place = self.places[event["seat"]]
+                row = _AT["declined"] + 4 * place
+                out[row : row + 4] = _ONE_SUIT[self._suit]
+                self._drawn = 0 if place else self._drawn + 1
+            elif kind == "suit":
+                self._suit = event["suit"]
+            elif kind == "reshuffle":
+                for card in self._pile[:-1]:
+                    out[_DISCARDS[card]] -= 1
+                    out[_UNSEEN[card]] += 1
+                del self._pile[:-1]
+            elif kind in ("draw", "pass", "skip"):
+                self._drawn = 0
+        self._seen = view._seen
+        out[_AT["drawn"]] = self._drawn / 10
+        return out[:]
+
+    def _discard(self, card: str) -> None:
+        self._pile.append(card)
+        self._out[_DISCARDS[card]] += 1
+        self._out[_UNSEEN[card]] -= 1
+
+
+_ONE_SUIT = {suit: array("f", [suit == other for other in SUITS]) for suit in SUITS}
+_tallies: WeakKeyDictionary[Memory, _Tally] = WeakKeyDictionary()
+# The rules last met, and their `_blank` for each wild rank.
+_blanks: tuple[Mapping[str, Any], dict[str, array[float]]] = ({}, {})
 
 
 def _blank(view: View) -> array[float]:
@@ -121,7 +152,7 @@ def _blank(view: View) -> array[float]:
         out = array("f", [0.0]) * len(HIGHEST)
         for card in (*view.hand, *view.discards, *view.unseen):
             rank = RANKS.index(card[0])
-            out[_AT["unseen"] + _CARD[card]] += 1
+            out[_UNSEEN[card]] += 1
             out[_AT["wild"] + rank] = view.is_wild(card)
             out[_AT["values"] + rank] = view.value(card) / 100
         by_wild[view.wild] = out

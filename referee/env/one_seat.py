@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from referee.bot.view import View
 from referee.env.actions import MOVES
-from referee.env.episode import Episode, about, started
+from referee.env.episode import Episode, about
 from referee.env.observation import HIGHEST
 from referee.game.presets import resolve
 
@@ -30,9 +30,8 @@ class OneSeatEnv(Env[Observation, SupportsIndex]):
             opponents = ["sample:keeper"] * (resolve(preset, None, {}).players - 1)
         if isinstance(opponents, str) or callable(opponents):
             raise TypeError('opponents is a list with one for each seat, such as ["sample:keeper"]')
-        self._rules = resolve(preset, len(opponents) + 1, options)
-        self._opponents = dict(enumerate(opponents, 1))
-        self._episode: Episode | None = None
+        rules = resolve(preset, len(opponents) + 1, options)
+        self._episode = Episode(rules, dict(enumerate(opponents, 1)))
         self.action_space = Discrete(len(MOVES))
         self.observation_space = Box(np.zeros_like(HIGHEST), HIGHEST)
 
@@ -42,14 +41,14 @@ class OneSeatEnv(Env[Observation, SupportsIndex]):
         super().reset(seed=seed)
         if seed is None:
             seed = int(self.np_random.integers(2**63))
-        self._episode = Episode(self._rules, seed, self._opponents)
+        self._episode.begin(seed)
         return self._episode.observation(0), {"action_mask": self._episode.mask(0)}
 
     def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        episode = started(self._episode)
+        episode = self._episode
         info = about(episode.act(action)) | {"action_mask": episode.mask(0)}
         return episode.observation(0), episode.take_rewards()[0], episode.asked is None, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The mask again, under the name by which maskable learners ask for it."""
-        return started(self._episode).mask(0).astype(np.bool_)
+        return self._episode.mask(0).astype(np.bool_)

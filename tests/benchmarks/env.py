@@ -26,7 +26,7 @@ def ours(players, random):
         if over:
             env.reset()
             continue
-        env.step(random.choice(seen["action_mask"].nonzero()[0]))
+        env.step(random.choice(seen["action_mask"].view(bool).nonzero()[0].tolist()))
         yield
 
 

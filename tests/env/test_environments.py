@@ -1,0 +1,115 @@
+"""The two environments, against their libraries' own tests and against `play_series`."""
+
+import warnings
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, seed_test
+
+from referee.bot import play_series
+from referee.env import MOVES, action_mask, aec_env, encode, gym_env, move_of
+from referee.env.episode import LIMITS
+from referee.game.presets import PRESETS, resolve
+from referee.host.limits import Limits
+
+every_preset = pytest.mark.parametrize("preset", PRESETS)
+every_scoring = pytest.mark.parametrize("scoring", ["penalty", "winner", "margin", "wins"])
+
+
+def lowest(view):
+    return move_of(action_mask(view).argmax(), view)
+
+
+@every_preset
+@pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")
+def test_pettingzoos_own_tests(preset):
+    api_test(aec_env(preset, PRESETS[preset].players[-1], hands=2), num_cycles=30)
+    seed_test(lambda: aec_env(preset, hands=2), num_cycles=30)
+
+
+@every_preset
+def test_gymnasiums_own_test(preset):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(gym_env(preset), skip_render_check=True)
+
+
+@every_preset
+@every_scoring
+def test_agents_see_and_score_what_bots_do(preset, scoring):
+    players, options = PRESETS[preset].players[-1], {"hands": 2, "scoring": scoring}
+    views = []
+    played = play_series(
+        [lambda view: views.append(view) or lowest(view)] * players, preset, seed=3, **options
+    )
+    env = aec_env(preset, players, **options)
+    env.reset(seed=3)
+    totals = dict.fromkeys(env.agents, 0)
+    for agent in env.agent_iter():
+        seen, reward, over, _, _ = env.last()
+        totals[agent] += reward
+        if not over:
+            view = views.pop(0)
+            assert agent == f"player_{view.seat}"
+            assert np.array_equal(seen["observation"], encode(view))
+            assert sorted(MOVES[a] for a in seen["action_mask"].nonzero()[0]) == sorted(view.legal)
+        env.step(None if over else seen["action_mask"].argmax())
+    assert not views
+    sign = -1 if scoring == "penalty" else 1
+    assert [*totals.values()] == [sign * total for total in played.totals]
+
+
+@every_scoring
+@pytest.mark.parametrize("opponent", [lowest, "sample:keeper", "sample:tracker"])
+def test_one_seats_rewards_add_up_to_its_total(scoring, opponent):
+    env = gym_env(opponents=[opponent], scoring=scoring)
+    _, info = env.reset(seed=5)
+    total, over = 0, False
+    while not over:
+        assert np.array_equal(env.action_masks(), info["action_mask"])
+        _, reward, over, _, info = env.step(info["action_mask"].argmax())
+        total += reward
+    played = play_series([lowest, opponent], seed=5, scoring=scoring)
+    assert total == resolve("classic", 2, {"scoring": scoring}).sign * played.totals[0] != 0
+    with pytest.raises(RuntimeError, match="call reset"):
+        env.step(0)
+
+
+def test_an_action_outside_the_mask_is_a_fault():
+    env = gym_env(opponents=[lowest], hands=1)
+    env.reset(seed=1)
+    _, reward, over, _, info = env.step(MOVES.index("suit:C"))
+    stood_in = play_series([lambda view: view.legal[0], lowest], seed=1, hands=1)
+    assert (reward, over, info["illegal"]) == (-stood_in.totals[0] - 100, True, True)
+    for name in ("move_ms", "fault_penalty"):
+        assert LIMITS[name] == getattr(Limits(), name)
+
+
+@pytest.mark.parametrize("action", [-1, len(MOVES)])
+def test_a_number_that_is_no_action_is_refused_and_loses_nothing(action):
+    env = gym_env(opponents=[lowest])
+    _, info = env.reset(seed=1)
+    with pytest.raises(ValueError, match="from 0 to 605"):
+        env.step(action)
+    assert "illegal" not in env.step(info["action_mask"].argmax())[4]
+
+
+def test_bad_arguments_are_named():
+    with pytest.raises(ValueError, match="unknown option 'hand'"):
+        aec_env(hand=1)
+    with pytest.raises(TypeError, match="is a list"):
+        gym_env(opponents="sample:keeper")
+    with pytest.raises(ValueError, match="keeper"):
+        gym_env(opponents=["sample:kepper"])
+    with pytest.raises(RuntimeError, match="call reset"):
+        aec_env().step(0)
+
+
+def test_a_series_with_no_choice_is_dealt_again():
+    env = aec_env(hands=1, hand_size=1, voluntary_draw="never")
+    for seed in range(30):
+        env.reset(seed=seed)
+        assert env.last()[0]["action_mask"].sum() > 1
+    with pytest.raises(ValueError, match="no learner had a choice"):
+        aec_env(hands=1, hand_size=1, wild="", voluntary_draw="never", max_moves=1).reset(seed=0)
