@@ -79,9 +79,8 @@ class Search:
         while turns > 0 or not game.stock:  # with no stock there is little luck left: play it out
             seat = game.seat
             if not self.points_count and len(game.hands[seat]) == 1 and card_of(move):
-                return [
-                    self.weights["going_out"] * (other == seat) for other in range(len(game.hands))
-                ]
+                going_out = self.weights["going_out"]
+                return [going_out * (other == seat) for other in range(len(game.hands))]
             game.play(move)
             self.work += 1
             if game.outcome:

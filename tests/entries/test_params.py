@@ -150,6 +150,7 @@ def test_a_copy_of_a_sample_with_other_defaults_is_not_untouched(referee):
     assert likeness_of(find_bot("copy"), Written(), None) != "sample:tracker"
 
 
+@pytest.mark.slow
 def test_each_form_is_sent_its_own_values(referee):
     good = ["e/mybot@stuck=6", "packed.zip@stuck=6", "lone.py@stuck=6"]
     table = referee.json("run", *good, "e/mybot", "--series", "1", "--out", "r.db")

@@ -7,6 +7,7 @@ import pytest
 
 from referee.bot import View, play_series
 from referee.bot.view import Memory
+from referee.entries.samples import sample
 from referee.game.presets import PRESETS, resolve
 from referee.game.view import hello
 from sample_bots.keeper import bot as keeper
@@ -28,7 +29,15 @@ def position(hand, legal, story, *, hand_size, starter, move_ms=3_600_000, **opt
         for seat, move in story
     ]
     dealt = [*hand, *(move for seat, move in story if seat == 0)]
-    deal = {"kind": "deal", "dealer": 0, "cards": dealt, "starter": starter, "buried": []}
+    deal = {
+        "kind": "deal",
+        "number": 0,
+        "totals": [0, 0],
+        "dealer": 0,
+        "cards": dealt,
+        "starter": starter,
+        "buried": [],
+    }
     drawn = story.count((1, "draw"))
     played = sum(seat == 1 for seat, _ in story) - drawn
     top = story[-1][1]
@@ -62,6 +71,40 @@ def rival_has_one_card(**options):
 def test_it_steers_to_a_suit_the_rival_could_not_follow(bot):
     assert keeper.choose(rival_lacks_hearts()) == "9C"
     assert bot.choose(rival_lacks_hearts()) == "9H"
+
+
+@both
+def test_its_fallback_weights_are_those_that_it_declares(bot):
+    declared = sample(bot.__name__.split(".")[1])
+    assert dict(declared.params) == bot.WEIGHTS
+    assert [name for name, *_ in declared.ranges] == list(bot.WEIGHTS)
+
+
+@both
+def test_every_weight_changes_its_play(bot, monkeypatch):
+    monkeypatch.setattr(search, "WORK", 60)
+    options = {"going_out": {"scoring": "wins"}, "limited_draw": {"draw_limit": 1}}
+
+    def plays_otherwise(name, value):
+        changed = []
+
+        def both_ways(view):
+            state, moves = view.random.getstate(), []
+            for params in ({name: value}, {}):
+                view.random.setstate(state)
+                monkeypatch.setattr(View, "params", params)
+                moves.append(bot.choose(view))
+            changed.append(moves[0] != moves[1])
+            return moves[1]
+
+        for seed in range(40):
+            play_series([both_ways, keeper.choose], seed=seed, hands=1, **options.get(name, {}))
+            if any(changed):
+                return True
+        return False
+
+    for name in bot.WEIGHTS:
+        assert plays_otherwise(name, -400) or plays_otherwise(name, 400), name
 
 
 def test_tracker_sheds_a_wild_card_in_danger_only_if_points_count():
