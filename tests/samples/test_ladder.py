@@ -44,6 +44,7 @@ def position(hand, legal, story, *, hand_size, starter, move_ms=3_600_000, **opt
     turn = {
         "hand": hand,
         "legal": legal,
+        "bank_left_ms": 0,
         "events": [deal, *events],
         "top": top,
         "suit": top[1],
