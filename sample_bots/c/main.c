@@ -16,9 +16,21 @@ bool is(msgpack_object value, const char *text) {
 }
 
 msgpack_object get(msgpack_object map, const char *key) {
-    for (size_t i = 0; i < map.via.map.size; i++)
+    for (size_t i = 0; map.type == MSGPACK_OBJECT_MAP && i < map.via.map.size; i++)
         if (is(map.via.map.ptr[i].key, key)) return map.via.map.ptr[i].val;
     return (msgpack_object){.type = MSGPACK_OBJECT_NIL};
+}
+
+double param(msgpack_object hello, const char *name, double fallback) {
+    msgpack_object value = get(get(hello, "params"), name);
+    switch (value.type) {
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64: return value.via.f64;
+    case MSGPACK_OBJECT_POSITIVE_INTEGER: return value.via.u64;
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER: return value.via.i64;
+    case MSGPACK_OBJECT_BOOLEAN: return value.via.boolean;
+    default: return fallback;
+    }
 }
 
 /* Decodes in place. The message points into both the line and the zone. */
@@ -57,6 +69,7 @@ int main(void) {
     msgpack_packer *packer = msgpack_packer_new(reply, msgpack_sbuffer_write);
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     msgpack_object hello = {0};
+    Memory memory = {0};
     msgpack_zone *hello_zone = NULL;
     char *line = NULL, *hello_line = NULL;
     size_t capacity = 0;
@@ -67,6 +80,7 @@ int main(void) {
             free(hello_line);
             msgpack_zone_free(hello_zone);
             hello = message; /* it keeps its line and zone until the next hello */
+            memory = (Memory){.hello = hello};
             hello_line = line;
             hello_zone = zone;
             line = NULL;
@@ -79,11 +93,12 @@ int main(void) {
             msgpack_pack_true(packer);
             send_line(reply);
         } else if (is(type, "turn")) {
+            see(&memory, message);
             msgpack_pack_map(packer, 2);
             pack_text(packer, "id");
             msgpack_pack_object(packer, get(message, "id"));
             pack_text(packer, "move");
-            msgpack_pack_object(packer, choose(hello, message));
+            msgpack_pack_object(packer, choose(hello, message, &memory));
             send_line(reply);
         } else if (is(type, "bye") && get(message, "reuse").type == MSGPACK_OBJECT_NIL) {
             break;

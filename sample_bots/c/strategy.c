@@ -4,8 +4,6 @@
 
 #include "bot.h"
 
-static const char RANKS[] = "A23456789TJQK";
-
 /* The rank that is wild for you now, or 0 if none is. */
 static char wild_rank(msgpack_object hello, msgpack_object turn) {
     msgpack_object countdown = get(turn, "countdown");
@@ -24,21 +22,24 @@ static int held(msgpack_object_array hand, char wild, char suit) {
     return count;
 }
 
-static int merit(msgpack_object move, msgpack_object_array hand, char wild) {
-    if (is(move, "draw") || is(move, "pass")) return 0;
+static double merit(msgpack_object move, msgpack_object_array hand, char wild, double suit_weight) {
+    if (is(move, "draw") || is(move, "pass")) return -1000;
     const char *text = move.via.str.ptr, *colon = memchr(text, ':', move.via.str.size);
-    if (colon) return 1 + held(hand, wild, colon[1]); /* a wild card, or the dealer naming a suit */
-    return 100 * held(hand, wild, text[1]) + (strchr(RANKS, text[0]) - RANKS);
+    if (colon) return held(hand, wild, colon[1]) - 500; /* a wild card, or the dealer's suit */
+    return suit_weight * held(hand, wild, text[1]) + strcspn(RANKS, (char[]){text[0], 0});
 }
 
 /* Returns one of the turn's "legal". This is the function to edit. Print to stderr only, and copy
    whatever you keep of `turn`: its memory is reused. */
-msgpack_object choose(msgpack_object hello, msgpack_object turn) {
+msgpack_object choose(msgpack_object hello, msgpack_object turn, const Memory *memory) {
+    (void)memory; /* for unseen(memory, turn) and time_left_ms(memory) */
+    double suit_weight = param(hello, "suit_weight", 13); /* see bot.toml */
     msgpack_object_array hand = get(turn, "hand").via.array, legal = get(turn, "legal").via.array;
     char wild = wild_rank(hello, turn);
     /* Of equal moves this takes the first, which is the one that calls "last card". */
     msgpack_object best = legal.ptr[0];
     for (size_t i = 1; i < legal.size; i++)
-        if (merit(legal.ptr[i], hand, wild) > merit(best, hand, wild)) best = legal.ptr[i];
+        if (merit(legal.ptr[i], hand, wild, suit_weight) > merit(best, hand, wild, suit_weight))
+            best = legal.ptr[i];
     return best;
 }

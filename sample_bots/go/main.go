@@ -25,6 +25,7 @@ func main() {
 	}
 
 	var hello Hello
+	var memory Memory
 	input := bufio.NewReader(os.Stdin) // a Scanner would give up on a long line
 	for {
 		line, err := input.ReadString('\n')
@@ -39,9 +40,11 @@ func main() {
 		case "hello":
 			// Reuse promises that a hello starts the bot afresh: reset your own state here.
 			hello = got.Hello
+			memory = Memory{hello: hello}
 			send(ready{Type: "ready", Reuse: true})
 		case "turn":
-			send(answer{ID: got.ID, Move: choose(hello, got.Turn)})
+			memory.see(got.Turn)
+			send(answer{ID: got.ID, Move: choose(hello, got.Turn, &memory)})
 		case "bye":
 			if !got.Reuse {
 				return

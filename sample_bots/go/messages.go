@@ -2,6 +2,8 @@
 
 package main
 
+import "reflect"
+
 // message has the keys of every type, so that a line is decoded only once.
 type message struct {
 	Type  string `msgpack:"type"`
@@ -28,6 +30,24 @@ type Hello struct {
 	Series   int    `msgpack:"series"`
 	Rules    Rules  `msgpack:"rules"`
 	Limits   Limits `msgpack:"limits"`
+	Params   Params `msgpack:"params"`
+}
+
+// Params are those of bot.toml.
+type Params map[string]any
+
+func (p Params) Number(name string, fallback float64) float64 {
+	if value, found := p[name]; found { // a whole number comes as any of Go's integer types
+		return reflect.ValueOf(value).Convert(reflect.TypeOf(fallback)).Float()
+	}
+	return fallback
+}
+
+func (p Params) Flag(name string, fallback bool) bool {
+	if value, found := p[name]; found {
+		return value.(bool)
+	}
+	return fallback
 }
 
 type Rules struct {

@@ -10,6 +10,7 @@ for (const name of ["log", "info", "debug", "warn", "error"]) {
 }
 
 const { Decoder, Encoder } = require("@msgpack/msgpack");
+const { Memory } = require("./memory.js");
 const { choose } = require("./strategy.js");
 
 const decoder = new Decoder();
@@ -35,14 +36,16 @@ function send(message) {
   writeSync(1, Buffer.from(encoder.encodeSharedRef(message)).toString("base64") + "\n");
 }
 
-let hello;
+let hello, memory;
 for (let message; (message = receive()); ) {
   if (message.type === "hello") {
     // `reuse` promises that a hello starts the bot afresh: reset your own state here.
     hello = message;
+    memory = new Memory(hello);
     send({ type: "ready", reuse: true });
   } else if (message.type === "turn") {
-    send({ id: message.id, move: choose(hello, message) });
+    memory.see(message);
+    send({ id: message.id, move: choose(hello, message, memory) });
   } else if (message.type === "bye" && !message.reuse) {
     break;
   }

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import tomllib
 from functools import cache
 from random import Random
 
@@ -148,3 +149,31 @@ def test_a_new_bot_with_its_libraries_builds_in_the_sandbox(referee, language, l
     if libraries:
         shutil.copytree(home / libraries, referee.folder / "my bót" / libraries)
     referee("run", "my bót", "sample:keeper", "--series", 1, "--jobs", 1, "--sandbox", "--strict")
+
+
+def with_params(sent, params):
+    return [ENCODERS["msgpack"](decode("msgpack", sent[0].strip()) | {"params": params}), *sent[1:]]
+
+
+@pytest.mark.parametrize("language", KITS)
+def test_it_declares_the_same_parameter(language):
+    declared = tomllib.loads((samples.FOLDER / KITS[language].sample / "bot.toml").read_text())
+    assert declared["params"] == {"suit_weight": {"default": 13.0, "min": 0, "max": 20}}
+
+
+@cache
+def weighted(language):
+    """One process plays four matches. The last has no parameters, so none may linger."""
+    sent = lines(0)[:-1]
+    others = {"greedy": True, "depth": -3, "style": "bold"}
+    given = [with_params(sent, others | {"suit_weight": weight}) for weight in (0, 2.5, 13.0)]
+    stay = ENCODERS["msgpack"]({"type": "bye", "events": [], "reuse": True})
+    said = answers(language, [line for match in [*given, sent] for line in [*match, stay]])
+    return [said[start : start + len(sent)] for start in range(0, len(said), len(sent))]
+
+
+@pytest.mark.parametrize("language", KITS)
+def test_it_plays_by_its_parameter(language):
+    whole, fraction, default, absent = weighted(language)
+    assert whole != fraction != default == absent
+    assert weighted(language) == weighted("python")

@@ -17,6 +17,7 @@ public final class Main {
         var input = new BufferedReader(new InputStreamReader(System.in));
         var reply = MessagePack.newDefaultBufferPacker();
         Message hello = null;
+        Memory memory = null;
         for (String line; (line = input.readLine()) != null; ) {
             var unpacker = MessagePack.newDefaultUnpacker(Base64.getDecoder().decode(line));
             var message = new Message(unpacker);
@@ -24,12 +25,14 @@ public final class Main {
                 case "hello":
                     // "reuse" promises that a hello starts the bot afresh: reset your state here.
                     hello = message;
+                    memory = new Memory(hello);
                     reply.packMapHeader(2).packString("type").packString("ready");
                     reply.packString("reuse").packBoolean(true);
                     break;
                 case "turn":
+                    memory.see(message);
                     reply.packMapHeader(2).packString("id").packInt(message.integer("id"));
-                    reply.packString("move").packString(Strategy.choose(hello, message));
+                    reply.packString("move").packString(Strategy.choose(hello, message, memory));
                     break;
                 case "bye":
                     if (message.flag("reuse")) {

@@ -58,6 +58,15 @@ final class Message {
         return ((Number) values.get(key)).doubleValue();
     }
 
+    /** Of a hello: a parameter from bot.toml, or the fallback if there is none. */
+    double param(String name, double fallback) {
+        return has("params") && map("params").has(name) ? map("params").number(name) : fallback;
+    }
+
+    boolean param(String name, boolean fallback) {
+        return has("params") && map("params").has(name) ? map("params").flag(name) : fallback;
+    }
+
     String string(String key) {
         return (String) values.get(key);
     }

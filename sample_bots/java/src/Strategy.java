@@ -4,14 +4,16 @@ import java.util.List;
 
 /** Keeps wild cards for last, plays high from its longest suit, and names its longest suit. */
 final class Strategy {
-    private static final String RANKS = "A23456789TJQK";
-
-    /** Returns one of the turn's "legal". This is the method to edit, and println is safe in it. */
-    static String choose(Message hello, Message turn) {
+    /**
+     * Returns one of the turn's "legal". This is the method to edit, and println is safe in it.
+     * You can also ask for memory.unseen(turn) and memory.timeLeftMs().
+     */
+    static String choose(Message hello, Message turn, Memory memory) {
+        double suitWeight = hello.param("suit_weight", 13); // see bot.toml
         String wild = hello.map("rules").string("wild");
         if (turn.has("countdown")) {
             int count = turn.integers("countdown").get(hello.integer("seat"));
-            wild = RANKS.substring(count - 1, count);
+            wild = Memory.RANKS.substring(count - 1, count);
         }
         var suits = new ArrayList<Character>();
         for (String card : turn.strings("hand")) {
@@ -24,21 +26,22 @@ final class Strategy {
         List<String> legal = turn.strings("legal");
         String best = legal.get(0);
         for (String move : legal) {
-            if (merit(move, suits) > merit(best, suits)) {
+            if (merit(move, suits, suitWeight) > merit(best, suits, suitWeight)) {
                 best = move;
             }
         }
         return best;
     }
 
-    private static int merit(String move, List<Character> suits) {
+    private static double merit(String move, List<Character> suits, double suitWeight) {
         if (move.equals("draw") || move.equals("pass")) {
-            return 0;
+            return -1000;
         }
         int colon = move.indexOf(':');
         if (colon >= 0) { // a wild card, or the dealer naming a suit
-            return 1 + Collections.frequency(suits, move.charAt(colon + 1));
+            return Collections.frequency(suits, move.charAt(colon + 1)) - 500;
         }
-        return 100 * Collections.frequency(suits, move.charAt(1)) + RANKS.indexOf(move.charAt(0));
+        int held = Collections.frequency(suits, move.charAt(1));
+        return suitWeight * held + Memory.RANKS.indexOf(move.charAt(0));
     }
 }

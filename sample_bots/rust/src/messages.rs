@@ -34,6 +34,38 @@ pub struct Hello {
     pub series: usize,
     pub rules: Rules,
     pub limits: Limits,
+    #[serde(default)]
+    pub params: Params,
+}
+
+/// Those of bot.toml.
+#[derive(Debug, Default, Deserialize)]
+pub struct Params(HashMap<String, Param>);
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Param {
+    Flag(bool),
+    Number(f64),
+    Text(String),
+}
+
+impl Params {
+    pub fn number(&self, name: &str, fallback: f64) -> f64 {
+        match self.0.get(name) {
+            Some(Param::Number(value)) => *value,
+            Some(other) => panic!("{name} is {other:?}, not a number"),
+            None => fallback,
+        }
+    }
+
+    pub fn flag(&self, name: &str, fallback: bool) -> bool {
+        match self.0.get(name) {
+            Some(Param::Flag(value)) => *value,
+            Some(other) => panic!("{name} is {other:?}, not true or false"),
+            None => fallback,
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]
