@@ -14,6 +14,7 @@ from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "protocol.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:^`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
+PROMISED = {"learning.md": "learner is better than random"}
 
 
 def blocks(page):
@@ -44,6 +45,7 @@ def test_the_examples_run(page, referee):
         elif language == "sh":
             printed += shell(text, referee.folder)
     assert printed
+    assert PROMISED.get(page.name, "") in " ".join(printed.split())
 
 
 def test_the_readme_shows_the_table_that_its_first_command_prints(referee):

@@ -70,8 +70,10 @@ def encode(view: View) -> NDArray[np.float32]:
     out[_TOP[view.top]] = 1
     out[_AT["suit"] + _SUIT[view.suit]] = 1
     out[_AT["stock"]] = view.stock / 10
-    out[_AT["owed"]] = view.owed / 10
-    out[_AT["reversed"]] = view.direction < 0
+    if owed := view.owed:
+        out[_AT["owed"]] = owed / 10
+    if view.direction < 0:
+        out[_AT["reversed"]] = 1
     for seat, count in enumerate(view.counts):
         out[_AT["counts"] + tally.places[seat]] = count / 10
     if countdown := view.countdown:

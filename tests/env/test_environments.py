@@ -38,7 +38,8 @@ def test_gymnasiums_own_test(preset):
 @every_preset
 @every_scoring
 def test_agents_see_and_score_what_bots_do(preset, scoring):
-    players, options = PRESETS[preset].players[-1], {"hands": 2, "scoring": scoring}
+    players = PRESETS[preset].players[-1]
+    options = {"hands": 2, "max_moves": 80, "scoring": scoring}
     views = []
     played = play_series(
         [lambda view: views.append(view) or lowest(view)] * players, preset, seed=3, **options
