@@ -1,4 +1,4 @@
-"""Write a bot as one function. This is the package's only public module.
+"""Write a bot as one function. This module and `referee.env` are the public ones.
 
     from referee.bot import run
 

@@ -96,6 +96,7 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
         version.number
         for version in own
         if not has_changed(replace(bot, fingerprint=version.bot.fingerprint), results.path)
+        and bot.overrides == version.bot.overrides
     ]
     was_here = record.entries[seat] in {version.entry for version in own}
     played = record.versions[seat] if was_here else None

@@ -124,7 +124,10 @@ async def _play_bots(job: MatchJob, idle: IdleBots) -> PlayedMatch:
     async with hosting(job.limits, job.sandbox) as seat:
         players = [seat(program_of(bot), bot.wire) for bot in job.bots]
         deals: set[Hashable] = {(job.deals.seed, place) for place in job.deals.series.values()}
-        keys = [(replace(bot, name="", params=()), job.limits, job.sandbox) for bot in job.bots]
+        keys = [
+            (replace(bot, name="", params=(), overridden=()), job.limits, job.sandbox)
+            for bot in job.bots
+        ]
         kept = [idle.take(key, deals) if job.reuse else None for key in keys]
         for player, one in zip(players, kept, strict=True):
             player.may_be_kept, player.parked = job.reuse, one.process if one else None
