@@ -25,7 +25,7 @@ def start(run: Run, draft: Draft) -> None:
     files.check_unused(run.path)
     beside = as_text(run.path.resolve().parent)
     with _leaving_nothing_on_failure(run), Pool(run.jobs, run.watcher.tick) as pool:
-        tried, excluded = _admit(run, draft, pool)
+        tried, excluded = admit(run, draft, pool)
         bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
         own = {bot.name: one for bot, one in zip(bots, tried, strict=True)}
         numbers = {bot.name: entry for entry, bot in enumerate(bots)}
@@ -44,7 +44,7 @@ def start(run: Run, draft: Draft) -> None:
                     play_round(run, output, workers, dict(enumerate(bots)))
 
 
-def _admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Excluded]]:
+def admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Excluded]]:
     settings, entries = draft.settings, draft.entries
     excluded = list(entries.excluded)
     for notice in entries.notices:

@@ -13,7 +13,7 @@ from referee.entries.manifest import Bot
 from referee.entries.params import reference_with, with_params
 from referee.errors import BadInput
 from referee.jobs.rounds import Workers, jobs_for, workers_for
-from referee.jobs.run import _admit
+from referee.jobs.run import admit
 from referee.jobs.tune_search import ParamSearch
 from referee.jobs.watcher import Run
 from referee.schedule.designs import Gauntlet
@@ -69,7 +69,7 @@ class Tuner:
     def tune(self, run: Run) -> Tuned:
         """`run.path` only says where copies of the bots may be kept."""
         with Pool(run.jobs, run.watcher.tick) as pool:
-            tried, _ = _admit(run, self._draft, pool)
+            tried, _ = admit(run, self._draft, pool)
             bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
             if bots[0].name != self._bot.name:
                 raise BadInput(f"{self._bot.name} cannot be tuned until it can play")
