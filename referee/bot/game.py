@@ -66,7 +66,7 @@ class Game(Hand):
         chance.fixed = _places(rules, dealer, dealt or {}, starter)
         game = cls(rules, dealer, chance)
         if starter not in (None, game.starter):
-            raise ValueError(f"{starter} cannot be the starter, since these rules bury a wild one")
+            raise ValueError(f"{starter} cannot be the starter, since these rules bury it")
         game._origin = _Origin(hello(rules, 0, 0, LIMITS), series)
         return game
 
@@ -173,7 +173,7 @@ def _places(
     for card in wanted:
         if card not in rules.deck:
             raise ValueError(f"{card!r} is not in the deck; cards are written as KD and TS")
-        if wanted.count(card) > rules.decks:
+        if wanted.count(card) > rules.deck.count(card):
             raise ValueError(f"{card} is asked for more often than the deck holds it")
     return places
 

@@ -89,7 +89,7 @@ class Sampler(Generic[H]):
 
     def _misplaced(self, buried: str, piles: list[list[str]]) -> bool:
         dealt = sum(piles[seat].count(buried) for seat in self._never_drew)
-        return dealt == self._rules.decks
+        return dealt == self._rules.deck.count(buried)
 
     def _one_batch(self, given: Mapping[int, Sequence[str]]) -> _Batch:
         counts, cards = self._turn["counts"], self._unseen.copy()
@@ -112,6 +112,8 @@ def _follow(kind: type[H], rules: Rules, deal: DealEvent, events: list[SeenEvent
         event = events[len(game.log)]
         if event["kind"] == "play":
             game.hands[game.seat][0] = event["card"]
+        elif event["kind"] == "draw" and "card" in event and game.stock:
+            game.stock[-1] = event["card"]  # it may be the only one that can be played
         game.legal = [move_behind(event)]
         game.play(game.legal[0])
     game.log, game.dealt = [], []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic
 
-from referee.game.cards import RANKS, card_of, full_deck
+from referee.game.cards import JOKERS, RANKS, card_of, full_deck
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class View:
 
     @property
     def owed(self) -> int:
-        """How many cards you owe for a draw-two card."""
+        """How many cards you owe for a draw-two or draw-four card."""
         return self._turn.get("owed", 0)
 
     @property
@@ -137,7 +137,7 @@ class View:
     @property
     def unseen(self) -> list[str]:
         """The cards in the stock and in other seats' hands, sorted."""
-        cards = full_deck(self.rules["ranks"], self.rules["decks"])
+        cards = full_deck(self.rules)
         for card in self.hand + self.discards:
             cards.remove(card)
         return cards
@@ -163,7 +163,7 @@ class View:
 
     def is_wild(self, card: str) -> bool:
         """Whether a card, or the card that a move plays, is wild for you."""
-        return card[0] == self.wild
+        return card[0] == self.wild or card[0] in JOKERS
 
     def value(self, card: str) -> int:
         """What a card, or the card that a move plays, costs if you are left with it."""

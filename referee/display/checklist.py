@@ -37,7 +37,9 @@ def a_line_each(checklists: list[Checklist]) -> str:
             more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
             said = f"{failures[0].title}: {fault.in_brief if fault.stderr else fault.detail}{more}"
         elif checklist.warnings:
-            said = f"{checklist.warnings[0].title}: it would drain its bank in a real match"
+            said = (
+                f"{checklist.warnings[0].title}: {checklist.warnings[0].warning.partition('. ')[0]}"
+            )
         result = "FAIL" if failures else "WARN" if checklist.warnings else "ok"
         rows.append([checklist.bot, result, said])
     passed = sum(not checklist.failures for checklist in checklists)

@@ -1,21 +1,34 @@
 """A card is its rank then its suit, such as `KD`. Every bot imports this, so it imports nothing."""
 
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
 RANKS = "A23456789TJQK"
 SUITS = "CDHS"
-DECK = [rank + suit for rank in RANKS for suit in SUITS]
+JOKER, DRAW_FOUR = JOKERS = "W", "F"  # in place of a rank. Their printed suits mean nothing
+DECK = [rank + suit for rank in (*RANKS, *JOKERS) for suit in SUITS]  # every card there can be
+_CARD_RANKS = RANKS + "".join(JOKERS)
 
 # The key that sorts cards. Alphabetical order would misplace aces, tens and kings.
 card_order = {card: place for place, card in enumerate(DECK)}.__getitem__
 
 
-def full_deck(ranks: str, decks: int) -> list[str]:
-    """Every card in play, sorted."""
-    return [card for card in DECK if card[0] in ranks for _ in range(decks)]
+def full_deck(rules: Mapping[str, Any]) -> list[str]:
+    """Every card in play, sorted. An older referee sends no option for jokers."""
+    single = rules.get("single_ranks", "")
+    copies = {rank: 1 if rank in single else rules["decks"] for rank in rules["ranks"]}
+    cards = [card for card in DECK for _ in range(copies.get(card[0], 0))]
+    cards += [JOKER + suit for suit in SUITS[: rules.get("jokers", 0)]]
+    return cards + [DRAW_FOUR + suit for suit in SUITS[: rules.get("draw_four_jokers", 0)]]
 
 
 def card_of(move: str) -> str | None:
     """The card that a move plays: `8C` for `8C:H!`, and None for `draw`, `pass` or `suit:H`."""
-    return move[:2] if move[0] in RANKS else None
+    return move[:2] if move[0] in _CARD_RANKS else None
 
 
 def rank_of(card: str) -> str:

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Literal, NamedTuple, Self
 
 from referee.game import events
-from referee.game.cards import DECK, RANKS, SUITS, card_order, rank_of, suit_of
+from referee.game.cards import DECK, DRAW_FOUR, JOKERS, RANKS, SUITS, card_order, rank_of, suit_of
 from referee.game.chance import Chance
 from referee.game.moves import Draw, NameSuit, Play, parse
 from referee.game.rules import Rules
@@ -59,6 +59,7 @@ class Hand:
         self.uncalled: frozenset[int] = frozenset()  # seats due a last-card draw
         self._moves = 0
         self._drawn = 0  # by choice or need, this turn
+        self._newest = ""  # the card drawn last
         # Passes in a row by seats that took and owed nothing. Taking or owing a card sets it
         # to -1, so that a pass later in the same turn only brings it back to 0.
         self._passes = 0
@@ -120,16 +121,21 @@ class Hand:
         calling = rules.last_card_draw > 0 and len(cards) == 2
         if not self.owed:
             fits = _fitting(wild, self.rank, self.suit, calling)
-        elif rules.stack_draws and wild != rules.draw_two:
+        elif rules.stack_draws and self.rank and wild != rules.draw_two:  # a joker leaves no rank
             fits = _fitting("", rules.draw_two, "", calling)
         else:
             fits = {}
         legal: list[str] = []
-        for card in cards if rules.decks == 1 else dict.fromkeys(cards):
-            if card in fits:
-                legal += fits[card]
-
         drawn = self._drawn
+        if drawn and rules.play_drawn_only:
+            legal += fits.get(self._newest, ())
+        else:
+            for card in cards if rules.decks == 1 else dict.fromkeys(cards):
+                if card in fits:
+                    legal += fits[card]
+        if rules.draw_four_jokers and self._can_follow_suit():
+            legal = [move for move in legal if rank_of(move) != DRAW_FOUR]
+
         if drawn and drawn == rules.draw_limit:
             if not legal or rules.voluntary_draw != "never":
                 legal.append("pass")
@@ -140,6 +146,10 @@ class Hand:
         ):
             legal.append("draw")
         self.legal = legal
+
+    def _can_follow_suit(self) -> bool:
+        cards = self.hands[self.seat]
+        return any(suit_of(card) == self.suit and rank_of(card) not in JOKERS for card in cards)
 
     # Each of the four kinds of move says whether it ends the turn.
 
@@ -167,15 +177,21 @@ class Hand:
             self.uncalled |= {seat}
 
         if not self.rank:
-            pass  # a card played as wild has no other effect
+            if rank_of(card) == DRAW_FOUR:  # any other card played as wild has no more effect
+                self.owed += 4
         elif self.rank == rules.draw_two:
             self.owed += 2
         elif self.rank == rules.reverse:
             self.direction = -self.direction
+            if rules.reverse_skips and rules.players == 2:
+                self._skip()
         elif self.rank == rules.skip:
-            self.seat = (seat + self.direction) % rules.players
-            self.log.append(events.skipped(self.seat))
+            self._skip()
         return True
+
+    def _skip(self) -> None:
+        self.seat = (self.seat + self.direction) % self.rules.players
+        self.log.append(events.skipped(self.seat))
 
     def _draw(self) -> bool:
         if self.owed:
@@ -211,7 +227,7 @@ class Hand:
                 self._take_one(why)
 
     def _take_one(self, why: events.Why | None) -> None:
-        card = self.stock.pop()
+        card = self._newest = self.stock.pop()
         insort(self.hands[self.seat], card, key=card_order)
         self.log.append(events.drew(self.seat, card, why))
         if not self.stock:
@@ -228,7 +244,7 @@ class Hand:
 
     def _turn_starter(self) -> str:
         card = self.stock.pop()
-        while self.rules.wild_starter == "bury" and rank_of(card) == self.rules.first_wild:
+        while rank_of(card) in self.rules.buried_ranks:
             self.buried.append(card)
             self.stock.insert(self.chance.below(len(self.stock)), card)
             card = self.stock.pop()
@@ -255,11 +271,11 @@ def _scores(rules: Rules, winner: int | None, penalties: list[int]) -> list[int]
 
 @cache
 def _fitting(wild: str, rank: str, suit: str, calling: bool) -> dict[str, tuple[str, ...]]:
-    """For each card that may be played, the moves that play it."""
+    """For each card that may be played, the moves that play it. A debt leaves no `suit`."""
     calls = (True, False) if calling else (False,)
     fits = {}
     for card in DECK:
-        if rank_of(card) == wild:
+        if rank_of(card) == wild or (suit and rank_of(card) in JOKERS):
             fits[card] = tuple(Play(card, named, call).text for named in SUITS for call in calls)
         elif rank_of(card) == rank or suit_of(card) == suit:
             fits[card] = tuple(Play(card, None, call).text for call in calls)

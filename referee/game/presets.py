@@ -63,6 +63,16 @@ PRESETS = {
         range(2, 5),
         _ONE_DRAW | {"hand_size": 8, "countdown": True, "max_moves": 10_000},
     ),
+    "uno": Preset(
+        "108 cards in four colours, with wild cards; first to 500",
+        range(2, 9),
+        _ONE_DRAW
+        | {"decks": 2, "single_ranks": "T", "jokers": 4, "draw_four_jokers": 4, "hand_size": 7}
+        | {"wild": "", "skip": "J", "reverse": "Q", "draw_two": "K", "last_card_draw": 2}
+        | {"play_drawn_only": True, "reverse_skips": True, "bury_specials": True}
+        | {"values": {"T": 0, "J": 20, "Q": 20, "K": 20}}
+        | {"scoring": "winner", "target": 500, "hands": 100},
+    ),
 }
 DEFAULT = "classic"
 
@@ -110,7 +120,7 @@ def _tidy(option: str, value: Any) -> Any:
         raise RulesError(f"{option} must be {_TYPE_NAMES[wanted]}, not {_shown(value)}")
     if option in CHOICES:
         return value.strip().lower()
-    if option in (*ROLES, "ranks"):
+    if option in (*ROLES, "ranks", "single_ranks"):
         return _ranks(value)
     if option == "values":
         values = {_ranks(rank): points for rank, points in value.items()}

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from referee.game.cards import RANKS, full_deck
+from referee.game.cards import DRAW_FOUR, JOKER, JOKERS, RANKS, full_deck, rank_of
 
 WILD_VALUE = 50
 ROLES = ("wild", "skip", "reverse", "draw_two")
@@ -19,6 +19,8 @@ RANGES = {
     "decks": (1, 8),
     "draw_limit": (0, 1000),
     "last_card_draw": (0, 100),
+    "jokers": (0, 4),
+    "draw_four_jokers": (0, 4),
     "hands": (1, 100_000),
     "target": (0, 1_000_000_000),
     "max_moves": (1, 100_000),
@@ -63,6 +65,12 @@ class Rules:
     ranks: str = RANKS
     values: dict[str, int] = field(default_factory=dict)
     countdown: bool = False
+    jokers: int = 0
+    draw_four_jokers: int = 0
+    single_ranks: str = ""
+    play_drawn_only: bool = False
+    reverse_skips: bool = False
+    bury_specials: bool = False
 
     def __post_init__(self) -> None:
         self._check_each_option()
@@ -71,7 +79,7 @@ class Rules:
 
     @cached_property
     def deck(self) -> list[str]:
-        return full_deck(self.ranks, self.decks)
+        return full_deck(vars(self))
 
     @cached_property
     def first_wild(self) -> str:
@@ -79,12 +87,25 @@ class Rules:
         return RANKS[self.hand_size - 1] if self.countdown else self.wild
 
     @cached_property
+    def joker_ranks(self) -> str:
+        return JOKER * bool(self.jokers) + DRAW_FOUR * bool(self.draw_four_jokers)
+
+    @cached_property
+    def buried_ranks(self) -> set[str]:
+        """Those that may not be the starter."""
+        roles = (
+            {self.first_wild, self.skip, self.reverse, self.draw_two} if self.bury_specials else ()
+        )
+        wild = self.first_wild if self.wild_starter == "bury" else ""
+        return {*self.joker_ranks, wild, *roles} - {""}
+
+    @cached_property
     def card_values(self) -> dict[str, int]:
         """What each rank costs when it is left in a hand."""
         usual = {
             rank: WILD_VALUE if rank == self.wild else min(RANKS.index(rank) + 1, 10)
             for rank in self.ranks
-        }
+        } | dict.fromkeys(self.joker_ranks, WILD_VALUE)
         return {rank: self.values.get(rank, value) for rank, value in usual.items()}
 
     @property
@@ -99,15 +120,16 @@ class Rules:
             "play": True,
             "draw": True,
             "pass": self.empty_stock == "pass" or (self.draw_limit and self.play_after_draw),
-            "wild card": self.first_wild,
-            "buried starter": self.first_wild and self.wild_starter == "bury",
-            "naming the first suit": self.first_wild and self.wild_starter == "dealer_names",
+            "wild card": self.first_wild or self.joker_ranks,
+            "buried starter": self.buried_ranks,
+            "naming the first suit": self.wild_starter == "dealer_names"
+            and {self.first_wild} - {"", *self.buried_ranks},
             "reshuffle": self.empty_stock == "reshuffle",
             "call": self.last_card_draw,
             "draw for last_card": self.last_card_draw,
-            "draw for owed": self.draw_two,
+            "draw for owed": self.draw_two or self.draw_four_jokers,
             "draw for countdown": self.countdown and self.hand_size > 1,
-            "skip": self.skip,
+            "skip": self.skip or (self.reverse and self.reverse_skips and self.players == 2),
             "reversal": self.reverse,
             "won": True,
         }
@@ -130,9 +152,12 @@ class Rules:
         ranks = set(self.ranks)
         if not ranks or not ranks <= set(RANKS) or len(ranks) < len(self.ranks):
             raise RulesError(f"ranks must be some of {RANKS}, each once")
+        single = set(self.single_ranks)
+        if not single <= ranks or len(single) < len(self.single_ranks):
+            raise RulesError(f'single_ranks must be some of ranks = "{self.ranks}", each once')
         for rank, value in self.values.items():
-            if rank not in set(RANKS):
-                raise RulesError(f"values: {rank!r} is not one of the ranks {RANKS}")
+            if rank not in {*RANKS, *JOKERS}:
+                raise RulesError(f"values: {rank!r} is not one of the ranks {RANKS}, or W or F")
             if type(value) is not int or not 0 <= value <= MAX_VALUE:
                 raise RulesError(f"values: {rank} must be a whole number from 0 to {MAX_VALUE:,}")
 
@@ -159,11 +184,15 @@ class Rules:
             raise RulesError('countdown = true needs empty_stock = "reshuffle"')
         if self.countdown and self.hand_size > len(RANKS):
             raise RulesError(f"countdown = true needs a hand_size of {len(RANKS)} at most")
-        needed = self.players * self.hand_size + sum(c[0] == self.first_wild for c in self.deck)
+        unfit = {self.first_wild, *self.buried_ranks}
+        needed = self.players * self.hand_size + sum(rank_of(c) in unfit for c in self.deck)
+        adding = ("jokers", "draw_four_jokers", "single_ranks", "bury_specials")
+        also = "".join(f", with {name}" for name in adding if getattr(self, name))
         if len(self.deck) <= needed:
             raise RulesError(
                 f"hand_size = {self.hand_size} for {self.players} players needs more than {needed} "
                 f'cards, but decks = {self.decks} and ranks = "{self.ranks}" make {len(self.deck)}'
+                + also
             )
         if self.hands * sum(self.card_values[card[0]] for card in self.deck) >= 2**31:
             raise RulesError("hands and values are so large that a total might not fit in 31 bits")

@@ -127,7 +127,7 @@ class SeatView:
             "bank_left_ms": bank_left_ms,
             "events": self._news(),
         }
-        if rules.draw_two:
+        if rules.draw_two or rules.draw_four_jokers:
             turn["owed"] = hand.owed
         if rules.reverse:
             turn["direction"] = hand.direction

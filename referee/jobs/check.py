@@ -48,6 +48,10 @@ from referee.schedule.tournament_file import (
 from referee.workers.pool import Pool
 
 _AFRESH = "starts afresh when it is kept running"
+_NO_JOKERS = (
+    "It cannot play with jokers. That matters only in a game that has them; to see why, check it "
+    "with --rules {}."
+)
 _MOST_MATCHES = 12  # under one set of rules, in search of every situation
 _FLUSH = "Its reply arrived only when it exited. Flush stdout after every line."
 
@@ -79,6 +83,7 @@ class Exam(NamedTuple):
     limits: Limits
     sandbox: Sandbox | None
     series_a_match: int = SERIES_PER_MATCH
+    jokers_asked_for: bool = True  # or else a bot written for the 52 cards still passes
 
 
 def check_all(
@@ -114,7 +119,9 @@ def check_all(
         for gone in entries.excluded
     ]
     watcher.stage("Checking", len(entries.bots))
-    exams = [Exam(bots, games, limits, sandbox, series) for bots in by_home(entries.bots)]
+    exams = [
+        Exam(bots, games, limits, sandbox, series, bool(only)) for bots in by_home(entries.bots)
+    ]
     with Pool(jobs or cores.available(), watcher.tick) as pool:
         for checklist in chain.from_iterable(pool.map(examine, exams)):
             checklists.append(checklist)
@@ -238,7 +245,8 @@ class _Examiner:
         return self._mark("plays legal moves", None, f"at {_tables(sizes)}")
 
     async def _copes(self, game: list[Rules]) -> None:
-        title, notes = f"copes with {game[0].preset}", self._notes
+        apart = bool(game[0].joker_ranks) and not self._exam.jokers_asked_for
+        title, notes = f"copes with {game[0].preset}", Notes() if apart else self._notes
         notes.met, before = set(), len(notes.seconds)
         wanted = game[0].situations | {"max_moves"}
         # A hand cut short is too rare to wait for.
@@ -251,12 +259,15 @@ class _Examiner:
                 self._sit(), _short(rules), self._exam.limits, number, notes
             ):
                 self._mark(title, fault, f"at a table of {rules.players}")
+                if apart:
+                    self.items[title] = Item(title, True, warning=_NO_JOKERS.format(rules.preset))
                 return
             if number == 0:  # its hands are no guide to the length of real ones
                 moves, hands = len(notes.seconds), notes.hands
         moves_a_hand = (len(notes.seconds) - moves) / (notes.hands - hands)
         hands_a_match = game[0].hands * self._exam.series_a_match
-        self._moves_a_match[game[0].preset] = moves_a_hand * hands_a_match
+        if not apart:
+            self._moves_a_match[game[0].preset] = moves_a_hand * hands_a_match
         unmet = ", ".join(sorted(wanted - notes.met))
         note = f"{len(notes.seconds) - before:,} moves at {_tables(game)}"
         self._mark(title, None, note + (f"; never came up: {unmet}" if unmet else ""))

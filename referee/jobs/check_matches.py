@@ -60,7 +60,11 @@ def _seed(rules: Rules, number: int, seat: int) -> str:
     for attempt in range(2000):
         seed = f"check/{number}/{attempt}"
         hand = Series(rules, seed, "0/0").deal()
-        wild = hand.buried or hand.starter[0] == rules.first_wild or not rules.first_wild
+        wild = (
+            hand.buried
+            or hand.starter[0] == rules.first_wild
+            or not (rules.first_wild or rules.buried_ranks)
+        )
         if hand.dealer == seat and wild:
             break
     return seed

@@ -42,7 +42,7 @@ def assert_agrees(game, view):
 
 def assert_whole_deck(game, view):
     cards = sorted(chain(*game.hands, game.stock, game.discards), key=card_order)
-    assert cards == full_deck(view.rules["ranks"], view.rules["decks"])
+    assert cards == full_deck(view.rules)
 
 
 @pytest.mark.parametrize(("preset", "players"), TABLES)

@@ -43,11 +43,11 @@ def test_players_and_hand_sizes():
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_decks_and_targets(preset):
-    second_deck_from = {"target": 6, "last-card": 5, "switch": 5}.get(preset, 9)
+    second_deck_from = {"target": 6, "last-card": 5, "switch": 5, "uno": 2}.get(preset, 9)
     for size in PRESETS[preset].players:
         rules = resolve(preset, size)
         assert rules.decks == (2 if size >= second_deck_from else 1)
-        assert rules.target == (50 * size if preset == "target" else 0)
+        assert rules.target == {"target": 50 * size, "uno": 500}.get(preset, 0)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from referee.game.series import Series
 from referee.game.view import SeatView
 from referee.store.records import hand_row, unpack_events
 
+SWITCHES = ["play_after_draw", "stack_draws", "countdown"]
+SWITCHES += ["play_drawn_only", "reverse_skips", "bury_specials"]
 LIMITS = {"faults_per_match": 1}
 
 
@@ -24,12 +26,12 @@ def random_rules(random):
         roles = zip(ROLES, random.sample(ranks, 4), strict=True)
         options = {role: rank if random.random() < 0.7 else "" for role, rank in roles}
         options |= {name: random.choice(choices) for name, choices in CHOICES.items()}
-        options |= {
-            name: random.random() < 0.5 for name in ("play_after_draw", "stack_draws", "countdown")
-        }
+        options |= {name: random.random() < 0.5 for name in SWITCHES}
         options |= {"hand_size": random.randint(1, 9), "decks": random.randint(1, 2)}
         options |= {"draw_limit": random.choice([0, 1, 1, 3]), "ranks": ranks}
         options |= {"last_card_draw": random.randint(0, 2), "max_moves": random.choice([7, 300])}
+        options |= {name: random.choice([0, 0, 1, 4]) for name in ("jokers", "draw_four_jokers")}
+        options |= {"single_ranks": ranks[: random.choice([0, 2])]}
         try:
             return Rules("classic", random.randint(2, 8), values={ranks[0]: 33}, **options)
         except RulesError:
