@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #define RANKS "A23456789TJQK"
+#define JOKERS "WF"
 
 typedef struct {
     size_t size;

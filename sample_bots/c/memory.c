@@ -28,13 +28,18 @@ static void take_out(Cards *cards, const char *card) {
 /* Every card in play, sorted. */
 static Cards full_deck(msgpack_object rules) {
     msgpack_object_str ranks = get(rules, "ranks").via.str;
+    msgpack_object_str single = get(rules, "single_ranks").via.str;
     size_t decks = get(rules, "decks").via.u64;
     Cards cards = {0};
     for (const char *rank = RANKS; *rank; rank++) {
         if (!memchr(ranks.ptr, *rank, ranks.size)) continue;
+        size_t copies = single.size && memchr(single.ptr, *rank, single.size) ? 1 : decks;
         for (const char *suit = "CDHS"; *suit; suit++)
-            for (size_t i = 0; i < decks; i++) add(&cards, (char[]){*rank, *suit});
+            for (size_t i = 0; i < copies; i++) add(&cards, (char[]){*rank, *suit});
     }
+    size_t jokers[] = {get(rules, "jokers").via.u64, get(rules, "draw_four_jokers").via.u64};
+    for (size_t kind = 0; kind < 2; kind++)
+        for (size_t i = 0; i < jokers[kind]; i++) add(&cards, (char[]){JOKERS[kind], "CDHS"[i]});
     return cards;
 }
 

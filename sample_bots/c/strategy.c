@@ -17,7 +17,7 @@ static int held(msgpack_object_array hand, char wild, char suit) {
     int count = 0;
     for (size_t i = 0; i < hand.size; i++) {
         const char *card = hand.ptr[i].via.str.ptr;
-        count += card[0] != wild && card[1] == suit;
+        count += card[0] != wild && !strchr(JOKERS, card[0]) && card[1] == suit;
     }
     return count;
 }

@@ -6,6 +6,7 @@ import (
 )
 
 const ranks = "A23456789TJQK"
+const jokers = "WF"
 
 // Memory is what the bot keeps from one turn to the next. Each hello makes a new one.
 type Memory struct {
@@ -53,10 +54,19 @@ func (m *Memory) TimeLeftMS() float64 {
 // fullDeck returns every card in play, sorted.
 func fullDeck(rules Rules) (cards []string) {
 	for _, rank := range ranks {
+		copies := rules.Decks
+		if strings.ContainsRune(rules.SingleRanks, rank) {
+			copies = 1
+		}
 		for _, suit := range "CDHS" {
-			for i := 0; i < rules.Decks && strings.ContainsRune(rules.Ranks, rank); i++ {
+			for i := 0; i < copies && strings.ContainsRune(rules.Ranks, rank); i++ {
 				cards = append(cards, string(rank)+string(suit))
 			}
+		}
+	}
+	for i, count := range []int{rules.Jokers, rules.DrawFourJokers} {
+		for _, suit := range "CDHS"[:count] {
+			cards = append(cards, string(jokers[i])+string(suit))
 		}
 	}
 	return cards

@@ -73,6 +73,13 @@ type Rules struct {
 	Values        map[string]int `msgpack:"values"`
 	Countdown     bool           `msgpack:"countdown"`
 	CardValues    map[string]int `msgpack:"card_values"`
+
+	Jokers         int    `msgpack:"jokers"`
+	DrawFourJokers int    `msgpack:"draw_four_jokers"`
+	SingleRanks    string `msgpack:"single_ranks"`
+	PlayDrawnOnly  bool   `msgpack:"play_drawn_only"`
+	ReverseSkips   bool   `msgpack:"reverse_skips"`
+	BurySpecials   bool   `msgpack:"bury_specials"`
 }
 
 type Limits struct {

@@ -14,7 +14,7 @@ func choose(hello Hello, turn Turn, memory *Memory) string {
 	}
 	held := map[byte]float64{}
 	for _, card := range turn.Hand {
-		if card[:1] != wild {
+		if card[:1] != wild && !strings.Contains(jokers, card[:1]) {
 			held[card[1]]++
 		}
 	}

@@ -1,14 +1,18 @@
 // What the bot keeps from one turn to the next. Each hello makes a new one.
 
 const RANKS = "A23456789TJQK";
+const JOKERS = "WF";
 
 /** Every card in play, sorted. */
 function fullDeck(rules) {
   const cards = [];
   for (const rank of RANKS) {
     if (!rules.ranks.includes(rank)) continue;
-    for (const suit of "CDHS") cards.push(...Array(rules.decks).fill(rank + suit));
+    const copies = rules.single_ranks.includes(rank) ? 1 : rules.decks;
+    for (const suit of "CDHS") cards.push(...Array(copies).fill(rank + suit));
   }
+  for (const suit of "CDHS".slice(0, rules.jokers)) cards.push("W" + suit);
+  for (const suit of "CDHS".slice(0, rules.draw_four_jokers)) cards.push("F" + suit);
   return cards;
 }
 
@@ -42,4 +46,4 @@ class Memory {
   }
 }
 
-module.exports = { Memory, RANKS };
+module.exports = { JOKERS, Memory, RANKS };

@@ -1,6 +1,6 @@
 // Keeps wild cards for last, plays high from its longest suit, and names its longest suit.
 
-const { RANKS } = require("./memory.js");
+const { JOKERS, RANKS } = require("./memory.js");
 
 /**
  * Returns one of `turn.legal`. This is the function to edit, and `console.log` is safe in it.
@@ -9,7 +9,8 @@ const { RANKS } = require("./memory.js");
 function choose(hello, turn, memory) {
   const suitWeight = hello.params?.suit_weight ?? 13; // see bot.toml
   const wild = turn.countdown ? RANKS[turn.countdown[hello.seat] - 1] : hello.rules.wild;
-  const held = (suit) => turn.hand.filter((card) => card[0] !== wild && card[1] === suit).length;
+  const isWild = (card) => card[0] === wild || JOKERS.includes(card[0]);
+  const held = (suit) => turn.hand.filter((card) => !isWild(card) && card[1] === suit).length;
 
   function merit(move) {
     if (move === "draw" || move === "pass") return -1000;

@@ -8,6 +8,7 @@ from math import sqrt
 
 from referee.bot import RANKS, Game, View, card_of, named_suit, run
 
+JOKERS = "WF"  # the ranks that are always wild
 WORK = 8000  # a decision's effort, in moves played. Counting it, not time, lets a run repeat
 GUESS_WORK, TRY_WORK = 2, 2  # what it costs, in moves, to guess a card and to judge a hand
 RESERVE_MS = 10  # stop early with this much left on the clock
@@ -31,7 +32,8 @@ class Search:
         self.view, self.unseen, self.work = view, view.unseen, 0
         self.weights: dict[str, float] = {**WEIGHTS, **view.params}
         self.rivals = [seat for seat in range(view.players) if seat != view.seat]
-        self.wilds = [RANKS[n - 1] for n in view.countdown or []] or [view.wild] * view.players
+        wilds = [RANKS[n - 1] for n in view.countdown or []] or [view.wild] * view.players
+        self.wilds = [wild + JOKERS for wild in wilds]
         self.points_count = view.rules["scoring"] != "wins" and not view.countdown
         self.values = {rank: n * self.points_count for rank, n in view.rules["card_values"].items()}
         self.lacks = self.ruled_out()
@@ -45,7 +47,7 @@ class Search:
             kind, cards = event["kind"], hands[event.get("seat", 0)]
             if kind in ("draw", "pass") and "why" not in event:  # it probably had nothing to play
                 for lacks in cards:
-                    lacks.update(wanted, "" if view.countdown else view.wild)
+                    lacks.update(wanted, JOKERS, "" if view.countdown else view.wild)
             if kind == "draw":
                 cards.append(set())
             elif kind == "play":
@@ -68,8 +70,8 @@ class Search:
         """Keeps wild cards for last, and plays high from the longest suit."""
         if len(legal) == 1 or legal[1] == "draw":
             return legal[0]
-        suits = [card[1] for card in hand if card[0] != wild]
-        if plain := [move for move in legal if move[0] != wild and move[0] in RANKS]:
+        suits = [card[1] for card in hand if card[0] not in wild]
+        if plain := [move for move in legal if move[0] not in wild and move[0] in RANKS]:
             return max(plain, key=lambda move: (suits.count(move[1]), self.values[move[0]]))
         return max(legal, key=lambda move: suits.count(named_suit(move) or ""))
 
@@ -92,7 +94,7 @@ class Search:
 
     def burden(self, hands: list[list[str]], seat: int) -> float:
         hand, wild = hands[seat], self.wilds[seat]
-        plain = [card for card in hand if card[0] != wild]
+        plain = [card for card in hand if card[0] not in wild]
         fewest = min(map(len, hands[:seat] + hands[seat + 1 :])) or 1
         per_point = self.weights["point"] + self.weights["point_in_danger"] / fewest
         return (
@@ -106,7 +108,8 @@ class Search:
 def choose(view: View) -> str:
     search = Search(view)
     # The quick rule's move goes first, to win ties and to stand if there is no time to think.
-    moves = [search.quick_move(view.legal, view.hand, view.wild), *(view.plays or view.legal)]
+    quick = search.quick_move(view.legal, view.hand, search.wilds[view.seat])
+    moves = [quick, *(view.plays or view.legal)]
     # For each move, our lead over the average rival, summed over the guesses.
     leads = {move: 0.0 for move in moves if move + "!" not in view.legal}
     guesses = 0

@@ -27,6 +27,8 @@ OTHERS = [language for language in KITS if language != "python"]
 GAMES = [resolve(preset, PRESETS[preset].players[-1]) for preset in PRESETS]
 GAMES.append(resolve("classic", 2, {"wild": "", "values": {"J": 20}}))
 GAMES.append(resolve("last-card", 2, {"ranks": "789T", "hand_size": 3}))  # many wild starters
+GAMES.append(resolve("uno", 2))
+GAMES.append(resolve("countdown", 3, {"jokers": 3, "draw_four_jokers": 1}))
 
 
 def built(language):

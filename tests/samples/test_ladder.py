@@ -147,6 +147,26 @@ def test_it_plays_every_table_and_calls_last_card(bot, preset, players, monkeypa
     assert outcome.ending in ("won", "blocked")
 
 
+@pytest.mark.parametrize("players", range(2, 9))
+def test_the_whole_ladder_plays_with_jokers(players, monkeypatch):
+    monkeypatch.setattr(search, "WORK", 50)
+    ladder = [search.choose, tracker.choose, "sample:keeper", "sample:dump", "sample:random"] * 2
+    for preset, options in [("uno", {}), ("switch", {"jokers": 4, "draw_four_jokers": 2})]:
+        size = min(players, PRESETS[preset].players[-1])
+        bots = (ladder[players % 5 :] + ladder)[:size]
+        (outcome,) = play_series(bots, preset, seed=players, hands=1, **options).hands
+        assert outcome.ending in ("won", "blocked")
+
+
+def test_tracker_counts_the_cards_that_it_can_shed_in_one_go():
+    again = set("JQKF")
+    assert tracker.run_of("3H", ["3H", "JH", "JS"], again) == 0
+    assert tracker.run_of("JH", ["2C", "JH"], again) < 0
+    assert tracker.run_of("JH", ["2C", "3S", "JH", "JS"], again) == 2
+    assert tracker.run_of("FC:S", ["3S", "KS", "FC"], again) == float("inf")
+    assert tracker.run_of("JH", ["JH", "WC"], again) == float("inf")
+
+
 def test_tracker_takes_a_smaller_penalty_than_keeper():
     bots = [tracker.choose, keeper.choose]
     first = play_series(bots, seed="lead", hands=250).totals

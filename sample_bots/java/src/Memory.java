@@ -5,6 +5,8 @@ import java.util.List;
 /** What the bot keeps from one turn to the next. Each hello makes a new one. */
 final class Memory {
     static final String RANKS = "A23456789TJQK";
+    static final String JOKERS = "WF";
+    private static final List<String> SUITS = List.of("C", "D", "H", "S");
 
     private final Message hello;
     private final List<String> discards = new ArrayList<>();
@@ -48,10 +50,18 @@ final class Memory {
         var cards = new ArrayList<String>();
         for (String rank : RANKS.split("")) {
             if (rules.string("ranks").contains(rank)) {
-                for (String suit : List.of("C", "D", "H", "S")) {
-                    cards.addAll(Collections.nCopies(rules.integer("decks"), rank.concat(suit)));
+                boolean single = rules.string("single_ranks").contains(rank);
+                int copies = single ? 1 : rules.integer("decks");
+                for (String suit : SUITS) {
+                    cards.addAll(Collections.nCopies(copies, rank.concat(suit)));
                 }
             }
+        }
+        for (String suit : SUITS.subList(0, rules.integer("jokers"))) {
+            cards.add("W".concat(suit));
+        }
+        for (String suit : SUITS.subList(0, rules.integer("draw_four_jokers"))) {
+            cards.add("F".concat(suit));
         }
         return cards;
     }

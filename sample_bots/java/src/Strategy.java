@@ -17,7 +17,8 @@ final class Strategy {
         }
         var suits = new ArrayList<Character>();
         for (String card : turn.strings("hand")) {
-            if (!card.substring(0, 1).equals(wild)) {
+            String rank = card.substring(0, 1);
+            if (!rank.equals(wild) && !Memory.JOKERS.contains(rank)) {
                 suits.add(card.charAt(1));
             }
         }

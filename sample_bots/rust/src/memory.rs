@@ -6,6 +6,7 @@ use crate::messages::{Event, Hello, Rules, Turn};
 use std::time::Instant;
 
 pub const RANKS: &str = "A23456789TJQK";
+pub const JOKERS: [char; 2] = ['W', 'F'];
 
 pub struct Memory {
     deck: Vec<String>,
@@ -57,8 +58,15 @@ impl Memory {
 fn full_deck(rules: &Rules) -> Vec<String> {
     let mut cards = Vec::new();
     for rank in RANKS.chars().filter(|&rank| rules.ranks.contains(rank)) {
+        let single = rules.single_ranks.contains(rank);
+        let copies = if single { 1 } else { rules.decks };
         for suit in "CDHS".chars() {
-            cards.extend(vec![format!("{rank}{suit}"); rules.decks]);
+            cards.extend(vec![format!("{rank}{suit}"); copies]);
+        }
+    }
+    for (rank, count) in [('W', rules.jokers), ('F', rules.draw_four_jokers)] {
+        for suit in "CDHS".chars().take(count) {
+            cards.push(format!("{rank}{suit}"));
         }
     }
     cards

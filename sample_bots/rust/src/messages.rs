@@ -91,6 +91,12 @@ pub struct Rules {
     pub ranks: String,
     pub values: HashMap<char, i32>,
     pub countdown: bool,
+    pub jokers: usize,
+    pub draw_four_jokers: usize,
+    pub single_ranks: String,
+    pub play_drawn_only: bool,
+    pub reverse_skips: bool,
+    pub bury_specials: bool,
     pub card_values: HashMap<char, i32>,
 }
 

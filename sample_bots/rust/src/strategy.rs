@@ -1,6 +1,6 @@
 //! Keeps wild cards for last, plays high from its longest suit, and names its longest suit.
 
-use crate::memory::{Memory, RANKS};
+use crate::memory::{JOKERS, Memory, RANKS};
 use crate::messages::{Hello, Turn};
 
 /// Returns one of `turn.legal`. This is the function to edit. Print with `eprintln!` only.
@@ -11,8 +11,9 @@ pub fn choose(hello: &Hello, turn: &Turn, _memory: &Memory) -> String {
         Some(counts) => &RANKS[counts[hello.seat] - 1..][..1],
         None => &hello.rules.wild,
     };
+    let is_wild = |card: &str| &card[..1] == wild || card.starts_with(JOKERS);
     let held = |suit: &str| {
-        let plain = turn.hand.iter().filter(|card| &card[..1] != wild);
+        let plain = turn.hand.iter().filter(|card| !is_wild(card));
         plain.filter(|card| card.ends_with(suit)).count() as f64
     };
     let merit = |play: &str| match (play.split_once(':'), RANKS.find(&play[..1])) {
