@@ -171,6 +171,7 @@ def play(
     install_requirements: bool | None,
 ) -> None:
     """Seats you against bots for one series, by default against sample:keeper."""
+    from referee.display.faces import faces_for
     from referee.display.narration import Ink
     from referee.display.person import Person, Quit
     from referee.display.progress import Progress
@@ -182,7 +183,8 @@ def play(
     for notice in opponents.notices:
         Progress().notice(notice)
     names = [bot.name for bot in opponents.bots]
-    person = Person(names, opponents.rules, opponents.limits, Ink.for_stream(sys.stdout))
+    ink = Ink.for_stream(sys.stdout, faces_for(opponents.rules))
+    person = Person(names, opponents.rules, opponents.limits, ink)
     try:
         play(person, opponents, seed, person.faults)
     except Quit:

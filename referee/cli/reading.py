@@ -75,12 +75,13 @@ def replay(
     referee replay autumn.db 3.12.6 --as alice
     """
     from referee.analysis.replay import replay
+    from referee.display.faces import faces_for
     from referee.display.narration import Ink
     from referee.display.replay import Comparison, match_logs, tell
     from referee.store.reader import open_results
 
-    ink = Ink.for_stream(sys.stdout)
     with open_results(path) as results:
+        ink = Ink.for_stream(sys.stdout, faces_for(results.plan.rules))
         hand = results.find_hand(hand_id)
         if into is None:
             seat = None if seen_as is None else results.find_seat(hand, seen_as)

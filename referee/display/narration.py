@@ -7,18 +7,18 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Self, TextIO
 
-from referee.game.cards import rank_of, suit_of
+from referee.display.faces import ORDINARY, Faces
+from referee.game.cards import JOKERS, rank_of, suit_of
 from referee.game.moves import NameSuit, Play, parse
 
 if TYPE_CHECKING:
     from referee.game.events import SeenEvent
     from referee.game.hand import Ending
 
-_SYMBOLS = dict(zip("CDHS", "♣♦♥♠", strict=True))
-SUIT_NAMES = dict(zip("CDHS", ["clubs", "diamonds", "hearts", "spades"], strict=True))
+_COLOURS = {"diamonds": 31, "hearts": 31, "red": 31, "green": 32, "yellow": 33, "blue": 94}
 _WHY = {
     "owed": " (owed)",
-    "last_card": ' (for not calling "last card")',
+    "last_card": ' (for not calling "{call}")',
     "countdown": " (new hand)",
 }
 _PLAIN_DEEDS = {
@@ -34,15 +34,16 @@ _ENDINGS = {
 
 
 class Ink:
-    """Suit symbols and colour on a terminal, and the protocol's own spelling elsewhere."""
+    """Suit symbols and colour on a terminal, and plain letters elsewhere."""
 
-    def __init__(self, symbols: bool, colour: bool) -> None:
+    def __init__(self, symbols: bool, colour: bool, faces: Faces = ORDINARY) -> None:
+        self.faces = faces
         self._symbols, self._colour = symbols, colour
 
     @classmethod
-    def for_stream(cls, stream: TextIO) -> Self:
+    def for_stream(cls, stream: TextIO, faces: Faces = ORDINARY) -> Self:
         terminal = stream.isatty()
-        return cls(terminal, terminal and not os.environ.get("NO_COLOR"))
+        return cls(terminal, terminal and not os.environ.get("NO_COLOR"), faces)
 
     def bold(self, text: str) -> str:
         return self._paint(text, 1, 22)
@@ -57,23 +58,28 @@ class Ink:
         return self._paint(text, 32, 39)
 
     def card(self, card: str) -> str:
-        if not self._symbols:
-            return card
-        face = rank_of(card).replace("T", "10") + _SYMBOLS[suit_of(card)]
-        return self.red(face) if suit_of(card) in "DH" else face
+        face = self.faces.written(card, self._symbols)
+        return face if rank_of(card) in JOKERS else self._in_suit(face, suit_of(card))
 
     def cards(self, cards: Iterable[str]) -> str:
         return " ".join(map(self.card, cards))
 
+    def hand(self, cards: list[str]) -> str:
+        return self.cards(self.faces.arranged(cards))
+
     def suit(self, suit: str) -> str:
-        return self.red(SUIT_NAMES[suit]) if suit in "DH" else SUIT_NAMES[suit]
+        return self._in_suit(self.faces.suits[suit], suit)
 
     def move(self, text: str) -> str:
         move = parse(text)
         if not isinstance(move, Play):
             return self.suit(move.suit) if isinstance(move, NameSuit) else text
         said = self.card(move.card) + (f" naming {self.suit(move.named)}" if move.named else "")
-        return said + (', "last card"' if move.called else "")
+        return said + (f', "{self.faces.call}"' if move.called else "")
+
+    def _in_suit(self, text: str, suit: str) -> str:
+        colour = _COLOURS.get(self.faces.suits[suit])
+        return self._paint(text, colour, 39) if colour else text
 
     def _paint(self, text: str, on: int, off: int) -> str:
         return f"\x1b[{on}m{text}\x1b[{off}m" if self._colour else text
@@ -88,7 +94,8 @@ def deeds(events: Iterable[SeenEvent], ink: Ink) -> list[tuple[int | None, str]]
             continue
         cards = [event.get("card", "") for event in run if event["kind"] == "draw"]
         hidden = "a card" if len(cards) == 1 else f"{len(cards)} cards"
-        told.append((seat, f"drew {ink.cards(cards) if all(cards) else hidden}{_WHY.get(why, '')}"))
+        reason = _WHY.get(why, "").format(call=ink.faces.call)
+        told.append((seat, f"drew {ink.cards(cards) if all(cards) else hidden}{reason}"))
     return told
 
 
@@ -111,7 +118,7 @@ def _doer_and_why(event: SeenEvent) -> tuple[int | None, str | None]:
 def _deed(event: SeenEvent, ink: Ink) -> str:
     if event["kind"] == "play":
         suit = f", naming {ink.suit(event['suit'])}" if "suit" in event else ""
-        call = ', "last card"' if "called" in event else ""
+        call = f', "{ink.faces.call}"' if "called" in event else ""
         return f"played {ink.card(event['card'])}{suit}{call}"
     if event["kind"] == "suit":
         return f"named {ink.suit(event['suit'])}"

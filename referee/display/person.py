@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from operator import add
 from typing import TYPE_CHECKING
 
 import trio
 
+from referee.display.faces import ORDINARY, Faces
 from referee.display.grid import Grid
-from referee.display.narration import SUIT_NAMES, Ink, closing, deeds, opening
+from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.rules import in_brief, page
 from referee.display.text import count, listed, paragraph, plain
-from referee.game.cards import RANKS, card_of, named_suit
+from referee.display.typed import read_card, read_suit
+from referee.game.cards import JOKERS, RANKS, card_of, named_suit, rank_of
 from referee.game.faults import HandFault
 from referee.game.moves import Play, parse
 from referee.game.rules import Rules
@@ -23,17 +24,7 @@ if TYPE_CHECKING:
     from referee.game.events import EndEvent, SeenEvent, SentEvent
     from referee.game.view import Bye, Hello, Turn
 
-_HELP = (
-    "Type a number from the list, or a card such as 5d, 10h or qs. After a wild card add the suit "
-    "to name, as in 8c h. Also: d to draw, p to pass, rules, help, and q to quit. When you have "
-    "only one legal move, it is made for you."
-)
 _WORDS = {"d": "draw", "p": "pass"}
-_SUIT_WORDS = {
-    word: suit
-    for (suit, name), symbol in zip(SUIT_NAMES.items(), "♣♦♥♠", strict=True)
-    for word in (name, name[:-1], symbol)
-}
 
 
 class Quit(Exception):
@@ -56,20 +47,21 @@ class Person:
 
     async def start(self, hello: Hello) -> None:
         print(paragraph(f"You against {listed(self._names[1:])}: {in_brief(self._rules)}."))
-        print(paragraph(_HELP))
+        print(paragraph(_help(self._rules, self._ink.faces)))
 
     async def choose(self, turn: Turn) -> str:
         self._tell(turn["events"])
-        options = menu(turn["legal"])
+        options, faces = menu(turn["legal"]), self._ink.faces
         self._show(turn, options)
         while True:
             typed = await self._ask("Your move: ")
             try:
-                moves = understand(typed, turn, options)
+                moves = understand(typed, turn, options, faces)
                 while len(moves) > 1:
-                    suit = _tidy(await self._ask("Name a suit (c, d, h or s): "))
-                    if suit not in SUIT_NAMES:
-                        print("That is not a suit.")
+                    letters = "{}, {}, {} or {}".format(*(name[0] for name in faces.suits.values()))
+                    said = await self._ask(f"Name a {faces.suit_word} ({letters}): ")
+                    if not (suit := read_suit(said, faces)):
+                        print(f"That is not a {faces.suit_word}.")
                     moves = [move for move in moves if named_suit(move) == suit] or moves
                 return moves[0]
             except Slip as slip:
@@ -98,7 +90,7 @@ class Person:
                 case "q" | "quit" | "exit":
                     raise Quit
                 case "?" | "help":
-                    print(paragraph(_HELP))
+                    print(paragraph(_help(self._rules, self._ink.faces)))
                 case "rules":
                     print(page(self._rules, self._limits))
                 case _:
@@ -111,7 +103,7 @@ class Person:
             if event["kind"] == "deal":
                 of = "" if self._rules.target else f" of {self._rules.hands}"
                 print("\n" + ink.bold(f"=== Hand {event['number'] + 1}{of} ==="))
-                print(f"{names[event['dealer']]} dealt you {ink.cards(event['cards'])}.", end=" ")
+                print(f"{names[event['dealer']]} dealt you {ink.hand(event['cards'])}.", end=" ")
                 print(opening(event["starter"], event["buried"], ink))
             elif event["kind"] == "end":
                 self._tell_deeds(seen)
@@ -143,22 +135,23 @@ class Person:
             + (f" (count {counts[seat]})" if counts else "")
             for seat in self._seats[1:][:: turn.get("direction", 1)]
         ]
-        wild = (RANKS[counts[0] - 1] if counts else rules.wild).replace("T", "10")
+        wild = ink.faces.mark(RANKS[counts[0] - 1] if counts else rules.wild)
         top = f"{ink.card(turn['top'])}, {ink.suit(turn['suit'])} to follow"
         playable = set(map(card_of, turn["legal"]))
         hand = [
             ink.bold(f"[{ink.card(card)}]") if card in playable else ink.card(card)
-            for card in turn["hand"]
+            for card in ink.faces.arranged(turn["hand"])
         ]
         totals = [f"{name} {total}" for name, total in zip(self._names, self._totals, strict=True)]
         print("\n" + paragraph(", ".join(totals), "Totals  "))
         print(paragraph(", ".join([*others, f"stock {turn['stock']}"]), "Table   "))
         print(f"Top     {top}" + (f"; {wild} is wild" if wild else ""))
-        print("Hand    " + _rows(hand, 12, " "))
+        print("Hand    " + _rows(hand, 7 if ink.faces.coloured else 12, " "))
         if turn.get("owed"):
             print(f"You owe {count(turn['owed'], 'card')}.")
         labels = [f"{n}) {self._label(moves)}" for n, moves in enumerate(options, 1)]
-        print("Moves   " + _rows(labels, 3 if any("!" in o[0] for o in options) else 6, "   "))
+        most = 3 if any("!" in o[0] for o in options) else 5 if rules.joker_ranks else 6
+        print("Moves   " + _rows(labels, most, "   "))
 
     def _label(self, moves: list[str]) -> str:
         first = parse(moves[0])
@@ -168,14 +161,22 @@ class Person:
 
 
 def menu(legal: list[str]) -> list[list[str]]:
-    """The legal moves, with those that differ only in a wild card's named suit put together."""
+    """The legal moves, with those that differ only in a wild card's named suit put together.
+
+    Jokers of one kind look and play alike, so only the first is offered.
+    """
     options: dict[tuple[str, bool], list[str]] = {}
     for move in legal:
-        options.setdefault((card_of(move) or move, move.endswith("!")), []).append(move)
+        card = card_of(move)
+        alike = options.setdefault((_kind(card) if card else move, move.endswith("!")), [])
+        if not alike or card_of(alike[0]) == card:
+            alike.append(move)
     return list(options.values())
 
 
-def understand(typed: str, turn: Turn, options: list[list[str]]) -> list[str]:
+def understand(
+    typed: str, turn: Turn, options: list[list[str]], faces: Faces = ORDINARY
+) -> list[str]:
     """The move that was meant, or one for each suit if it has yet to be named.
 
     A card typed by name calls "last card" whenever it can. The list has the silent form too.
@@ -185,24 +186,24 @@ def understand(typed: str, turn: Turn, options: list[list[str]]) -> list[str]:
         if len(typed) > 3 or not 1 <= int(typed) <= len(options):
             raise Slip(f"The list runs from 1 to {len(options)}.")
         return options[int(typed) - 1]
-    text = _tidy(typed)
-    if (naming := f"suit:{text.removeprefix('SUIT')}") in legal:
+    if (naming := f"suit:{read_suit(typed, faces)}") in legal:
         return [naming]
-    word = _WORDS.get(text.lower(), text.lower())
+    text = typed.strip().lower()
+    word = _WORDS.get(text, text)
     if word in legal:
         return [word]
     if word in _WORDS.values():
         raise Slip(f"You cannot {word} now.")
-    if not re.fullmatch(f"[{RANKS}][CDHS]{{1,2}}", text):
+    if not (read := read_card(typed, faces)):
         raise Slip("That is not a move.")
-    card, suit = text[:2], text[2:]
-    if card not in turn["hand"]:
+    card, suit = read
+    if card not in map(_kind, turn["hand"]):
         raise Slip("You do not hold that card.")
-    moves = next((moves for moves in options if card_of(moves[0]) == card), None)
+    moves = next((moves for moves in options if _kind(moves[0][:2]) == card), None)
     if not moves:
         raise Slip("That card cannot be played now.")
     if suit and len(moves) == 1:
-        raise Slip("Only a wild card names a suit.")
+        raise Slip(f"Only a wild card names a {faces.suit_word}.")
     return [move for move in moves if not suit or named_suit(move) == suit]
 
 
@@ -215,11 +216,21 @@ def _read_line() -> str:
     return line.decode(errors="replace").strip()
 
 
-def _tidy(typed: str) -> str:
-    text = typed.lower()
-    for word, suit in _SUIT_WORDS.items():
-        text = text.replace(word, suit)
-    return re.sub(r"[\s:!,]|\bOF\b", "", text.upper()).replace("10", "T")
+def _kind(card: str) -> str:
+    return rank_of(card) if rank_of(card) in JOKERS else card
+
+
+def _help(rules: Rules, faces: Faces) -> str:
+    cards, wild = "5d, 10h or qs", "8c h"
+    if faces.coloured:
+        cards, wild = "r5, gskip, yrev or b+2", "wild b or wild+4 g"
+    elif rules.joker_ranks:
+        wild = " or ".join(f"{faces.mark(rank).lower()} h" for rank in rules.joker_ranks)
+    return (
+        f"Type a number from the list, or a card such as {cards}. After a wild card add the "
+        f"{faces.suit_word} to name, as in {wild}. Also: d to draw, p to pass, rules, help, and q "
+        "to quit. When you have only one legal move, it is made for you."
+    )
 
 
 def _rows(items: list[str], most: int, gap: str) -> str:

@@ -43,7 +43,7 @@ def tell(
     def held(owner: int, cards: list[str]) -> str:
         if seat not in (None, owner):
             return ink.dim(count(len(cards), "card"))
-        return ink.cards(cards) or ink.dim("no cards")
+        return ink.hand(cards) or ink.dim("no cards")
 
     lines = [ink.bold(f"Hand {title}"), paragraph(f"Rules: {in_brief(hand.rules)}."), ""]
     for owner, cards in enumerate(hand.dealt):
@@ -150,7 +150,7 @@ class Comparison:
         lines = [ink.bold(f"Hand {asked.hand}, {where}")]
         if message["type"] == "turn":
             top = f"{ink.card(message['top'])}, {ink.suit(message['suit'])} to follow"
-            lines += [f"  holds   {ink.cards(message['hand'])}", f"  top     {top}"]
+            lines += [f"  holds   {ink.hand(message['hand'])}", f"  top     {top}"]
         lines += [f"  then    {self._answer(asked.then)}", f"  now     {self._answer(now)}"]
         if isinstance(now, Fault):
             if not self._logs_of:
@@ -171,6 +171,8 @@ class Comparison:
     def _answer(self, answer: str | Fault | None) -> str:
         if isinstance(answer, Fault):
             return self._ink.red(plain(f"{answer.kind}: {answer.detail}"))
+        if answer and self._ink.faces.coloured and (seen := self._ink.move(answer)) != answer:
+            return f"{seen} ({answer})"  # the bot's author needs what it sent, too
         return answer or "ready"
 
 

@@ -1,17 +1,17 @@
 """The rules in force, in plain sentences produced from the options."""
 
 import json
+from collections.abc import Iterable
 from itertools import groupby
 
+from referee.display.faces import Faces, faces_for
 from referee.display.grid import Grid
 from referee.display.text import count, listed, paragraph
-from referee.game.cards import RANKS
+from referee.game.cards import DRAW_FOUR, JOKER, RANKS
 from referee.game.presets import DEFAULT, PRESETS, preset_options, sizes
 from referee.game.rules import OPTIONS, Rules
 from referee.host.limits import Limits
 
-_NAMES = "ace two three four five six seven eight nine ten jack queen king"
-_NAME = dict(zip(RANKS, _NAMES.split(), strict=True))
 _WILD_STARTER = {
     "bury": "A wild starter goes back into the stock at a random place, and the next is turned up.",
     "plain": "A wild starter stays, and its printed suit is to be followed.",
@@ -57,61 +57,99 @@ def in_brief(rules: Rules) -> str:
 
 
 def page(rules: Rules, limits: Limits) -> str:
-    parts = [f"Crazy Eights: {rules.preset}, for {rules.players} players"]
+    faces = faces_for(rules)
+    game = faces.game if faces.coloured else f"{faces.game}: {rules.preset}"
+    parts = [f"{game}, for {rules.players} players"]
     for heading, sentences in sections(rules, limits).items():
         parts.append(f"{heading}\n{paragraph(sentences, '  ')}")
     return "\n\n".join(parts) + "\n"
 
 
 def sections(rules: Rules, limits: Limits) -> dict[str, str]:
+    faces = faces_for(rules)
     parts = {
-        "The deal": _deal(rules),
-        "Playing": _playing(rules),
+        "The deal": _deal(rules, faces),
+        "Playing": _playing(rules, faces),
         "Drawing": _drawing(rules),
-        "Special cards": _special(rules),
-        "The last card": _last_card(rules),
+        "Special cards": _special(rules, faces),
+        "The last card": _last_card(rules, faces),
         "The end of a hand": _ending(rules),
-        "Scoring": _scoring(rules),
+        "Scoring": _scoring(rules, faces),
         "Limits for bots": _limits(limits),
     }
     return {heading: " ".join(sentences) for heading, sentences in parts.items() if sentences}
 
 
-def _a(rank: str) -> str:
-    return f"{'An' if rank in 'A8' else 'A'} {_NAME[rank]}"
+def _a(rank: str, faces: Faces) -> str:
+    name = faces.ranks[rank]
+    return f"{'An' if name in ('ace', 'eight') else 'A'} {name}"
 
 
-def _plural(rank: str) -> str:
-    return "sixes" if rank == "6" else f"{_NAME[rank]}s"
+def _plural(rank: str, faces: Faces) -> str:
+    return "sixes" if rank == "6" else f"{faces.ranks[rank]}s"
 
 
-def _deal(rules: Rules) -> list[str]:
-    only = "" if len(rules.ranks) == len(RANKS) else f", only {listed(map(_plural, rules.ranks))}"
+def _all(ranks: Iterable[str], faces: Faces) -> str:
+    return listed(_plural(rank, faces) for rank in ranks)
+
+
+def _cards(rules: Rules, faces: Faces) -> list[str]:
+    jokers = {JOKER: rules.jokers, DRAW_FOUR: rules.draw_four_jokers}
+    added = listed([count(jokers[rank], faces.ranks[rank]) for rank in rules.joker_ranks] or [""])
+    some = "" if len(rules.ranks) == len(RANKS) else _all(rules.ranks, faces)
+    if faces.coloured:
+        kinds = some or "numbers from 0 to 9, skips, reverses and draw twos"
+        said = [
+            f"The game uses {len(rules.deck)} cards. Each colour ({listed(faces.suits.values())}) "
+            f"has {kinds}, {rules.decks} of each."
+        ]
+    else:
+        only = f", only {some}" if some else ""
+        said = [f"The game uses {count(rules.decks, 'deck')}{only}: {len(rules.deck)} cards."]
+    if rules.single_ranks:
+        single = _all(rules.single_ranks, faces).capitalize()
+        said.append(f"{single} have only one card of each {faces.suit_word}.")
+    return said + [f"The cards include {added}."] * bool(added)
+
+
+def _deal(rules: Rules, faces: Faces) -> list[str]:
     said = [
-        f"The game uses {count(rules.decks, 'deck')}{only}: {len(rules.deck)} cards.",
+        *_cards(rules, faces),
         f"Each player is dealt {rules.hand_size}. The next card is turned up as the starter, and "
         "the rest are the stock.",
     ]
-    if rules.first_wild:
+    buried = [rank for rank in faces.ranks if rank in rules.buried_ranks]
+    if set(buried) - {rules.first_wild} or (buried and rules.wild_starter != "bury"):
+        said.append(
+            f"{_all(buried, faces).capitalize()} cannot be the starter: they go back into the "
+            "stock, and the next card is turned up."
+        )
+    elif buried:
+        said.append(_WILD_STARTER["bury"])
+    if rules.first_wild and rules.first_wild not in buried:
         said.append(_WILD_STARTER[rules.wild_starter])
     return [*said, "The player after the dealer moves first. The deal moves on each hand."]
 
 
-def _playing(rules: Rules) -> list[str]:
-    said = ["A card may be played if it has the suit to follow or the rank of the top card."]
+def _playing(rules: Rules, faces: Faces) -> list[str]:
+    suit, rank = faces.suit_word, "number or symbol" if faces.coloured else "rank"
+    said = [f"A card may be played if it has the {suit} to follow or the {rank} of the top card."]
     if rules.countdown:
         said.append(
             f"Each player has a count, at first {rules.hand_size}, and the rank of that number "
             "is wild for them alone (1 is the ace)."
         )
     elif rules.wild:
-        said.append(f"{_plural(rules.wild).capitalize()} are wild.")
-    else:
+        said.append(f"{_plural(rules.wild, faces).capitalize()} are wild.")
+    elif not rules.joker_ranks:
         return [*said, "No card is wild."]
+    if rules.joker_ranks:
+        jokers = _all(rules.joker_ranks, faces).capitalize()
+        said.append(f"{jokers} are {'the wild cards' if faces.coloured else 'wild for everyone'}.")
     return [
         *said,
-        "A wild card may be played on anything, and its player names a suit, even when going out. "
-        "The next card must be of that suit, or wild.",
+        f"A wild card may be played on anything, and its player names a {suit}, even when going "
+        f"out. The next card must be of that {suit}, or wild.",
     ]
 
 
@@ -124,38 +162,50 @@ def _drawing(rules: Rules) -> list[str]:
         most = "one card" if rules.draw_limit == 1 else f"up to {rules.draw_limit} cards"
         said = [f"A player who cannot play draws {most}, and then plays if able, or passes."]
     said.append(_BY_CHOICE[rules.voluntary_draw])
+    if rules.play_drawn_only and rules.play_after_draw:
+        said.append("After a draw, only the card just drawn may be played.")
     if rules.draw_limit and rules.play_after_draw and rules.voluntary_draw != "never":
         drawn = count(rules.draw_limit, "card")
         said.append(f"Having drawn {drawn} in a turn, a player may pass even if able to play.")
     return [*said, _EMPTY_STOCK[rules.empty_stock]]
 
 
-def _special(rules: Rules) -> list[str]:
+def _special(rules: Rules, faces: Faces) -> list[str]:
     said = []
     if rules.skip:
-        said.append(f"{_a(rules.skip)} makes the next player lose their turn.")
+        said.append(f"{_a(rules.skip, faces)} makes the next player lose their turn.")
     if rules.reverse:
         two = ", though with two players the other is still next" if rules.players == 2 else ""
-        said.append(f"{_a(rules.reverse)} turns the direction of play round{two}.")
+        if two and rules.reverse_skips:
+            two = ", and with two players it also makes the other lose their turn"
+        said.append(f"{_a(rules.reverse, faces)} turns the direction of play round{two}.")
     if rules.draw_two:
-        said.append(f"{_a(rules.draw_two)} makes the next player take two cards as their turn.")
+        card = _a(rules.draw_two, faces)
+        said.append(f"{card} makes the next player take two cards as their turn.")
         if rules.stack_draws:
             said.append(
-                f"They may instead play another {_NAME[rules.draw_two]}, and nothing else, "
+                f"They may instead play another {faces.ranks[rules.draw_two]}, and nothing else, "
                 "which passes the debt on plus two."
             )
+    if rules.draw_four_jokers:
+        said.append(
+            f"{_a(DRAW_FOUR, faces)} makes the next player take four cards as their turn, which "
+            f"cannot be passed on. It needs a hand with no card of the {faces.suit_word} to "
+            f"follow, {_plural(JOKER, faces)} aside, so there is no challenge."
+        )
     if said:
-        said.append("A special card has no effect as the starter, or as the card that wins.")
+        starter = "" if rules.bury_specials else "as the starter, or "
+        said.append(f"A special card has no effect {starter}as the card that wins.")
         if rules.countdown:
             said.append("A card played as wild has no other effect, and cannot answer a debt.")
     return said
 
 
-def _last_card(rules: Rules) -> list[str]:
+def _last_card(rules: Rules, faces: Faces) -> list[str]:
     if not rules.last_card_draw:
         return []
     return [
-        'A player should call "last card" with the play that leaves them one card.',
+        f'A player should call "{faces.call}" with the play that leaves them one card.',
         f"One who does not takes {count(rules.last_card_draw, 'card')} when their next turn comes, "
         "and then takes the turn as usual.",
     ]
@@ -175,14 +225,14 @@ def _ending(rules: Rules) -> list[str]:
     ]
 
 
-def _scoring(rules: Rules) -> list[str]:
+def _scoring(rules: Rules, faces: Faces) -> list[str]:
     penalty = "A player's penalty is their count."
     if not rules.countdown:
         values = rules.card_values
-        plain = [rank for rank in values if rank == str(values[rank])]
+        plain = [rank for rank in values if _is_its_number(rank, values[rank], faces)]
         others = sorted((rank for rank in values if rank not in plain), key=lambda r: -values[r])
         prices = [
-            f"{listed(map(_plural, ranks))} {value}"
+            f"{_all(ranks, faces)} {value}"
             for value, ranks in groupby(others, key=values.__getitem__)
         ]
         prices += [f"{'other ' if others else ''}cards their number"] * bool(plain)
@@ -193,6 +243,10 @@ def _scoring(rules: Rules) -> list[str]:
         length = f"A series ends when a total reaches {rules.target:,}, or after {most}."
     draw = "The best total wins it, and players who share it draw."
     return [penalty, _SCORING[rules.scoring], length, draw]
+
+
+def _is_its_number(rank: str, value: int, faces: Faces) -> bool:
+    return str(value) == (faces.mark(rank) if faces.coloured else rank)
 
 
 def _limits(limits: Limits) -> list[str]:

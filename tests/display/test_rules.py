@@ -5,7 +5,7 @@ from referee.game.presets import PRESETS, resolve
 from referee.game.rules import OPTIONS
 from referee.host.limits import Limits
 
-BASE = {"draw_limit": 1, "empty_stock": "reshuffle", "draw_two": "2"}
+BASE = {"draw_limit": 1, "empty_stock": "reshuffle", "draw_two": "2", "reverse": "9"}
 CHANGES = [
     ("hand_size", 6, "dealt 6"),
     ("decks", 2, "2 decks: 104 cards"),
@@ -24,9 +24,15 @@ CHANGES = [
     ("reverse", "A", "An ace turns the direction"),
     ("draw_two", "K", "A king makes the next player take two"),
     ("stack_draws", True, "passes the debt on"),
-    ("ranks", "2348TJ", "only twos, threes, fours, eights, tens and jacks"),
+    ("ranks", "23489TJ", "only twos, threes, fours, eights, nines, tens and jacks"),
     ("values", {"J": 20}, "jacks 20"),
     ("countdown", True, "penalty is their count"),
+    ("jokers", 2, "include 2 jokers"),
+    ("draw_four_jokers", 1, "A draw-four joker makes the next player take four"),
+    ("single_ranks", "T", "Tens have only one card of each suit"),
+    ("play_drawn_only", True, "only the card just drawn"),
+    ("reverse_skips", True, "also makes the other lose their turn"),
+    ("bury_specials", True, "Twos, eights and nines cannot be the starter"),
 ]
 
 

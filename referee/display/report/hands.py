@@ -8,6 +8,7 @@ from referee.analysis.faults import Incident
 from referee.analysis.replay import Frame, replay
 from referee.analysis.standings import League
 from referee.display.designs import Telling
+from referee.display.faces import faces_for
 from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.report.paths import PathHider
 from referee.display.text import count, plain
@@ -19,7 +20,6 @@ _FAULTS = 20
 _SWINGS = 5
 _ORDINARY = range(8, 61)  # one a bot, within these bounds
 _EVENTS_A_SHELF = 4_000  # about 500 KB. One hand of Countdown can be ten of `classic`
-_INK = Ink(symbols=True, colour=False)
 
 
 class Pick(NamedTuple):
@@ -44,6 +44,7 @@ class Library:
         self.shelves: list[Shelf] = []
         self.replays: dict[str, dict[str, Any]] = {}
         self._results, self._hide, self._quoted = results, hide, quoted
+        self._ink = Ink(symbols=True, colour=False, faces=faces_for(results.plan.rules))
 
     def add_league(
         self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
@@ -134,7 +135,7 @@ class Library:
             "dealer": hand.dealer,
             "dealt": hand.dealt,
             "starter": hand.starter,
-            "opening": opening(hand.starter, hand.buried, _INK),
+            "opening": opening(hand.starter, hand.buried, self._ink),
             "start": start,
             "moves": [self._move(frame, quoted) for frame in frames],
             "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
@@ -146,10 +147,10 @@ class Library:
     def _move(self, frame: Frame, quoted: list[bool]) -> list[Any]:
         """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
         events = [event.full for event in frame.events]
-        public = deeds((event.public for event in frame.events), _INK)
+        public = deeds((event.public for event in frame.events), self._ink)
         told = [
             [seat, deed] + [seen] * (seen != deed)
-            for (seat, deed), (_, seen) in zip(deeds(events, _INK), public, strict=True)
+            for (seat, deed), (_, seen) in zip(deeds(events, self._ink), public, strict=True)
         ]
         faults = [[one.seat, self._blame(one.fault, quoted[one.seat])] for one in frame.faults]
         return [frame.seat, int(frame.forced), events, told, faults, frame.after]

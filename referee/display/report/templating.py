@@ -9,14 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from referee import __version__
+from referee.display.faces import faces_for
 from referee.display.faults import evidence, replay_command
 from referee.display.league import movement, rank_range, title
-from referee.display.narration import SUIT_NAMES
 from referee.display.report import names
 from referee.display.report.paths import PathHider
 from referee.display.text import command, count, plain, plain_lines
 from referee.errors import BadInput
-from referee.game.cards import RANKS
 from referee.store.reader import Results
 
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
@@ -41,6 +40,7 @@ def save(page: str, out: Path) -> None:
 
 def templates(results: Results, hide: PathHider) -> Environment:
     style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    faces = faces_for(results.plan.rules)
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -63,7 +63,7 @@ def templates(results: Results, hide: PathHider) -> Environment:
         "time": _time,
     }
     environment.globals |= {
-        "cards": {"ranks": RANKS, "suits": SUIT_NAMES},
+        "cards": faces._asdict() | {"order": "".join(faces.ranks)},
         "command": command,
         "cuts": names.cuts(map(plain, results.names.values())),
         "event": title(results.plan),

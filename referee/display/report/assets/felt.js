@@ -2,17 +2,33 @@
 // else that takes a rule to know were worked out by the referee's engine, and come with each move.
 
 /** `sees` says whether a seat's cards are face up. */
-function feltFor(film, { ranks, suits }, rules, sees) {
+function feltFor(film, faces, rules, sees) {
+  const { ranks, suits, marks, coloured, call } = faces;
   const PIPS = {
     C: "M10 1a4.2 4.2 0 0 0-3.7 6.2A4.2 4.2 0 1 0 9 13.6Q8.8 17 6.5 19h7Q11.2 17 11 13.6A4.2 4.2 0 1 0 13.7 7.2A4.2 4.2 0 0 0 10 1z",
     D: "M10 .5Q13.5 6 17.5 10Q13.5 14 10 19.5Q6.5 14 2.5 10Q6.5 6 10 .5z",
     H: "M10 19C7 14 1 11 1 6.2C1 1 8.3 0 10 5.3C11.7 0 19 1 19 6.2C19 11 13 14 10 19z",
     S: "M10 .5C7 5 1.5 8 1.5 12c0 4 5.3 4.8 7.6 1.8Q8.8 17 6.5 19h7q-2.3-2-2.6-5.2C13.2 16.8 18.5 16 18.5 12C18.5 8 13 5 10 .5z",
   };
-  const order = ([rank, suit]) => ranks.indexOf(rank) * 4 + Object.keys(suits).indexOf(suit);
+  // Each colour has a shape of its own, for those who cannot tell the colours apart.
+  const SHAPES = {
+    C: "M10 1l9.5 17H.5z",
+    D: "M10 0l3 6.5 7 1-5 5 1.2 7L10 16l-6.2 3.5L5 12.5l-5-5 7-1z",
+    H: "M10 1a9 9 0 1 0 0 18a9 9 0 0 0 0-18z",
+    S: "M2 2h16v16H2z",
+  };
+  const SIGNS = {
+    J: "M10 2.5a7.5 7.5 0 1 0 0 15a7.5 7.5 0 0 0 0-15zM5 15L15 5",
+    Q: "M2 6h15M13 2l4 4-4 4M18 14H3M7 10l-4 4 4 4",
+  };
+  const isJoker = (rank) => "WF".includes(rank);
+  function order([rank, suit]) {
+    const [byRank, bySuit] = [faces.order.indexOf(rank), Object.keys(suits).indexOf(suit)];
+    return coloured && !isJoker(rank) ? (bySuit - 4) * 20 + byRank : byRank * 4 + bySuit;
+  }
   const nameOf = (seat) => botName(film.bots[seat]);
   const badge = (text, kind = "") => element("span", `badge ${kind}`, text);
-  const rankName = (rank) => rank.replace("T", "10");
+  const rankName = (rank) => marks[rank] ?? rank;
   const moves = film.moves.map(([seat, forced, events, told, faults]) => {
     return { seat, forced, events, told, faults };
   });
@@ -41,16 +57,37 @@ function feltFor(film, { ranks, suits }, rules, sees) {
     return { held, called, atFault, discards, drawn, ...positionAfter(count) };
   }
 
-  function pip(suit) {
-    const attributes = { viewBox: "0 0 20 20", class: `pip ${suit}`, "aria-hidden": true };
-    return shape("svg", attributes, shape("path", { d: PIPS[suit] }));
+  function icon(kind, path) {
+    const attributes = { viewBox: "0 0 20 20", class: kind, "aria-hidden": true };
+    return shape("svg", attributes, shape("path", { d: path }));
+  }
+
+  const pip = (suit) =>
+    coloured ? icon(`pip ${suits[suit]}`, SHAPES[suit]) : icon(`pip ${suit}`, PIPS[suit]);
+
+  function cornerMark(rank) {
+    if (isJoker(rank)) return rank === "F" ? "+4" : coloured ? "W" : "★";
+    return coloured && SIGNS[rank] ? icon("sign", SIGNS[rank]) : rankName(rank);
+  }
+
+  /** A card's classes, its name, and what is drawn on it. */
+  function design([rank, suit]) {
+    const mark = element("b", "", cornerMark(rank));
+    if (isJoker(rank)) {
+      const all = element("span", "every", ...Object.keys(suits).map(pip));
+      return [coloured ? "joker dark" : "joker wild", ranks[rank], mark, all];
+    }
+    const [kind, name] = coloured
+      ? [`coloured ${suits[suit]}`, `${suits[suit]} ${ranks[rank]}`]
+      : [suit, `${rankName(rank)} of ${suits[suit]}`];
+    const large = coloured ? element("i", "", cornerMark(rank)) : pip(suit);
+    return [kind, name, mark, pip(suit), large];
   }
 
   function face(card, wild) {
-    const [rank, suit] = [rankName(card[0]), card[1]];
-    const drawing = element("span", `card ${suit}`, element("b", "", rank), pip(suit), pip(suit));
-    drawing.classList.toggle("wild", card[0] === wild);
-    const label = `${rank} of ${suits[suit]}${card[0] === wild ? ", wild" : ""}`;
+    const [kind, name, ...parts] = design(card);
+    const drawing = element("span", `card ${kind}${card[0] === wild ? " wild" : ""}`, ...parts);
+    const label = `${name}${card[0] === wild ? ", wild" : ""}`;
     return filled(drawing, { role: "img", "aria-label": label, "data-card": card }, []);
   }
 
@@ -72,7 +109,7 @@ function feltFor(film, { ranks, suits }, rules, sees) {
       state.counts && badge(`count ${state.counts[seat]}`),
       state.counts && !over && badge(`${rankName(state.wilds[seat])} wild`, "wild"),
       missed && badge(`no call: owes ${rules.last_card_draw}`, "loud"),
-      !over && state.called.has(seat) && badge("“last card”", "loud"),
+      !over && state.called.has(seat) && badge(`“${call}”`, "loud"),
       moving && state.owed > 0 && badge(`owes ${state.owed}`, "loud"),
       state.atFault.has(seat) && badge("fault", "loud"),
       over && film.winner === seat && badge("won", "loud"),
@@ -107,11 +144,13 @@ function feltFor(film, { ranks, suits }, rules, sees) {
       [rules.draw_two, "draw two"],
       [rules.skip, "skip"],
       [rules.reverse, "reverse"],
+      [rules.jokers && "W", ranks.W],
+      [rules.draw_four_jokers && "F", ranks.F],
     ];
     const key = (text, role) => element("b", role === "wild" ? "wild" : "", text);
     const told = roles
       .filter(([rank]) => rank)
-      .map(([rank, role]) => element("span", "", key(rankName(rank), role), ` ${role}`));
+      .map(([rank, role]) => element("span", "", key(cornerMark(rank), role), ` ${role}`));
     if (rules.countdown) told.unshift(element("span", "", "A seat's count is its wild rank"));
     return told;
   }
@@ -124,7 +163,7 @@ function feltFor(film, { ranks, suits }, rules, sees) {
     const wild = after.wilds[seat];
     const changes = [
       after.direction !== before.direction && "; play reverses",
-      missed && "; no call of “last card”",
+      missed && `; no call of “${call}”`,
       wild !== before.wilds[seat] && `; its wild rank is now ${rankName(wild)}`,
     ];
     return after.turn === null ? [] : changes.filter(Boolean);
