@@ -35,7 +35,12 @@ def shell(script, folder):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```sh\n" in page.read_text()], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.slow] * (page.parent != ROOT), id=page.name)
+        for page in PAGES
+        if "```sh\n" in page.read_text(encoding="utf-8")
+    ],
 )
 def test_the_examples_run(page, referee):
     printed = ""

@@ -85,7 +85,7 @@ def test_a_file_that_is_named_like_an_override_wins(referee):
         ("e/mybot@style=é", "ASCII"),
         ("e/mybot@stuck=1,stuck=2", "twice"),
         ("e/mybot@stuck", "name=value"),
-        ("sample:keeper@stuck=1", "has no parameters"),
+        ("sample:dump@stuck=1", "has no parameters"),
         ("lone.py@n=2147483648", "limit"),
         ("lone.py@é=1", "cannot name a parameter"),
     ],

@@ -30,7 +30,9 @@ def wheels(tmp_path, monkeypatch):
 
 def bot_in(folder, wanted, code=""):
     needing(folder, wanted, code)
-    return Bot(folder.name, "folder", str(folder), ("{python}", "bot.py"), (), "msgpack", True)
+    return Bot(
+        folder.name, "folder", str(folder), ("{python}", "bot.py"), (), install_requirements=True
+    )
 
 
 def tried(bot, sandbox=None):

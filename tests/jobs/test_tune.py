@@ -161,7 +161,7 @@ def test_ctrl_c_prints_the_best_so_far(referee, tmp_path_factory):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        (["sample:keeper"], "keeper has no parameter to tune"),
+        (["sample:dump"], "dump has no parameter to tune"),
         (["my bot", "--hands=55"], "take 56 hands"),
         (["my bot@lazy=10"], "lazy"),
         (["* bot"], "tune takes one bot, and * bot matches 2"),

@@ -14,7 +14,10 @@ def spreads(tables, entries):
     return [max(some) - min(some) for some in counts]
 
 
-@pytest.mark.parametrize(("bots", "size", "most"), [(9, 3, 30), (20, 4, 52), (30, 5, 100)])
+@pytest.mark.parametrize(
+    ("bots", "size", "most"),
+    [(9, 3, 30), (20, 4, 52), pytest.param(30, 5, 100, marks=pytest.mark.slow)],
+)
 @pytest.mark.parametrize(("gone", "new"), [(0, 0), (0, 1), (1, 0), (2, 3)])
 def test_tables_that_still_count_are_kept_and_meetings_stay_nearly_even(
     bots, size, most, gone, new

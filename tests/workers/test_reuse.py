@@ -139,8 +139,9 @@ def test_in_a_duel_the_company_never_meets_common_deals_again(referee):
     duel = ["duel", "sample:dump", "sample:keeper", "--table-size=3", "--with=stays", "--jobs=1"]
     referee.write("rules.toml", "rules.hands = 1")
     referee(*duel, "--series=20", "--rules=rules.toml", "--out=r.db")
-    lines = [line.split() for line in referee("logs", "r.db", "stays").stdout.splitlines()]
-    assert list(Counter(line[1] for line in lines if line[0] == "hello").values()) == [2] * 6
+    logs = "".join(referee("logs", "r.db", name).stdout for name in ("stays", "stays#2"))
+    greeted = Counter(line.split()[1] for line in logs.splitlines() if line.startswith("hello"))
+    assert (greeted.total(), max(greeted.values())) == (24, 2)  # one match of each block at most
 
 
 def test_no_idle_bot_is_left_behind_a_kill(project, gate):
