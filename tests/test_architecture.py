@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import ROOT
 
-BASE = {"errors", "game", "protocol", "toml_input"}
+BASE = {"errors", "extras", "game", "protocol", "toml_input"}
 LAYERS = ["host", "entries", "schedule", "store", "workers", "analysis", "jobs", "display", "cli"]
 ALLOWED = {
     "__init__": set(),
@@ -17,6 +17,7 @@ ALLOWED = {
     "errors": set(),
     "game": set(),
     "protocol": set(),
+    "extras": {"errors"},
     "toml_input": {"errors"},
     "bot": {"game", "protocol"},
     "env": {"bot", "game"},

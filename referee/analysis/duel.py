@@ -5,6 +5,7 @@ looked at as often, would name a winner between equal bots about a quarter of th
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from math import sqrt
 from typing import Literal
 
@@ -13,7 +14,7 @@ from referee.analysis.bounds import anytime_deviations
 from referee.game.faults import charged
 from referee.game.match import SeriesTotals
 from referee.schedule.designs import Duel
-from referee.schedule.measures import within
+from referee.schedule.measures import Measure, within
 from referee.schedule.plan import Plan
 from referee.store.records import PlayedMatch, Summary
 
@@ -57,8 +58,10 @@ class DuelJudge:
 
     planned = None
 
-    def __init__(self, plan: Plan, duel: Duel, stored: Iterable[Summary] = ()) -> None:
-        self.measure, self.margin = plan.measure, duel.margin
+    def __init__(
+        self, plan: Plan, duel: Duel, stored: Iterable[Summary] = (), measure: Measure | None = None
+    ) -> None:
+        self.measure, self.margin = measure or plan.measure, duel.margin
         self.rivals = list(plan.lineup)[:2]
         self.hands = 0
         self.faults = dict.fromkeys(self.rivals, 0)
@@ -133,4 +136,4 @@ class DuelJudge:
         rules, penalty = self._plan.rules, self._plan.limits.fault_penalty
         both = zip(series.totals, series.faults, strict=True)
         totals = [charged(total, -faults, rules, penalty) for total, faults in both]
-        return SeriesTotals(series.hands, totals, series.won, [0] * len(totals))
+        return replace(series, totals=totals, faults=[0] * len(totals))

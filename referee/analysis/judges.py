@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from referee.analysis.adjusted import Luck
 from referee.analysis.duel import DuelJudge
 from referee.schedule.designs import Duel
 from referee.store.reader import Results
@@ -39,8 +40,10 @@ class FixedLength:
         return [played]
 
 
-def judge_of(results: Results) -> Judge:
+def judge_of(results: Results, luck: Luck | None = None) -> Judge:
     plan = results.plan
+    if isinstance(plan.design, Duel) and luck:
+        return DuelJudge(plan, plan.design, luck.summaries, luck.league.measure)
     if isinstance(plan.design, Duel):
         return DuelJudge(plan, plan.design, results.summaries())
     return FixedLength(plan.match_count, results.round.stored)

@@ -11,7 +11,7 @@ from referee.analysis.bounds import DOUBT, AnytimeBounds, Bounds
 from referee.analysis.observations import observe
 from referee.analysis.spread import Error, Spread
 from referee.game.series import series_winners
-from referee.schedule.measures import within
+from referee.schedule.measures import Measure, within
 from referee.schedule.plan import Plan
 from referee.store.connection import Damaged
 from referee.store.reader import Results
@@ -59,8 +59,10 @@ class Pair(NamedTuple):
 class Tally:
     """Running sums, which take matches in any order."""
 
-    def __init__(self, plan: Plan, names: Mapping[int, str]) -> None:
-        self.plan, self.measure = plan, plan.measure
+    def __init__(
+        self, plan: Plan, names: Mapping[int, str], measure: Measure | None = None
+    ) -> None:
+        self.plan, self.measure = plan, measure or plan.measure
         self.by_entry = {
             entry: Standing(entry, names[entry], version, plan.previous_ranks.get(entry))
             for entry, version in plan.lineup.items()
@@ -115,8 +117,14 @@ class Tally:
 class League(Tally):
     """`standings` is in order of rank."""
 
-    def __init__(self, plan: Plan, names: Mapping[int, str], summaries: Iterable[Summary]) -> None:
-        super().__init__(plan, names)
+    def __init__(
+        self,
+        plan: Plan,
+        names: Mapping[int, str],
+        summaries: Iterable[Summary],
+        measure: Measure | None = None,
+    ) -> None:
+        super().__init__(plan, names, measure)
         self.bounds = AnytimeBounds(self.measure.guard * self.unit) if plan.sequential else Bounds()
         self.apart: set[tuple[int, int]] = set()  # entries, the one that is surely ahead first
         for summary in summaries:

@@ -26,7 +26,7 @@ jobs = click.option(
     "--jobs",
     type=click.IntRange(1, 1024),
     metavar="N",
-    help="Matches to play at once.  [default: one a core]",
+    help="Matches to work on at once.  [default: one a core]",
 )
 cluster = click.option(
     "--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."
@@ -63,4 +63,7 @@ round_number = click.option(
 )
 sandbox = click.option(
     "--sandbox", is_flag=True, default=None, help="Confine bots and their builds with bubblewrap."
+)
+luck = click.option(
+    "--luck", is_flag=True, help="Also give each bot's luck, and results with luck taken out."
 )

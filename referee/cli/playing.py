@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from referee.cli import options
-from referee.cli.running import running, show
+from referee.cli.running import expect_luck, running, show
 from referee.errors import BadInput
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _RUN_OPTIONS = [
     options.rules,
     options.table_size,
     options.style,
+    options.luck,
     options.strict,
     options.sandbox,
     options.uploads,
@@ -65,8 +66,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     if files and len(entries) > 1:
         raise BadInput(f"{files[0]} is a tournament file: give it alone, or give only bots")
     bots = None if files else list(entries)
-    path = _start(read_draft(Path(files[0]) if files else None, given | {"bots": bots}), **how)
-    show(path, style)
+    _start(read_draft(Path(files[0]) if files else None, given | {"bots": bots}), style, **how)
 
 
 @click.command(short_help="Find out whether one bot is better than another.")
@@ -109,7 +109,7 @@ def duel(
     from referee.jobs.duel import draft_duel
 
     how = _take_how(given)
-    show(_start(draft_duel(rivals, company, given, margin, max_hands), **how), style)
+    _start(draft_duel(rivals, company, given, margin, max_hands, how["luck"]), style, **how)
 
 
 @click.command(short_help="Compare bots against one field, on the same deals.")
@@ -135,7 +135,7 @@ def gauntlet(
     from referee.jobs.gauntlet import draft_gauntlet
 
     how = _take_how(given)
-    show(_start(draft_gauntlet(candidates, against, given), **how), style)
+    _start(draft_gauntlet(candidates, against, given), style, **how)
 
 
 @click.command(short_help="Finish an interrupted run.")
@@ -152,7 +152,7 @@ def resume(
 
     with running(path, jobs, cluster) as job:
         resume(job, allow_changed=allow_changed)
-    show(path, style)
+    show(path, style, False, jobs)
 
 
 @click.command(short_help="Play against bots yourself.")
@@ -193,19 +193,27 @@ def play(
 
 def _take_how(given: dict[str, Any]) -> dict[str, Any]:
     """Removes the options that say how to play, which leaves those that say what to play."""
-    return {key: given.pop(key) for key in ("out", "jobs", "cluster", "strict")}
+    return {key: given.pop(key) for key in ("out", "jobs", "cluster", "strict", "luck")}
 
 
 def _start(
-    draft: Draft, out: Path | None, jobs: int | None, cluster: str | None, strict: bool
-) -> Path:
+    draft: Draft,
+    style: str,
+    out: Path | None,
+    jobs: int | None,
+    cluster: str | None,
+    strict: bool,
+    luck: bool,
+) -> None:
     from referee.jobs.run import start
     from referee.store.files import new_path
 
+    if luck:
+        expect_luck(draft.settings.rules)
     path = out or new_path(draft.settings.name)
     with running(path, jobs, cluster, strict) as job:
         start(job, draft)
-    return path
+    show(path, style, luck, jobs)
 
 
 COMMANDS = [run, duel, gauntlet, resume, play]

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from referee.cli import options
+from referee.cli.running import weigh
 from referee.errors import BadInput
 
 
@@ -22,6 +23,8 @@ from referee.errors import BadInput
 @options.round_number
 @click.option("--only", metavar="NAME", multiple=True, help="Rank these bots alone. Repeatable.")
 @click.option("--without", metavar="NAME", multiple=True, help="Leave this bot out. Repeatable.")
+@options.luck
+@options.jobs
 def table(
     path: Path,
     view: str,
@@ -30,6 +33,8 @@ def table(
     round_number: int | None,
     only: tuple[str, ...],
     without: tuple[str, ...],
+    luck: bool,
+    jobs: int | None,
 ) -> None:
     """Prints a table from a results file, even while its run is going on."""
     from referee.analysis.narrowing import narrow
@@ -38,15 +43,19 @@ def table(
 
     if view == "league" and bot is not None:
         raise BadInput("--bot goes with --view pairs or --view faults")
+    if view == "faults" and luck:
+        raise BadInput("--luck goes with --view league or --view pairs")
     with open_results(path) as results:
         if round_number is not None:
             results.go_back_to(round_number)
         if only or without:
             narrow(results, only, without)
         if view == "league":
-            print(league.show(results, style), end="")
+            print(league.show(results, style, weigh(results, luck, jobs)), end="")
+        elif view == "pairs":
+            print(pairs.show(results, style, bot, weigh(results, luck, jobs)), end="")
         else:
-            print((pairs if view == "pairs" else faults).show(results, style, bot), end="")
+            print(faults.show(results, style, bot), end="")
 
 
 @click.command(short_help="Show one hand move by move, or feed it to a bot.")
@@ -189,16 +198,22 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
     is_flag=True,
     help="Show what bots wrote even if they were sandboxed. It can quote their source.",
 )
+@options.luck
+@options.jobs
 def report(
     path: Path,
     out: Path | None,
     hand_ids: tuple[str, ...],
     round_number: int | None,
     with_logs: bool,
+    luck: bool,
+    jobs: int | None,
 ) -> None:
     """Writes one HTML file that works offline: standings, charts, faults, rules and replays."""
     from referee.display.report import page
+    from referee.display.report.templating import save
     from referee.display.text import plain
+    from referee.store.files import check_unused
     from referee.store.reader import open_results
 
     with open_results(path) as results:
@@ -206,7 +221,8 @@ def report(
             results.go_back_to(round_number)
         out = out or path.with_suffix(".html")
         asked = [results.find_hand(text) for text in hand_ids]
-        page.write(results, out, asked, with_logs=with_logs)
+        check_unused(out)
+        save(page.render(results, asked, with_logs=with_logs, luck=weigh(results, luck, jobs)), out)
     print(plain(out))
 
 

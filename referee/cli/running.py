@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,11 @@ from referee.cli.signals import stop_cleanly
 from referee.errors import CannotContinue, Stopped
 
 if TYPE_CHECKING:
+    from referee.analysis.adjusted import Luck
+    from referee.game.rules import Rules
     from referee.jobs.watcher import Run
     from referee.schedule.plan import Settling
+    from referee.store.reader import Results
 
 
 @contextmanager
@@ -36,7 +40,29 @@ def running(
         raise
 
 
-def show(path: Path, style: str, settling: Settling | None = None) -> None:
+def expect_luck(rules: Rules) -> None:
+    """Refuses `--luck` before anything is played, if it cannot be had afterwards."""
+    from referee.analysis.adjusted import require_scores
+
+    require_scores(rules)
+    import_module("referee.jobs.luck")
+
+
+def weigh(results: Results, wanted: bool, jobs: int | None) -> Luck | None:
+    if not wanted:
+        return None
+    expect_luck(results.plan.rules)
+    from referee.display.progress import Progress
+    from referee.host import cores
+    from referee.jobs.luck import luck_of
+
+    with Progress() as progress:
+        return luck_of(results, jobs or cores.available(), progress)
+
+
+def show(
+    path: Path, style: str, lucky: bool, jobs: int | None, settling: Settling | None = None
+) -> None:
     from msgspec.structs import replace
 
     from referee.display import league
@@ -47,7 +73,8 @@ def show(path: Path, style: str, settling: Settling | None = None) -> None:
     with open_results(path) as results:
         if settling and results.plan.settling != settling:  # there was nothing to play for it
             results.plan = replace(results.plan, settling=settling, sequential=True)
-        own = telling_of(results).result(style)
+        luck = weigh(results, lucky or results.plan.design.needs_luck, jobs)
+        own = telling_of(results, luck).result(style)
         if own or style == "csv":  # these have no other place for it
             print(f"Results: {plain(path)}", file=sys.stderr)
-        print(own or league.show(results, style), end="")
+        print(own or league.show(results, style, luck), end="")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from referee.cli import options
-from referee.cli.running import running, show
+from referee.cli.running import expect_luck, running, show
 from referee.errors import BadInput
 
 _MOST = 1_000_000_000
@@ -45,6 +45,7 @@ _MOST = 1_000_000_000
 @click.option("--dry-run", is_flag=True, help="Say what would be played, and change nothing.")
 @options.jobs
 @options.style
+@options.luck
 @options.strict
 @options.uploads
 @options.install_requirements
@@ -60,6 +61,7 @@ def update(
     dry_run: bool,
     jobs: int | None,
     style: str,
+    luck: bool,
     strict: bool,
     cluster: str | None,
     **flags: Any,
@@ -73,15 +75,19 @@ def update(
     from referee.display import preview
     from referee.jobs import update
     from referee.jobs.rereading import Amendments
+    from referee.store.reader import open_results
 
     if not places and (margin is not None or max_hands):
         raise BadInput("--margin and --max-hands go with --settle")
     if margin is not None and not 0 <= margin <= _MOST:
         raise BadInput(f"--margin must be from 0 to {_MOST:,}")
     request = update.Request(Amendments(add, drop, flags), fresh, places, margin, max_hands)
+    if luck:
+        with open_results(path) as results:
+            expect_luck(results.plan.rules)
     with running(path, jobs, cluster, strict) as job:
         if dry_run:
             print(preview.show(update.preview(job, request), style), end="")
             return
         settling = update.update(job, request)
-    show(path, style, settling)
+    show(path, style, luck, jobs, settling)

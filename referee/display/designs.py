@@ -5,13 +5,18 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
+from referee.analysis.adjusted import Luck
 from referee.analysis.duel import DuelJudge
 from referee.analysis.gauntlet import Mark, marks
+from referee.analysis.judges import judge_of
 from referee.analysis.standings import League, Standing
 from referee.display import duel, gauntlet
 from referee.display.grid import Grid
+from referee.display.luck import beside
 from referee.schedule.designs import Duel, Gauntlet
 from referee.store.reader import Results
+
+_BY_LUCK = "The duel stopped by its scores with luck taken out: add --luck for that verdict."
 
 
 class Verdict(NamedTuple):
@@ -25,8 +30,8 @@ class Telling:
 
     caveat = ""  # about the table's intervals
 
-    def __init__(self, results: Results) -> None:
-        self.results = results
+    def __init__(self, results: Results, luck: Luck | None = None) -> None:
+        self.results, self.luck = results, luck
         self.planned: int | None = results.plan.match_count
         self.settings: dict[str, Any] = {}  # the design's own
 
@@ -35,7 +40,7 @@ class Telling:
         return League.of(self.results)
 
     def grid(self, usual: Grid) -> Grid:
-        return usual
+        return beside(usual, self.league, self.luck) if self.luck else usual
 
     def key(self) -> str:
         """How to read the table."""
@@ -44,7 +49,7 @@ class Telling:
 
     def fields(self, bot: Standing) -> dict[str, Any]:
         """What a standing adds in JSON and CSV."""
-        return {}
+        return self.luck.of(bot)._asdict() if self.luck else {}
 
     def csv_rows(self, usual: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return usual
@@ -65,10 +70,12 @@ class Telling:
 class _DuelTelling(Telling):
     caveat = "The duel's own verdict is stricter, since it was checked as play went on."
 
-    def __init__(self, results: Results, design: Duel) -> None:
-        super().__init__(results)
+    def __init__(self, results: Results, luck: Luck | None, design: Duel) -> None:
+        super().__init__(results, luck)
         self.planned, self.settings = None, asdict(design)
-        self._judge = DuelJudge(results.plan, design, results.summaries())
+        judge = judge_of(results, luck)
+        assert isinstance(judge, DuelJudge)
+        self._judge, self._hint = judge, [_BY_LUCK] * (design.luck and not luck)
 
     def result(self, style: str) -> str:
         return duel.show(self.results, self._judge, style)
@@ -76,7 +83,8 @@ class _DuelTelling(Telling):
     def verdict(self) -> Verdict:
         results, judge = self.results, self._judge
         lead = duel.sentence(results, judge, of_leader=True)
-        return Verdict(duel.headline(results, judge), [duel.sentence(results, judge)], lead)
+        said = [duel.sentence(results, judge), *self._hint]
+        return Verdict(duel.headline(results, judge), said, " ".join([lead, *self._hint]))
 
     def contenders(self, league: League) -> list[Standing]:
         return [league.by_entry[entry] for entry in duel.leader_first(self._judge)]
@@ -85,23 +93,27 @@ class _DuelTelling(Telling):
 class _GauntletTelling(Telling):
     caveat = "Candidates never met: each gap is between their results against the field."
 
-    def __init__(self, results: Results, design: Gauntlet) -> None:
-        super().__init__(results)
+    def __init__(self, results: Results, luck: Luck | None, design: Gauntlet) -> None:
+        super().__init__(results, luck)
         self._field = [results.names[entry] for entry in design.field]
         self._design, self.settings = design, {"against": ", ".join(self._field)}
 
     @cached_property
     def _marks(self) -> dict[int, Mark]:
+        if self.luck:
+            return marks(self.luck.league, self.luck.summaries)
         return marks(self.league, self.results.summaries())
 
     def grid(self, usual: Grid) -> Grid:
-        return gauntlet.grid(self.league, self._marks, usual.title)
+        return gauntlet.grid(self.league, self._marks, usual.title, self.luck)
 
     def key(self) -> str:
-        return gauntlet.key(self.league, self._field)
+        return gauntlet.key(self.league, self._field) + " Both have luck taken out." * bool(
+            self.luck
+        )
 
     def fields(self, bot: Standing) -> dict[str, Any]:
-        return gauntlet.fields(self._marks[bot.entry])
+        return gauntlet.fields(self._marks[bot.entry]) | super().fields(bot)
 
     def csv_rows(self, usual: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return gauntlet.gradebook(self.league, self._marks, usual, list(self._design.field_names))
@@ -111,8 +123,10 @@ class _GauntletTelling(Telling):
         return Verdict(headline, [sentence])
 
 
-def telling_of(results: Results) -> Telling:
+def telling_of(results: Results, luck: Luck | None = None) -> Telling:
     design = results.plan.design
     if isinstance(design, Gauntlet):
-        return _GauntletTelling(results, design)
-    return _DuelTelling(results, design) if isinstance(design, Duel) else Telling(results)
+        return _GauntletTelling(results, luck, design)
+    return (
+        _DuelTelling(results, luck, design) if isinstance(design, Duel) else Telling(results, luck)
+    )

@@ -5,6 +5,7 @@ from typing import Any
 from referee.analysis.duel import LEAST_SERIES, DuelJudge
 from referee.display.grid import Grid, as_csv, as_json
 from referee.display.text import count, listed, paragraph, plain
+from referee.schedule.measures import Adjusted
 from referee.store.reader import Results
 
 
@@ -13,6 +14,8 @@ def show(results: Results, judge: DuelJudge, style: str) -> str:
     fields: dict[str, Any] = {"verdict": judge.verdict, "advantage": judge.advantage}
     fields |= {"low": low, "high": high, "hands": judge.hands}
     fields |= {"decided_by_faults": judge.decided_by_faults, "results": str(results.path)}
+    if isinstance(judge.measure, Adjusted):
+        fields["luck"] = True
     if style == "json":
         return as_json(fields)
     if style == "csv":
@@ -64,6 +67,7 @@ def sentence(results: Results, judge: DuelJudge, *, of_leader: bool = False) -> 
         else:
             state = "Undecided" if results.complete else "Undecided so far"
             said = f"{state}: the lead of {first} over {second} is {gap} {measure} {interval}"
+    hands += " with luck taken out" * isinstance(judge.measure, Adjusted)
     return f"{said}, over {hands}{_faults(results, judge, first, way)}."
 
 

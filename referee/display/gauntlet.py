@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from referee.analysis.adjusted import Luck
 from referee.analysis.gauntlet import Estimate, Mark
 from referee.analysis.standings import League
 from referee.display.grid import Grid
@@ -25,15 +26,17 @@ def fields(mark: Mark) -> dict[str, float | None]:
     }
 
 
-def grid(league: League, marks: Mapping[int, Mark], title: str) -> Grid:
+def grid(league: League, marks: Mapping[int, Mark], title: str, luck: Luck | None) -> Grid:
     measure, rows = league.measure, []
     for bot in league.standings:
         gap, advantage = marks[bot.entry]
         cells = ["-", "-"] if bot is league.bots[0] else _cells(measure, gap)
-        row = [str(bot.rank), bot.bot, str(bot.hands), measure.write(bot.mean), *cells]
-        rows.append([*row, *_cells(measure, advantage), str(bot.faults)])
+        row = [str(bot.rank), bot.bot, str(bot.hands), measure.write(bot.mean)]
+        row += [measure.write(luck.of(bot).luck, signed=True)] if luck else []
+        rows.append([*row, *cells, *_cells(measure, advantage), str(bot.faults)])
     mean = "series\nshare" if measure.percent else "per\nhand"
-    headings = ["rank", "bot", "hands", mean, "gap", "95%\n±", "over\nfield", "95%\n±", "faults"]
+    headings = ["rank", "bot", "hands", mean, *["luck"] * bool(luck)]
+    headings += ["gap", "95%\n±", "over\nfield", "95%\n±", "faults"]
     return Grid(headings, rows, {1}, title)
 
 

@@ -4,10 +4,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from referee.analysis.adjusted import Luck
 from referee.analysis.settling import places
 from referee.analysis.standings import League, Standing
 from referee.display.designs import Telling, telling_of
 from referee.display.grid import Grid, as_csv, as_json
+from referee.display.luck import notes as luck_notes
 from referee.display.rules import in_brief
 from referee.display.text import command, count, listed
 from referee.entries.manifest import Excluded
@@ -19,8 +21,8 @@ _FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
 _SKIPPED = 5
 
 
-def show(results: Results, style: str) -> str:
-    telling = telling_of(results)
+def show(results: Results, style: str, luck: Luck | None = None) -> str:
+    telling = telling_of(results, luck)
     league = telling.league
     if style == "json":
         return as_json(_whole(telling))
@@ -91,6 +93,8 @@ def notes(telling: Telling, league: League, key: str = "") -> list[str]:
     if plan.settling and results.complete:
         lines.append(_settled(league, plan.settling))
     lines.append(key or Telling.key(telling))
+    if telling.luck:
+        lines += luck_notes(league)
     if plan.sequential:
         lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
     lines.append(f"Rules: {in_brief(plan.rules)}.")
@@ -166,6 +170,7 @@ def _whole(telling: Telling) -> dict[str, Any]:
         "skipped": [asdict(one) for one in plan.skipped],
         "turned_away": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.turned_away],
         **settled,
+        **({"luck": True} if telling.luck else {}),
     }
 
 

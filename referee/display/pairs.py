@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from referee.analysis.adjusted import Luck
 from referee.analysis.standings import League, Pair
 from referee.display.grid import Grid, as_csv, as_json
 from referee.display.text import columns, paragraph, plain
@@ -13,8 +14,8 @@ _COLUMNS = 60
 _NAME = 14
 
 
-def show(results: Results, style: str, only: str | None) -> str:
-    league = League.of(results)
+def show(results: Results, style: str, only: str | None, luck: Luck | None = None) -> str:
+    league = luck.league if luck else League.of(results)
     pairs = league.pairs()
     if only is not None:
         entry = results.find_bot(only)
@@ -25,7 +26,7 @@ def show(results: Results, style: str, only: str | None) -> str:
         return as_json({"pairs": [dict(zip(_FIELDS, row, strict=True)) for row in values]})
     if style == "csv":
         return as_csv(_FIELDS, values)
-    title = f"{results.plan.name}: head to head"
+    title = f"{results.plan.name}: head to head" + ", with luck taken out" * bool(luck)
     if style != "text" or only is not None or len(league.bots) <= _MOST_LISTED:
         return _grid(league, pairs, title).render(style)
     neighbours = {(one.entry, other.entry) for one, other in pairwise(league.standings)}

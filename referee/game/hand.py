@@ -58,7 +58,7 @@ class Hand:
         self.wilds = [rules.first_wild] * players
         self.uncalled: frozenset[int] = frozenset()  # seats due a last-card draw
         self._moves = 0
-        self._drawn = 0  # by choice or need, this turn
+        self.drawn = 0  # by choice or need, this turn
         self._newest = ""  # the card drawn last
         # Passes in a row by seats that took and owed nothing. Taking or owing a card sets it
         # to -1, so that a pass later in the same turn only brings it back to 0.
@@ -105,7 +105,7 @@ class Hand:
             return
         if turn_over:
             self.seat = (self.seat + self.direction) % rules.players
-            self._drawn = 0
+            self.drawn = 0
             if self.seat in self.uncalled:
                 self.uncalled -= {self.seat}
                 self._take(rules.last_card_draw, "last_card")
@@ -126,7 +126,7 @@ class Hand:
         else:
             fits = {}
         legal: list[str] = []
-        drawn = self._drawn
+        drawn = self.drawn
         if drawn and rules.play_drawn_only:
             legal += fits.get(self._newest, ())
         else:
@@ -200,7 +200,7 @@ class Hand:
         else:
             self._take_one(None)
             if self.rules.play_after_draw:
-                self._drawn += 1
+                self.drawn += 1
                 self._passes = -1
                 return False
         self._passes = 0

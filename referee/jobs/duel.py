@@ -22,6 +22,7 @@ def draft_duel(
     flags: dict[str, Any],
     margin: float | None,
     max_hands: int,
+    luck: bool = False,
 ) -> Draft:
     if len(rivals) != 2:
         raise BadInput(f"a duel is between two bots, not {len(rivals)}")
@@ -45,7 +46,7 @@ def draft_duel(
         find_bot(reference, intake)
     settings, _, entries = read_draft(None, flags | {"bots": [*rivals, *others], "series": 10})
     rules = settings.rules
-    duel = Duel(measure_for(rules).margin if margin is None else margin, max_hands)
+    duel = Duel(measure_for(rules).margin if margin is None else margin, max_hands, luck)
     seatings = duel.possible_tables(len(entries.bots), size) * size
     least_hands = seatings * (1 if rules.target else rules.hands)
     if max_hands < least_hands:

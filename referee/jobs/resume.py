@@ -39,7 +39,8 @@ def resume(run: Run, *, allow_changed: bool) -> None:
                 output.seal()
                 return
             bots = {version.entry: version.bot for version in versions}
-            with workers_for(run, list(bots.values()), pool) as workers:
+            luck = plan.design.needs_luck
+            with workers_for(run, list(bots.values()), pool, luck=luck) as workers:
                 output.revise(plan, versions)
                 play_round(run, output, workers, bots)
 

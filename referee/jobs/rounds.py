@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -53,9 +54,12 @@ def located(plan: Plan, results: Path) -> Plan:
 
 
 @contextmanager
-def workers_for(run: Run, bots: list[Bot], pool: Pool) -> Iterator[Workers]:
+def workers_for(run: Run, bots: list[Bot], pool: Pool, *, luck: bool = False) -> Iterator[Workers]:
     if run.cluster is None:
-        yield lambda jobs: pool.map_runs(play_next, jobs)
+        play = play_next
+        if luck:
+            from referee.jobs.luck import play_and_weigh as play
+        yield lambda jobs: pool.map_runs(play, jobs)
         pool.each(finish)
         return
     from referee.workers.cluster import Cluster
@@ -98,9 +102,16 @@ class _Round:
     def play(self, workers: Workers) -> None:
         plan, bots, watcher = self._plan, self._bots, self._run.watcher
         with open_results(self._run.path) as results:
-            done, judge = set(results.match_ids()), judge_of(results)
+            done, luck = set(results.match_ids()), None
+            matches = partial(workers, jobs_for(plan, bots, done))
+            if plan.design.needs_luck:
+                from referee.jobs.luck import all_weighed, luck_of
+
+                luck = luck_of(results, self._run.jobs, watcher)
+                matches = partial(all_weighed, plan, matches())
+            judge = judge_of(results, luck)
             watcher.stage("Playing", judge.planned, results.round.stored)
-        for played in () if judge.over else workers(jobs_for(plan, bots, done)):
+        for played in () if judge.over else matches():
             if batch := judge.take(played):
                 self._output.store(batch)
                 watcher.advance(judge.so_far)

@@ -35,7 +35,7 @@ def start(run: Run, draft: Draft) -> None:
         versions = [
             Version(entry, 1, bot, beside, own[bot.name].source) for entry, bot in enumerate(bots)
         ]
-        with workers_for(run, bots, pool) as workers:
+        with workers_for(run, bots, pool, luck=design.needs_luck) as workers:
             files.make_folder_for(run.path)
             with files.sole_writer(run.path):
                 writer.create(run.path, plan, versions, {name: own[name].written for name in own})

@@ -1,43 +1,21 @@
 """CMA-ES over a bot's parameters, each of whose ranges is scaled to run from 0 to 1."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from hashlib import sha256
 from math import floor, log, log10
 from typing import NamedTuple
 
 from referee.entries.manifest import Bot
 from referee.errors import BadInput
+from referee.extras import from_extra
+
+with from_extra("lab", "tune needs cmaes and numpy"):
+    import numpy as np
+    from cmaes import CMA
 
 _FIRST_STEP = 0.25
 _FEWEST_CANDIDATES = 10  # more than is usual, since their scores are noisy
 _DIGITS = 3  # of a range
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """numpy starts threads as it loads, and our workers are forked. Bots keep the user's values."""
-    names = "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"
-    before = {name: os.environ[name] for name in names if name in os.environ}
-    os.environ.update(dict.fromkeys(names, "1"))
-    try:
-        yield
-    finally:
-        for name in names:
-            del os.environ[name]
-        os.environ.update(before)
-
-
-try:
-    with _one_thread():
-        import numpy as np
-        from cmaes import CMA
-except ImportError:
-    raise BadInput(
-        "tune needs cmaes and numpy, which are in the extra named lab: "
-        'run pip install ".[lab]" in the referee checkout'
-    ) from None
 
 
 class _Axis(NamedTuple):

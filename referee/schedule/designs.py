@@ -25,6 +25,11 @@ class _Design(Struct, frozen=True):
     table_by_table: ClassVar[bool] = True  # numbered so, its matches may be played in any order
     keeps_deals: ClassVar[bool] = False  # from round to round, so that its seed stays in use
 
+    @property
+    def needs_luck(self) -> bool:
+        """Whether each match's luck must be known as soon as it is played."""
+        return False
+
     def among(self, origins: Origins, entries: Mapping[str, int], series: int) -> Self:
         """As it stands for a round with these entries, by name, and so many series."""
         return self
@@ -84,6 +89,11 @@ class Duel(_Design, frozen=True, tag="duel"):
     table_by_table: ClassVar[bool] = False
     margin: float
     max_hands: int
+    luck: bool = False  # whether it stops by the adjusted scores
+
+    @property
+    def needs_luck(self) -> bool:
+        return self.luck
 
     def tables(self, entries: Sequence[int], settings: Settings) -> list[Table]:
         first, second, *company = entries

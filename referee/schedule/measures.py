@@ -4,6 +4,7 @@ Points are whole numbers, so that equal bots come out exactly equal.
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from math import inf, sqrt
 
 from referee.game.match import SeriesTotals
@@ -12,6 +13,7 @@ from referee.game.rules import Rules
 from referee.game.series import series_winners
 
 WHOLE_SERIES = 840  # any number of seats up to 8 can share it evenly
+LUCK_PARTS = 10_000  # of a point
 
 
 class Measure(ABC):
@@ -60,6 +62,27 @@ class Score(Measure):
 
     def points(self, series: SeriesTotals) -> list[int]:
         return series.totals
+
+
+@dataclass
+class LuckyTotals(SeriesTotals):
+    luck: list[int]  # what it added to each total, in `LUCK_PARTS`
+
+
+class Adjusted(Score):
+    """The score with luck taken out, for series whose luck is known."""
+
+    step = LUCK_PARTS
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules)
+        self.unit *= LUCK_PARTS
+        self.mean_range = -inf, inf
+
+    def points(self, series: SeriesTotals) -> list[int]:
+        assert isinstance(series, LuckyTotals)
+        both = zip(series.totals, series.luck, strict=True)
+        return [total * LUCK_PARTS - luck for total, luck in both]
 
 
 class ShareOfSeries(Measure):

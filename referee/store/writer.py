@@ -9,7 +9,6 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
@@ -180,7 +179,8 @@ def open_writer(path: Path, notice: Callable[[str], None]) -> Iterator[Writer]:
 def put_play(database: sqlite3.Connection, played: PlayedMatch) -> None:
     """A match's summary, hands and faults."""
     match, seats, series = played.summary
-    summary = as_json(StoredSummary(match.id, seats, [astuple(one) for one in series]))
+    totals = [(one.hands, one.totals, one.won, one.faults) for one in series]
+    summary = as_json(StoredSummary(match.id, seats, totals))
     database.execute("INSERT INTO matches (id, summary) VALUES (?, ?)", (match.id, summary))
     database.executemany(f"INSERT INTO hands VALUES ({match.id:d}{', ?' * 9})", played.hands)
     database.executemany(

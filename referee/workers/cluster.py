@@ -20,17 +20,13 @@ from referee.entries.admission import Trial, try_out
 from referee.entries.files import own_files
 from referee.entries.manifest import Bot, Excluded
 from referee.errors import BadInput, CannotContinue
+from referee.extras import from_extra
 from referee.store.records import PlayedMatch
 from referee.workers.play import MatchJob, Worker
 from referee.workers.pool import TICK_SECONDS
 
-try:
+with from_extra("cluster", "--cluster needs Dask"):
     import distributed
-except ImportError:
-    raise BadInput(
-        "--cluster needs Dask, which is in the extra named cluster: "
-        'run pip install ".[cluster]" in the referee checkout'
-    ) from None
 
 _CONNECT_SECONDS = 10
 _TASKS_A_THREAD = 2

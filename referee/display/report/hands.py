@@ -28,6 +28,8 @@ class Pick(NamedTuple):
     why: str
     twin: HandId | None = None  # the same deal in another seating
     bot: int | None = None  # whose ordinary hand it is
+    move: int = 0  # to open at
+    seat: int | None = None  # whose view to open in
 
 
 class Shelf(NamedTuple):
@@ -40,10 +42,13 @@ class Shelf(NamedTuple):
 class Library:
     """`quoted` is the entries whose faults may be told in full, since those quote the bot."""
 
-    def __init__(self, results: Results, hide: PathHider, quoted: Collection[int]) -> None:
+    def __init__(
+        self, results: Results, hide: PathHider, quoted: Collection[int], *, luck: bool = False
+    ) -> None:
         self.shelves: list[Shelf] = []
         self.replays: dict[str, dict[str, Any]] = {}
         self._results, self._hide, self._quoted = results, hide, quoted
+        self._luck = luck
         self._ink = Ink(symbols=True, colour=False, faces=faces_for(results.plan.rules))
 
     def add_league(
@@ -71,6 +76,9 @@ class Library:
         self._shelve("Worst hands", how, sets, _EVENTS_A_SHELF)
         how = "Your first fault of each sort."
         self._shelve("Faults", how, map(self._fault, faults), _EVENTS_A_SHELF)
+
+    def add_examples(self, title: str, picks: list[Pick]) -> None:
+        self._shelve(title, "", ([pick] for pick in picks), _EVENTS_A_SHELF)
 
     def _shelve(self, title: str, how: str, sets: Iterable[list[Pick]], room: float) -> None:
         """Takes each set of hands whole or not at all."""
@@ -142,6 +150,20 @@ class Library:
             "winner": hand.outcome.winner,
             "penalties": hand.outcome.penalties,
             "scores": scores,
+        } | (self._moments(wanted) if self._luck else {})
+
+    def _moments(self, wanted: HandId) -> dict[str, Any]:
+        from referee.analysis.luck import dealt_in, moments
+
+        results, rules = self._results, self._results.plan.rules
+        dealt = dealt_in(results, results.match(wanted.match))
+        return {
+            "moments": [
+                [[round(x, 2) for x in scores], luck and [round(rules.sign * x, 2) for x in luck]]
+                for scores, luck in moments(dealt, results.hand(wanted))
+            ],
+            "digits": 2 if rules.countdown or rules.scoring == "wins" else 1,
+            "expecting": f"Expected {'penalty' if rules.sign < 0 else 'score'}:",
         }
 
     def _move(self, frame: Frame, quoted: list[bool]) -> list[Any]:

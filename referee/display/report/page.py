@@ -6,15 +6,16 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from referee.analysis import faults
+from referee.analysis.adjusted import Luck
 from referee.analysis.profiles import profiles
 from referee.display import rules
 from referee.display.designs import telling_of
 from referee.display.league import notes, refusals
+from referee.display.luck import story
 from referee.display.report import charts, pairs, verdict
 from referee.display.report.hands import Library
 from referee.display.report.paths import PathHider
-from referee.display.report.templating import save, templates
-from referee.store.files import check_unused
+from referee.display.report.templating import templates
 from referee.store.public import public_fault, public_refusals
 from referee.store.reader import Results
 from referee.store.records import HandId
@@ -23,13 +24,10 @@ _FAULTS_A_BOT = 3
 _FAULTS_EXPLAINED = 60
 
 
-def write(results: Results, out: Path, asked: list[HandId], *, with_logs: bool = False) -> None:
-    check_unused(out)
-    save(render(results, asked, with_logs=with_logs), out)
-
-
-def render(results: Results, asked: list[HandId], *, with_logs: bool = False) -> str:
-    plan, telling = results.plan, telling_of(results)
+def render(
+    results: Results, asked: list[HandId], *, with_logs: bool = False, luck: Luck | None = None
+) -> str:
+    plan, telling = results.plan, telling_of(results, luck)
     league = telling.league
     axis = charts.Axis(league)
     records = faults.by_bot(results, _FAULTS_A_BOT)
@@ -43,7 +41,7 @@ def render(results: Results, asked: list[HandId], *, with_logs: bool = False) ->
         explained = [one._replace(fault=public_fault(one.fault)) for one in explained]
         excluded, turned_away = public_refusals(excluded), public_refusals(turned_away)
     hide = PathHider(results)
-    library = Library(results, hide, results.names if quoting else ())
+    library = Library(results, hide, results.names if quoting else (), luck=bool(luck))
     library.add_league(telling, league, explained, list(dict.fromkeys(asked)))
     met = pairs.both_ways(league)
     heat = pairs.heat_map(league, met, axis)
@@ -65,6 +63,8 @@ def render(results: Results, asked: list[HandId], *, with_logs: bool = False) ->
         opponents=pairs.opponents(league, met, axis, heat.bots),
         course=charts.course(results, league, axis),
         profiles=profiles(plan, results.summaries()),
+        luck=luck,
+        luck_story=story(league, luck) if luck else "",
         records=records,
         explained=explained,
         excluded=excluded,

@@ -20,7 +20,7 @@ from referee.store.reader import Results
 
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
 _SCRIPTS = ["elements.js", "tables.js", "opponents.js", "history.js"]
-_SCRIPTS += ["felt.js", "address.js", "viewer.js"]
+_SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
 
 
 def save(page: str, out: Path) -> None:

@@ -170,7 +170,8 @@ function feltFor(film, faces, rules, sees) {
   }
 
   function words(count) {
-    if (!count) return [film.opening];
+    const luck = expected.luck(film, count, sees);
+    if (!count) return [film.opening, ...luck];
     const { seat: mover, forced, told, faults } = moves[count - 1];
     const blame = ([seat, what]) =>
       element("span", "blame", nameOf(seat), `, ${what}. The referee moves for it. `);
@@ -181,7 +182,7 @@ function feltFor(film, faces, rules, sees) {
     ]);
     // That another seat had no choice says something of its cards.
     const note = forced && sees(mover) ? element("small", "", " (forced)") : "";
-    return [...faults.map(blame), ...deeds, note, ...consequences(count)];
+    return [...faults.map(blame), ...deeds, note, ...luck, ...consequences(count)];
   }
 
   function draw(count) {
@@ -198,6 +199,7 @@ function feltFor(film, faces, rules, sees) {
         : element("span", "unseen", `${count ? "." : ""} ${film.bots[state.turn]} to move.`);
     byId("said").replaceChildren(...words(count), next);
     byId("roles").replaceChildren(...drawRoles());
+    expected.draw(film, count, sees);
   }
 
   return { draw, words };

@@ -49,7 +49,7 @@ withData("films", ({ hands, cards, rules }) => {
   }
 
   /** Unless given a seat, the view stays with its bot, wherever that now sits. */
-  function load(move = 0, seat = undefined) {
+  function load(move = Number(chosen().dataset.move), seat = chosen().dataset.seat) {
     pause();
     const watched = film?.bots[seenBy.value];
     [loaded, film] = [picker.value, hands[picker.value]];
@@ -104,7 +104,10 @@ withData("films", ({ hands, cards, rules }) => {
     pause();
     const wanted = address.read();
     if (!wanted || !Object.hasOwn(hands, wanted.hand)) return;
-    if (wanted.hand !== picker.value) select(wanted.hand, picker);
+    const isExample = ({ value, dataset }) => value === wanted.hand && +dataset.move === wanted.move;
+    const example = wanted.move && [...picker.options].find(isExample);
+    if (example) example.selected = true;
+    else if (wanted.hand !== picker.value) select(wanted.hand, picker);
     load(wanted.move, wanted.seat);
     screenTop().scrollIntoView();
     byId("play").focus({ preventScroll: true });
