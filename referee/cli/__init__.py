@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from referee import __version__
-from referee.cli import auditing, authoring, playing, reading, streams, tuning, updating
+from referee.cli import auditing, authoring, playing, reading, reviewing, streams, tuning, updating
 from referee.errors import BadInput, CannotContinue, Stopped
 
 _COMMANDS = [
@@ -19,6 +19,7 @@ _COMMANDS = [
     auditing.audit,
     *authoring.COMMANDS,
     tuning.tune,
+    reviewing.review,
 ]
 
 

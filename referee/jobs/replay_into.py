@@ -9,13 +9,10 @@ from trio.testing import wait_all_tasks_blocked
 
 from referee.analysis.sent import Asked, sent
 from referee.analysis.stored_moves import faults_by_hand
-from referee.entries import copies, manifest
-from referee.entries.build import require_built
 from referee.entries.locations import locate
 from referee.entries.manifest import Bot
-from referee.entries.references import find_bot
 from referee.entries.samples import home_of, program_of
-from referee.entries.versions import fingerprint, has_changed
+from referee.entries.versions import has_changed
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.host.event_loop import run_async
@@ -24,7 +21,7 @@ from referee.host.log import Log
 from referee.host.player import Player, hosting
 from referee.host.sandbox import Sandbox
 from referee.jobs.debugging import debugging
-from referee.jobs.rounds import located
+from referee.jobs.guests import built, guest_named, sandbox_for, versions_of
 from referee.store.reader import Results
 from referee.store.records import HandId
 
@@ -51,12 +48,7 @@ def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tupl
     record = results.match(hand.match)
     versions = map(results.version, record.entries, record.versions)
     seated = [locate(version, results.path) for version in versions]
-    if into.casefold() in map(str.casefold, results.names.values()):
-        entry = results.find_bot(into)
-        newest = results.versions[max(key for key in results.versions if key[0] == entry)]
-        bot = manifest.reread(locate(newest, results.path))
-    else:
-        bot = find_bot(into, results.plan.intake)
+    bot = guest_named(results, into)
     if seen_as:
         return bot, results.find_seat(hand, seen_as)
     at_fault = [f.seat for f in faults_by_hand(results.faults(hand.match))[hand[1:]]]
@@ -76,21 +68,11 @@ def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tupl
 
 def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: Listener) -> bool:
     """Returns whether the bot got through without a fault."""
-    plan, record = located(results.plan, results.path), results.match(last.match)
+    plan, record = results.plan, results.match(last.match)
     faults = faults_by_hand(results.faults(last.match))[last[1:]]
     if any(found.seat == seat and found.fault.kind == "out" for found in faults):
         raise BadInput(f"seat {seat} sat out hand {last}, so it was sent nothing")
-    packed = fingerprint(bot, None) if bot.kind == "archive" else None  # under any file name
-    own = [
-        version
-        for version in results.versions.values()
-        if bot.path in (version.bot.path, locate(version, results.path).path)
-        or version.bot.fingerprint == packed
-    ]
-    # An entry that played in the sandbox is no more trusted now.
-    sandbox = plan.sandbox if own else None
-    if sandbox:
-        sandbox.require()
+    own, sandbox = versions_of(results, bot), sandbox_for(results, bot)
     limits = replace(plan.limits, move_ms=DAY_MS, start_ms=DAY_MS)
     same = [
         version.number
@@ -113,10 +95,8 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
                     return False
         return True
 
-    with copies.unpacked(bot) as ready:
-        require_built(ready, limits, sandbox)
-        with debugging(sandbox) as confined:
-            return run_async(feed, ready, confined)
+    with built(bot, limits, sandbox) as ready, debugging(sandbox) as confined:
+        return run_async(feed, ready, confined)
 
 
 async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:

@@ -1,0 +1,53 @@
+"""The command that compares a bot's choices with a coach's."""
+
+from pathlib import Path
+
+import click
+
+from referee.cli import options
+from referee.cli.signals import stop_cleanly
+
+
+@click.command(short_help="Say where a bot's points go, going by a coach.")
+@options.results
+@click.argument("name", metavar="BOT")
+@click.option("--coach", metavar="BOT", required=True, help="Any bot, or an entry's name.")
+@click.option(
+    "--max-hands",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Review a sample of about this many.  [default: all]",
+)
+@options.round_number
+@options.sandbox
+@options.jobs
+@options.style
+def review(
+    path: Path,
+    name: str,
+    coach: str,
+    max_hands: int | None,
+    round_number: int | None,
+    sandbox: bool | None,
+    jobs: int | None,
+    style: str,
+) -> None:
+    """Shows the coach each position that BOT met, and prices every choice in which they differ.
+    BOT is its name in the table.
+
+    \b
+    referee review autumn.db mybot --coach sample:tracker
+    """
+    from referee.display.progress import Progress
+    from referee.display.review import show
+    from referee.host import cores
+    from referee.jobs import review
+    from referee.jobs.watcher import Run
+    from referee.store.reader import open_results
+
+    stop_cleanly()
+    lesson = review.Lesson(name, coach, round_number, max_hands, bool(sandbox))
+    with Progress() as progress:
+        found = review.review(Run(path, progress, jobs or cores.available()), lesson)
+    with open_results(path) as results:
+        print(show(results, found, style), end="")

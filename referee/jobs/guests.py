@@ -1,0 +1,55 @@
+"""A bot that is started apart from any match, to be shown stored positions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from referee.entries import copies, manifest
+from referee.entries.build import require_built
+from referee.entries.locations import locate
+from referee.entries.manifest import Bot
+from referee.entries.references import find_bot
+from referee.entries.versions import Version, fingerprint
+from referee.host.limits import Limits
+from referee.host.sandbox import Sandbox
+from referee.jobs.rounds import located
+from referee.store.reader import Results
+
+
+def guest_named(results: Results, given: str) -> Bot:
+    """An entry as its files are now, or else whatever the reference leads to."""
+    if given.casefold() not in map(str.casefold, results.names.values()):
+        return find_bot(given, results.plan.intake)
+    results.require_original(f"start {given}")
+    entry = results.find_bot(given)
+    newest = results.versions[max(key for key in results.versions if key[0] == entry)]
+    return manifest.reread(locate(newest, results.path))
+
+
+def versions_of(results: Results, bot: Bot) -> list[Version]:
+    """Those that played from this bot's place."""
+    packed = fingerprint(bot, None) if bot.kind == "archive" else None  # under any file name
+    return [
+        version
+        for version in results.versions.values()
+        if bot.path in (version.bot.path, locate(version, results.path).path)
+        or version.bot.fingerprint == packed
+    ]
+
+
+def sandbox_for(results: Results, bot: Bot, *, always: bool = False) -> Sandbox | None:
+    """An entry that played in the sandbox is no more trusted now."""
+    sandbox = located(results.plan, results.path).sandbox
+    if always:
+        sandbox = sandbox or Sandbox()
+    elif not versions_of(results, bot):
+        return None
+    if sandbox:
+        sandbox.require()
+    return sandbox
+
+
+@contextmanager
+def built(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Iterator[Bot]:
+    with copies.unpacked(bot) as ready:
+        require_built(ready, limits, sandbox)
+        yield ready
