@@ -119,6 +119,8 @@ async def _consult(results: Results, job: _Job) -> tuple[int, Advice]:
                 elif asked.move:
                     advice[asked.hand][asked.move] = move
             if answer:
-                said = f"the coach {job.coach.name} had a fault in hand {asked.hand}"
-                raise CannotContinue(f"{said}: {answer.in_brief}\n{answer.stderr}".strip())
+                raise CannotContinue(
+                    f"the coach {job.coach.name} had a fault in hand {asked.hand}: "
+                    f"{answer.in_brief}\nTo see more, give that hand to it with replay --into."
+                )
     return decisions, advice

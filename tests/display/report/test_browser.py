@@ -9,7 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from referee.analysis.replay import replay
 from referee.analysis.standings import League
-from referee.display.report.page import write
+from referee.display.report.page import render
+from referee.display.report.templating import save
 from referee.display.text import plain
 from referee.game.cards import RANKS
 from referee.game.presets import resolve
@@ -80,7 +81,7 @@ def visit(tab):
 
 def reported(path, asked=(FIRST,)):
     with open_results(path) as results:
-        write(results, path.with_suffix(".html"), list(asked))
+        save(render(results, list(asked)), path.with_suffix(".html"))
     return path.with_suffix(".html")
 
 
