@@ -10,7 +10,8 @@ import pytest
 from tests.support import ROOT
 
 BASE = {"errors", "extras", "game", "protocol", "toml_input"}
-LAYERS = ["host", "entries", "schedule", "store", "workers", "analysis", "jobs", "display", "cli"]
+LAYERS = ["host", "entries", "schedule", "store", "workers", "analysis", "jobs", "display"]
+LAYERS += ["web", "cli"]
 ALLOWED = {
     "__init__": set(),
     "__main__": {"cli"},

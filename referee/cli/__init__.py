@@ -9,7 +9,17 @@ from typing import Any
 import click
 
 from referee import __version__
-from referee.cli import auditing, authoring, playing, reading, reviewing, streams, tuning, updating
+from referee.cli import (
+    auditing,
+    authoring,
+    playing,
+    reading,
+    reviewing,
+    serving,
+    streams,
+    tuning,
+    updating,
+)
 from referee.errors import BadInput, CannotContinue, Stopped
 
 _COMMANDS = [
@@ -18,6 +28,7 @@ _COMMANDS = [
     *reading.COMMANDS,
     auditing.audit,
     *authoring.COMMANDS,
+    *serving.COMMANDS,
     tuning.tune,
     reviewing.review,
 ]

@@ -1,5 +1,6 @@
 """What is said differently of each design. The choice is made once, in `telling_of`."""
 
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from referee.display.grid import Grid
 from referee.display.luck import beside
 from referee.schedule.designs import Duel, Gauntlet
 from referee.store.reader import Results
+from referee.store.records import Summary
 
 _BY_LUCK = "The duel stopped by its scores with luck taken out: add --luck for that verdict."
 
@@ -34,10 +36,15 @@ class Telling:
         self.results, self.luck = results, luck
         self.planned: int | None = results.plan.match_count
         self.settings: dict[str, Any] = {}  # the design's own
+        self._summaries: Callable[[], Iterable[Summary]] = results.summaries
+
+    def read_ahead(self, summaries: list[Summary]) -> None:
+        """With those that count, it needs the file no more."""
+        self._summaries = lambda: summaries
 
     @cached_property
     def league(self) -> League:
-        return League.of(self.results)
+        return League(self.results.plan, self.results.names, self._summaries())
 
     def grid(self, usual: Grid) -> Grid:
         return beside(usual, self.league, self.luck) if self.luck else usual
@@ -102,7 +109,7 @@ class _GauntletTelling(Telling):
     def _marks(self) -> dict[int, Mark]:
         if self.luck:
             return marks(self.luck.league, self.luck.summaries)
-        return marks(self.league, self.results.summaries())
+        return marks(self.league, self._summaries())
 
     def grid(self, usual: Grid) -> Grid:
         return gauntlet.grid(self.league, self._marks, usual.title, self.luck)

@@ -25,7 +25,7 @@ def show(results: Results, style: str, luck: Luck | None = None) -> str:
     telling = telling_of(results, luck)
     league = telling.league
     if style == "json":
-        return as_json(_whole(telling))
+        return as_json(whole(telling))
     if style == "csv":
         rows = telling.csv_rows([_flat(bot) | telling.fields(bot) for bot in league.standings])
         return as_csv(list(rows[0]), [row.values() for row in rows])
@@ -142,7 +142,7 @@ def _radius(bot: Standing) -> float | None:
     return max(bot.mean - bot.low, bot.high - bot.mean)  # a share's is cut off at 0 and 1
 
 
-def _whole(telling: Telling) -> dict[str, Any]:
+def whole(telling: Telling) -> dict[str, Any]:
     results, league = telling.results, telling.league
     plan, settled = results.plan, {}
     if plan.settling and results.complete:

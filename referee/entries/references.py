@@ -181,6 +181,15 @@ def find_bot(reference: str, intake: Intake = Intake()) -> Bot:  # noqa: B008
     return bots[0]
 
 
+def uploaded(path: Path, name: str, intake: Intake) -> Bot | Excluded:
+    """What an entrant handed in to the site, which lies alone in its folder."""
+    if not path.suffix:
+        return Excluded(name, "hand in a .py script, or a .zip, .tar.gz or .tgz of a bot's folder")
+    if isinstance(found := _or_excluded(path, name, uploads=True), Bot):
+        return replace(found, install_requirements=intake.install_requirements)
+    return found
+
+
 def as_text(path: str | Path) -> str:
     """A file's name may hold bytes that are not text, which could be neither stored nor shown."""
     return str(path).encode(errors="surrogateescape").decode(errors="backslashreplace")

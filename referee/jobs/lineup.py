@@ -71,8 +71,11 @@ class Selector:
         for bot, source in self.untried:
             self._seat(bot, source)
 
-    def make_ready(self, names: set[str], pool: Pool) -> None:
-        """Builds and greets those of the unchanged entries that are about to play."""
+    def make_ready(self, names: set[str], pool: Pool, *, lenient: bool) -> None:
+        """Builds and greets those of the unchanged entries that are about to play.
+
+        If `lenient`, one whose copy no longer starts keeps its seat, and takes the faults.
+        """
         lineup, path = self.lineup, self._run.path
         bots = [one.bot for name, one in lineup.versions.items() if name in names - lineup.ready]
         for place, bot in enumerate(bots):
@@ -84,6 +87,9 @@ class Selector:
         for bot, tried in zip(
             bots, try_out_all(self._run, self._settings, bots, lineup.written, pool), strict=True
         ):
+            if isinstance(tried.verdict, Excluded) and lenient and bot.copy:
+                self._run.watcher.notice(f"{bot.name} no longer starts: {tried.verdict.reason}")
+                tried = tried._replace(verdict=bot)
             if isinstance(tried.verdict, Excluded):  # this machine may be what has changed
                 raise BadInput(
                     f"{bot.name} is unchanged, but no longer starts: {tried.verdict.reason}\n"

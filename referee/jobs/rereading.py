@@ -12,12 +12,13 @@ from msgspec.structs import asdict, replace
 from referee.entries.locations import locate
 from referee.entries.manifest import Bot, Excluded, Intake
 from referee.entries.params import settings_of, split
-from referee.entries.references import Entries, Reference, find_bots
+from referee.entries.references import Entries, Reference, find_bots, uploaded
 from referee.errors import BadInput, unknown
 from referee.game.rules import OPTIONS
 from referee.schedule.plan import Plan
 from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import check_size, read_settings
+from referee.store.inbox import Inbox
 from referee.store.reader import Results
 
 
@@ -64,16 +65,21 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
 
     added, dropped = list(plan.added), list(plan.dropped)
     entries = find([*references, *added])
+    handed_in = _handed_in(results, settings)
     for reference in amendments.add:
+        if returning := {name for name in handed_in if name.casefold() == reference.casefold()}:
+            dropped = [name for name in dropped if name not in returning]
+            continue
         new = find_bots(
             [reference], Path(), confined=settings.sandbox is not None, intake=settings.intake
         )
         there = {_identity(bot): bot.name for bot in entries.bots}
-        returning = {there.get(_identity(bot)) for bot in new.bots}
-        dropped = [name for name in dropped if name not in returning]
-        if new.excluded or None in returning:
+        back = {there.get(_identity(bot)) for bot in new.bots}
+        dropped = [name for name in dropped if name not in back]
+        if new.excluded or None in back:
             added.append(_from_base(reference, base))
             entries = find([*references, *added])
+    _overlay(entries, handed_in)
     names = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
     dropped += [_named(name, [*names, *results.names.values()]) for name in amendments.drop]
     entries.bots[:] = [bot for bot in entries.bots if bot.name not in dropped]
@@ -81,6 +87,26 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
     check_size(settings, len(entries.bots), plan.source or str(results.path))
     settings = replace(settings, flags=flags, added=added, dropped=sorted({*dropped}))
     return Reread(settings, entries, seed)
+
+
+def _handed_in(results: Results, settings: Settings) -> dict[str, Bot | Excluded]:
+    inbox = Inbox(results)
+    accepted = inbox.playing()
+    if accepted and not settings.sandbox:
+        raise BadInput(f"{results.path}: it has entrants' uploads, so it must stay sandboxed")
+    return {one.name: uploaded(inbox.path_of(one), one.name, settings.intake) for one in accepted}
+
+
+def _overlay(entries: Entries, handed_in: dict[str, Bot | Excluded]) -> None:
+    """An upload outranks a globbed entry of its name."""
+    names = {*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)}
+    if taken := sorted((names - entries.matched) & handed_in.keys()):
+        raise BadInput(f"{taken[0]} is an entrant's name; give the league's own bot another")
+    entries.bots[:] = [bot for bot in entries.bots if bot.name not in handed_in]
+    entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in handed_in]
+    entries.bots.extend(one for one in handed_in.values() if isinstance(one, Bot))
+    entries.excluded.extend(one for one in handed_in.values() if isinstance(one, Excluded))
+    entries.matched.update(handed_in)
 
 
 def _identity(bot: Bot) -> tuple[str, str]:

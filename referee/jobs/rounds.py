@@ -1,7 +1,7 @@
 """What every job that plays a round does: play and store what is missing."""
 
 import os
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -29,10 +29,8 @@ from referee.schedule.runs import runs
 from referee.store.reader import open_results
 from referee.store.records import HandId, PlayedMatch
 from referee.store.writer import Writer
-from referee.workers.play import MatchJob, finish, play_next
+from referee.workers.play import MatchJob, Workers, finish, play_next
 from referee.workers.pool import Pool
-
-Workers = Callable[[Iterable[list[MatchJob]]], Iterator[PlayedMatch]]
 
 
 def located(plan: Plan, results: Path) -> Plan:
@@ -103,7 +101,7 @@ class _Round:
         plan, bots, watcher = self._plan, self._bots, self._run.watcher
         with open_results(self._run.path) as results:
             done, luck = set(results.match_ids()), None
-            matches = partial(workers, jobs_for(plan, bots, done))
+            matches = partial(self._run.order, workers, jobs_for(plan, bots, done))
             if plan.design.needs_luck:
                 from referee.jobs.luck import all_weighed, luck_of
 

@@ -21,6 +21,7 @@ from referee.schedule.measures import Measure, measure_for
 from referee.schedule.plan import Plan, first_round
 from referee.schedule.tournament_file import Draft
 from referee.store.records import PlayedMatch, Summary
+from referee.workers.play import Workers
 from referee.workers.pool import Pool
 
 _CHECK_SHARE = 0.15  # of the hands, for the winner against the defaults

@@ -30,6 +30,7 @@ class Request(NamedTuple):
     places: int | None = None  # to settle
     margin: float | None = None
     max_hands: int | None = None
+    unattended: bool = False  # so no entry may stop it, and nothing need be said of an idle one
 
     def settling(self, plan: Plan) -> Settling | None:
         margin = plan.measure.margin if self.margin is None else self.margin
@@ -62,7 +63,7 @@ def update(run: Run, request: Request) -> Settling | None:
         played = _one_round(run, request, pool)
         if played == "finished" and settling and settling != resumed:
             _one_round(run, request._replace(amendments=Amendments()), pool)
-    if not played:
+    if not (played or request.unattended):
         run.watcher.notice("Nothing to play, so no round was opened.")
     return settling
 
@@ -88,13 +89,16 @@ def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "fin
         goes_on = not request.fresh and (plan.lineup, plan.series) == (last.lineup, last.series)
         finishing, due = goes_on and not results.complete, _is_due(results, last, plan)
         stored, was_written = results.plan, results.written()
+        # The same files, handed in again, are played from the newer upload.
+        paths = {one.bot.path for one in results.lineup()}
+        moved = request.unattended and paths != {one.bot.path for one in lineup.versions.values()}
     if finishing or not due:
         plan = replace(last, **{name: getattr(plan, name) for name in (*_NOTES, *_PATHS)})
     with writer.open_writer(run.path, run.watcher.notice) as output:
         if not (finishing or due):
             notes = _NOTES if stored.flags is not None else ("excluded", "turned_away", "dropped")
             if any(getattr(plan, name) != getattr(stored, name) for name in notes) or (
-                request.amendments.flags.get("series") or lineup.written != was_written
+                request.amendments.flags.get("series") or lineup.written != was_written or moved
             ):
                 output.revise(plan, lineup.versions.values(), lineup.written)
                 output.seal()
@@ -102,7 +106,7 @@ def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "fin
         if plan.fixtures or plan.settling:
             if plan.sandbox:
                 plan.sandbox.require()
-            selector.make_ready(set(lineup.versions), pool)
+            selector.make_ready(set(lineup.versions), pool, lenient=request.unattended)
         bots = {one.entry: one.bot for one in lineup.versions.values()}
         with workers_for(run, list(bots.values()), pool) as workers:
             output.revise(plan, lineup.versions.values(), lineup.written)

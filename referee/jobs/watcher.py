@@ -1,9 +1,13 @@
 """How a long job tells whoever is watching what it is doing."""
 
+from collections.abc import Callable, Iterable, Iterator
+from operator import call
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from referee.analysis.faults import Incident
+from referee.store.records import PlayedMatch
+from referee.workers.play import MatchJob, Workers
 
 
 class Watcher(Protocol):
@@ -26,3 +30,4 @@ class Run(NamedTuple):
     jobs: int
     cluster: str | None = None
     strict: bool = False
+    order: Callable[[Workers, Iterable[list[MatchJob]]], Iterator[PlayedMatch]] = call  # as given

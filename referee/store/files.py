@@ -16,6 +16,10 @@ from referee.store.connection import side_files
 _LOCK_SECONDS = 1  # the workers of a run that was just killed may hold it for a moment
 
 
+class InUse(BadInput):
+    """Another process holds the lock."""
+
+
 def new_path(name: str) -> Path:
     slug = re.sub("[^a-z0-9]+", "-", name.lower())[:30].strip("-") or "run"
     return Path("results", f"{slug}-{datetime.now():%Y%m%d-%H%M}-{secrets.token_hex(2)}.db")
@@ -72,7 +76,10 @@ def sole_writer(path: Path) -> Iterator[None]:
                 raise BadInput(f"{path}: {file.name} is in the way of its lock; move that")
             stack.enter_context(filelock.FileLock(file, timeout=_LOCK_SECONDS))
         except filelock.Timeout:
-            raise BadInput(f"{path}: another referee is writing it") from None
+            raise InUse(
+                f"{path}: another referee is writing it. Try again when its round is over, or stop "
+                "it first: its finished matches are kept, and so are a site's uploads"
+            ) from None
         except OSError as error:
             raise BadInput(f"{path}: cannot make {file.name} beside it: {error.strerror}") from None
         try:

@@ -49,7 +49,7 @@ def write_copy(results: Results, path: Path) -> None:
     def fill(database: sqlite3.Connection) -> None:
         schema.put_versions(database, map(_public_version, results.versions.values()))
         for one in results.rounds.values():
-            plan = schema.as_json(_public_plan(results.plan_of(one.number)))
+            plan = schema.as_json(public_plan(results.plan_of(one.number)))
             row = one.number, plan, *astuple(one)[1:]
             database.execute("INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?)", row)
         for summary in results.summaries(results.match_ids(as_finished=True)):
@@ -64,7 +64,7 @@ def write_copy(results: Results, path: Path) -> None:
         files.create(path, fill)
 
 
-def _public_plan(plan: Plan) -> Plan:
+def public_plan(plan: Plan) -> Plan:
     return Plan(
         **{name: getattr(plan, name) for name in _PLAN},
         sandbox=plan.sandbox and Sandbox(),

@@ -84,6 +84,22 @@ class Results:
                 f"to {to}, use the results file that it was made from"
             )
 
+    @contextmanager
+    def reopened(self) -> Iterator[None]:
+        """For a reader that lives long, since an open file could not be sealed."""
+        with open_results(self.path) as now:
+            self._database = now._database
+            yield
+
+    def lineups(self) -> dict[int, dict[int, int]]:
+        """By round, the version in which each entry played."""
+        rows = self._rows("SELECT number, json_extract(plan, '$.lineup') FROM rounds ORDER BY 1")
+        return {
+            number: msgspec.json.decode(str(text), type=dict[int, int])
+            for number, text in rows
+            if number in self.rounds
+        }
+
     def go_back_to(self, number: int) -> None:
         if number not in self.rounds:
             there = "round 1" if len(self.rounds) == 1 else f"rounds 1 to {max(self.rounds)}"

@@ -1,6 +1,6 @@
 """Plays one match live: its steps are answered by seats, which may have to be waited for."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple, Protocol
 
@@ -34,6 +34,9 @@ class MatchJob(NamedTuple):
     sandbox: Sandbox | None = None
     pin: bool = False
     reuse: bool = False
+
+
+Workers = Callable[[Iterable[list[MatchJob]]], Iterator[PlayedMatch]]
 
 
 class Seat(Protocol):

@@ -58,7 +58,9 @@ def test_variance_is_halved_and_intervals_still_cover(referee):
     # Leagues of 20 series are drawn from these, whose own means are then the truth.
     with open_results(referee.folder / "a.db") as results:
         whole = luck_of(results, 2, Progress())
-        seatings = [whole.summaries[seating::2] for seating in (0, 1)]
+        seatings = [
+            [one for one in whole.summaries if one.match.entries[0] == first] for first in (0, 1)
+        ]
         series = [[one for match in own for one in match.series] for own in seatings]
         random, covered = Random(1), []
         for _ in range(2000):

@@ -10,6 +10,7 @@ from unicodedata import normalize
 
 from msgspec.structs import asdict
 
+from referee.analysis.standings import League
 from referee.display.report.paths import PathHider
 from referee.display.report.private import Entrants
 from referee.display.report.templating import save, templates
@@ -67,8 +68,9 @@ def file_names(names: list[str]) -> dict[str, str]:
 
 
 def _pages(results: Results) -> tuple[list[str], Callable[[str], str]]:
-    hide = PathHider(results)
-    entrants, template = Entrants(results, hide), templates(results, hide).get_template("own.html")
+    hide, summaries = PathHider(results), list(results.summaries())
+    entrants = Entrants(results, hide, summaries, League(results.plan, results.names, summaries))
+    template = templates(results, hide).get_template("own.html")
     return entrants.names, lambda name: template.render(asdict(entrants.view(name)))
 
 

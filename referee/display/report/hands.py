@@ -77,8 +77,8 @@ class Library:
         how = "Your first fault of each sort."
         self._shelve("Faults", how, map(self._fault, faults), _EVENTS_A_SHELF)
 
-    def add_examples(self, title: str, picks: list[Pick]) -> None:
-        self._shelve(title, "", ([pick] for pick in picks), _EVENTS_A_SHELF)
+    def add_examples(self, title: str, picks: list[Pick], room: float = _EVENTS_A_SHELF) -> None:
+        self._shelve(title, "", ([pick] for pick in picks), room)
 
     def _shelve(self, title: str, how: str, sets: Iterable[list[Pick]], room: float) -> None:
         """Takes each set of hands whole or not at all."""

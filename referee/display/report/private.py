@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from referee.analysis import faults
 from referee.analysis.faults import FaultTally, Incident
 from referee.analysis.highlights import Setbacks
+from referee.analysis.secrecy import played_out, quotable
 from referee.analysis.standings import League, Standing
 from referee.display.designs import telling_of
 from referee.display.league import notes
@@ -20,6 +21,7 @@ from referee.game.rules import Rules
 from referee.host.limits import Limits
 from referee.schedule.measures import Measure
 from referee.store.reader import Results
+from referee.store.records import Summary
 
 _WORST_HANDS = 5
 _FAULTS = 10
@@ -65,17 +67,17 @@ class Private(Struct, frozen=True):
 class Entrants:
     """The league is read once, however many of them get a page."""
 
-    def __init__(self, results: Results, hide: PathHider) -> None:
-        self._results, self._hide, plan = results, hide, results.plan
-        summaries = list(results.summaries())
-        self._league = league = League(plan, results.names, summaries)
+    def __init__(
+        self, results: Results, hide: PathHider, summaries: list[Summary], league: League
+    ) -> None:
+        self._results, self._hide, self._league, plan = results, hide, league, results.plan
         self._axis, self._pairs = charts.Axis(league), defaultdict(list)
         for pair in pairs.both_ways(league):
             self._pairs[pair.bot.entry].append(pair)
         self._playing = {bot.bot: bot for bot in league.standings}
         self._faults = faults.by_bot(results, _FAULTS)
         # Hands, evidence and logs all tell of cards, which another seating may yet be dealt.
-        over = [one for one in summaries if one.match.round != results.round_in_play]
+        over, self._quotable = played_out(results, summaries), quotable(results, summaries)
         self._over = {one.match.id: one.match for one in over}
         self._setbacks = Setbacks(results, over)
         self._common = Common(
@@ -101,10 +103,11 @@ class Entrants:
             excluded = [gone for gone in plan.excluded if gone.bot == name]
             return Private(name, self._common, excluded, turned_away)
         kinds, examples = self._faults.get(name, FaultTally(Counter(), []))
-        examples = [one for one in examples if one.hand.match in self._over]
+        quotable = self._quotable.get(bot.entry, set())
+        examples = [one for one in examples if one.hand.match in quotable]
         library = Library(results, self._hide, {bot.entry})
         library.add_own(self._setbacks.of(bot.entry, _WORST_HANDS), examples)
-        logged = [match for match in results.matches_logged(bot.entry) if match in self._over]
+        logged = [match for match in results.matches_logged(bot.entry) if match in quotable]
         faulty = {one.hand.match for one in examples}
         telling = sorted(logged, key=lambda match: (match not in faulty, -match))[:_LOGS]
         met = self._pairs[bot.entry]

@@ -1,9 +1,11 @@
 """What the pages share. Whatever a template prints passes through `plain` and is escaped."""
 
 from base64 import b64encode
+from datetime import UTC, datetime
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -38,8 +40,9 @@ def save(page: str, out: Path) -> None:
         raise
 
 
-def templates(results: Results, hide: PathHider) -> Environment:
-    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+def templates(results: Results, hide: PathHider, *, site: bool = False) -> Environment:
+    style, script = _joined(_STYLES + ["site.css"] * site), _joined(_SCRIPTS + ["site.js"] * site)
+    talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
     faces = faces_for(results.plan.rules)
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
@@ -58,9 +61,11 @@ def templates(results: Results, hide: PathHider) -> Environment:
         "lines": lambda text: Markup.escape(plain_lines(text)),
         "mean": results.plan.measure.write,
         "movement": movement,
+        "page_of": _page_of,
         "plain": plain,
         "rank_range": rank_range,
         "time": _time,
+        "utc": _utc,
     }
     environment.globals |= {
         "cards": faces._asdict() | {"order": "".join(faces.ranks)},
@@ -68,13 +73,25 @@ def templates(results: Results, hide: PathHider) -> Environment:
         "cuts": names.cuts(map(plain, results.names.values())),
         "event": title(results.plan),
         "policy": f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'",
+        f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,
         "script": script,
+        "site": site,
         "style": style,
         "version": __version__,
     }
     return environment
+
+
+def _page_of(name: str) -> str:
+    # However they are encoded, a browser takes . and .. for steps in the path.
+    return "bots/" + quote(f"{name} " if name in (".", "..") else name, "", errors="replace")
+
+
+def _utc(when: datetime | str | float) -> datetime:
+    if isinstance(when, datetime | str):
+        return (datetime.fromisoformat(when) if isinstance(when, str) else when).astimezone(UTC)
+    return datetime.fromtimestamp(int(when), UTC)
 
 
 def _time(seconds: float | None) -> str:

@@ -18,20 +18,21 @@ class Bar(NamedTuple):
     length: float  # from 0 to 1
 
 
-def verdict(telling: Telling, league: League) -> Verdict:
+def verdict(telling: Telling, league: League, *, final: bool = True) -> Verdict:
+    """Unless `final`, more rounds are expected."""
     if not league.matches:
         return Verdict("No match has finished yet", [])
     if own := telling.verdict():
         return own
-    results, (first, second, *_) = telling.results, telling.contenders(league)
+    over, (first, second, *_) = final and telling.results.complete, telling.contenders(league)
     level = [bot.bot for bot in league.standings if bot.rank == 1]
-    so_far = "" if results.complete else " so far"
+    so_far = "" if over else " so far"
     if first.mean is None:
         headline = "It is too early to say who leads"
     elif len(level) > 1:
         headline = f"{_some(level)} share first place{so_far}"
     elif first.worst_rank == 1:
-        headline = f"{first.bot} {'wins' if results.complete else 'leads so far'}"
+        headline = f"{first.bot} {'wins' if over else 'leads so far'}"
     else:
         headline = f"{first.bot} is first{so_far}, but it could be luck"
     said = [_how_surely(league, first, second), _meeting(league, first, second), _faults(league)]

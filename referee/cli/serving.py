@@ -1,0 +1,135 @@
+"""The commands for a league's site."""
+
+import select
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from referee.cli import options
+from referee.cli.signals import stop_cleanly
+from referee.errors import BadInput
+
+_PORT = 8000
+
+
+@click.command(short_help="Serve a league as a site, and take entrants' uploads.")
+@options.results
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen at.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=_PORT,
+    help=f"0 picks a free one.  [default: {_PORT}]",
+)
+@click.option("--submissions", is_flag=True, help="Take uploads, check them and play them.")
+@click.option("--until", metavar="TIME", help='Their deadline, as in "2027-03-01 17:00".')
+@click.option(
+    "--upload-mb",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    default=10,
+    help="The largest upload.  [default: 10]",
+)
+@click.option(
+    "--uploads-an-hour",
+    type=click.IntRange(1),
+    metavar="N",
+    default=30,
+    help="For each entrant.  [default: 30]",
+)
+@options.jobs
+def serve(
+    path: Path,
+    host: str,
+    port: int,
+    submissions: bool,
+    until: str | None,
+    upload_mb: int,
+    uploads_an_hour: int,
+    jobs: int | None,
+) -> None:
+    """Shows the live table, every entry and every hand. Without --submissions it runs no bot and
+    writes nothing.
+
+    \b
+    referee serve autumn.db --submissions
+    """
+    from referee.display.site.edition import Terms
+    from referee.web import server
+
+    if until is not None and not submissions:
+        raise BadInput("--until goes with --submissions")
+    deadline = None if until is None else _deadline(until)
+    terms = Terms(upload_mb, uploads_an_hour, deadline) if submissions else None
+    server.serve(path, host, port, terms, jobs)
+
+
+def _deadline(given: str) -> datetime:
+    text, example = given.strip().upper(), '"2027-03-01 17:00", or with a zone, 2027-03-01T17:00Z'
+    try:
+        deadline = datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        raise BadInput(f"--until: {given!r:.60} is not a time; write {example}") from None
+    if len(text) <= len("2027-03-01"):
+        raise BadInput(f"--until: {text} could mean that day's start or its end; write {example}")
+    return deadline
+
+
+@click.command(short_help="Give entrants their links to the site.")
+@options.results
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--url",
+    metavar="ADDRESS",
+    default="",
+    help=f"The site's public address.  [default: http://127.0.0.1:{_PORT}]",
+)
+@click.option("--revoke", is_flag=True, help="Only make their tokens useless.")
+def invite(path: Path, names: tuple[str, ...], url: str, revoke: bool) -> None:
+    """Prints a name, a token and a link for each entrant, as CSV. Tokens are not kept, so save
+    this. Inviting a name again revokes its old token.
+
+    \b
+    referee invite autumn.db alice bob --url https://league.example.org > links.csv
+    """
+    from referee.display.grid import as_csv
+    from referee.display.text import listed, plain
+    from referee.jobs import invite
+
+    if revoke:
+        print(plain(f"Revoked: {listed(invite.revoke(path, names))}"), file=sys.stderr)
+        return
+    tokens = invite.invite(path, names, url.strip())
+    site = url.strip().rstrip("/") or f"http://127.0.0.1:{_PORT}"
+    rows = [(name, token, f"{site}/join/{token}") for name, token in tokens.items()]
+    print(as_csv(["name", "token", "link"], rows), end="")
+
+
+@click.command(hidden=True)
+@options.results
+@click.option("--check", "submission", type=int)
+@options.jobs
+def backstage(path: Path, submission: int | None, jobs: int | None) -> None:
+    """For `serve` alone: checks one upload, or plays rounds, until its stdin ends."""
+    from referee.display.progress import Progress
+    from referee.host import cores
+    from referee.jobs.backstage import check_upload, keep_playing
+    from referee.jobs.watcher import Run
+
+    class Tethered(Progress):
+        def tick(self) -> None:
+            if select.select([sys.stdin], [], [], 0)[0]:
+                raise KeyboardInterrupt
+
+    stop_cleanly()
+    run = Run(path, Tethered(path), jobs or cores.available())
+    try:
+        keep_playing(run) if submission is None else check_upload(run, submission)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+COMMANDS = [serve, invite, backstage]

@@ -1,0 +1,1 @@
+"""The site's pages. They share the report's templates, styles and viewer."""

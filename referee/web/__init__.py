@@ -1,0 +1,1 @@
+"""The site's server. It needs the extra named serve."""
