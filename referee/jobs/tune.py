@@ -12,7 +12,7 @@ from referee.analysis.standings import League
 from referee.entries.manifest import Bot
 from referee.entries.params import reference_with, with_params
 from referee.errors import BadInput
-from referee.jobs.rounds import Workers, jobs_for, workers_for
+from referee.jobs.rounds import jobs_for, workers_for
 from referee.jobs.run import admit
 from referee.jobs.tune_search import ParamSearch
 from referee.jobs.watcher import Run
