@@ -93,15 +93,19 @@ class _Site:
     async def upload_by_form(self, request: Request) -> Response:
         desk, headers = await self._desk(request), request.headers
         key = request.query_params.get("key", "").encode(errors="replace")
-        if headers.get("sec-fetch-site", "same-origin") != "same-origin" or not (
+        # Under our referrer policy, a browser gives our own form's origin as null.
+        origin = headers.get("origin", "null").rpartition("//")[2]
+        if not (
             secrets.compare_digest(key, desk.form_key.encode())
+            and headers.get("sec-fetch-site", "same-origin") == "same-origin"
+            and origin in ("null", _host(request))
         ):
             raise HTTPException(403, "That form came from elsewhere. Use the one on your page.")
         try:
             await self._open().take(request, desk.name)
         except HTTPException as refusal:
             return await self.own_page(request, refusal)
-        return RedirectResponse("me", 303)
+        return RedirectResponse("me#hand-in", 303)
 
     async def me(self, request: Request) -> Response:
         name, reason = (await self._holder(_bearer(request))).name, self._press.edition.reason

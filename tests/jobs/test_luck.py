@@ -71,7 +71,7 @@ def test_a_gauntlet_is_judged_by_the_adjusted_figures(referee):
 
 @pytest.mark.slow
 def test_a_duel_stops_sooner(referee):
-    duel = "duel", "sample:keeper", "sample:dump", "--seed", 3
+    duel = "duel", "sample:keeper", "sample:keeper@suit_weight=1", "--seed", 3
     plain, lucky = referee.json(*duel), referee.json(*duel, "--luck")
     assert (plain["verdict"], lucky["verdict"], lucky["luck"]) == ("better", "better", True)
     assert lucky["hands"] < plain["hands"]

@@ -3,6 +3,8 @@
 const MS_BETWEEN_LOOKS = 2000;
 const STOPS = "a[href], button, summary, [tabindex]";
 
+const seen = new Map([...document.querySelectorAll("[data-part]")].map((p) => [p.id, p.innerHTML]));
+
 function inLocalTime(part) {
   for (const time of part.querySelectorAll("time[datetime]")) {
     const style = { dateStyle: "medium", timeStyle: "short" };
@@ -45,7 +47,7 @@ function watchFeedback() {
 }
 
 async function follow(source) {
-  const [seen, checkFeedback] = [new Map(), watchFeedback()];
+  const checkFeedback = watchFeedback();
   for (let tag; ; ) {
     await new Promise((wake) => setTimeout(wake, MS_BETWEEN_LOOKS));
     if (document.hidden) continue;

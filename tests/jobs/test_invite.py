@@ -1,0 +1,65 @@
+import csv
+import io
+
+import pytest
+
+from referee.store.inbox import Inbox
+from referee.store.reader import open_results
+from tests.served import bot, invite
+from tests.support import Referee
+
+
+@pytest.fixture(scope="module")
+def league(tmp_path_factory):
+    referee = Referee(tmp_path_factory.mktemp("league"))
+    for name in ("house.py", "entries/Zoë.py"):
+        referee.write(name, bot())
+    referee("run", "house.py", "entries/*", "--series=1", "--out=r.db")
+    return referee
+
+
+def inbox_of(referee):
+    with open_results(referee.folder / "r.db") as results:
+        return Inbox(results)
+
+
+def test_names_are_taken_as_people_type_them_and_stay_text(league):
+    names = "\ufeffzoe\u0308\r", "=cmd", " al ", "AL"
+    printed = league("invite", "r.db", *names, "--url", "https://club.test/league/").stdout
+    rows = list(csv.DictReader(printed.splitlines()))
+    assert [row["name"] for row in rows] == ["Zoë", "'=cmd", "al"]
+    assert all(row["link"] == f"https://club.test/league/join/{row['token']}" for row in rows)
+    assert len({row["token"] for row in rows if len(row["token"]) == 48}) == 3
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["Tracker"], "name of a sample"),
+        (["sample:dump"], "name of a sample"),
+        (["HOUSE"], "names outright"),
+        (["a\x1b[2J"], "cannot be a name"),
+        ([" "], "cannot be a name"),
+        (["--url", "club.test; ls"], "not an address"),
+        (["nobody", "--revoke"], "unknown entrant"),
+    ],
+)
+def test_a_refusal_changes_no_token(league, words, said):
+    [token] = invite(league, "kept").values()
+    assert said in league("invite", "r.db", "kept", *words, status=2).stderr
+    assert inbox_of(league).holder_of(token).name == "kept"
+
+
+def test_room_is_made_from_old_accepted_uploads_alone(league):
+    inbox = inbox_of(league)
+    inbox.prepare()
+    for _ in range(6):
+        inbox.add("big", "a.py", io.BytesIO(b"0123456789"))
+    *accepted, rejected, _ = inbox.submissions("big")
+    inbox.reject(rejected, "no")
+    for one in accepted:
+        inbox.accept(one)
+    assert (inbox.make_room("big", 40), inbox.make_room("big", 29)) == (True, False)
+    kept = [inbox.path_of(one).exists() for one in inbox.submissions("big")]
+    assert kept == [False, False, True, True, False, True]
+    inbox.folder.joinpath("inbox.db").unlink()

@@ -1,0 +1,113 @@
+"""A real `referee serve`, on a free port of this machine."""
+
+import csv
+import re
+import subprocess
+from contextlib import contextmanager, suppress
+
+import httpx
+import psutil
+
+from tests.support import COMMAND, require_programs, wait_until
+
+LEAGUE = """
+name = "Autumn"
+bots = ["sample:keeper", "sample:dump"]
+series = 2
+sandbox = true
+rules.hands = 2
+limits.move_ms = 600000
+"""
+
+
+def bot(first="pass", each_move="pass"):
+    return (
+        f"import time\nfrom referee.bot import run\n{first}\n"
+        f"def choose(view):\n    {each_move}\n    return view.legal[0]\nrun(choose)\n"
+    )
+
+
+def open_league(referee, *names, settings=LEAGUE):
+    """Plays round 1 into r.db, and returns each entrant's token."""
+    require_programs("bwrap")
+    referee("run", referee.write("t.toml", settings), "--out", "r.db")
+    return invite(referee, *names)
+
+
+def invite(referee, *names):
+    rows = csv.DictReader(referee("invite", "r.db", *names).stdout.splitlines())
+    return {row["name"]: row["token"] for row in rows}
+
+
+class Site(httpx.Client):
+    def __init__(self, process, log):
+        self.process, self.log = process, log
+        said = process.stdout.readline()
+        assert said, log.read_text()
+        self.url = re.search(r"http://\S+", said)[0]
+        super().__init__(base_url=self.url, timeout=60, trust_env=False)
+
+    def table(self):
+        return self.get("/api/table").json()
+
+    def standing(self, name):
+        return next((one for one in self.table()["standings"] if one["bot"] == name), {})
+
+    def send_in(self, token, contents, name="mybot.py"):
+        return self.post(
+            "/api/submissions", headers=bearer(token), files={"file": (name, contents)}
+        )
+
+    def submissions(self, token):
+        return self.get("/api/me", headers=bearer(token)).json()["submissions"]
+
+    def hand_in(self, token, contents, name="mybot.py"):
+        """Returns it once it has been checked."""
+        reply = self.send_in(token, contents, name)
+        assert reply.status_code == 202, reply.text
+        wait_until(lambda: self.submissions(token)[-1]["state"] != "waiting")
+        assert self.submissions(token)[-1]["id"] == reply.json()["id"]
+        return self.submissions(token)[-1]
+
+    def wait_for(self, name, version):
+        """Until that version has played its whole round."""
+
+        def played():
+            table = self.table()
+            versions = {one["bot"]: one["version"] for one in table["standings"]}
+            return table["complete"] and versions.get(name) == version
+
+        wait_until(played)
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+def gone(processes):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return not any(map(alive, processes))
+
+
+@contextmanager
+def served(referee, *options, results="r.db"):
+    command = [*COMMAND, "serve", str(results), "--port", "0", *map(str, options)]
+    log = referee.folder / "serve.log"
+    with (
+        log.open("a") as stderr,
+        subprocess.Popen(
+            command, cwd=referee.folder, stdout=subprocess.PIPE, stderr=stderr, text=True
+        ) as process,
+    ):
+        try:
+            with Site(process, log) as site:
+                yield site
+        finally:
+            process.terminate()
+    assert "Traceback" not in log.read_text(), log.read_text()

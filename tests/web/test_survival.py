@@ -1,0 +1,99 @@
+"""Kills, slow bots and sly ones lose nobody an upload."""
+
+import psutil
+import pytest
+
+from tests.served import LEAGUE, bot, gone, open_league, served
+from tests.support import wait_until
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def held(gate):
+    """A league's settings, and a line of a bot's that waits while the gate is shut."""
+    (gate / "hold").touch()
+    settings = f"sandbox_read = ['{gate}']\nlimits.start_ms = 600000\n{LEAGUE}"
+    return settings, f"while __import__('os').path.exists('{gate}/hold'): time.sleep(0.02)"
+
+
+def bots_of(site):
+    def is_bot(process):
+        try:
+            return process.cmdline()[1:] == ["./bot.py"]
+        except psutil.Error:
+            return False
+
+    return [*filter(is_bot, site.descendants())]
+
+
+def test_uploads_outlive_a_killed_server_and_the_latest_counts(referee, gate, held):
+    settings, waits = held
+    [token] = open_league(referee, "ann", settings=settings).values()
+    with served(referee, "--submissions") as site:
+        for source in (bot(waits), bot("print('SECOND')"), "broken"):
+            assert site.send_in(token, source).status_code == 202
+        wait_until(lambda: bots_of(site))
+        crew = site.descendants()
+        site.process.kill()
+        wait_until(lambda: gone(crew))
+    (gate / "hold").unlink()
+    with served(referee, "--submissions") as site:
+        states = ["accepted", "accepted", "rejected"]
+        wait_until(lambda: [one["state"] for one in site.submissions(token)] == states)
+        wait_until(lambda: "SECOND" in site.get(f"/join/{token}", follow_redirects=True).text)
+
+
+def test_a_slow_bot_holds_up_nobody_and_a_killed_player_is_replaced(referee, gate, held):
+    settings, waits = held
+    slow, quick = open_league(referee, "slow", "quick", settings=settings).values()
+    with served(referee, "--submissions", "--jobs=1") as site:
+        site.hand_in(slow, bot(each_move=waits))
+        wait_until(lambda: site.standing("slow") and bots_of(site))
+        said = referee("update", "r.db", status=2).stderr
+        assert "Try again when its round is over" in said
+
+        site.hand_in(quick, bot())
+        wait_until(lambda: site.standing("quick").get("hands") == 16)  # all but against slow
+        assert site.standing("slow")["hands"] == 0
+
+        wait_until(lambda: bots_of(site))
+        crew = site.descendants()
+        [player] = psutil.Process(site.process.pid).children()
+        player.kill()
+        wait_until(lambda: gone(crew))
+        (gate / "hold").unlink()
+        site.wait_for("slow", 1)
+        assert {one["hands"] for one in site.table()["standings"]} == {24}
+        crew = site.descendants()
+    assert site.process.returncode == 130
+    assert gone(crew)
+    referee("verify", "r.db")
+
+
+def test_a_bot_that_stops_starting_takes_the_faults_and_stops_nobody(referee, gate, held):
+    sly, other = open_league(referee, "sly", "other", settings=held[0]).values()
+    with served(referee, "--submissions") as site:
+        site.hand_in(sly, bot(f"open('{gate}/hold')"))
+        site.wait_for("sly", 1)
+        (gate / "hold").unlink()
+        site.hand_in(other, bot())
+        site.wait_for("other", 1)
+        assert site.standing("sly")["faults"] == 8
+
+
+def test_the_organiser_drops_and_restores_an_entrant_while_the_site_runs(referee):
+    [token] = open_league(referee, "ann").values()
+    with served(referee, "--submissions") as site:
+        site.get(f"/join/{token}")
+        site.hand_in(token, bot())
+        site.wait_for("ann", 1)
+        site.hand_in(token, bot(), "same.py")
+        wait_until(lambda: "joining" not in site.get("/me/status").text)
+        assert (site.table()["round"], "Playing as version 1" in site.get("/me").text) == (2, True)
+        referee("update", "r.db", "--drop", "ann")
+        wait_until(lambda: "taken this entry out" in site.get("/me").text)
+        referee("update", "r.db", "--add", "ann")
+        site.wait_for("ann", 1)
+    referee.write("t.toml", LEAGUE.replace("sandbox = true", ""))
+    assert "must stay sandboxed" in referee("update", "r.db", "--fresh", status=2).stderr
