@@ -23,20 +23,31 @@ from referee.cli import (
 from referee.errors import BadInput, CannotContinue, Stopped
 
 _COMMANDS = [
-    *playing.COMMANDS,
-    updating.update,
-    *reading.COMMANDS,
-    auditing.audit,
     *authoring.COMMANDS,
+    *playing.COMMANDS,
+    *reading.COMMANDS,
     *serving.COMMANDS,
-    tuning.tune,
+    auditing.audit,
     reviewing.review,
+    tuning.tune,
+    updating.update,
 ]
+_GROUPS = {
+    "To write a bot": ["new", "check", "rules", "play"],
+    "To make it better": ["duel", "gauntlet", "tune", "review", "logs"],
+    "To run a league": ["run", "update", "resume", "feedback", "audit", "serve", "invite"],
+    "To read results": ["table", "report", "replay", "verify", "export"],
+}
 
 
 class _Referee(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(len(name) for names in _GROUPS.values() for name in names)
+        for heading, names in _GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(width), self.commands[name].short_help or "") for name in names]
+                )
 
     def main(self, *args: Any, **options: Any) -> Any:
         streams.prepare()
@@ -77,7 +88,8 @@ def main() -> None:
 
     \b
     Try:  referee run sample:keeper sample:random
-    A BOT is sample:NAME, a folder with a bot.toml, a .py file, or a glob of those.
+    A BOT is sample:NAME, a folder, a .py file, an archive, or a glob of those.
+    RESULTS is the file that run, duel or gauntlet wrote.
     """
 
 

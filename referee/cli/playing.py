@@ -90,7 +90,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     "company",
     metavar="BOT",
     multiple=True,
-    help="Who fills a larger table; may be repeated.  [default: sample:keeper]",
+    help="Who fills a larger table. Repeatable.  [default: sample:keeper]",
 )
 @_run_options
 def duel(
@@ -142,17 +142,18 @@ def gauntlet(
 @options.results
 @options.jobs
 @options.style
+@options.luck
 @options.cluster
 @click.option("--allow-changed", is_flag=True, help="Go on even if a bot's files have changed.")
 def resume(
-    path: Path, jobs: int | None, style: str, cluster: str | None, allow_changed: bool
+    path: Path, jobs: int | None, style: str, luck: bool, cluster: str | None, allow_changed: bool
 ) -> None:
     """Plays the matches that a run or duel has yet to finish, and prints the result."""
     from referee.jobs.resume import resume
 
     with running(path, jobs, cluster) as job:
         resume(job, allow_changed=allow_changed)
-    show(path, style, False, jobs)
+    show(path, style, luck, jobs)
 
 
 @click.command(short_help="Play against bots yourself.")

@@ -10,7 +10,7 @@ from referee.cli.running import weigh
 from referee.errors import BadInput
 
 
-@click.command(short_help="Print a run's league table, pairs or faults.")
+@click.command(short_help="Print the league table, the pairs or the faults.")
 @options.results
 @click.option(
     "--view",
@@ -70,6 +70,7 @@ def table(
 )
 @click.option(
     "--logs",
+    "--with-logs",
     "with_logs",
     is_flag=True,
     help="Show what the bots printed in the match. With --into, show what that bot prints "
@@ -115,9 +116,9 @@ def replay(
 
 @click.command(short_help="Show what a bot printed.")
 @options.results
-@click.argument("name", metavar="BOT")
+@click.argument("name", metavar="NAME")
 def logs(path: Path, name: str) -> None:
-    """Shows what a bot printed in each match, with its faults. BOT is its name in the table."""
+    """Shows what a bot printed in each match, with its faults. NAME is its name in the table."""
     from referee.display import faults
     from referee.display.text import plain
     from referee.store.reader import open_results
@@ -181,7 +182,7 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
             print(plain(copy))
 
 
-@click.command(short_help="Write a run as one web page.")
+@click.command(short_help="Write the results as one web page.")
 @options.results
 @click.option(
     "--out",
@@ -194,7 +195,9 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
 )
 @options.round_number
 @click.option(
+    "--logs",
     "--with-logs",
+    "with_logs",
     is_flag=True,
     help="Show what bots wrote even if they were sandboxed. It can quote their source.",
 )

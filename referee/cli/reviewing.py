@@ -10,7 +10,7 @@ from referee.cli.signals import stop_cleanly
 
 @click.command(short_help="Say where a bot's points go, going by a coach.")
 @options.results
-@click.argument("name", metavar="BOT")
+@click.argument("name", metavar="NAME")
 @click.option("--coach", metavar="BOT", required=True, help="Any bot, or an entry's name.")
 @click.option(
     "--max-hands",
@@ -32,8 +32,8 @@ def review(
     jobs: int | None,
     style: str,
 ) -> None:
-    """Shows the coach each position that BOT met, and prices every choice in which they differ.
-    BOT is its name in the table.
+    """Shows the coach each position that a bot met, and prices every choice in which they differ.
+    NAME is the bot's name in the table.
 
     \b
     referee review autumn.db mybot --coach sample:tracker

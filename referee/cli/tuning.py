@@ -30,6 +30,8 @@ from referee.errors import CannotContinue
 @options.table_size
 @options.seed
 @options.sandbox
+@options.uploads
+@options.install_requirements
 @options.jobs
 @options.cluster
 @click.option(

@@ -12,7 +12,7 @@ from referee.errors import BadInput
 _MOST = 1_000_000_000
 
 
-@click.command(short_help="Take in new and changed bots, and play only what is missing.")
+@click.command(short_help="Take in new and changed bots, and play what is missing.")
 @options.results
 @click.option("--add", metavar="BOT", multiple=True, help="Enter this bot from now on. Repeatable.")
 @click.option("--drop", metavar="NAME", multiple=True, help="Leave it out from now on. Repeatable.")

@@ -1,0 +1,47 @@
+"""The manual's nginx settings, in front of a real site."""
+
+import re
+import socket
+import ssl
+import subprocess
+
+import httpx
+import pytest
+
+from tests.served import bot, open_league, served
+from tests.support import ROOT, require_programs, wait_until
+
+CERTIFY = "req -x509 -newkey rsa:2048 -nodes -subj /CN=league -addext subjectAltName=IP:127.0.0.1"
+TEMPORARY = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+
+
+@pytest.mark.slow
+def test_an_entrant_uploads_over_tls_and_no_log_has_the_token(referee):
+    require_programs("nginx", "openssl")
+    [token], folder = open_league(referee, "ann").values(), referee.folder
+    keys = "-keyout", folder / "key.pem", "-out", folder / "fullchain.pem"
+    subprocess.run(["openssl", *CERTIFY.split(), *keys], check=True, capture_output=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    shown = re.search("```nginx\n(.*?)```", (ROOT / "docs/site.md").read_text("utf-8"), re.S)[1]
+    shown = shown.replace("/etc/ssl/league", str(folder)).replace("443", address, 1)
+    own = "".join(f"{kind}_temp_path {kind};" for kind in TEMPORARY) + "access_log access.log;"
+    trust = ssl.create_default_context(cafile=folder / "fullchain.pem")
+    with served(referee, "--submissions") as site:
+        shown = shown.replace("http://127.0.0.1:8000", site.url.rstrip("/"))
+        alone = "daemon off; master_process off; pid nginx.pid; events {}"
+        settings = referee.write("nginx.conf", f"{alone} http {{ {own} {shown} }}")
+        command = ["nginx", "-p", folder, "-e", "error.log", "-c", settings]
+        with subprocess.Popen(command) as proxy, httpx.Client(verify=trust, trust_env=False) as web:
+            try:
+                wait_until(lambda: (folder / "nginx.pid").exists() or proxy.poll())
+                page = web.get(f"https://{address}/join/{token}", follow_redirects=True).text
+                action = re.search(r'action="(.*?)"', page)[1]
+                sent = web.post(f"https://{address}/{action}", files={"file": ("a.py", bot())})
+            finally:
+                proxy.terminate()
+        assert (sent.status_code, len(site.submissions(token))) == (303, 1)
+    assert f"https://{address}/api/submissions" in page
+    assert [cookie.secure for cookie in web.cookies.jar] == [True]
+    logged = "".join(log.read_text() for log in folder.glob("*.log"))
+    assert ("GET /me" in logged, token in logged) == (True, False)
