@@ -64,6 +64,13 @@ round_number = click.option(
 sandbox = click.option(
     "--sandbox", is_flag=True, default=None, help="Confine bots and their builds with bubblewrap."
 )
+against = click.option(
+    "--against",
+    metavar="BOT",
+    multiple=True,
+    required=True,
+    help="The field. Repeatable; takes globs.",
+)
 luck = click.option(
     "--luck", is_flag=True, help="Also give each bot's luck, and results with luck taken out."
 )

@@ -114,13 +114,7 @@ def duel(
 
 @click.command(short_help="Compare bots against one field, on the same deals.")
 @click.argument("candidates", metavar="BOT...", nargs=-1, required=True)
-@click.option(
-    "--against",
-    metavar="BOT",
-    multiple=True,
-    required=True,
-    help="The field. Repeatable; takes globs.",
-)
+@options.against
 @click.option("--series", type=int, metavar="N", help="Series from each seat.  [default: 20]")
 @_run_options
 def gauntlet(

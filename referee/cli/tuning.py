@@ -12,13 +12,7 @@ from referee.errors import CannotContinue
 
 @click.command(short_help="Search for a bot's best parameters.")
 @click.argument("reference", metavar="BOT")
-@click.option(
-    "--against",
-    metavar="BOT",
-    multiple=True,
-    required=True,
-    help="The field. Repeatable; takes globs.",
-)
+@options.against
 @click.option(
     "--hands",
     type=click.IntRange(1, 1_000_000_000),

@@ -70,15 +70,15 @@ def test_only_the_latest_token_gets_in_and_it_is_kept_nowhere(league):
     site.get(f"/join/{token}")
     assert site.get("/me").headers["cache-control"] == "no-store"
     assert site.get("/api/me").status_code == 401  # a cookie is not enough
+    kept = [file.read_bytes() for file in referee.folder.rglob("*.[dl][bo]*") if file.is_file()]
+    assert len(kept) >= 3
+    assert not any(token.encode() in contents for contents in kept)
     referee("invite", "r.db", "TOK", "--revoke")
     assert site.get("/me").status_code == 401
     for wrong in (old, token, "x"):
         reply = site.send_in(wrong, bot())
         assert (reply.status_code, [*reply.json()]) == (401, ["error"])
         assert site.get(f"/join/{wrong}").status_code == 401
-    kept = [file.read_bytes() for file in referee.folder.rglob("*.[dl][bo]*") if file.is_file()]
-    assert len(kept) >= 3
-    assert not any(token.encode() in contents for contents in kept)
 
 
 def test_a_form_from_elsewhere_is_refused(entrant):
