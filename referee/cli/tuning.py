@@ -1,6 +1,5 @@
 """The command that searches a bot's parameters."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -50,19 +49,15 @@ def tune(
     \b
     referee tune mybot --against sample:keeper --hands 40000
     """
-    from tempfile import TemporaryDirectory
-
     from referee.display.tune import as_json, as_text
+    from referee.entries.folders import scratch
     from referee.jobs.gauntlet import draft_gauntlet
     from referee.jobs.tune import Tuner
 
     show = as_json if style == "json" else as_text
     tuner = Tuner(reference, draft_gauntlet([reference], against, given), hands)
     try:
-        with (
-            TemporaryDirectory(prefix="referee-", ignore_cleanup_errors=True) as folder,
-            running(Path(folder, "tune.db"), jobs, cluster) as job,
-        ):
+        with scratch() as folder, running(folder / "tune.db", jobs, cluster) as job:
             tuned = tuner.tune(job)
     except (KeyboardInterrupt, CannotContinue):
         if tuner.began:

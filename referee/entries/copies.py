@@ -3,14 +3,13 @@
 import hashlib
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from referee.entries import archives, files
+from referee.entries import archives, files, folders
 from referee.entries.manifest import Bot
 from referee.entries.versions import fingerprint, has_changed
 
@@ -22,12 +21,12 @@ def take_copy(bot: Bot, results: Path) -> Bot:
     home, folder = Path(bot.path), _folder(results)
     files.private_folder(results).mkdir(0o700, parents=True, exist_ok=True)
     folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as aside:
+    with folders.scratch(folder) as aside:
         copy = Path(aside, home.name)
         _copy(home, copy)
         bot = replace(bot, fingerprint=fingerprint(replace(bot, copy=str(copy)), None))
         place = _place(bot, results)
-        shutil.rmtree(place.parent, ignore_errors=True)
+        folders.remove(place.parent)
         place.parent.mkdir()
         with suppress(FileNotFoundError):  # a withdrawn entry
             copy.rename(place)
@@ -60,7 +59,7 @@ def keep(bot: Bot) -> None:
 
 
 def discard(bot: Bot) -> None:
-    shutil.rmtree(Path(bot.copy).parent, ignore_errors=True)
+    folders.remove(Path(bot.copy).parent)
 
 
 @contextmanager
@@ -69,7 +68,7 @@ def unpacked(bot: Bot) -> Iterator[Bot]:
     if bot.kind != "archive":
         yield bot
         return
-    with tempfile.TemporaryDirectory(prefix="referee-", ignore_cleanup_errors=True) as aside:
+    with folders.scratch() as aside:
         yield replace(unpack(bot, Path(aside, "results")), fingerprint="")
 
 
@@ -90,7 +89,7 @@ def discard_unused(bots: list[Bot], results: Path) -> None:
     wanted = {_place(bot, results).parent for bot in bots}
     for copy in _folder(results).glob("*"):
         if copy not in wanted:
-            shutil.rmtree(copy, ignore_errors=True)
+            folders.remove(copy)
     with suppress(OSError):
         _folder(results).rmdir()
         files.private_folder(results).rmdir()

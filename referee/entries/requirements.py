@@ -3,14 +3,13 @@
 import hashlib
 import os
 import re
-import shutil
 import sys
 import sysconfig
 from pathlib import Path
 
 import filelock
 
-from referee.entries import requirements_file
+from referee.entries import folders, requirements_file
 from referee.entries.manifest import Bot
 from referee.entries.requirements_file import Unmet
 from referee.errors import CannotContinue
@@ -83,7 +82,7 @@ def _place(wanted: tuple[str, ...]) -> Path:
 def _fetch(wanted: tuple[str, ...], place: Path, limits: Limits) -> Fault | None:
     """Works aside and then renames, so that no bot sees half a set."""
     aside = place.with_suffix(".partial")
-    shutil.rmtree(aside, ignore_errors=True)  # left by a run that was killed
+    folders.remove(aside)  # left by a run that was killed
     aside.mkdir()
     try:
         words = ("{python}", "-P", str(_FETCH), os.getcwd(), str(MAX_BYTES), *wanted)
@@ -92,7 +91,7 @@ def _fetch(wanted: tuple[str, ...], place: Path, limits: Limits) -> Fault | None
         (aside / "packages").rename(place)
         return None
     finally:
-        shutil.rmtree(aside, ignore_errors=True)
+        folders.remove(aside)
 
 
 def _why(fault: Fault, aside: Path) -> str:

@@ -1,11 +1,10 @@
 """What a site that takes uploads has done by processes apart from its server."""
 
-import tempfile
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from referee.analysis.faults import Incident
+from referee.entries import folders
 from referee.entries.manifest import Bot
 from referee.entries.references import uploaded
 from referee.errors import BadInput, CannotContinue
@@ -44,11 +43,8 @@ def check_upload(run: Run, number: int) -> None:
         verdict = uploaded(inbox.path_of(submission), submission.name, plan.intake)
         if isinstance(verdict, Bot):
             (checks := inbox.folder / "checks").mkdir(exist_ok=True)
-            with (
-                tempfile.TemporaryDirectory(dir=checks, ignore_cleanup_errors=True) as aside,
-                Pool(1, run.watcher.tick) as pool,
-            ):
-                apart = run._replace(path=Path(aside, "check"))
+            with folders.scratch(checks) as aside, Pool(1, run.watcher.tick) as pool:
+                apart = run._replace(path=aside / "check")
                 verdict = try_out_all(apart, plan, [verdict], {}, pool)[0].verdict
         if isinstance(verdict, Bot):
             inbox.accept(submission)

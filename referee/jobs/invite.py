@@ -39,7 +39,7 @@ def invite(path: Path, given: Sequence[str], url: str) -> dict[str, str]:
     names: list[str] = []
     for name in map(_tidied, given):
         names.append(name := _spelt(name, [*known, *names]) or name)
-        if name in entries.matched:
+        if name in entries.matched or name in inbox.names():
             continue
         if name in here:
             raise BadInput(f"{name} is a bot that the league names outright; choose another name")

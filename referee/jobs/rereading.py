@@ -98,10 +98,7 @@ def _handed_in(results: Results, settings: Settings) -> dict[str, Bot | Excluded
 
 
 def _overlay(entries: Entries, handed_in: dict[str, Bot | Excluded]) -> None:
-    """An upload outranks a globbed entry of its name."""
-    names = {*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)}
-    if taken := sorted((names - entries.matched) & handed_in.keys()):
-        raise BadInput(f"{taken[0]} is an entrant's name; give the league's own bot another")
+    """An upload outranks any entry of its name, even one added since its author was invited."""
     entries.bots[:] = [bot for bot in entries.bots if bot.name not in handed_in]
     entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in handed_in]
     entries.bots.extend(one for one in handed_in.values() if isinstance(one, Bot))

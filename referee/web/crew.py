@@ -3,7 +3,6 @@
 Each ends when its stdin does, so none outlives a server that is killed.
 """
 
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import trio
 
+from referee.entries import folders
 from referee.errors import CannotContinue
 from referee.host import cores
 from referee.store.inbox import Inbox, Submission
@@ -47,7 +47,7 @@ async def check_uploads(path: Path, inbox: Inbox) -> None:
                 await trio.to_thread.run_sync(inbox.reject, submission, _GAVE_UP)
         busy.remove(submission.name)
 
-    await trio.to_thread.run_sync(shutil.rmtree, inbox.folder / "checks", True)
+    await trio.to_thread.run_sync(folders.remove, inbox.folder / "checks")
     async with trio.open_nursery() as nursery:
         while True:
             with suppress(CannotContinue):

@@ -3,7 +3,6 @@
 import io
 import logging
 import secrets
-import shutil
 import tarfile
 import tempfile
 import threading
@@ -16,6 +15,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from referee import __version__
+from referee.entries import folders
 from referee.entries.admission import Trial, try_out
 from referee.entries.files import own_files
 from referee.entries.manifest import Bot, Excluded
@@ -47,7 +47,7 @@ class Depot(distributed.WorkerPlugin):
         self._tried: set[tuple[object, ...]] = set()
 
     def teardown(self, worker: Any) -> None:
-        shutil.rmtree(self._root, ignore_errors=True)
+        folders.remove(self._root)
 
     def localise(self, bot: Bot, job: MatchJob) -> Bot:
         """The bot as it is on this worker, unpacked and built the first time it is wanted."""

@@ -54,6 +54,7 @@ def skill(bot, seats):
     ("bots", "size", "preset", "leagues"),
     [(3, 2, "classic", 500), (5, 4, "classic", 150), (3, 2, "target", 500)],
 )
+@pytest.mark.slow
 def test_intervals_cover_the_truth_95_times_in_100(bots, size, preset, leagues):
     plan, random = plan_for(bots, size, preset), Random(preset + str(size))
     blocks = blocks_of(plan)
@@ -79,6 +80,7 @@ def test_intervals_cover_the_truth_95_times_in_100(bots, size, preset, leagues):
     assert 0.93 <= mean(hits) <= 0.97
 
 
+@pytest.mark.slow
 def test_ten_equal_bots_are_told_apart_in_at_most_one_league_in_twenty():
     plan, random = plan_for(10, 2, series=4), Random(1)
     blocks = blocks_of(plan)
@@ -198,6 +200,7 @@ def test_winning_every_series_is_not_certainty():
     assert 0.7 < table.bots[0].low < 0.9
 
 
+@pytest.mark.slow
 def test_a_duel_between_equal_bots_seldom_names_a_winner():
     random = Random(1)
     verdicts = [duel(related_bots(0, random)).verdict for _ in range(300)]
@@ -207,6 +210,7 @@ def test_a_duel_between_equal_bots_seldom_names_a_winner():
 
 
 @pytest.mark.parametrize(("gap", "hands"), [(3, 1000), (-1, 3000)])
+@pytest.mark.slow
 def test_a_duel_decides_a_real_gap_quickly(gap, hands):
     random = Random(1)
     judges = [duel(related_bots(gap, random)) for _ in range(200)]

@@ -1,6 +1,6 @@
-"""What `--luck` costs and what it saves, on one core. It takes about ten minutes:
+"""What `--luck` costs and what it saves, on one core. It takes about 45 minutes, mostly Countdown:
 
-python tests/benchmarks/luck.py
+python tests/benchmarks/luck.py [PRESET or search]...
 """
 
 import json
@@ -45,7 +45,8 @@ def width(table):
 
 timed(LOAD, ".")
 print(f"loading the compiled kernel: {min(timed(LOAD, '.').seconds for _ in range(5)):.2f} s")
-for preset in PRESETS:
+wanted = sys.argv[1:] or [*PRESETS, "search"]
+for preset in filter(wanted.__contains__, PRESETS):
     for seats in (2, 4):
         try:
             rules = resolve(preset, seats)
@@ -56,4 +57,5 @@ for preset in PRESETS:
             series = 60 if rules.countdown else 400 // seats
             options = f"--rules={preset}", f"--table-size={seats}", f"--series={series}"
             measure(f"{preset} for {seats}", bots, *options)
-measure("search against keeper", ["sample:search", "sample:keeper"], "--series=30")
+if "search" in wanted:
+    measure("search against keeper", ["sample:search", "sample:keeper"], "--series=30")

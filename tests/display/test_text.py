@@ -62,6 +62,7 @@ def views(results, style):
     ]
 
 
+@pytest.mark.slow
 def test_the_progress_display(hostile):
     seen = hostile[1]
     assert re.search(r"Playing.*\d/8 +0:00:\d\d left", seen)
@@ -116,6 +117,7 @@ def test_a_printed_command_passes_each_name_as_one_word():
 
 
 @pytest.mark.parametrize("preset", ["classic", "target"])
+@pytest.mark.slow
 def test_sixty_bots_fit_eighty_columns(tmp_path, preset):
     plan = simulation.plan_for(60, 2, preset, series=2)
     names = [f"a-rather-long-name-of-bot{entry}" for entry in plan.lineup]

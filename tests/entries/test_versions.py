@@ -79,6 +79,7 @@ def test_a_new_or_merely_touched_file_is_no_change(project, gate):
     assert (run.said, json.loads(run.printed)["changed"]) == ("", [])
 
 
+@pytest.mark.slow
 def test_changed_files_that_are_let_through_are_a_new_version(confined, gate):
     interrupted(confined, gate)
     write_bot(confined, gate, move=-1)
@@ -94,6 +95,7 @@ def test_changed_files_that_are_let_through_are_a_new_version(confined, gate):
 
 
 @pytest.mark.parametrize("where", ["project", "confined"])
+@pytest.mark.slow
 def test_a_renamed_project_resumes(request, where, gate, tmp_path):
     project = request.getfixturevalue(where)
     interrupted(project, gate, "results/r.db")

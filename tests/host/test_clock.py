@@ -121,6 +121,7 @@ def test_pinned_bots_share_one_core_and_we_get_ours_back(free_cores):
 
 
 @pytest.mark.parametrize("everything", [False, True], ids=["the referee", "everything"])
+@pytest.mark.slow
 def test_stops_cost_prompt_bots_nothing(everything):
     play = "match('sleeps 5 999', 'sleeps 5 999', hands=3, move_ms=50, bank_ms=0)"
     code = f"from tests.hosted import match; print({play}.faults)"
@@ -150,6 +151,7 @@ def test_a_child_is_found_though_the_load_average_never_changes(monkeypatch, tmp
 
 
 @pytest.mark.parametrize(("schedstat", "said"), [("5 0 1\n", 0), ("0 0 0\n", 1), (None, 1)])
+@pytest.mark.slow
 def test_a_run_says_once_that_the_clock_is_plain_wall_time(schedstat, said, tmp_path):
     if schedstat:
         (tmp_path / "schedstat").write_text(schedstat, "utf-8")

@@ -49,6 +49,7 @@ def test_a_flaw_in_one_game_fails_that_game_alone():
     assert [item.title for item in checklist.failures] == ["copes with mau-mau"]
 
 
+@pytest.mark.slow
 def test_a_bot_written_for_52_cards_fails_only_when_jokers_are_asked_for(referee):
     choose = "lambda view: [RANKS.index(card[0]) for card in view.hand] and view.legal[0]"
     referee.write("old.py", f"from referee.bot import RANKS, run\nrun({choose})")
@@ -62,6 +63,7 @@ def test_a_failed_build_leaves_the_rest_untried():
     assert (first.passed, {item.passed for item in rest}) == (False, {None})
 
 
+@pytest.mark.slow
 def test_a_good_bot_meets_every_situation_of_every_preset(referee):
     shown = referee("check", "sample:random").stdout
     assert "All 20 checks passed" in shown

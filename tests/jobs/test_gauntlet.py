@@ -40,6 +40,7 @@ def test_candidates_meet_the_field_alone_on_the_same_deals_and_twins_tie(referee
     referee("verify", "r.db")
 
 
+@pytest.mark.slow
 def test_a_candidate_added_later_plays_only_its_own_hands_on_the_same_deals(referee):
     referee("gauntlet", "sample:random", "--against=sample:dump", *BRIEF, "--out=r.db")
     referee("report", "r.db", "--out=one.html")
@@ -54,6 +55,7 @@ def test_a_candidate_added_later_plays_only_its_own_hands_on_the_same_deals(refe
     referee("verify", "r.db")
 
 
+@pytest.mark.slow
 def test_a_teacher_gets_a_gradebook_and_pages_without_the_seed(referee):
     require_programs("bwrap")
     entry(referee.folder / "class" / "amy", "good")

@@ -36,6 +36,7 @@ def test_luck_is_added_to_the_real_table_and_the_file_is_left_alone(referee):
     assert os.listdir(referee.folder) == ["a.db"]
 
 
+@pytest.mark.slow
 def test_another_files_luck_or_a_broken_cache_changes_nothing(referee, cache):
     path = store(referee.folder / "a.db", TWO, series=1)
     first = referee.json("table", path, "--luck")["standings"]
@@ -60,6 +61,7 @@ def test_a_share_of_series_has_no_luck_and_nothing_is_played(referee, command):
     assert os.listdir(referee.folder) == []
 
 
+@pytest.mark.slow
 def test_a_gauntlet_is_judged_by_the_adjusted_figures(referee):
     bots = "sample:keeper", "sample:dump", "--against", "sample:random"
     table = referee.json("gauntlet", *bots, "--series", 2, "--seed", 1, "--luck")

@@ -134,6 +134,7 @@ def test_a_changed_bot_is_refused_by_name_or_recorded(referee, held):
     assert "Changed part-way through the run: holds" in shown
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_no_finished_match(referee):
     resource = pytest.importorskip("resource")
     run = ["run", "sample:keeper", "sample:dump", "--seed", "1", "--series", "40"]

@@ -70,6 +70,7 @@ def test_a_coach_with_a_fault_stops_the_review(league):
     assert "ZeroDivisionError" in said
 
 
+@pytest.mark.slow
 def test_a_bots_faults_are_passed_over_and_ignored_rules_are_named(referee):
     rules = resolve("last-card", 2, {"play_after_draw": True, "play_drawn_only": True})
     store(referee.folder / "a.db", {"a": 1, "b": 0}, rules, crashes={"a": 0.05}, series=1)
@@ -78,13 +79,17 @@ def test_a_bots_faults_are_passed_over_and_ignored_rules_are_named(referee):
     assert "Deciding when to draw" in text
 
 
+@pytest.mark.slow
 def test_a_coach_that_played_in_the_sandbox_is_confined_again(referee):
     require_programs("bwrap")
     mark = referee.folder / "escaped"
     escape = f"import os\nos.system('echo > {mark}')\nfrom referee.bot import run\n"
     referee.write("bots/sly.py", escape + "run(lambda view: view.legal[0])")
-    referee("run", "bots/sly.py", "sample:dump", "--sandbox", "--series", 1, "--out", "a.db")
-    assert referee.json("review", "a.db", "dump", "--coach", "sly")["differing"]
+    league = 'bots = ["sample:keeper", "sample:dump"]\nseries = 1\n'
+    referee("run", referee.write("t.toml", league), "--out", "a.db")
+    referee.write("t.toml", league + "sandbox = true")
+    referee("update", "a.db", "--fresh", "--add", "bots/sly.py")
+    assert referee.json("review", "a.db", "dump", "--coach", "sly", "--round", 1)["differing"]
     assert not mark.exists()
 
 

@@ -73,6 +73,7 @@ def test_a_sample_of_tables_is_declared(referee):
     assert "a balanced sample of 2 out of 20" in referee("run", "t.toml").stdout
 
 
+@pytest.mark.slow
 def test_a_duels_verdict_does_not_depend_on_jobs_and_it_is_stored_like_any_run(referee):
     duel = ["duel", "sample:random", "sample:keeper", "--seed", "1"]
     result = referee.json(*duel, "--jobs", "1", "--out", "1.db")
@@ -108,6 +109,7 @@ EXAMPLES = sorted(ROOT.glob("tournaments/*.toml"))
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_an_example_plays_without_a_fault_and_verifies(referee, example):
     if example.stem in ("demo", "ladder"):  # the README plays one, and the other takes minutes
         assert "Scoring" in referee("rules", example).stdout

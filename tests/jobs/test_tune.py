@@ -74,6 +74,7 @@ assert before == dict(os.environ) and len(os.listdir("/proc/self/task")) == 1"""
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.slow
 def test_it_mends_a_bot_whose_defaults_fault_and_leaves_no_file(referee):
     before = sorted(referee.folder.iterdir())
     done = referee("tune", "my bot@cheats=4", *TUNE, "--hands=100", "--format=json")
@@ -141,6 +142,7 @@ def test_the_sandbox_and_a_cluster_give_the_same_result(referee, tmp_path_factor
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+@pytest.mark.slow
 def test_ctrl_c_prints_the_best_so_far(referee, tmp_path_factory):
     log = tmp_path_factory.mktemp("log") / "log"
     with subprocess.Popen(
@@ -168,6 +170,7 @@ def test_ctrl_c_prints_the_best_so_far(referee, tmp_path_factory):
         (["no bot"], "Excluded no bot"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input(referee, words, said):
     referee.write("no bot/bot.toml", MANIFEST)
     assert said in referee("tune", *words, *TUNE, status=2).stderr

@@ -94,6 +94,7 @@ def test_some_bots_can_be_ranked_by_their_own_tables(referee):
     assert "no table of 2" in referee("table", "r.db", "--only", "ann", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_fresh_round_has_new_deals_which_follow_only_from_a_seed_that_was_set(referee):
     begin(referee)
     shutil.copy(referee.folder / "r.db", referee.folder / "twin.db")
@@ -134,6 +135,7 @@ def test_what_a_build_or_play_wrote_makes_no_new_version(referee):
     assert versions(referee.json("update", "r.db")) == {"ann": 3, "bob": 3, "dump": 1}
 
 
+@pytest.mark.slow
 def test_an_edit_during_play_is_a_new_version_at_the_next_update(project, gate):
     with held.held_run(project, gate):
         held.write_bot(project, gate, move=-1)
@@ -175,6 +177,7 @@ def test_a_confined_entrys_earlier_version_plays_on_when_a_new_one_fails(referee
 
 
 @pytest.mark.parametrize("how", ["resume", "update", "change"])
+@pytest.mark.slow
 def test_an_interrupted_update_goes_on(project, gate, how):
     project("run", "t.toml", "--out=r.db")
     held.write_bot(project, gate, move=-1)
@@ -210,6 +213,7 @@ def test_a_newcomer_with_a_taken_name_does_not_become_the_bot_that_had_it(refere
     assert (versions(table)["dump"], versions(table)["dump#2"], table["played"]) == (1, 1, 12)
 
 
+@pytest.mark.slow
 def test_settling_plays_on_until_it_can_say_why_it_stopped(referee):
     bots = json.dumps(["sample:keeper", "sample:random", "sample:random"])
     referee.write("t.toml", f"bots = {bots}\nseries = 2\nseed = 1")

@@ -79,6 +79,7 @@ def replies(language, game):
 
 
 @pytest.mark.parametrize("language", OTHERS)
+@pytest.mark.slow
 def test_it_makes_keepers_moves_under_every_preset(language):
     for game, rules in enumerate(GAMES):
         assert len(replies(language, game)) == len(lines(game)) - 1
@@ -143,6 +144,7 @@ def test_all_six_play_one_table_in_the_sandbox(referee):
 @pytest.mark.parametrize(
     ("language", "libraries"), [("c", None), ("javascript", "node_modules"), ("java", "lib")]
 )
+@pytest.mark.slow
 def test_a_new_bot_with_its_libraries_builds_in_the_sandbox(referee, language, libraries):
     """Go and Rust are left out for their cost: about 15 seconds each."""
     require_programs("bwrap")

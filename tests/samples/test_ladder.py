@@ -167,6 +167,7 @@ def test_tracker_counts_the_cards_that_it_can_shed_in_one_go():
     assert tracker.run_of("JH", ["JH", "WC"], again) == float("inf")
 
 
+@pytest.mark.slow
 def test_tracker_takes_a_smaller_penalty_than_keeper():
     bots = [tracker.choose, keeper.choose]
     first = play_series(bots, seed="lead", hands=250).totals

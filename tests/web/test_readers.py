@@ -31,6 +31,7 @@ def crawl(site):
     return pages
 
 
+@pytest.mark.slow
 def test_nothing_private_is_on_any_page_and_nothing_is_written(referee):
     leaky_league.play(referee)
     before = sorted(referee.folder.rglob("*")), (referee.folder / "r.db").read_bytes()
@@ -72,6 +73,7 @@ def test_names_stay_text_and_each_has_its_page(referee):
     assert not any("<img" in page for url, page in pages.items() if "/api/" not in url)
 
 
+@pytest.mark.slow
 def test_it_follows_a_run_that_another_process_plays(project, gate):
     with held.held_run(project, gate) as run, served(project) as site:
         first = site.get("/")
@@ -85,6 +87,7 @@ def test_it_follows_a_run_that_another_process_plays(project, gate):
     assert sorted(path.name for path in project.folder.glob("r.db*")) == ["r.db"]
 
 
+@pytest.mark.slow
 def test_a_gauntlet_shows_its_table_but_no_hand_or_seed(referee):
     bots = "sample:keeper", "sample:dump", "--against=sample:random"
     referee("gauntlet", *bots, "--series=1", "--seed=SECRET", "--out=r.db")
@@ -97,6 +100,7 @@ def test_a_gauntlet_shows_its_table_but_no_hand_or_seed(referee):
 
 
 @pytest.mark.parametrize("kind", ["format 1", "duel"])
+@pytest.mark.slow
 def test_other_files_are_served(referee, kind):
     path = referee.folder / "r.db"
     if kind == "duel":
@@ -109,6 +113,7 @@ def test_other_files_are_served(referee, kind):
     assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_file_that_goes_away_leaves_the_last_table(referee):
     path = store(referee.folder / "r.db", TWO)
     with served(referee) as site:

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from tests.entries.packing import zipped
 from tests.served import LEAGUE, bot, gone, open_league, served
 from tests.support import wait_until
 
@@ -97,3 +98,15 @@ def test_the_organiser_drops_and_restores_an_entrant_while_the_site_runs(referee
         site.wait_for("ann", 1)
     referee.write("t.toml", LEAGUE.replace("sandbox = true", ""))
     assert "must stay sandboxed" in referee("update", "r.db", "--fresh", status=2).stderr
+
+
+def test_neither_a_bottomless_build_nor_a_clash_of_names_stops_the_league(referee):
+    deep, carol = open_league(referee, "deep", "carol").values()
+    referee("update", "r.db", "--add", referee.write("carol.py", bot()))
+    digs = "import os\nfor _ in range(1200):\n    os.mkdir('down')\n    os.chdir('down')"
+    files = {"bot.toml": 'command = "x"\nbuild = "{python} digs.py"', "digs.py": digs}
+    with served(referee, "--submissions") as site:
+        assert "nested past the limit" in site.hand_in(deep, zipped(files), "a.zip")["reason"]
+        site.hand_in(carol, bot("print()"))
+        site.wait_for("carol", 2)
+    assert not list(referee.folder.glob(".r.db.referee/*/checks/*"))

@@ -41,6 +41,7 @@ def cluster(tmp_path):
         yield local
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_export_even_when_a_worker_is_killed(referee, cluster):
     hold, builds = referee.folder / "hold", referee.folder / "builds"
     referee.write("waits.py", SCRIPT.format(hold=str(hold)))

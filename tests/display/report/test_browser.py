@@ -107,6 +107,7 @@ def told(page_path):
         ("countdown", 3, {"hand_size": 3, "max_moves": 35}, "2 wild", "follow"),
     ],
 )
+@pytest.mark.slow
 def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, options, badge, middle):
     bots = {f"bot{n}": 0 for n in range(size)}
     rules = resolve(preset, size, {"hands": 1} | options)
@@ -150,6 +151,7 @@ def test_a_reversal_and_a_missed_call_are_told(visit, tmp_path):
     assert seen == {"owing", "reverses"}
 
 
+@pytest.mark.slow
 def test_the_address_follows_the_hand_and_the_move_and_back_retraces_it(visit, league):
     page = visit(league)
     page.fill("#scrub", "3")
@@ -180,6 +182,7 @@ def test_the_link_is_copied_or_else_shown(visit, league):
     assert page.input_value("#link").endswith("#hand-0.0.0-move-2")
 
 
+@pytest.mark.slow
 def test_a_link_to_a_hand_that_the_page_lacks_says_so(visit, league):
     page = visit(league, "#hand-99.0.0-move-4")
     assert "does not hold hand 99.0.0" in page.inner_text("#missing:visible")
@@ -202,6 +205,7 @@ def test_one_seats_view_hides_the_other_hand(visit, league):
     assert set(theirs) == {f"{expected.bots[0]} drew a card"}
 
 
+@pytest.mark.slow
 def test_the_controls_step_scrub_and_play(visit, league):
     page = visit(league)
     last = len(told(league).frames)
@@ -217,6 +221,7 @@ def test_the_controls_step_scrub_and_play(visit, league):
     assert "penalty" in page.inner_text("#near")
 
 
+@pytest.mark.slow
 def test_a_swing_leads_to_the_same_deal_in_the_other_seating(visit, league):
     page = visit(league)
     page.select_option("#hand", index=1)
@@ -256,6 +261,7 @@ def sorted_figures(page, heading, label):
     return [[int(number) for number in text.split("-")] for text in texts]
 
 
+@pytest.mark.slow
 def test_series_sort_by_the_share_won(visit, tmp_path):
     bots = {f"bot{n}": n / 6 for n in range(7)}
     path = store(tmp_path / "r.db", bots, resolve("classic", 2, {"hands": 1}), matches=range(30))
@@ -268,10 +274,8 @@ def test_ranges_sort_by_their_best_rank_and_then_their_worst(visit, tmp_path, mo
     def set_ranges(league):
         for bot, ends in zip(league.standings, [(1, 2), (2, 2), (1, 4), (3, 4)], strict=True):
             bot.best_rank, bot.worst_rank = ends
-        return league
 
-    real = League.of
-    monkeypatch.setattr(League, "of", lambda results: set_ranges(real(results)))
+    monkeypatch.setattr(League, "_set_rank_ranges", set_ranges)
     path = store(tmp_path / "r.db", dict.fromkeys("abcd", 0), resolve("classic", 4, {"hands": 1}))
     ranges = sorted_figures(visit(reported(path)), "Could be", "could be")
     assert ranges == [[1, 2], [1, 4], [2], [3, 4]]

@@ -84,12 +84,14 @@ def test_a_rivals_fault_in_a_shared_hand_is_told_by_its_kind_alone(tmp_path):
     assert told == {"crash: ENTRY-0", "crash"}
 
 
-def test_feedback_holds_no_card_of_a_round_in_play(referee, league, tmp_path):
+def test_feedback_holds_no_card_that_is_still_to_be_played(referee, league, tmp_path):
     alter(league, "UPDATE rounds SET complete = 0 WHERE number = 2")
+    second_seatings = "SELECT match FROM seatings WHERE round = 2 AND seating = 1"
+    alter(league, f"DELETE FROM matches WHERE id IN ({second_seatings})")
     referee("feedback", "r.db", "--out=out")
     pages = pages_in(tmp_path / "out")
     assert (marks_in(pages["eve"]), data(pages["eve"], "films")) == (set(), None)
-    assert "withheld until it is finished" in words(pages["eve"])
+    assert "withheld while their deals are still to be played" in words(pages["eve"])
     rounds = {str(hand["match"]): hand["round"] for hand in referee.export("r.db")}
     shown = re.findall(r"(?:Hand |Match |value=\")(\d+)[.,]", "".join(pages.values()))
     assert {rounds[match] for match in shown} == {1}
