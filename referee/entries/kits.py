@@ -15,6 +15,7 @@ class Kit(NamedTuple):
     sample: str
     strategy: str  # the file to edit
     programs: tuple[str, ...] = ()
+    fetching: str = ""  # the command that puts its libraries in its folder, for the sandbox
 
     def missing(self) -> list[str]:
         """What to install before it can play."""
@@ -34,13 +35,14 @@ class Kit(NamedTuple):
             raise BadInput(f"{folder}: cannot write a bot there: {error.strerror}") from None
 
 
+_VENDOR_CRATES = "mkdir -p .cargo && cargo vendor > .cargo/config.toml"
 KITS = {
     "python": Kit("keeper", "bot.py"),
-    "javascript": Kit("javascript", "strategy.js", ("node", "npm")),
+    "javascript": Kit("javascript", "strategy.js", ("node", "npm"), "npm install"),
     "c": Kit("c", "strategy.c", ("make", "cc", "pkg-config")),
-    "rust": Kit("rust", "src/strategy.rs", ("cargo", "cc")),
-    "go": Kit("go", "strategy.go", ("make", "go")),
-    "java": Kit("java", "src/Strategy.java", ("make", "javac", "mvn")),
+    "rust": Kit("rust", "src/strategy.rs", ("cargo", "cc"), _VENDOR_CRATES),
+    "go": Kit("go", "strategy.go", ("make", "go"), "go mod vendor"),
+    "java": Kit("java", "src/Strategy.java", ("make", "javac", "mvn"), "make lib"),
 }
 
 

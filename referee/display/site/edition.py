@@ -12,6 +12,7 @@ from referee.display.report.paths import PathHider
 from referee.display.report.private import Entrants, Private
 from referee.display.site.hand import hand_page
 from referee.display.site.visitors import Visitors
+from referee.entries.kits import KITS
 from referee.errors import BadInput
 from referee.store.connection import blaming_the_file
 from referee.store.inbox import Inbox, Submission
@@ -92,6 +93,7 @@ class Edition:
             self._visitors.rules | (asdict(private) if private else {}) | self._status(desk),
             has_feedback=private is not None,
             problem=problem,
+            fetching={language: kit.fetching for language, kit in KITS.items() if kit.fetching},
         )
 
     def status(self, desk: Desk) -> Page:
