@@ -47,7 +47,9 @@ def dealt_in(results: Results, match: MatchRecord) -> Dealt:
 
 def _weight(rules: Rules) -> float:
     """Estimates are noisy, and more so in a long hand, so it is best to take off only a part."""
-    return 0.5 if rules.countdown else 0.8
+    if rules.countdown:
+        return 0.5 if rules.players == 2 else 0.1
+    return 0.8
 
 
 @dataclass

@@ -110,10 +110,16 @@ def invite(path: Path, names: tuple[str, ...], url: str, revoke: bool) -> None:
 
 @click.command(hidden=True)
 @options.results
+@click.option("--pages", is_flag=True)
 @click.option("--check", "submission", type=int)
 @options.jobs
-def backstage(path: Path, submission: int | None, jobs: int | None) -> None:
-    """For `serve` alone: checks one upload, or plays rounds, until its stdin ends."""
+def backstage(path: Path, pages: bool, submission: int | None, jobs: int | None) -> None:
+    """For `serve` alone: makes pages, checks one upload, or plays rounds, until its stdin ends."""
+    if pages:
+        from referee.web.printer import print_pages
+
+        print_pages(path, sys.stdin.buffer, sys.stdout.buffer)
+        return
     from referee.display.progress import Progress
     from referee.host import cores
     from referee.jobs.backstage import check_upload, keep_playing

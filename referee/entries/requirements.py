@@ -14,8 +14,6 @@ from referee.entries.manifest import Bot
 from referee.entries.requirements_file import Unmet
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
-from referee.host.build import run_build
-from referee.host.event_loop import run_async
 from referee.host.launch import Program
 from referee.host.limits import Limits
 
@@ -81,6 +79,10 @@ def _place(wanted: tuple[str, ...]) -> Path:
 
 def _fetch(wanted: tuple[str, ...], place: Path, limits: Limits) -> Fault | None:
     """Works aside and then renames, so that no bot sees half a set."""
+    # Here, since commands that only read would otherwise wait for trio to load.
+    from referee.host.build import run_build
+    from referee.host.event_loop import run_async
+
     aside = place.with_suffix(".partial")
     folders.remove(aside)  # left by a run that was killed
     aside.mkdir()

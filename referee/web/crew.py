@@ -26,7 +26,7 @@ async def keep_player(path: Path, jobs: int | None) -> None:
     pause = _PAUSE_SECONDS
     while True:
         began = trio.current_time()
-        status = await _backstage(path, *(["--jobs", str(jobs)] if jobs else []))
+        status = await _run(path, *(["--jobs", str(jobs)] if jobs else []))
         print(f"referee: the player ended ({status}), and will be started again", file=sys.stderr)
         await trio.sleep(pause)
         pause = min(30, 2 * pause) if trio.current_time() - began < 10 else _PAUSE_SECONDS
@@ -39,7 +39,7 @@ async def check_uploads(path: Path, inbox: Inbox) -> None:
     async def check(submission: Submission) -> None:
         for _ in range(_TRIES):
             async with checkers:
-                if await _backstage(path, "--check", str(submission.id)) == 0:
+                if await _run(path, "--check", str(submission.id)) == 0:
                     break
             await trio.sleep(_PAUSE_SECONDS)
         else:
@@ -58,9 +58,13 @@ async def check_uploads(path: Path, inbox: Inbox) -> None:
             await trio.sleep(_LOOK_SECONDS)
 
 
-async def _backstage(path: Path, *words: str) -> int | OSError:
+def backstage(path: Path, *words: str) -> list[str]:
     # With -P, no entry in this folder is taken for one of Python's modules.
-    command = [sys.executable, "-P", "-m", "referee", "backstage", *words, "--", str(path)]
+    return [sys.executable, "-P", "-m", "referee", "backstage", *words, "--", str(path)]
+
+
+async def _run(path: Path, *words: str) -> int | OSError:
+    command = backstage(path, *words)
     try:
         process = await trio.lowlevel.open_process(
             command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True

@@ -1,56 +1,72 @@
-"""Keeps the latest edition of the site, and makes a new one when the results change."""
+"""Orders the server's pages from the printer, and keeps the table at hand for its readers."""
 
-import sys
+import pickle
+import subprocess
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import trio
 
-from referee.display.site.edition import Edition, Terms
-from referee.display.text import plain
+from referee.display.site.edition import Edition, Front, Terms
 from referee.errors import BadInput, CannotContinue
-from referee.store.connection import side_files
+from referee.web.crew import backstage
 
 T = TypeVar("T")
-_LOOK_SECONDS = 0.2
-_REST = 4  # times as long as an edition took, which leaves most of a core to the bots
+Args = TypeVarTuple("Args")
+_LOOK_SECONDS = 0.1
 
 
-class Press:
+class Press(AbstractContextManager["Press"]):
     def __init__(self, path: Path, terms: Terms | None) -> None:
         self._path, self.terms = path, terms
-        self._stamp = self._stamp_now()
-        self.edition = Edition(path, terms)
+        self._printer: subprocess.Popen[bytes] | None = None
         self._one_at_a_time = trio.CapacityLimiter(1)
+        self.front: Front = self._order(Edition.front, (None,))
 
-    async def make(self, page: Callable[..., T], *args: object) -> T:
-        """Calls one of an edition's methods, off the event loop."""
-        return await trio.to_thread.run_sync(page, *args, limiter=self._one_at_a_time)
+    def __exit__(self, *_: object) -> None:
+        self._dismiss()
+
+    async def make(self, method: Callable[[Edition, *Args], T], *args: *Args) -> T:
+        made: T = await trio.to_thread.run_sync(
+            self._order, method, args, limiter=self._one_at_a_time
+        )
+        return made
 
     async def follow(self) -> None:
-        """Readers never wait for this: until an edition is ready, they get the last."""
-        complaint = ""
         while True:
             await trio.sleep(_LOOK_SECONDS)
-            if (stamp := self._stamp_now()) == self._stamp and not complaint:
-                continue
-            began = trio.current_time()
             try:
-                self.edition = await trio.to_thread.run_sync(
-                    Edition, self._path, self.terms, abandon_on_cancel=True
-                )
-                self._stamp, complaint = stamp, ""
-            except (BadInput, CannotContinue, OSError) as error:
-                if complaint != (complaint := str(error)):
-                    print(f"referee: the table is out of date: {plain(error)}", file=sys.stderr)
-            await trio.sleep(_REST * (trio.current_time() - began))
+                newer = await self.make(Edition.front, self.front.tags)
+                self.front = newer or self.front
+            except (BadInput, CannotContinue, OSError):
+                await trio.sleep(1)
 
-    def _stamp_now(self) -> list[tuple[int, int, int]]:
-        stamp = []
-        for file in (self._path, side_files(self._path)[0]):
-            with suppress(OSError):
-                if (status := file.stat()).st_size:  # any reader makes an empty log
-                    stamp.append((status.st_ino, status.st_size, status.st_mtime_ns))
-        return stamp
+    def _order(self, method: object, args: tuple[object, ...]) -> Any:
+        fresh = self._printer is None
+        printer = self._printer = self._printer or subprocess.Popen(
+            backstage(self._path, "--pages"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert printer.stdin
+        assert printer.stdout
+        try:
+            for message in [self.terms] * fresh + [(method, args)]:
+                pickle.dump(message, printer.stdin)
+            printer.stdin.flush()
+            made = pickle.load(printer.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._dismiss()
+            raise CannotContinue("the process that makes pages ended") from None
+        if isinstance(made, Exception):
+            raise made
+        return made
+
+    def _dismiss(self) -> None:
+        if printer := self._printer:
+            self._printer = None
+            with suppress(OSError), printer:
+                printer.kill()

@@ -9,16 +9,23 @@ import trio
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.routing import Route
 
-from referee.display.site.edition import Desk, Page, Secret
+from referee.display.site.edition import Desk, Edition, Page
 from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
-from referee.store.inbox import Invitation
+from referee.store.inbox import Inbox, Invitation
 from referee.web.press import Press
 from referee.web.uploads import Uploads
 
+_TROUBLE = BadInput, CannotContinue, OSError
 _YEAR = 365 * 24 * 3600
 _NO_LINK = "Open the link that the organiser sent you. If it no longer works, ask for a new one."
 _SECRET = (
@@ -27,8 +34,8 @@ _SECRET = (
 )
 
 
-def application(press: Press) -> Starlette:
-    site = _Site(press)
+def application(press: Press, inbox: Inbox) -> Starlette:
+    site = _Site(press, inbox)
     routes = [
         Route("/", site.table),
         Route("/bots/{name:path}", site.entry),
@@ -41,34 +48,33 @@ def application(press: Press) -> Starlette:
         Route("/api/me", site.me),
         Route("/api/submissions", site.upload, methods=["POST"]),
     ]
-    failures = dict.fromkeys((HTTPException, BadInput, CannotContinue, OSError), site.refuse)
+    failures = dict.fromkeys((HTTPException, *_TROUBLE), site.refuse)
     app = Starlette(routes=routes, exception_handlers=failures)
     app.router.redirect_slashes = False  # behind a proxy, it would name the wrong host
     return app
 
 
 class _Site:
-    def __init__(self, press: Press) -> None:
-        self._press, self._inbox = press, press.edition.inbox
+    def __init__(self, press: Press, inbox: Inbox) -> None:
+        self._press, self._inbox = press, inbox
         self._uploads = press.terms and Uploads(self._inbox, press.terms)
         self._cookie = f"referee-{self._inbox.league}"  # since ports share their cookies
 
     async def table(self, request: Request) -> Response:
-        return _unless_known(request, self._press.edition.table)
+        return _unless_known(request, self._press.front.table)
 
     async def table_json(self, request: Request) -> Response:
-        return _unless_known(request, self._press.edition.table_json, "application/json")
+        return _unless_known(request, self._press.front.table_json, "application/json")
 
     async def entry(self, request: Request) -> Response:
-        if page := await self._press.make(self._press.edition.entry, request.path_params["name"]):
+        if page := await self._press.make(Edition.entry, request.path_params["name"]):
             return _unless_known(request, page)
         raise HTTPException(404, "No entry of that name has played in this league.")
 
     async def hand(self, request: Request) -> Response:
-        try:
-            page = await self._press.make(self._press.edition.hand, request.path_params["id"])
-        except Secret:
-            raise HTTPException(403, _SECRET) from None
+        page = await self._press.make(Edition.hand, request.path_params["id"])
+        if page == "secret":
+            raise HTTPException(403, _SECRET)
         if page:
             return _unless_known(request, page)
         raise HTTPException(404, "No such hand is stored. An id is match.series.number, as 0.0.0.")
@@ -83,11 +89,11 @@ class _Site:
 
     async def own_page(self, request: Request, refusal: HTTPException | None = None) -> Response:
         desk, problem = await self._desk(request), refusal.detail if refusal else ""
-        page = await self._press.make(self._press.edition.own_page, desk, problem)
+        page = await self._press.make(Edition.own_page, desk, problem)
         return HTMLResponse(page, refusal.status_code if refusal else 200)
 
     async def status(self, request: Request) -> Response:
-        page = self._press.edition.status(await self._desk(request))
+        page = await self._press.make(Edition.status, await self._desk(request))
         return HTMLResponse(page.body, headers={"ETag": page.tag})
 
     async def upload_by_form(self, request: Request) -> Response:
@@ -108,9 +114,10 @@ class _Site:
         return RedirectResponse("me#hand-in", 303)
 
     async def me(self, request: Request) -> Response:
-        name, reason = (await self._holder(_bearer(request))).name, self._press.edition.reason
+        name = (await self._holder(_bearer(request))).name
         own = await trio.to_thread.run_sync(self._inbox.submissions, name)
-        told = [{"id": one.id, "state": one.state, "reason": reason(one)} for one in own]
+        both = zip(own, await self._press.make(Edition.reasons, own), strict=True)
+        told = [{"id": one.id, "state": one.state, "reason": reason} for one, reason in both]
         return JSONResponse({"name": name, "submissions": told})
 
     async def upload(self, request: Request) -> Response:
@@ -127,7 +134,11 @@ class _Site:
         heading = "This page is for entrants" if status == 401 else HTTPStatus(status).phrase
         heading = "Not to be seen yet" if said == _SECRET else heading
         root = "../" * (path.count(b"/") - 1) or "./"
-        return HTMLResponse(self._press.edition.error(heading, said, root), status, error.headers)
+        try:
+            page = await self._press.make(Edition.error, heading, said, root)
+        except _TROUBLE:
+            return PlainTextResponse(said, status, error.headers)
+        return HTMLResponse(page, status, error.headers)
 
     def _open(self) -> Uploads:
         if not self._uploads:

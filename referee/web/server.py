@@ -36,25 +36,24 @@ _IN_CLEAR = "Tokens and uploads cross the network in clear. Put a proxy with TLS
 
 def serve(path: Path, host: str, port: int, terms: Terms | None, jobs: int | None) -> None:
     with ExitStack() as stack:
-        if terms:
-            with open_results(path) as results:
+        with open_results(path) as results:
+            inbox = Inbox(results)
+            if terms:
                 require_sandboxed(results)
-                inbox = Inbox(results)
+        if terms:
             inbox.prepare()
             try:
                 stack.enter_context(sole_writer(inbox.folder / "site"))
             except InUse:
                 raise BadInput(f"{path}: another site is taking its uploads") from None
-        press = Press(path, terms)
         listener = stack.enter_context(_listen(host, port))
+        press = stack.enter_context(Press(path, terms))
         address, port = listener.getsockname()[:2]
         shown = f"[{host}]" if ":" in host else host or address
         print(f"Serving {plain(path)} at http://{shown}:{port}/ until Ctrl-C.", flush=True)
         if terms and not ip_address(address).is_loopback:
             print(_IN_CLEAR, file=sys.stderr)
-        # A thread that makes an edition must give way quickly to the one that answers readers.
-        sys.setswitchinterval(0.0002)
-        run_async(_run, path, press, listener, jobs)
+        run_async(_run, path, press, inbox, listener, jobs)
     raise KeyboardInterrupt
 
 
@@ -67,13 +66,17 @@ def _listen(host: str, port: int) -> socket.socket:
         raise BadInput(f"cannot listen at {host}:{port}: {why}; see --host and --port") from None
 
 
-async def _run(path: Path, press: Press, listener: socket.socket, jobs: int | None) -> None:
+async def _run(
+    path: Path, press: Press, inbox: Inbox, listener: socket.socket, jobs: int | None
+) -> None:
     async with trio.open_nursery() as nursery:
         nursery.start_soon(press.follow)
-        nursery.start_soon(_answer, guarded(application(press), press.edition.policy), listener)
+        nursery.start_soon(
+            _answer, guarded(application(press, inbox), press.front.policy), listener
+        )
         if press.terms:
             nursery.start_soon(crew.keep_player, path, jobs)
-            nursery.start_soon(crew.check_uploads, path, press.edition.inbox)
+            nursery.start_soon(crew.check_uploads, path, inbox)
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             await anext(signals)
         nursery.cancel_scope.cancel()

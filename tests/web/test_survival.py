@@ -60,7 +60,8 @@ def test_a_slow_bot_holds_up_nobody_and_a_killed_player_is_replaced(referee, gat
 
         wait_until(lambda: bots_of(site))
         crew = site.descendants()
-        [player] = psutil.Process(site.process.pid).children()
+        printer, player = psutil.Process(site.process.pid).children()
+        printer.kill()
         player.kill()
         wait_until(lambda: gone(crew))
         (gate / "hold").unlink()

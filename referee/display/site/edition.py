@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import asdict
 
@@ -15,7 +15,7 @@ from referee.display.site.visitors import Visitors
 from referee.entries.kits import KITS
 from referee.errors import BadInput
 from referee.store.connection import blaming_the_file
-from referee.store.inbox import Inbox, Submission
+from referee.store.inbox import Submission
 from referee.store.reader import open_results
 
 _HANDS_KEPT = 50
@@ -54,30 +54,44 @@ class Desk(NamedTuple):
     url: str
 
 
-class Secret(Exception):
-    """The hand is stored, but may not be shown yet."""
+class Front(NamedTuple):
+    """What most readers ask for."""
+
+    table: Page
+    table_json: Page
+    policy: str  # the Content-Security-Policy of every page
+
+    @property
+    def tags(self) -> str:
+        return self.table.tag + self.table_json.tag
 
 
 class Edition:
-    """Making it, and any method but `error`, reads the file: use one thread at a time."""
+    """Its methods may read the file, so call them one at a time."""
 
     def __init__(self, path: Path, terms: Terms | None) -> None:
         with blaming_the_file(path):
             with open_results(path) as results:
                 self._summaries = list(results.summaries())
-                self._visitors = Visitors(results, self._summaries, final=terms is None)
+                self._visitors = visitors = Visitors(results, self._summaries, final=not terms)
                 self._hide, self._lineup = PathHider(results), results.lineup()
             # The slow part comes once the file is closed, so that a writer can seal it.
-            self._results, self._terms, self.inbox = results, terms, Inbox(results)
-            self.table = Page.of(self._visitors.table_page(entrants=terms is not None))
-            self.table_json = Page.of(self._visitors.table_json())
-        self._templates = self._visitors.templates
-        self.policy = f"{self._templates.globals['policy']}; frame-ancestors 'none'"
-        self.hand = lru_cache(_HANDS_KEPT)(self._hand)
-        self._entry_page = lru_cache(None)(lambda n: Page.of(self._visitors.entry_page(n)))
+            self._results, self._terms, self._templates = results, terms, visitors.templates
+            self._front = Front(
+                Page.of(visitors.table_page(entrants=terms is not None)),
+                Page.of(visitors.table_json()),
+                f"{self._templates.globals['policy']}; frame-ancestors 'none'",
+            )
+        self._hand_page = lru_cache(_HANDS_KEPT)(self._hand)
+        self._entry_page = lru_cache(None)(lambda entry: Page.of(visitors.entry_page(entry)))
         self._feedback = lru_cache(None)(self._private)
-        for name in ("site_error.html", "site_status.html"):  # which the event loop renders
-            self._templates.get_template(name)
+
+    def front(self, known: str | None) -> Front | None:
+        """None if these are its tags."""
+        return None if known == self._front.tags else self._front
+
+    def hand(self, text: str) -> Page | Literal["secret"] | None:
+        return self._hand_page(text)
 
     def entry(self, name: str) -> Page | None:
         entry = self._visitors.entry_named(name)
@@ -100,18 +114,17 @@ class Edition:
         """The parts of an entrant's page that change."""
         return Page.of(self._templates.get_template("site_status.html").render(self._status(desk)))
 
-    def reason(self, submission: Submission) -> str | None:
-        return submission.reason and self._hide(submission.reason)
+    def reasons(self, submissions: list[Submission]) -> list[str | None]:
+        return [one.reason and self._hide(one.reason) for one in submissions]
 
-    def _hand(self, text: str) -> Page | None:
+    def _hand(self, text: str) -> Page | Literal["secret"] | None:
         with open_results(self._results.path) as now:
             try:
                 wanted = now.find_hand(text)
             except BadInput:
                 return None
-            if (page := hand_page(now, self._templates, wanted)) is None:
-                raise Secret
-        return Page.of(page)
+            page = hand_page(now, self._templates, wanted)
+        return "secret" if page is None else Page.of(page)
 
     @cached_property
     def _entrants(self) -> Entrants:
