@@ -1,6 +1,6 @@
 """What `--luck` costs and what it saves, on one core. It takes about 45 minutes, mostly Countdown:
 
-python tests/benchmarks/luck.py [PRESET or search]...
+python tests/benchmarks/luck.py [PRESET | instant | search]...
 """
 
 import json
@@ -27,7 +27,7 @@ def measure(label, bots, *options):
             timed(pairs + luck, folder, ONE_CORE) for luck in ([], ["--luck"], ["--luck"])
         )
     hands, weighing = json.loads(played.output)["hands"], lucky.seconds - cached.seconds
-    less = (width(real) / width(lucky)) ** 2
+    less = (width(real, bots) / width(lucky, bots)) ** 2
     gain = less * played.seconds / (played.seconds + weighing)
     print(
         f"{label}: {hands:,} hands, variance {less:.1f} times less, "
@@ -37,15 +37,16 @@ def measure(label, bots, *options):
     )
 
 
-def width(table):
+def width(table, bots):
+    rivals = {bot.removeprefix("sample:") for bot in bots[:2]}
     pairs = json.loads(table.output)["pairs"]
-    [pair] = [one for one in pairs if {one["bot"], one["other"]} <= {"tracker", "search", "keeper"}]
+    [pair] = [one for one in pairs if {one["bot"], one["other"]} == rivals]
     return pair["high"] - pair["low"]
 
 
 timed(LOAD, ".")
 print(f"loading the compiled kernel: {min(timed(LOAD, '.').seconds for _ in range(5)):.2f} s")
-wanted = sys.argv[1:] or [*PRESETS, "search"]
+wanted = sys.argv[1:] or [*PRESETS, "instant", "search"]
 for preset in filter(wanted.__contains__, PRESETS):
     for seats in (2, 4):
         try:
@@ -57,5 +58,7 @@ for preset in filter(wanted.__contains__, PRESETS):
             series = 60 if rules.countdown else 400 // seats
             options = f"--rules={preset}", f"--table-size={seats}", f"--series={series}"
             measure(f"{preset} for {seats}", bots, *options)
+if "instant" in wanted:
+    measure("keeper against dump", ["sample:keeper", "sample:dump"], "--series=200")
 if "search" in wanted:
     measure("search against keeper", ["sample:search", "sample:keeper"], "--series=30")

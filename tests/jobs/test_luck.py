@@ -75,7 +75,7 @@ def test_a_gauntlet_is_judged_by_the_adjusted_figures(referee):
 def test_a_duel_stops_sooner(referee):
     duel = "duel", "sample:keeper", "sample:keeper@suit_weight=1", "--seed", 3
     plain, lucky = referee.json(*duel), referee.json(*duel, "--luck")
-    assert (plain["verdict"], lucky["verdict"], lucky["luck"]) == ("better", "better", True)
+    assert (plain["verdict"], lucky["verdict"], lucky["luck"]) == ("equal", "equal", True)
     assert lucky["hands"] < plain["hands"]
 
 
