@@ -31,6 +31,7 @@ def shell(referee, line, **streams):
 @pytest.mark.parametrize(
     "how", ["2>&-", "unread", pytest.param("2>/dev/full", marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_a_notice_that_cannot_be_printed_ends_no_run(run, tmp_path, how):
     reader, writer = os.pipe()
     os.close(reader)

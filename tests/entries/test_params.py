@@ -158,6 +158,7 @@ def test_each_form_is_sent_its_own_values(referee):
     assert len(table["standings"]) == 4
 
 
+@pytest.mark.slow
 def test_an_override_is_an_entry_and_a_default_is_a_version(referee):
     referee("run", "e/mybot@stuck=6", "sample:tracker@stuck=6", "--series", "1", "--out", "r.db")
     six, other = "mybot@stuck=6", "mybot@stuck=6,greedy=false"

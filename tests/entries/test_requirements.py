@@ -20,6 +20,7 @@ from referee.host.sandbox import Sandbox
 from tests.support import require_programs
 from tests.wheels import needing, offer, wheel
 
+pytestmark = pytest.mark.slow
 PATIENT = Limits(start_ms=600_000)
 
 
@@ -142,7 +143,6 @@ def test_a_dependency_given_as_a_url_is_not_built(tmp_path, wheels):
     assert "a needs b from a URL" in fault.detail
 
 
-@pytest.mark.slow
 def test_what_cannot_be_installed_says_why_and_leaves_nothing(tmp_path, wheels, monkeypatch):
     with tarfile.open(wheels / "source-1.tar.gz", "w:gz") as archive:
         archive.addfile(tarfile.TarInfo("source-1/setup.py"), io.BytesIO())
@@ -180,7 +180,6 @@ def test_each_bot_has_its_own_versions(referee, wheels, flags):
     assert not any(hand["faults"] for hand in hands)
 
 
-@pytest.mark.slow
 def test_an_emptied_cache_is_filled_again(tmp_path, wheels):
     wheel(wheels, "a", "1")
     admitted = tried(bot_in(tmp_path / "x", "a", "import a"))

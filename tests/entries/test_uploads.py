@@ -92,6 +92,7 @@ def test_a_link_is_no_wrapping_folder(tmp_path):
 
 
 @pytest.mark.parametrize("confined", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.slow
 def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, confined):
     if confined:
         require_programs("bwrap")

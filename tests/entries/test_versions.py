@@ -31,6 +31,7 @@ def confined(project, gate):
     return project
 
 
+@pytest.mark.slow
 def test_a_confined_entry_plays_from_its_copy_whatever_happens_to_its_folder(confined, gate):
     confined("run", "t.toml", "--out=unbroken.db")
     with held_run(confined, gate) as run:
@@ -65,6 +66,7 @@ def test_a_run_that_cannot_start_leaves_no_copy(referee):
     assert [path.name for path in referee.folder.iterdir()] == ["bad"]
 
 
+@pytest.mark.slow
 def test_an_unconfined_bot_that_is_edited_during_play_is_named(project, gate):
     with held_run(project, gate) as run:
         write_bot(project, gate, move=-1)

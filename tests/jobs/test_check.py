@@ -38,6 +38,7 @@ def checked(entrant, presets=("classic",), **limits):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_flaw_fails_its_own_item_with_advice(call, limits, failures, advice):
     checklist = checked(bot(call), **limits)
     assert [item.title for item in checklist.failures] == failures

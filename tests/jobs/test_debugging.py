@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import COMMAND, require_programs
 
+pytestmark = pytest.mark.slow
 STOPS = """
 from referee.bot import run
 

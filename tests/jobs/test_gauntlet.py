@@ -76,6 +76,7 @@ def test_a_teacher_gets_a_gradebook_and_pages_without_the_seed(referee):
     assert "dan may have seen" in " ".join(referee("update", "r.db").stderr.split())
 
 
+@pytest.mark.slow
 def test_a_small_field_fills_a_larger_table_and_an_interrupted_gauntlet_resumes(referee):
     entry(referee.folder / "bad", "quits exit turn")
     gauntlet = [

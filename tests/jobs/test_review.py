@@ -63,6 +63,7 @@ def test_a_flaw_is_put_in_its_kind_with_examples_that_replay_shows(league):
     assert re.search(rf"^ *{example['move_number']}\b.*{example['move'][:2]}", shown, re.M)
 
 
+@pytest.mark.slow
 def test_a_coach_with_a_fault_stops_the_review(league):
     league.write("broken.py", "from referee.bot import run\nrun(lambda view: 1 / 0)")
     said = league("review", "a.db", "random", "--coach", "broken.py", status=1).stderr

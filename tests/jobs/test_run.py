@@ -99,6 +99,7 @@ def test_at_a_larger_table_the_rivals_take_the_same_seat_on_the_same_deals(refer
         assert [name.replace("keeper#2", "keeper") for name in second["bots"]] == first["bots"]
 
 
+@pytest.mark.slow
 def test_a_duel_says_when_faults_decided_it(referee):
     entry(referee.folder / "bad", "quits exit turn")
     said = referee("duel", "sample:dump", "bad").stdout

@@ -66,6 +66,7 @@ def test_the_search_finds_a_peak_through_noise_and_keeps_to_types_and_ranges():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forked")
+@pytest.mark.slow
 def test_the_search_starts_no_thread_and_leaves_the_environment_as_it_was():
     script = """import os
 before = dict(os.environ)

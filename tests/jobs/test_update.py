@@ -119,6 +119,7 @@ def test_flags_of_the_first_run_still_hold_and_a_duel_cannot_go_on(referee):
     assert "a duel has one round" in referee("update", "duel.db", status=2).stderr
 
 
+@pytest.mark.slow
 def test_what_a_build_or_play_wrote_makes_no_new_version(referee):
     begin(referee)
     writes = "import os, time\nfor name in 'old.log', f'{os.getpid()}.tmp':\n"
@@ -151,6 +152,7 @@ def test_an_unconfined_entry_whose_new_version_fails_is_excluded(referee):
     assert nothing_to_do(referee)
 
 
+@pytest.mark.slow
 def test_files_that_were_slow_to_fail_are_not_tried_again(referee):
     hand_in(referee, "cat", more="import time\nopen('../../tries', 'a').write('x')\ntime.sleep(60)")
     begin(referee, "limits.start_ms = 1100")
@@ -158,6 +160,7 @@ def test_files_that_were_slow_to_fail_are_not_tried_again(referee):
     assert (referee.folder / "tries").read_text() == "x"
 
 
+@pytest.mark.slow
 def test_a_confined_entrys_earlier_version_plays_on_when_a_new_one_fails(referee):
     require_programs("bwrap")
     begin(referee, "sandbox = true")

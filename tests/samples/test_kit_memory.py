@@ -12,6 +12,7 @@ from referee.game.presets import PRESETS, resolve
 from referee.protocol import ENCODERS, decode
 from tests.samples.test_kits import GAMES, OTHERS, built, conversation
 
+pytestmark = pytest.mark.slow
 # Each sleeps for 30 ms on the first turn of a match.
 PROBES = {
     "javascript": """

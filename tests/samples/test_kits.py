@@ -104,6 +104,7 @@ def test_it_exits_at_the_end_of_input(language):
 
 
 @pytest.mark.parametrize("language", OTHERS)
+@pytest.mark.slow
 def test_it_passes_the_check(referee, language):
     built(language)
     assert "checks passed" in referee("check", f"sample:{language}", "--rules", "eight-card").stdout
@@ -126,6 +127,7 @@ def test_a_sample_is_built_in_the_cache_and_not_in_the_package(referee, monkeypa
     assert digest(samples.FOLDER) == before
 
 
+@pytest.mark.slow
 def test_all_six_play_one_table_in_the_sandbox(referee):
     require_programs("bwrap")
     bots = [f"sample:{built(language).name}" for language in KITS]

@@ -82,6 +82,7 @@ def test_its_fallback_weights_are_those_that_it_declares(bot):
 
 
 @both
+@pytest.mark.slow
 def test_every_weight_changes_its_play(bot, monkeypatch):
     monkeypatch.setattr(search, "WORK", 60)
     options = {"going_out": {"scoring": "wins"}, "limited_draw": {"draw_limit": 1}}
@@ -191,6 +192,7 @@ def test_it_uses_only_the_public_library(bot):
     assert {node.module for node in imports} == {"math", "referee.bot"}
 
 
+@pytest.mark.slow
 def test_the_ladder_file_runs_without_a_fault(referee):
     text = (ROOT / "tournaments" / "ladder.toml").read_text(encoding="utf-8")
     referee.write("ladder.toml", text + "rules = {hands = 1}\n")

@@ -12,6 +12,7 @@ from referee.store.reader import open_results
 from tests.held import held_run, interrupted, stored
 from tests.support import COMMAND, ROOT
 
+pytestmark = pytest.mark.slow
 KILLED_AS_IT_APPEARS = """
 import os, sys
 from referee.cli import main
@@ -45,7 +46,6 @@ def test_a_reader_does_not_stop_a_run_and_resume_makes_it_one_file(project, gate
     assert stored(shutil.copy(path, tmp_path / "alone.db")) == 6
 
 
-@pytest.mark.slow
 def test_a_reader_does_not_stop_a_resume(project, gate):
     interrupted(project, gate)
     with reading(project.folder / "r.db"):

@@ -9,6 +9,7 @@ from tests.entries.packing import zipped
 from tests.served import LEAGUE, bearer, bot, invite, open_league, served
 from tests.support import Referee
 
+pytestmark = pytest.mark.slow
 MB = 1024 * 1024
 
 
@@ -125,7 +126,6 @@ def test_a_second_site_cannot_take_uploads(league):
     assert "another site is taking its uploads" in said
 
 
-@pytest.mark.slow
 def test_after_the_deadline_an_entrant_can_read_but_not_upload(referee):
     [token] = open_league(referee, "ann").values()
     with served(referee, "--submissions", "--until", "2020-01-01t12:00z") as site:

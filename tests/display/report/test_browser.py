@@ -19,6 +19,7 @@ from referee.store.records import HandId
 from tests.stored_runs import store
 from tests.support import require_programs
 
+pytestmark = pytest.mark.slow
 THRIFT = ["--disable-gpu", "--disable-software-rasterizer", "--disable-site-isolation-trials"]
 FIRST = HandId(0, 0, 0)
 HOSTILE = ["<img src=x onerror=alert(1)>", "</script>", "=1+1", "a|b", "007", "[red]", "李雷"]
@@ -107,7 +108,6 @@ def told(page_path):
         ("countdown", 3, {"hand_size": 3, "max_moves": 35}, "2 wild", "follow"),
     ],
 )
-@pytest.mark.slow
 def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, options, badge, middle):
     bots = {f"bot{n}": 0 for n in range(size)}
     rules = resolve(preset, size, {"hands": 1} | options)
@@ -151,7 +151,6 @@ def test_a_reversal_and_a_missed_call_are_told(visit, tmp_path):
     assert seen == {"owing", "reverses"}
 
 
-@pytest.mark.slow
 def test_the_address_follows_the_hand_and_the_move_and_back_retraces_it(visit, league):
     page = visit(league)
     page.fill("#scrub", "3")
@@ -182,7 +181,6 @@ def test_the_link_is_copied_or_else_shown(visit, league):
     assert page.input_value("#link").endswith("#hand-0.0.0-move-2")
 
 
-@pytest.mark.slow
 def test_a_link_to_a_hand_that_the_page_lacks_says_so(visit, league):
     page = visit(league, "#hand-99.0.0-move-4")
     assert "does not hold hand 99.0.0" in page.inner_text("#missing:visible")
@@ -205,7 +203,6 @@ def test_one_seats_view_hides_the_other_hand(visit, league):
     assert set(theirs) == {f"{expected.bots[0]} drew a card"}
 
 
-@pytest.mark.slow
 def test_the_controls_step_scrub_and_play(visit, league):
     page = visit(league)
     last = len(told(league).frames)
@@ -221,7 +218,6 @@ def test_the_controls_step_scrub_and_play(visit, league):
     assert "penalty" in page.inner_text("#near")
 
 
-@pytest.mark.slow
 def test_a_swing_leads_to_the_same_deal_in_the_other_seating(visit, league):
     page = visit(league)
     page.select_option("#hand", index=1)
@@ -261,7 +257,6 @@ def sorted_figures(page, heading, label):
     return [[int(number) for number in text.split("-")] for text in texts]
 
 
-@pytest.mark.slow
 def test_series_sort_by_the_share_won(visit, tmp_path):
     bots = {f"bot{n}": n / 6 for n in range(7)}
     path = store(tmp_path / "r.db", bots, resolve("classic", 2, {"hands": 1}), matches=range(30))

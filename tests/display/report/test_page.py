@@ -128,6 +128,7 @@ def test_a_bot_that_faults_does_not_flatten_the_chart(tmp_path):
     assert page.count("<circle") == 2
 
 
+@pytest.mark.slow
 def test_a_large_league_makes_a_small_page(tmp_path):
     bots = {f"student-{n}": n / 88 for n in range(88)}
     rules = resolve("target", 8, {"hands": 1})

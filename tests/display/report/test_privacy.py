@@ -132,6 +132,7 @@ def test_any_name_gets_a_file_of_its_own_inside_the_folder(referee, tmp_path):
     assert ".html (for a/b)\n" in said
 
 
+@pytest.mark.slow
 def test_next_week_replaces_feedback_and_nothing_else(referee, league, tmp_path):
     referee("feedback", "r.db", "--out=out", "--round=1")
     first = pages_in(tmp_path / "out")
@@ -147,6 +148,7 @@ def test_next_week_replaces_feedback_and_nothing_else(referee, league, tmp_path)
     assert "takes a folder" in referee("feedback", "r.db", "--out=r.db", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_report_of_a_sandboxed_run_quotes_no_bot_unless_asked(referee, league, tmp_path):
     def report(*options):
         out = tmp_path / "r.html"
