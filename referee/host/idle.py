@@ -59,7 +59,7 @@ class IdleBots(trio.abc.AsyncResource):
 def most_kept() -> int:
     """Each holds three of our open files, and a full table must still fit."""
     if sys.platform == "win32":
-        return MOST_KEPT
+        return 0  # a pipe is tied for good to the first `trio.run` that uses it
     import resource
 
     files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)

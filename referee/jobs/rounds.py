@@ -162,7 +162,7 @@ def jobs_for(
     plan: Plan, bots: dict[int, Bot], done: Container[int] = ()
 ) -> Iterator[list[MatchJob]]:
     """The round's matches, less those that are done, in runs for the workers."""
-    keeping = plan.reuse and any(bot.reuse for bot in bots.values())
+    keeping = plan.reuse and most_kept() and any(bot.reuse for bot in bots.values())
     for run in runs(plan, most_kept()) if keeping else ([one] for one in plan.matches()):
         yield [job_for(plan, match, bots) for match in run if match.id not in done]
 

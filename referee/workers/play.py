@@ -15,7 +15,7 @@ from referee.game.rules import Rules
 from referee.game.view import Bye, Hello, Turn
 from referee.host.cores import one_core
 from referee.host.event_loop import run_async
-from referee.host.idle import IdleBots
+from referee.host.idle import IdleBots, most_kept
 from referee.host.limits import Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
@@ -131,9 +131,10 @@ async def _play_bots(job: MatchJob, idle: IdleBots) -> PlayedMatch:
             (replace(bot, name="", params=(), overridden=()), job.limits, job.sandbox)
             for bot in job.bots
         ]
-        kept = [idle.take(key, deals) if job.reuse else None for key in keys]
+        reuse = job.reuse and most_kept() > 0
+        kept = [idle.take(key, deals) if reuse else None for key in keys]
         for player, one in zip(players, kept, strict=True):
-            player.may_be_kept, player.parked = job.reuse, one.process if one else None
+            player.may_be_kept, player.parked = reuse, one.process if one else None
         await play_live(match, players, keep)
         for player, key, one in zip(players, keys, kept, strict=True):
             if process := player.release():
