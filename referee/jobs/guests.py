@@ -38,12 +38,11 @@ def versions_of(results: Results, bot: Bot) -> list[Version]:
 
 def sandbox_for(results: Results, bot: Bot, *, always: bool = False) -> Sandbox | None:
     """An entry that played in the sandbox is no more trusted now, whichever round is looked at."""
-    plans = (results.plan_of(number) for number in sorted(results.rounds, reverse=True))
-    sandbox = next((located(plan, results.path).sandbox for plan in plans if plan.sandbox), None)
-    if always:
-        sandbox = sandbox or Sandbox()
-    elif not versions_of(results, bot):
+    if not (always or versions_of(results, bot)):
         return None
+    plans = (results.plan_of(number) for number in sorted(results.rounds, reverse=True))
+    confined = (located(plan, results.path).sandbox for plan in plans if plan.sandbox)
+    sandbox = next(confined, Sandbox() if always else None)
     if sandbox:
         sandbox.require()
     return sandbox

@@ -35,17 +35,18 @@ def invite(path: Path, given: Sequence[str], url: str) -> dict[str, str]:
         entries = reread(results, located(results.plan, path), Amendments(), fresh=True).entries
         stored = list(results.names.values())
     here = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
-    known = dict.fromkeys([*here, *stored, *inbox.names()])
+    invited = inbox.names()
+    known = dict.fromkeys([*here, *stored, *invited])
     names: list[str] = []
     for name in map(_tidied, given):
         names.append(name := _spelt(name, [*known, *names]) or name)
-        if name in entries.matched or name in inbox.names():
+        if name in entries.matched or name in invited:
             continue
         if name in here:
             raise BadInput(f"{name} is a bot that the league names outright; choose another name")
         if name.casefold().removeprefix("sample:") in samples.names():
             raise BadInput(f"{name} is the name of a sample; choose another name")
-    if len({*here, *inbox.names(), *names}) > MAX_BOTS:
+    if len({*here, *invited, *names}) > MAX_BOTS:
         raise BadInput(f"that would be more than the limit of {MAX_BOTS:,} bots")
     inbox.prepare()
     return inbox.invite(dict.fromkeys(names), url.rstrip("/"))

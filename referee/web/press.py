@@ -10,8 +10,9 @@ from typing import Any, TypeVar, TypeVarTuple
 import trio
 
 from referee.display.site.edition import Edition, Front, Terms
-from referee.errors import BadInput, CannotContinue
+from referee.errors import CannotContinue
 from referee.web.crew import backstage
+from referee.web.printer import TROUBLE
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -40,7 +41,7 @@ class Press(AbstractContextManager["Press"]):
             try:
                 newer = await self.make(Edition.front, self.front.tags)
                 self.front = newer or self.front
-            except (BadInput, CannotContinue, OSError):
+            except TROUBLE:
                 await trio.sleep(1)
 
     def _order(self, method: object, args: tuple[object, ...]) -> Any:

@@ -17,6 +17,7 @@ from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
 from referee.store.connection import side_files
 
+TROUBLE = BadInput, CannotContinue, OSError  # with the files, which the site outlasts
 _LOOK_SECONDS = 0.1
 _REST = 4  # times as long as an edition took, which leaves most of a core to the bots
 
@@ -29,7 +30,7 @@ def print_pages(path: Path, orders: BinaryIO, pages: BinaryIO) -> None:
             method, args = pickle.load(orders)
             try:
                 made = method(printer.edition(), *args)
-            except (BadInput, CannotContinue, OSError) as error:
+            except TROUBLE as error:
                 made = error
             pickle.dump(made, pages)
             pages.flush()
@@ -57,7 +58,7 @@ class _Printer:
             try:
                 self._edition = Edition(self._path, self._terms)
                 printed, complaint = stamp, ""
-            except (BadInput, CannotContinue, OSError) as error:
+            except TROUBLE as error:
                 if complaint != (complaint := str(error)):
                     print(f"referee: the table is out of date: {plain(error)}", file=sys.stderr)
             gc.collect()  # the last edition, which its own caches refer to

@@ -20,12 +20,11 @@ from starlette.routing import Route
 
 from referee.display.site.edition import Desk, Edition, Page
 from referee.display.text import plain
-from referee.errors import BadInput, CannotContinue
 from referee.store.inbox import Inbox, Invitation
 from referee.web.press import Press
+from referee.web.printer import TROUBLE
 from referee.web.uploads import Uploads
 
-_TROUBLE = BadInput, CannotContinue, OSError
 _YEAR = 365 * 24 * 3600
 _NO_LINK = "Open the link that the organiser sent you. If it no longer works, ask for a new one."
 _SECRET = (
@@ -48,7 +47,7 @@ def application(press: Press, inbox: Inbox) -> Starlette:
         Route("/api/me", site.me),
         Route("/api/submissions", site.upload, methods=["POST"]),
     ]
-    failures = dict.fromkeys((HTTPException, *_TROUBLE), site.refuse)
+    failures = dict.fromkeys((HTTPException, *TROUBLE), site.refuse)
     app = Starlette(routes=routes, exception_handlers=failures)
     app.router.redirect_slashes = False  # behind a proxy, it would name the wrong host
     return app
@@ -136,7 +135,7 @@ class _Site:
         root = "../" * (path.count(b"/") - 1) or "./"
         try:
             page = await self._press.make(Edition.error, heading, said, root)
-        except _TROUBLE:
+        except TROUBLE:
             return PlainTextResponse(said, status, error.headers)
         return HTMLResponse(page, status, error.headers)
 

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from referee import __version__
+from referee.analysis.secrecy import seed_in_use
 from referee.display.faces import faces_for
 from referee.display.faults import evidence, replay_command
 from referee.display.league import movement, rank_range, title
@@ -76,6 +77,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,
         "script": script,
+        "seed_in_use": seed_in_use,
         "site": site,
         "style": style,
         "version": __version__,
