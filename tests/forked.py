@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 AVAILABLE = sys.platform == "linux"
 _STREAMS = ("stdin", "stdout", "stderr")
-_IMPORTS = ["cli", "jobs.run", "jobs.check", "jobs.replay_into", "display.report.page"]
+_IMPORTS = ["cli", "jobs.run", "jobs.check.checklist", "jobs.replay_into", "display.pages.page"]
 
 
 def run(words, cwd, typed):

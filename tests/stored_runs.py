@@ -5,7 +5,7 @@ from random import Random
 from msgspec.structs import asdict, replace
 
 from referee.entries.manifest import Bot
-from referee.entries.versions import Version
+from referee.entries.versions.fingerprints import Version
 from referee.game.faults import Fault
 from referee.game.match import Match
 from referee.game.presets import resolve

@@ -12,7 +12,7 @@ from tests.support import ROOT
 
 BASE = {"errors", "extras", "game", "protocol", "toml_input"}
 LAYERS = ["host", "entries", "schedule", "store", "workers", "analysis", "jobs", "display"]
-LAYERS += ["web", "cli"]
+LAYERS += ["site", "cli"]
 ALLOWED = {
     "__init__": set(),
     "__main__": {"cli"},

@@ -9,8 +9,8 @@ from dataclasses import replace
 from math import sqrt
 from typing import Literal
 
-from referee.analysis import observations
-from referee.analysis.bounds import anytime_deviations
+from referee.analysis.stats import observations
+from referee.analysis.stats.bounds import anytime_deviations
 from referee.game.faults import charged
 from referee.game.match import SeriesTotals
 from referee.schedule.designs import Duel

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, SupportsFloat
 
-from referee.analysis.observations import observe
-from referee.analysis.spread import Error, Spread
 from referee.analysis.standings import League, Standing
+from referee.analysis.stats.observations import observe
+from referee.analysis.stats.spread import Error, Spread
 from referee.schedule.measures import within
 from referee.store.records import Summary
 

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from referee.analysis.adjusted import Luck
 from referee.analysis.duel import DuelJudge
+from referee.analysis.luck.adjusted import Luck
 from referee.schedule.designs import Duel
 from referee.store.reader import Results
 from referee.store.records import PlayedMatch

@@ -6,7 +6,7 @@ Only the latest round can have any: one that was cut short is never taken up aga
 from collections import defaultdict
 from collections.abc import Sequence
 
-from referee.analysis.observations import whole_blocks
+from referee.analysis.stats.observations import whole_blocks
 from referee.schedule.matches import MatchRecord
 from referee.store.reader import Results
 from referee.store.records import Summary

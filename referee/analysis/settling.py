@@ -4,9 +4,9 @@ from collections import defaultdict
 from math import comb
 from typing import Literal, NamedTuple
 
-from referee.analysis.bounds import DOUBT
 from referee.analysis.duel import LEAST_SERIES
 from referee.analysis.standings import League, Standing
+from referee.analysis.stats.bounds import DOUBT
 from referee.schedule.plan import Settling
 
 Reason = Literal["separation", "margin", "max_hands"]

@@ -7,9 +7,9 @@ from itertools import combinations, groupby
 from math import lcm
 from typing import NamedTuple, Self
 
-from referee.analysis.bounds import DOUBT, AnytimeBounds, Bounds
-from referee.analysis.observations import observe
-from referee.analysis.spread import Error, Spread
+from referee.analysis.stats.bounds import DOUBT, AnytimeBounds, Bounds
+from referee.analysis.stats.observations import observe
+from referee.analysis.stats.spread import Error, Spread
 from referee.game.series import series_winners
 from referee.schedule.measures import Measure, within
 from referee.schedule.plan import Plan

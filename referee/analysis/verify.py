@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from referee.analysis.stored_moves import faults_by_hand, follow, match_of
+from referee.analysis.hands.stored_moves import faults_by_hand, follow, match_of
 from referee.game.faults import HandFault
 from referee.game.match import Ask, Finished
 from referee.schedule.matches import Table

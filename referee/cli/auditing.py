@@ -15,7 +15,7 @@ def audit(path: Path, style: str, round_number: int | None) -> None:
     """Lists entries that look like copies, by their files or their choices, and pairs whose gap
     is far from what their other results predict. It gives evidence, never a verdict.
     """
-    from referee.display.audit import show
+    from referee.display.terminal.audit import show
     from referee.store.reader import open_results
 
     with open_results(path) as results:

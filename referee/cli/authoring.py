@@ -52,11 +52,11 @@ def check(
 
     It tries every preset, or only the one given with --rules.
     """
-    from referee.display import checklist
     from referee.display.narration import Ink
-    from referee.display.progress import Progress
+    from referee.display.terminal import checklist
+    from referee.display.terminal.progress import Progress
     from referee.entries.manifest import Intake
-    from referee.jobs.check import check_all
+    from referee.jobs.check.checklist import check_all
 
     stop_cleanly()
     intake = Intake(bool(uploads), "", bool(install_requirements))

@@ -168,8 +168,8 @@ def play(
     """Seats you against bots for one series, by default against sample:keeper."""
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
-    from referee.display.person import Person, Quit
-    from referee.display.progress import Progress
+    from referee.display.terminal.person import Person, Quit
+    from referee.display.terminal.progress import Progress
     from referee.entries.manifest import Intake
     from referee.jobs.play import gather, play
 

@@ -37,8 +37,8 @@ def table(
     jobs: int | None,
 ) -> None:
     """Prints a table from a results file, even while its run is going on."""
-    from referee.analysis.narrowing import narrow
-    from referee.display import faults, league, pairs
+    from referee.analysis.subset import narrow
+    from referee.display.terminal import faults, league, pairs
     from referee.store.reader import open_results
 
     if view == "league" and bot is not None:
@@ -84,10 +84,10 @@ def replay(
     \b
     referee replay autumn.db 3.12.6 --as alice
     """
-    from referee.analysis.replay import replay
+    from referee.analysis.hands.replay import replay
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
-    from referee.display.replay import Comparison, match_logs, tell
+    from referee.display.terminal.replay import Comparison, match_logs, tell
     from referee.store.reader import open_results
 
     with open_results(path) as results:
@@ -119,7 +119,7 @@ def replay(
 @click.argument("name", metavar="NAME")
 def logs(path: Path, name: str) -> None:
     """Shows what a bot printed in each match, with its faults. NAME is its name in the table."""
-    from referee.display import faults
+    from referee.display.terminal import faults
     from referee.display.text import plain
     from referee.store.reader import open_results
 
@@ -134,7 +134,7 @@ def logs(path: Path, name: str) -> None:
 def verify(path: Path) -> None:
     """Deals and plays every stored hand again, and names whatever was altered or removed."""
     from referee.analysis import verify
-    from referee.display.progress import Progress
+    from referee.display.terminal.progress import Progress
     from referee.display.text import count, plain
     from referee.store.reader import open_results
 
@@ -167,7 +167,7 @@ def verify(path: Path) -> None:
 @click.option("--bot", metavar="NAME", help="Print only this bot's hands or decisions.")
 def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> None:
     """Prints every stored hand as one line of JSON, in schedule order."""
-    from referee.analysis import export
+    from referee.analysis.hands import export
     from referee.display.text import plain
     from referee.store.public import write_copy
     from referee.store.reader import open_results
@@ -213,8 +213,8 @@ def report(
     jobs: int | None,
 ) -> None:
     """Writes one HTML file that works offline: standings, charts, faults, rules and replays."""
-    from referee.display.report import page
-    from referee.display.report.templating import save
+    from referee.display.pages import page
+    from referee.display.pages.templating import save
     from referee.display.text import plain
     from referee.store.files import check_unused
     from referee.store.reader import open_results
@@ -238,7 +238,7 @@ def report(
 def feedback(path: Path, folder: Path, round_number: int | None) -> None:
     """Writes FOLDER/NAME.html for each entry: its rank, opponents, faults, log and worst hands,
     or why it was excluded. Earlier feedback is replaced, and no other file is."""
-    from referee.display.report.feedback import left_over, write
+    from referee.display.pages.feedback import left_over, write
     from referee.display.text import plain
     from referee.store.reader import open_results
 

@@ -38,8 +38,8 @@ def review(
     \b
     referee review autumn.db mybot --coach sample:tracker
     """
-    from referee.display.progress import Progress
-    from referee.display.review import show
+    from referee.display.terminal.progress import Progress
+    from referee.display.terminal.review import show
     from referee.host import cores
     from referee.jobs import review
     from referee.jobs.watcher import Run

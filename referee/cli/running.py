@@ -13,7 +13,7 @@ from referee.cli.signals import stop_cleanly
 from referee.errors import CannotContinue, Stopped
 
 if TYPE_CHECKING:
-    from referee.analysis.adjusted import Luck
+    from referee.analysis.luck.adjusted import Luck
     from referee.game.rules import Rules
     from referee.jobs.watcher import Run
     from referee.schedule.plan import Settling
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def running(
     path: Path, jobs: int | None, cluster: str | None, strict: bool = False
 ) -> Iterator[Run]:
-    from referee.display.progress import Progress
+    from referee.display.terminal.progress import Progress
     from referee.display.text import command
     from referee.host import cores
     from referee.jobs.watcher import Run
@@ -42,7 +42,7 @@ def running(
 
 def expect_luck(rules: Rules) -> None:
     """Refuses `--luck` before anything is played, if it cannot be had afterwards."""
-    from referee.analysis.adjusted import require_scores
+    from referee.analysis.luck.adjusted import require_scores
 
     require_scores(rules)
     import_module("referee.jobs.luck")
@@ -52,7 +52,7 @@ def weigh(results: Results, wanted: bool, jobs: int | None) -> Luck | None:
     if not wanted:
         return None
     expect_luck(results.plan.rules)
-    from referee.display.progress import Progress
+    from referee.display.terminal.progress import Progress
     from referee.host import cores
     from referee.jobs.luck import luck_of
 
@@ -65,8 +65,8 @@ def show(
 ) -> None:
     from msgspec.structs import replace
 
-    from referee.display import league
-    from referee.display.designs import telling_of
+    from referee.display.terminal import league
+    from referee.display.terminal.designs import telling_of
     from referee.display.text import plain
     from referee.store.reader import open_results
 

@@ -57,8 +57,8 @@ def serve(
     \b
     referee serve autumn.db --submissions
     """
-    from referee.display.site.edition import Terms
-    from referee.web import server
+    from referee.site import server
+    from referee.site.pages.edition import Terms
 
     if until is not None and not submissions:
         raise BadInput("--until goes with --submissions")
@@ -95,14 +95,14 @@ def invite(path: Path, names: tuple[str, ...], url: str, revoke: bool) -> None:
     \b
     referee invite autumn.db alice bob --url https://league.example.org > links.csv
     """
-    from referee.display.grid import as_csv
+    from referee.display.terminal.grid import as_csv
     from referee.display.text import listed, plain
-    from referee.jobs import invite
+    from referee.site import people
 
     if revoke:
-        print(plain(f"Revoked: {listed(invite.revoke(path, names))}"), file=sys.stderr)
+        print(plain(f"Revoked: {listed(people.revoke(path, names))}"), file=sys.stderr)
         return
-    tokens = invite.invite(path, names, url.strip())
+    tokens = people.invite(path, names, url.strip())
     site = url.strip().rstrip("/") or f"http://127.0.0.1:{_PORT}"
     rows = [(name, token, f"{site}/join/{token}") for name, token in tokens.items()]
     print(as_csv(["name", "token", "link"], rows), end="")
@@ -116,14 +116,14 @@ def invite(path: Path, names: tuple[str, ...], url: str, revoke: bool) -> None:
 def backstage(path: Path, pages: bool, submission: int | None, jobs: int | None) -> None:
     """For `serve` alone: makes pages, checks one upload, or plays rounds, until its stdin ends."""
     if pages:
-        from referee.web.printer import print_pages
+        from referee.site.printer import print_pages
 
         print_pages(path, sys.stdin.buffer, sys.stdout.buffer)
         return
-    from referee.display.progress import Progress
+    from referee.display.terminal.progress import Progress
     from referee.host import cores
-    from referee.jobs.backstage import check_upload, keep_playing
     from referee.jobs.watcher import Run
+    from referee.site.player import check_upload, keep_playing
 
     class Tethered(Progress):
         def tick(self) -> None:

@@ -49,10 +49,10 @@ def tune(
     \b
     referee tune mybot --against sample:keeper --hands 40000
     """
-    from referee.display.tune import as_json, as_text
+    from referee.display.terminal.tune import as_json, as_text
     from referee.entries.folders import scratch
     from referee.jobs.gauntlet import draft_gauntlet
-    from referee.jobs.tune import Tuner
+    from referee.jobs.tune.tuner import Tuner
 
     show = as_json if style == "json" else as_text
     tuner = Tuner(reference, draft_gauntlet([reference], against, given), hands)

@@ -72,9 +72,9 @@ def update(
     referee update autumn.db
     referee update autumn.db --add late.zip --settle 3
     """
-    from referee.display import preview
+    from referee.display.terminal import preview
     from referee.jobs import update
-    from referee.jobs.rereading import Amendments
+    from referee.jobs.rounds.current_entries import Amendments
     from referee.store.reader import open_results
 
     if not places and (margin is not None or max_hands):

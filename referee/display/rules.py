@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from referee.display.faces import Faces, faces_for
-from referee.display.grid import Grid
+from referee.display.terminal.grid import Grid
 from referee.display.text import count, listed, paragraph
 from referee.game.cards import DRAW_FOUR, JOKER, RANKS
 from referee.game.presets import DEFAULT, PRESETS, preset_options, sizes

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.entries import copies, files, samples
+from referee.entries import samples
 from referee.entries.build import build
 from referee.entries.manifest import Bot, Excluded
-from referee.entries.requirements import install
-from referee.entries.versions import files_of, fingerprint
+from referee.entries.requirements.installing import install
+from referee.entries.versions import copies, files
+from referee.entries.versions.fingerprints import files_of, fingerprint
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.rules import Rules

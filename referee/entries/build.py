@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from referee.entries import samples
 from referee.entries.manifest import Bot
-from referee.entries.requirements import install
+from referee.entries.requirements.installing import install
 from referee.errors import BadInput, CannotContinue
 from referee.game.faults import Fault
 from referee.host.build import run_build

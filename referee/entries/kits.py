@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from referee.entries import samples
-from referee.entries.files import walk
+from referee.entries.versions.files import walk
 from referee.errors import BadInput, unknown
 from referee.host.launch import not_installed
 

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from referee.entries import archives, layout
+from referee.entries.archives import layout, unpacking
+from referee.entries.command_words import words_of
 from referee.entries.param_values import Ranges, applied, declared
-from referee.entries.words import words_of
 from referee.errors import BadInput, unknown
 from referee.game.view import Params, Value
 from referee.protocol import ENCODERS
@@ -113,7 +113,7 @@ def from_upload(folder: Path) -> Bot:
 
 
 def from_archive(archive: Path, name: str) -> Bot:
-    held, home = archives.contents(archive), str(archive.resolve())
+    held, home = unpacking.contents(archive), str(archive.resolve())
     if not (found := layout.manifest_in(held.level, archive)):
         return Bot(name, "archive", home, _running(layout.script_in(held.level, archive)))
     where = f"{archive}: {found}"

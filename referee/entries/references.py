@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from referee.entries import manifest, matches, params, samples
-from referee.entries.files import is_private
+from referee.entries import globs, manifest, params, samples
 from referee.entries.manifest import Bot, Excluded, Intake, Skipped
+from referee.entries.versions.files import is_private
 from referee.errors import BadInput, unknown
 
 MAX_BOTS = 1000
@@ -34,11 +34,11 @@ class Entries(NamedTuple):
 
     @property
     def notices(self) -> list[str]:
-        plain = (matches.NOT_A_BOT, matches.NEEDS_UPLOADS)
+        plain = (globs.NOT_A_BOT, globs.NEEDS_UPLOADS)
         names = [one.file for one in self.skipped if one.reason in plain]
         more = f" and {len(names) - 20} more" if len(names) > 20 else ""
         said = [f"Skipped, as {plain[0]}: {', '.join(names[:20])}{more}"] if names else []
-        others = [one for one in self.skipped if one.reason not in (*plain, matches.LITTER)]
+        others = [one for one in self.skipped if one.reason not in (*plain, globs.LITTER)]
         said += [f"Skipped {one.file}: {one.reason}" for one in others[:20]]
         said += [f"Skipped {len(others) - 20} more."] * (len(others) > 20)
         return [*said, *[_USE_UPLOADS] * self.needs_uploads, *self.renamed]
@@ -80,7 +80,7 @@ def find_bots(
         if len(wanted) > _MAX_MATCHES:
             raise BadInput(too_many)
     paths = [one for one, _ in wanted if isinstance(one, Path)]
-    reasons = matches.passed_over(paths, intake)
+    reasons = globs.passed_over(paths, intake)
     skipped = [Skipped(as_text(p.name), as_text(reasons[p])) for p in paths if p in reasons]
     wanted = [(one, place) for one, place in wanted if one not in reasons]
     if len(wanted) > MAX_BOTS:
@@ -207,13 +207,13 @@ def _expand(
         if reference.lower().startswith("sample:"):
             return [_set(samples.sample(reference.partition(":")[2]), settings)]
         if reference and os.path.exists(path):
-            if matches.is_archive(path):  # what it holds is its author's doing
-                name = as_text(matches.stem_of(path))
+            if globs.is_archive(path):  # what it holds is its author's doing
+                name = as_text(globs.stem_of(path))
                 return [_set(_or_excluded(path, name, uploads=True), settings)]
             return [_set(_from_path(path, uploads=True), settings)]
         paths = _matches(reference, base)
-        if all(matches.why_not_a_bot(one, intake) for one in paths):
-            advice = f". {_USE_UPLOADS}" * any(map(matches.is_archive, paths))
+        if all(globs.why_not_a_bot(one, intake) for one in paths):
+            advice = f". {_USE_UPLOADS}" * any(map(globs.is_archive, paths))
             raise BadInput(_nothing_there(reference, path) + advice * (not intake.uploads))
         return paths
     except BadInput as error:
@@ -228,8 +228,8 @@ def _matches(pattern: str, base: Path) -> list[Path]:
 
 
 def _needs_uploads(path: Path) -> bool:
-    if why := matches.why_not_a_bot(path, Intake()):
-        return why == matches.NEEDS_UPLOADS
+    if why := globs.why_not_a_bot(path, Intake()):
+        return why == globs.NEEDS_UPLOADS
     refused = isinstance(_or_excluded(path, "", uploads=False), Excluded)
     return refused and isinstance(_or_excluded(path, "", uploads=True), Bot)
 
@@ -242,8 +242,8 @@ def _from_path(path: Path, *, uploads: bool) -> Bot:
         bot = manifest.from_folder(path.parent)
     elif path.suffix.lower() == ".py" and os.path.isfile(path):
         bot = manifest.from_script(path)
-    elif matches.is_archive(path):
-        bot = manifest.from_archive(path, matches.stem_of(path))
+    elif globs.is_archive(path):
+        bot = manifest.from_archive(path, globs.stem_of(path))
     else:
         hint = "; for a tournament file's rules, use --rules" * (path.suffix.lower() == ".toml")
         forms = "sample:NAME, a folder, a .py file, or a .zip, .tar.gz or .tgz"
@@ -267,7 +267,7 @@ def _or_excluded(path: Path, name: str, *, uploads: bool) -> Bot | Excluded:
 
 
 def _from_match(path: Path, confined: bool, intake: Intake) -> Bot | Excluded:
-    name = as_text(matches.name_of(path, intake))
+    name = as_text(globs.name_of(path, intake))
     if confined and os.path.islink(path):  # it could lead into a rival's folder, or anywhere
         return Excluded(name, "cannot be confined, since it is a symbolic link")
     bot = _or_excluded(path, name, uploads=intake.uploads)
@@ -285,6 +285,6 @@ def _nothing_there(reference: str, path: Path) -> str:
     if "@" in path.name and "=" not in path.name:
         return f"{problem}; a parameter is set as in mybot@name=value"
     near = _matches("*", path.parent)
-    beside = [one.name for one in near if not matches.why_not_a_bot(one, Intake(uploads=True))]
+    beside = [one.name for one in near if not globs.why_not_a_bot(one, Intake(uploads=True))]
     hint = unknown("bot", path.name, beside).partition("; ")[2]
     return f"{problem}; {hint}" if hint.startswith("did") else problem

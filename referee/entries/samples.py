@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from referee.entries.files import digest
 from referee.entries.manifest import Bot, carried_over, from_folder
-from referee.entries.requirements import cache_folder, packages_of
+from referee.entries.requirements.installing import cache_folder, packages_of
+from referee.entries.versions.files import digest
 from referee.errors import BadInput, unknown
 from referee.host.launch import Program
 from referee.host.sandbox import PACKAGE

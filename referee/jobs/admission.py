@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from referee.entries import files, sources
 from referee.entries.admission import Trial, by_home, try_out
-from referee.entries.likeness import likeness_of
 from referee.entries.manifest import Bot, Excluded
-from referee.entries.sources import Written
+from referee.entries.versions import files, sources
+from referee.entries.versions.likeness import likeness_of
+from referee.entries.versions.sources import Written
 from referee.jobs.watcher import Run
 from referee.schedule.settings import Settings
 from referee.workers.pool import Pool

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from referee.entries import copies, manifest
+from referee.entries import manifest
 from referee.entries.build import require_built
-from referee.entries.locations import locate
 from referee.entries.manifest import Bot
 from referee.entries.references import find_bot
-from referee.entries.versions import Version, fingerprint
+from referee.entries.versions import copies
+from referee.entries.versions.fingerprints import Version, fingerprint
+from referee.entries.versions.locations import locate
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
-from referee.jobs.rounds import located
+from referee.jobs.rounds.playing import located
 from referee.store.reader import Results
 
 

@@ -12,9 +12,9 @@ from importlib.resources import files
 
 import msgspec
 
-from referee.analysis.adjusted import Luck, luck_in, require_scores, with_luck
-from referee.analysis.luck import Dealt, dealt_in, luck_of_match
-from referee.entries.requirements import cache_folder
+from referee.analysis.luck.adjusted import Luck, luck_in, require_scores, with_luck
+from referee.analysis.luck.weighing import Dealt, dealt_in, luck_of_match
+from referee.entries.requirements.installing import cache_folder
 from referee.jobs.watcher import Watcher
 from referee.schedule.plan import Plan
 from referee.store.connection import Damaged
@@ -24,7 +24,9 @@ from referee.workers.play import MatchJob, play_next
 from referee.workers.pool import Pool
 
 ByPlace = list[list[int]]  # by series and seat
-_SOURCES = [files("referee.analysis") / f"{name}.py" for name in ("playouts", "positions", "luck")]
+_SOURCES = [
+    files("referee.analysis.luck") / f"{name}.py" for name in ("playouts", "positions", "weighing")
+]
 _ESTIMATOR = sha256(b"".join(source.read_bytes() for source in _SOURCES)).digest()
 
 

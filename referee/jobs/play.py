@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from referee.entries import copies
 from referee.entries.build import require_built
 from referee.entries.manifest import Bot, Intake
 from referee.entries.references import find_bots
 from referee.entries.samples import program_of
+from referee.entries.versions import copies
 from referee.errors import BadInput
 from referee.game.faults import HandFault
 from referee.game.match import Deals, Match

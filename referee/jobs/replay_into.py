@@ -7,12 +7,12 @@ import trio
 from msgspec.structs import replace
 from trio.testing import wait_all_tasks_blocked
 
-from referee.analysis.sent import Asked, sent
-from referee.analysis.stored_moves import faults_by_hand
-from referee.entries.locations import locate
+from referee.analysis.hands.sent import Asked, sent
+from referee.analysis.hands.stored_moves import faults_by_hand
 from referee.entries.manifest import Bot
 from referee.entries.samples import home_of, program_of
-from referee.entries.versions import has_changed
+from referee.entries.versions.fingerprints import has_changed
+from referee.entries.versions.locations import locate
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.host.event_loop import run_async

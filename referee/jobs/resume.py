@@ -6,14 +6,15 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from referee import __version__
-from referee.entries import copies, manifest, samples
+from referee.entries import manifest, samples
 from referee.entries.confinement import unconfinable
-from referee.entries.locations import locate
 from referee.entries.manifest import Bot
-from referee.entries.versions import Version, has_changed
+from referee.entries.versions import copies
+from referee.entries.versions.fingerprints import Version, has_changed
+from referee.entries.versions.locations import locate
 from referee.errors import BadInput
 from referee.jobs.admission import try_out_all
-from referee.jobs.rounds import located, play_round, workers_for
+from referee.jobs.rounds.playing import located, play_round, workers_for
 from referee.jobs.watcher import Run
 from referee.schedule.plan import Plan
 from referee.store import files, writer

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from referee.analysis.review import Advice, Difference, Review, differences
-from referee.analysis.sent import sent
+from referee.analysis.hands.sent import sent
+from referee.analysis.luck.review import Advice, Difference, Review, differences
 from referee.entries.manifest import Bot
 from referee.entries.samples import program_of
 from referee.errors import BadInput, CannotContinue

@@ -6,14 +6,14 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
-from referee.entries import copies
 from referee.entries.confinement import unconfinable
 from referee.entries.manifest import Bot, Excluded
 from referee.entries.references import as_text
-from referee.entries.versions import Version
+from referee.entries.versions import copies
+from referee.entries.versions.fingerprints import Version
 from referee.errors import BadInput, Stopped
 from referee.jobs.admission import Tried, try_out_all
-from referee.jobs.rounds import play_round, workers_for
+from referee.jobs.rounds.playing import play_round, workers_for
 from referee.jobs.watcher import Run
 from referee.schedule.plan import first_round
 from referee.schedule.tournament_file import Draft

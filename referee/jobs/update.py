@@ -7,11 +7,11 @@ from msgspec.structs import asdict, replace
 
 from referee.analysis.settling import further_series
 from referee.analysis.standings import League
-from referee.entries import copies
+from referee.entries.versions import copies
 from referee.errors import BadInput, Stopped
-from referee.jobs.lineup import Lineup, Selector
-from referee.jobs.rereading import Amendments, Reread, reread
-from referee.jobs.rounds import located, play_round, workers_for
+from referee.jobs.rounds.current_entries import Amendments, Reread, reread
+from referee.jobs.rounds.lineup import Lineup, Selector
+from referee.jobs.rounds.playing import located, play_round, workers_for
 from referee.jobs.watcher import Run
 from referee.schedule import next_round
 from referee.schedule.plan import Plan, Settling

@@ -5,7 +5,7 @@ from operator import call
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from referee.analysis.faults import Incident
+from referee.analysis.hands.faults import Incident
 from referee.store.records import PlayedMatch
 from referee.workers.play import MatchJob, Workers
 

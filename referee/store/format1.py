@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from referee.entries.manifest import Bot, Excluded
-from referee.entries.versions import Version
+from referee.entries.versions.fingerprints import Version
 from referee.schedule.designs import Duel, RoundRobin
 from referee.schedule.matches import Fixture, Table
 from referee.schedule.plan import Plan

@@ -15,8 +15,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from referee.entries.files import private_folder
-from referee.entries.layout import archive_suffix
+from referee.entries.archives.layout import archive_suffix
+from referee.entries.versions.files import private_folder
 from referee.errors import CannotContinue
 from referee.store.reader import Results
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import astuple
 
 from referee.entries.manifest import Bot, Excluded
-from referee.entries.versions import Version
+from referee.entries.versions.fingerprints import Version
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.host.sandbox import Sandbox

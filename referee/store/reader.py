@@ -13,8 +13,8 @@ from typing import Any
 
 import msgspec
 
-from referee.entries.sources import Written
-from referee.entries.versions import Version
+from referee.entries.versions.fingerprints import Version
+from referee.entries.versions.sources import Written
 from referee.errors import BadInput, unknown
 from referee.game.faults import Fault, HandFault
 from referee.game.match import SeriesTotals

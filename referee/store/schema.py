@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 import msgspec
 
 from referee import __version__
-from referee.entries.sources import Written
-from referee.entries.versions import Version
+from referee.entries.versions.fingerprints import Version
+from referee.entries.versions.sources import Written
 from referee.schedule.matches import MatchRecord
 from referee.schedule.plan import Plan
 

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from referee import __version__
 from referee.entries import folders
 from referee.entries.admission import Trial, try_out
-from referee.entries.files import own_files
 from referee.entries.manifest import Bot, Excluded
+from referee.entries.versions.files import own_files
 from referee.errors import BadInput, CannotContinue
 from referee.extras import from_extra
 from referee.store.records import PlayedMatch

@@ -6,11 +6,11 @@ from itertools import combinations
 
 import pytest
 
-from referee.analysis import highlights
-from referee.analysis.export import lines
+from referee.analysis.hands import highlights
+from referee.analysis.hands.export import lines
+from referee.analysis.hands.replay import replay
 from referee.analysis.history import history
 from referee.analysis.profiles import profiles
-from referee.analysis.replay import replay
 from referee.analysis.standings import League
 from referee.game.presets import PRESETS, resolve
 from referee.store.reader import open_results

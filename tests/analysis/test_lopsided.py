@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from referee.analysis.lopsided import weigh_pairs
+from referee.analysis.audit.lopsided import weigh_pairs
 from referee.game.faults import charged
 from tests.analysis import simulation
 

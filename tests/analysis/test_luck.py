@@ -7,8 +7,8 @@ from statistics import fmean, stdev
 import pytest
 from msgspec.structs import replace
 
-from referee.analysis.adjusted import Luck, luck_in
-from referee.display.progress import Progress
+from referee.analysis.luck.adjusted import Luck, luck_in
+from referee.display.terminal.progress import Progress
 from referee.game.presets import resolve
 from referee.jobs.luck import luck_of
 from referee.schedule.measures import LUCK_PARTS

@@ -7,7 +7,7 @@ from statistics import median
 import pytest
 from scipy import stats
 
-from referee.analysis.t_distribution import critical, two_tails
+from referee.analysis.stats.t_distribution import critical, two_tails
 from tests.analysis.simulation import (
     blocks_of,
     duel,

@@ -13,8 +13,8 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from referee.entries import sources
-from referee.entries.versions import Version
+from referee.entries.versions import sources
+from referee.entries.versions.fingerprints import Version
 from referee.schedule import next_round
 from referee.schedule.plan import first_round
 from referee.schedule.tournament_file import read_draft

@@ -1,9 +1,9 @@
 import pytest
 
 from referee.display.faces import ORDINARY, UNO, faces_for
-from referee.display.person import menu, understand
 from referee.display.rules import page
-from referee.display.typed import read_card
+from referee.display.terminal.person import menu, understand
+from referee.display.terminal.typed import read_card
 from referee.game.cards import DECK
 from referee.game.presets import resolve
 from referee.host.limits import Limits

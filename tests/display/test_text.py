@@ -13,7 +13,8 @@ from random import Random
 import pytest
 from wcwidth import wcswidth
 
-from referee.display import faults, league, pairs, text
+from referee.display import text
+from referee.display.terminal import faults, league, pairs
 from referee.store.reader import open_results
 from referee.store.records import PlayedMatch
 from tests.analysis import simulation

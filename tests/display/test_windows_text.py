@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from referee.display.report.paths import PathHider
+from referee.display.pages.paths import PathHider
 from referee.display.text import windows_word
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from referee.entries import archive_members, copies
 from referee.entries.references import find_bot, find_bots
-from referee.entries.versions import fingerprint
+from referee.entries.versions import copies
+from referee.entries.versions.fingerprints import fingerprint
 from tests.entries.packing import BOT, tarred, with_field, zipped
 
 ONE = {"bot.py": BOT}
@@ -96,7 +96,7 @@ def test_a_bad_archive_is_excluded_with_the_reason(tmp_path, name):
 
 
 def test_folders_count_towards_the_limit_on_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(archive_members, "MAX_FILES", 3)
+    monkeypatch.setattr(members, "MAX_FILES", 3)
     assert found_in(tmp_path, "a.zip", zipped(ONE | {"a/b": ""})).bots
     assert (
         "more than" in found_in(tmp_path, "c.zip", zipped(ONE | {"a/b/c": ""})).excluded[0].reason

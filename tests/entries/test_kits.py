@@ -5,8 +5,8 @@ import pytest
 
 from referee.entries import kits, samples
 from referee.entries.build import build
-from referee.entries.files import digest
 from referee.entries.references import find_bot
+from referee.entries.versions.files import digest
 from referee.host.limits import Limits
 from tests.support import require_programs
 

@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from referee.entries import kits, samples
-from referee.entries.likeness import likeness_of, same_files, sample_behind
 from referee.entries.manifest import Bot, from_folder, from_script
-from referee.entries.sources import Written
+from referee.entries.versions.likeness import likeness_of, same_files, sample_behind
+from referee.entries.versions.sources import Written
 
 CODE = b"import sys\n\nprint(1)\n"
 

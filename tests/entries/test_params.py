@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from referee.entries import manifest, samples
-from referee.entries.likeness import likeness_of, same_files, sample_behind
 from referee.entries.params import reference_with, with_params
 from referee.entries.references import find_bot, find_bots
-from referee.entries.sources import Written, source_of
+from referee.entries.versions.likeness import likeness_of, same_files, sample_behind
+from referee.entries.versions.sources import Written, source_of
 from referee.errors import BadInput
 from referee.store.reader import open_results
 

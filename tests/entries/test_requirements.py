@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from msgspec.structs import replace
 
-from referee.entries import requirements
 from referee.entries.admission import Trial, try_out
 from referee.entries.build import build
 from referee.entries.manifest import Bot
-from referee.entries.requirements import install, packages_of
-from referee.entries.requirements_file import Unmet, parse
+from referee.entries.requirements import installing
+from referee.entries.requirements.installing import install, packages_of
+from referee.entries.requirements.parsing import Unmet, parse
 from referee.errors import CannotContinue
 from referee.game.presets import resolve
 from referee.host.limits import Limits
@@ -116,8 +116,8 @@ def test_a_set_is_installed_once_and_nothing_in_it_runs(tmp_path, wheels, monkey
     wheel(wheels, "a", "1", ["b; extra == 'more'", "c @ file:///c ; extra == 'unused'"], hostile)
     wheel(wheels, "b", "1", files={"b-1.data/platlib/b_fast.py": ""})
     bots = [bot_in(tmp_path / "x", "a[more]==1"), bot_in(tmp_path / "y", "A[more] == 1 # same")]
-    fetch, fetched = requirements._fetch, []
-    monkeypatch.setattr(requirements, "_fetch", lambda *args: fetched.append(1) or fetch(*args))
+    fetch, fetched = installing._fetch, []
+    monkeypatch.setattr(installing, "_fetch", lambda *args: fetched.append(1) or fetch(*args))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PIP_FIND_LINKS", wheels.name)
     with ThreadPoolExecutor() as pool:
@@ -150,7 +150,7 @@ def test_what_cannot_be_installed_says_why_and_leaves_nothing(tmp_path, wheels, 
     wheel(wheels, "a", "1", ["b==1"])
     wheel(wheels, "b", "1")
     wheel(wheels, "b", "2")
-    monkeypatch.setattr(requirements, "MAX_BYTES", 1024**2)
+    monkeypatch.setattr(installing, "MAX_BYTES", 1024**2)
     for wanted, limits, why in [
         ("source", PATIENT, "no wheel of source was found for Python 3."),
         ("big", PATIENT, "past the limit of 1 MiB"),

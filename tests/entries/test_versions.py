@@ -7,9 +7,9 @@ import stat
 
 import pytest
 
-from referee.entries.locations import locate
 from referee.entries.manifest import from_folder
-from referee.entries.versions import Version
+from referee.entries.versions.fingerprints import Version
+from referee.entries.versions.locations import locate
 from referee.store.reader import open_results
 from tests.held import held_run, interrupted, prepare, write_bot
 from tests.hosted import entry

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from referee.analysis.stored_moves import follow
+from referee.analysis.hands.stored_moves import follow
 from referee.game.cards import RANKS, card_order
 from referee.game.match import Ask, Deals, Match
 from referee.game.presets import PRESETS, resolve

@@ -1,12 +1,12 @@
 import pytest
 from msgspec.structs import replace
 
-from referee.display.checklist import a_line_each, in_full
 from referee.display.narration import Ink
+from referee.display.terminal.checklist import a_line_each, in_full
 from referee.game.presets import resolve
 from referee.host.limits import Limits
-from referee.jobs.check import Exam, bank_warning, examine
-from referee.jobs.check_matches import Notes
+from referee.jobs.check.checklist import Exam, bank_warning, examine
+from referee.jobs.check.matches import Notes
 from tests.hosted import bot, entry
 
 NEWS = "ignores unknown message types and events"

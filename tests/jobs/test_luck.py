@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from referee.analysis.luck import dealt_in, luck_of_match, moments
+from referee.analysis.luck.weighing import dealt_in, luck_of_match, moments
 from referee.game.presets import resolve
 from referee.schedule.measures import LUCK_PARTS
 from referee.store.reader import open_results

@@ -1,6 +1,6 @@
 import pytest
 
-from referee.display.person import Slip, menu, understand
+from referee.display.terminal.person import Slip, menu, understand
 
 WILD = [f"8C:{suit}" for suit in "CDHS"]
 TURN = {"hand": ["2S", "5D", "8C", "TH"], "legal": ["5D", *WILD, "TH", "draw"]}

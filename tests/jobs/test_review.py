@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from referee.analysis.review import kind_of
+from referee.analysis.luck.review import kind_of
 from referee.game.presets import resolve
 from tests.stored_runs import store
 from tests.support import ROOT, Referee, require_programs

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from referee.analysis.replay import replay
+from referee.analysis.hands.replay import replay
 from referee.analysis.verify import verify
 from referee.display.narration import Ink
-from referee.display.replay import tell
+from referee.display.terminal.replay import tell
 from referee.game.presets import PRESETS
 from referee.store.reader import open_results
 from referee.store.records import HandId

@@ -9,12 +9,12 @@ from random import Random
 
 import pytest
 
-from referee.display.progress import Progress
+from referee.display.terminal.progress import Progress
 from referee.entries.manifest import Bot
 from referee.jobs.gauntlet import draft_gauntlet
-from referee.jobs.rounds import jobs_for
-from referee.jobs.tune import Tuner
-from referee.jobs.tune_search import ParamSearch
+from referee.jobs.rounds.playing import jobs_for
+from referee.jobs.tune.search import ParamSearch
+from referee.jobs.tune.tuner import Tuner
 from referee.jobs.watcher import Run
 from tests.support import COMMAND, require_programs, wait_until
 
@@ -70,7 +70,7 @@ def test_the_search_finds_a_peak_through_noise_and_keeps_to_types_and_ranges():
 def test_the_search_starts_no_thread_and_leaves_the_environment_as_it_was():
     script = """import os
 before = dict(os.environ)
-import referee.jobs.tune_search
+import referee.jobs.tune.search
 assert before == dict(os.environ) and len(os.listdir("/proc/self/task")) == 1"""
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -109,7 +109,7 @@ def test_a_generation_shares_its_deals_and_no_other_has_them(referee, monkeypatc
         dealt.append(shared)
         return runs
 
-    monkeypatch.setattr("referee.jobs.tune.jobs_for", noting)
+    monkeypatch.setattr("referee.jobs.tune.tuner.jobs_for", noting)
     draft = draft_gauntlet(["my bot"], ["sample:dump"], {"preset": "brief.toml"})
     Tuner("my bot", draft, 100).tune(Run(referee.folder / "r.db", Progress(), 2))
     assert len(dealt) == 3

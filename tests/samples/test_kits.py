@@ -13,8 +13,8 @@ from msgspec.structs import asdict
 
 from referee.entries import samples
 from referee.entries.build import require_built
-from referee.entries.files import digest
 from referee.entries.kits import KITS
+from referee.entries.versions.files import digest
 from referee.game.presets import PRESETS, resolve
 from referee.game.series import Series
 from referee.game.view import SeatView, hello

@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from referee.analysis import export
-from referee.analysis.replay import replay
+from referee.analysis.hands import export
+from referee.analysis.hands.replay import replay
 from referee.analysis.verify import verify
-from referee.display import faults, league, pairs
+from referee.display.terminal import faults, league, pairs
 from referee.errors import BadInput
 from referee.store.reader import open_results
 from referee.store.records import HandId

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from referee.analysis.export import lines
+from referee.analysis.hands.export import lines
 from referee.analysis.verify import verify
-from referee.display import faults, league
+from referee.display.terminal import faults, league
 from referee.store import schema
 from referee.store.reader import open_results
 from tests.support import COMMAND, ROOT, as_released, digest_of_hands, require_programs

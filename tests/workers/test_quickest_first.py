@@ -1,6 +1,6 @@
 import pytest
 
-from referee.jobs.rounds import jobs_for
+from referee.jobs.rounds.playing import jobs_for
 from referee.store.records import PlayedMatch, SeatRecord, Summary
 from referee.workers import quickest_first
 from tests.analysis.simulation import plan_for

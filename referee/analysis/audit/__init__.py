@@ -1,0 +1,1 @@
+"""Evidence of copied entries and arranged results."""

@@ -1,0 +1,1 @@
+"""Stored hands, read back move by move."""

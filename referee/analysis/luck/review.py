@@ -1,0 +1,138 @@
+"""What it cost a bot to choose differently from a coach.
+
+A difference is priced as the seat's lead after the coach's move, less its lead after its own.
+Both come from playouts with every card known, so one price has hindsight in it, but a sum has not.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from math import fsum, sqrt
+from typing import Literal, NamedTuple, get_args
+
+from referee.analysis.hands.stored_moves import faults_by_hand, follow, match_of
+from referee.analysis.luck.positions import Estimator, Prospect, draws_since, seed_of
+from referee.analysis.stats.bounds import DOUBT
+from referee.analysis.stats.t_distribution import critical
+from referee.game.hand import Hand
+from referee.game.moves import NameSuit, Play, parse
+from referee.schedule.matches import MatchRecord
+from referee.store.reader import Results
+from referee.store.records import HandId
+
+Kind = Literal["card", "wild", "suit", "draw", "call"]
+Advice = Mapping[HandId, Mapping[int, str]]  # the coach's moves where they differ, by number
+
+_PLAYOUTS = 64
+_WHIM = 8
+_EXAMPLES = 3
+
+
+class Difference(NamedTuple):
+    hand: HandId
+    move: int  # as `replay` numbers it
+    seat: int
+    kind: Kind
+    cost: float
+    made: str
+    advised: str
+    top: str
+    suit: str  # to follow
+    cards: list[str]
+
+
+class Cost(NamedTuple):
+    """A hand, and positive when the coach is better."""
+
+    times: int
+    cost: float
+    low: float | None
+    high: float | None
+    examples: list[Difference]
+
+
+def kind_of(made: str, advised: str) -> Kind:
+    one, other = parse(made), parse(advised)
+    if isinstance(one, NameSuit):
+        return "suit"
+    if not (isinstance(one, Play) and isinstance(other, Play)):
+        return "draw"
+    if one.named != other.named:
+        return "suit" if one.named and other.named else "wild"
+    return "call" if one.card == other.card else "card"
+
+
+def differences(results: Results, record: MatchRecord, advice: Advice) -> Iterator[Difference]:
+    match, faults = match_of(results, record), faults_by_hand(results.faults(record.id))
+    estimator = Estimator(match.rules, _PLAYOUTS, _WHIM)
+    for here, moves in advice.items():
+        hand = match.jump_to(here.series, here.number)
+        steps = follow(match, results.hand(here), faults[here[1:]])
+        for number, made in enumerate((move for _, move in steps if isinstance(move, str)), 1):
+            if advised := moves.get(number):
+                seed = seed_of(hand, Prospect(hand, []))  # one for both, so that chance cancels
+                better, own = (_lead(estimator, hand, move, seed) for move in (advised, made))
+                kind, cards = kind_of(made, advised), hand.hands[hand.seat].copy()
+                position = hand.top, hand.suit, cards
+                yield Difference(
+                    here, number, hand.seat, kind, better - own, made, advised, *position
+                )
+
+
+def _lead(estimator: Estimator, hand: Hand, move: str, seed: int) -> float:
+    after = hand.copy()
+    after.play(move)
+    if after.outcome:
+        scores = [*map(float, after.outcome.scores)]
+    else:
+        scores = estimator.scores(Prospect(after, draws_since(after, len(hand.log))), seed)
+    own = scores.pop(hand.seat)
+    return hand.rules.sign * (own - sum(scores) / len(scores))
+
+
+class Review:
+    """The seatings of one series share their cards, so together they are one observation."""
+
+    def __init__(self, bot: str, coach: str) -> None:
+        self.bot, self.coach = bot, coach
+        self.decisions = 0
+        self._hands: Counter[tuple[int, int, int]] = Counter()
+        self._found: list[tuple[tuple[int, int, int], Difference]] = []
+
+    def add(
+        self, match: MatchRecord, hands: list[int], decisions: int, found: list[Difference]
+    ) -> None:
+        """`hands` is how many each series had."""
+        self.decisions += decisions
+        for series, count in enumerate(hands, match.first_series):
+            self._hands[match.round, match.deals, series] += count
+        self._found += [((match.round, match.deals, one.hand.series), one) for one in found]
+
+    @property
+    def hands(self) -> int:
+        return self._hands.total()
+
+    @property
+    def whole(self) -> Cost:
+        return self._cost(get_args(Kind))
+
+    @property
+    def kinds(self) -> dict[Kind, Cost]:
+        """The costliest first. `call` is there only if it came up, since most rules have none."""
+        costs = {kind: self._cost((kind,)) for kind in get_args(Kind)}
+        listed = (item for item in costs.items() if item[1].times or item[0] != "call")
+        return dict(sorted(listed, key=lambda item: (not item[1].times, -item[1].cost)))
+
+    def _cost(self, kinds: tuple[Kind, ...]) -> Cost:
+        by_series, found = defaultdict(list), []
+        for series, one in self._found:
+            if one.kind in kinds:
+                by_series[series].append(one.cost)
+                found.append(one)
+        mean, n = fsum(one.cost for one in found) / self.hands, len(self._hands)
+        way = -1 if mean < 0 else 1
+        telling = sorted(found, key=lambda one: (-way * one.cost, one))[:_EXAMPLES]
+        if n < 2:
+            return Cost(len(found), mean, None, None, telling)
+        squares = fsum((fsum(by_series[key]) - mean * k) ** 2 for key, k in self._hands.items())
+        radius = critical(DOUBT, n - 1) * sqrt(squares * n / (n - 1)) / self.hands
+        return Cost(len(found), mean, mean - radius, mean + radius, telling)

@@ -1,0 +1,1 @@
+"""Means, errors and intervals."""

@@ -1,0 +1,184 @@
+"""The hands that a page embeds: which, why, and in the form that viewer.js takes."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from referee.analysis.hands import highlights
+from referee.analysis.hands.faults import Incident
+from referee.analysis.hands.replay import Frame, replay
+from referee.analysis.standings import League
+from referee.display.faces import faces_for
+from referee.display.narration import Ink, closing, deeds, opening
+from referee.display.pages.paths import PathHider
+from referee.display.terminal.designs import Telling
+from referee.display.text import count, plain
+from referee.game.faults import Fault
+from referee.store.reader import Results
+from referee.store.records import HandId
+
+_FAULTS = 20
+_SWINGS = 5
+_ORDINARY = range(8, 61)  # one a bot, within these bounds
+_EVENTS_A_SHELF = 4_000  # about 500 KB. One hand of Countdown can be ten of `classic`
+
+
+class Pick(NamedTuple):
+    hand: HandId
+    label: str
+    why: str
+    twin: HandId | None = None  # the same deal in another seating
+    bot: int | None = None  # whose ordinary hand it is
+    move: int = 0  # to open at
+    seat: int | None = None  # whose view to open in
+
+
+class Shelf(NamedTuple):
+    title: str
+    how: str
+    picks: list[Pick]
+    too_long: int
+
+
+class Library:
+    """`quoted` is the entries whose faults may be told in full, since those quote the bot."""
+
+    def __init__(
+        self, results: Results, hide: PathHider, quoted: Collection[int], *, luck: bool = False
+    ) -> None:
+        self.shelves: list[Shelf] = []
+        self.replays: dict[str, dict[str, Any]] = {}
+        self._results, self._hide, self._quoted = results, hide, quoted
+        self._luck = luck
+        self._ink = Ink(symbols=True, colour=False, faces=faces_for(results.plan.rules))
+
+    def add_league(
+        self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
+    ) -> None:
+        contenders = telling.contenders(league)
+        wanted = ([Pick(hand, "asked for", "Asked for by the organiser.")] for hand in asked)
+        self._shelve("Asked for", "Named with --hand.", wanted, float("inf"))
+        if len(league.bots) > 2:
+            first, second, *_ = contenders
+            title = f"Swings between {first.bot} and {second.bot}"
+            self._shelve_swings(league, title, "these two", {first.entry, second.entry})
+        if len(contenders) == len(league.bots):
+            self._shelve_swings(league, "Biggest swings", "two bots", league.by_entry)
+        how = f"Each bot's first faults of each sort, up to {_FAULTS} in all."
+        self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _EVENTS_A_SHELF)
+        how = "Drawn at random, for each bot in turn from the top of the table."
+        self._shelve("Ordinary hands", how, self._ordinary(league), _EVENTS_A_SHELF)
+
+    def add_own(self, worst: list[highlights.Swing], faults: list[Incident]) -> None:
+        """For one entrant, whose own seating comes first."""
+        where = "with the same cards" if self._results.plan.duplicate else "in the same hand"
+        how = f"Where another bot did far better {where}, in your worst series with no fault."
+        sets = (self._swing(swing, worst_first=True) for swing in worst)
+        self._shelve("Worst hands", how, sets, _EVENTS_A_SHELF)
+        how = "Your first fault of each sort."
+        self._shelve("Faults", how, map(self._fault, faults), _EVENTS_A_SHELF)
+
+    def add_examples(self, title: str, picks: list[Pick], room: float = _EVENTS_A_SHELF) -> None:
+        self._shelve(title, "", ([pick] for pick in picks), room)
+
+    def _shelve(self, title: str, how: str, sets: Iterable[list[Pick]], room: float) -> None:
+        """Takes each set of hands whole or not at all."""
+        picks, too_long = [], 0
+        for together in sets:
+            # Judged from what is stored, two bytes an event: a long replay is slow to build.
+            size = sum(len(self._results.hand(pick.hand).events) // 2 for pick in together)
+            if size > room:
+                too_long += len(together)
+            else:
+                room -= size
+                picks += together
+                self.replays |= {str(pick.hand): self._replay(pick.hand) for pick in together}
+        if picks or too_long:
+            self.shelves.append(Shelf(title, how, picks, too_long))
+
+    def _shelve_swings(self, league: League, title: str, who: str, among: Collection[int]) -> None:
+        plan = self._results.plan
+        where = "held the same cards" if plan.duplicate else "were in one hand"
+        how = f"Deals where {who} {where} and their penalties differed most, faults apart."
+        searched = highlights.series_searched(plan)
+        if (
+            league.matches // plan.matches_sharing(plan.tables[0].deals) * plan.series_per_match
+            > searched
+        ):
+            how += f" At most {searched:,} series were searched: those whose totals differed most."
+        swings = highlights.swings(self._results, _SWINGS, among)
+        self._shelve(title, how, map(self._swing, swings), _EVENTS_A_SHELF)
+
+    def _swing(self, swing: highlights.Swing, *, worst_first: bool = False) -> list[Pick]:
+        best, worst = swing
+        ahead, behind = (self._results.names[side.bot] for side in swing)
+        left = f"{ahead} was left with {best.penalty} and {behind} with {worst.penalty}."
+        if best.hand == worst.hand:
+            return [Pick(best.hand, f"{ahead} {best.penalty}, {behind} {worst.penalty}", left)]
+        why = f"Dealt the same cards in seat {best.seat}, {left}"
+        one, other = (worst, best) if worst_first else swing
+        first, second = (self._results.names[side.bot] for side in (one, other))
+        return [
+            Pick(one.hand, f"{first} is left with {one.penalty}", why, other.hand),
+            Pick(other.hand, f"same cards, {second} with {other.penalty}", why, one.hand),
+        ]
+
+    def _fault(self, incident: Incident) -> list[Pick]:
+        label = f"{incident.bot}, {incident.fault.kind}"
+        return [Pick(incident.hand, label, f"A fault by {label}.")]
+
+    def _ordinary(self, league: League) -> Iterator[list[Pick]]:
+        order = [bot.entry for bot in league.standings]
+        most = min(max(len(order), _ORDINARY[0]), _ORDINARY[-1])
+        for bot, hand in highlights.ordinary(self._results, order, most):
+            name = self._results.names[bot]
+            yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
+
+    def _replay(self, wanted: HandId) -> dict[str, Any]:
+        bots, hand, start, frames, scores = replay(self._results, wanted)
+        assert hand.outcome
+        names = [plain(name) for name in bots]
+        quoted = [entry in self._quoted for entry in self._results.match(wanted.match).entries]
+        return {
+            "bots": names,
+            "dealer": hand.dealer,
+            "dealt": hand.dealt,
+            "starter": hand.starter,
+            "opening": opening(hand.starter, hand.buried, self._ink),
+            "start": start,
+            "moves": [self._move(frame, quoted) for frame in frames],
+            "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
+            "winner": hand.outcome.winner,
+            "penalties": hand.outcome.penalties,
+            "scores": scores,
+        } | (self._moments(wanted) if self._luck else {})
+
+    def _moments(self, wanted: HandId) -> dict[str, Any]:
+        from referee.analysis.luck.weighing import dealt_in, moments
+
+        results, rules = self._results, self._results.plan.rules
+        dealt = dealt_in(results, results.match(wanted.match))
+        return {
+            "moments": [
+                [[round(x, 2) for x in scores], luck and [round(rules.sign * x, 2) for x in luck]]
+                for scores, luck in moments(dealt, results.hand(wanted))
+            ],
+            "digits": 2 if rules.countdown or rules.scoring == "wins" else 1,
+            "expecting": f"Expected {'penalty' if rules.sign < 0 else 'score'}:",
+        }
+
+    def _move(self, frame: Frame, quoted: list[bool]) -> list[Any]:
+        """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
+        events = [event.full for event in frame.events]
+        public = deeds((event.public for event in frame.events), self._ink)
+        told = [
+            [seat, deed] + [seen] * (seen != deed)
+            for (seat, deed), (_, seen) in zip(deeds(events, self._ink), public, strict=True)
+        ]
+        faults = [[one.seat, self._blame(one.fault, quoted[one.seat])] for one in frame.faults]
+        return [frame.seat, int(frame.forced), events, told, faults, frame.after]
+
+    def _blame(self, fault: Fault, quoted: bool) -> str:
+        if fault.kind == "out":
+            allowed = count(self._results.plan.limits.faults_per_match, "fault")
+            return f"sitting out the rest of the match after {allowed}"
+        return plain(f"{fault.kind}: {self._hide(fault.detail)}") if quoted else fault.kind

@@ -1,0 +1,111 @@
+"""What the pages share. Whatever a template prints passes through `plain` and is escaped."""
+
+from base64 import b64encode
+from datetime import UTC, datetime
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from referee import __version__
+from referee.analysis.secrecy import seed_in_use
+from referee.display.faces import faces_for
+from referee.display.pages import names
+from referee.display.pages.paths import PathHider
+from referee.display.terminal.faults import evidence, replay_command
+from referee.display.terminal.league import movement, rank_range, title
+from referee.display.text import command, count, plain, plain_lines
+from referee.errors import BadInput
+from referee.store.reader import Results
+
+_STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
+_SCRIPTS = ["elements.js", "tables.js", "opponents.js", "history.js"]
+_SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
+
+
+def save(page: str, out: Path) -> None:
+    """As a new file, whole or not at all."""
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        file = out.open("xb")
+    except OSError as error:
+        raise BadInput(f"{out}: cannot be created: {error.strerror}") from None
+    try:
+        with file:
+            file.write(page.encode())
+    except BaseException:
+        out.unlink()
+        raise
+
+
+def templates(results: Results, hide: PathHider, *, site: bool = False) -> Environment:
+    style, script = _joined(_STYLES + ["site.css"] * site), _joined(_SCRIPTS + ["site.js"] * site)
+    talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
+    faces = faces_for(results.plan.rules)
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        finalize=lambda value: value if isinstance(value, Markup) else plain(value),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {
+        "count": count,
+        "commas": "{:,}".format,
+        "evidence": evidence,
+        "hide_paths": hide,
+        "lines": lambda text: Markup.escape(plain_lines(text)),
+        "mean": results.plan.measure.write,
+        "movement": movement,
+        "page_of": _page_of,
+        "plain": plain,
+        "rank_range": rank_range,
+        "time": _time,
+        "utc": _utc,
+    }
+    environment.globals |= {
+        "cards": faces._asdict() | {"order": "".join(faces.ranks)},
+        "command": command,
+        "cuts": names.cuts(map(plain, results.names.values())),
+        "event": title(results.plan),
+        "policy": f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        f"img-src data:; base-uri 'none'; {talks}",
+        "replay_command": replay_command,
+        "script": script,
+        "seed_in_use": seed_in_use,
+        "site": site,
+        "style": style,
+        "version": __version__,
+    }
+    return environment
+
+
+def _page_of(name: str) -> str:
+    # However they are encoded, a browser takes . and .. for steps in the path.
+    return "bots/" + quote(f"{name} " if name in (".", "..") else name, "", errors="replace")
+
+
+def _utc(when: datetime | str | float) -> datetime:
+    if isinstance(when, datetime | str):
+        return (datetime.fromisoformat(when) if isinstance(when, str) else when).astimezone(UTC)
+    return datetime.fromtimestamp(int(when), UTC)
+
+
+def _time(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    return f"{seconds * 1000:,.{2 if seconds < 0.01 else 0}f} ms"
+
+
+def _joined(names: list[str]) -> Markup:
+    folder = files(__package__) / "assets"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

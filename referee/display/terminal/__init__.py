@@ -1,0 +1,1 @@
+"""Text, tables, CSV and JSON for the commands."""

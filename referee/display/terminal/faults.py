@@ -1,0 +1,147 @@
+"""Faults with their evidence, and what bots printed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from referee.analysis.hands import faults
+from referee.analysis.hands.faults import Incident
+from referee.display.terminal.grid import Grid, as_csv, as_json
+from referee.display.text import command, paragraph, plain, plain_lines
+from referee.entries.manifest import Excluded
+from referee.game.faults import Fault
+from referee.store.reader import Results
+
+_EXAMPLES = 3
+_STDERR_LINES = 12
+_FIELDS = ["hand", "bot", "seat", *(field.name for field in fields(Fault)), "replay", "move"]
+
+
+def show(results: Results, style: str, only: str | None) -> str:
+    if only is not None and style == "text" and (report := _exclusion(results, only)):
+        return report
+    name = None if only is None else results.names[results.find_bot(only)]
+    records = faults.by_bot(results, _EXAMPLES, name)
+    every = (one for one in faults.incidents(results, name) if one.fault.kind != "out")
+    if style == "json":
+        counts = {bot: dict(record.kinds) for bot, record in records.items()}
+        return as_json({"counts": counts, "faults": [_fields(results.path, i) for i in every]})
+    if style == "csv":
+        rows = (_fields(results.path, i) | {"legal": " ".join(i.fault.legal)} for i in every)
+        return as_csv(_FIELDS, (row.values() for row in rows))
+    totals = [
+        [bot, str(kinds.total()), ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())]
+        for bot, (kinds, _) in records.items()
+    ]
+    grid = Grid(["bot", "faults", "kinds"], totals, {0, 2}, f"{results.plan.name}: faults")
+    if not records:
+        grid.notes = ["There were no faults."]
+        return grid.render(style)
+    shown = list(every) if name else [one for r in records.values() for one in r.examples]
+    more = (
+        "" if name else "These are examples of each bot's faults. Add --bot NAME for all of one's."
+    )
+    if style == "text":
+        parts = [grid.render(style), *(explain(results.path, one) + "\n" for one in shown)]
+        return "\n".join(parts + [more + "\n"] * bool(more))
+    parts = [grid.render(style)]
+    for one in shown:
+        rows_ = [*evidence(one.fault), ("replay", replay_command(results.path, one))]
+        cells = [[label, value] for label, value in rows_]
+        parts.append(Grid(["what", "evidence"], cells, {0, 1}, headline(one)).render(style))
+    return "\n".join(parts)
+
+
+def logs(results: Results, name: str) -> Iterator[str]:
+    """What a bot printed in each match, with its faults there."""
+    if report := _exclusion(results, name):
+        yield report
+        # It may have played in earlier rounds.
+        if name.casefold() not in map(str.casefold, results.names.values()):
+            return
+    entry = results.find_bot(name)
+    by_match: dict[int, list[Incident]] = defaultdict(list)
+    for incident in faults.incidents(results, results.names[entry], ever=True):
+        if incident.fault.kind != "out":
+            by_match[incident.hand.match].append(incident)
+
+    def faults_before(match: float) -> Iterator[str]:
+        for number in [number for number in by_match if number < match]:
+            for incident in by_match.pop(number):
+                yield f"--- {explain(results.path, incident)}\n"
+
+    for match, log in results.logs(entry):
+        yield from faults_before(match)
+        yield f"--- match {plain(match)}\n"
+        yield plain_lines(log.decode(errors="backslashreplace").rstrip("\r\n")) + "\n"
+    yield from faults_before(float("inf"))
+    for gone in results.plan.turned_away:
+        if gone.bot == results.names[entry]:
+            yield "--- " + _refusal(f"A new version of {gone.bot} was turned away", gone)
+
+
+def headline(incident: Incident) -> str:
+    return f"{incident.bot}, {place(incident)}: {incident.fault.kind}: {incident.fault.detail}"
+
+
+def place(incident: Incident) -> str:
+    return f"hand {incident.hand}" + (f", move {incident.move}" if incident.move else "")
+
+
+def replay_command(path: Path, incident: Incident) -> str:
+    name = incident.bot
+    into = [f"--into={name}"] if name.startswith("-") else ["--into", name]
+    return command("replay", path, incident.hand, *into)
+
+
+def explain(path: Path, incident: Incident) -> str:
+    head = paragraph(plain(headline(incident)), "", "  ")
+    replay = f"  {'replay':<7} {replay_command(path, incident)}"
+    return "\n".join([head, *evidence_lines(incident.fault, "  "), replay])
+
+
+def evidence(fault: Fault) -> list[tuple[str, str]]:
+    """The labelled facts that there are. They are not yet escaped."""
+    asked = fault.asked
+    facts = [
+        ("sent", asked),
+        ("legal", " ".join(fault.legal)),
+        ("got", fault.got or ("nothing" if asked and fault.used_ms is not None else "")),
+        ("time", "" if fault.used_ms is None else f"{fault.used_ms:,} ms"),
+        ("exit", fault.exit),
+        ("stderr", "\n".join(fault.stderr.split("\n")[-_STDERR_LINES:])),
+        ("advice", fault.cause),
+    ]
+    return [(label, value) for label, value in facts if value]
+
+
+def evidence_lines(fault: Fault, indent: str) -> list[str]:
+    lines = []
+    for label, value in evidence(fault):
+        first = f"{indent}{label:<7} "
+        if label == "stderr":
+            lines.append(first + plain_lines(value).replace("\n", "\n" + " " * len(first)))
+        else:
+            lines.append(paragraph(plain(value), first))
+    return lines
+
+
+def _exclusion(results: Results, name: str) -> str:
+    playing = {results.names[entry] for entry in results.plan.lineup}
+    for gone in results.plan.excluded:
+        if gone.bot.casefold() == name.casefold() and name not in playing:
+            return _refusal(f"{gone.bot} was excluded", gone)
+    return ""
+
+
+def _refusal(what: str, gone: Excluded) -> str:
+    said = paragraph(plain(f"{what}: {gone.reason}"), "", "  ")
+    return f"{said}\n{plain_lines(gone.output)}".strip() + "\n"
+
+
+def _fields(path: Path, incident: Incident) -> dict[str, Any]:
+    where = {"hand": str(incident.hand), "bot": incident.bot, "seat": incident.seat}
+    replay = {"replay": replay_command(path, incident), "move": incident.move}
+    return where | asdict(incident.fault) | replay

@@ -1,0 +1,26 @@
+"""What an update would do."""
+
+from referee.display.terminal.grid import Grid, as_csv, as_json
+from referee.display.text import count
+from referee.jobs.update import Preview
+
+
+def show(preview: Preview, style: str) -> str:
+    news, plan, hands = preview
+    tables = len(plan.fixtures) if plan else 0
+    fields = {"round": plan and plan.round, "tables": tables, "hands": hands}
+    if style == "json":
+        return as_json(fields | {"news": news})
+    if style == "csv":
+        return as_csv(list(fields), [fields.values()])
+    said = "There would be nothing to play."
+    if plan:
+        most = "at most " if plan.rules.target else ""
+        said = (
+            f"Round {plan.round} would play {count(tables, 'table')}, {most}{count(hands, 'hand')}"
+        )
+        said += (
+            f", and then settle within {plan.settling.max_hands:,} in all" if plan.settling else ""
+        )
+        said += ". Nothing was built, so a new version could still be turned away."
+    return Grid([], [], set(), notes=[*news, said]).render(style)

@@ -1,0 +1,1 @@
+"""Bots that are handed in as archives, or in folders of any shape."""

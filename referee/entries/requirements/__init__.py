@@ -1,0 +1,1 @@
+"""The packages that a Python bot asks for in its requirements.txt."""

@@ -1,0 +1,124 @@
+"""The copy from which a confined entry or an archive plays, so that no later edit reaches it."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from referee.entries import folders
+from referee.entries.archives import unpacking
+from referee.entries.manifest import Bot
+from referee.entries.versions import files
+from referee.entries.versions.fingerprints import fingerprint, has_changed
+
+_ADMITTED = "admitted"  # beside an unpacked archive, once it has been built and greeted
+
+
+def take_copy(bot: Bot, results: Path) -> Bot:
+    """The bot with a new copy, and with the fingerprint of that copy."""
+    home, folder = Path(bot.path), _folder(results)
+    files.private_folder(results).mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(exist_ok=True)
+    with folders.scratch(folder) as aside:
+        copy = Path(aside, home.name)
+        _copy(home, copy)
+        bot = replace(bot, fingerprint=fingerprint(replace(bot, copy=str(copy)), None))
+        place = _place(bot, results)
+        folders.remove(place.parent)
+        place.parent.mkdir()
+        with suppress(FileNotFoundError):  # a withdrawn entry
+            copy.rename(place)
+    return replace(bot, copy=str(place))
+
+
+def unpack(bot: Bot, results: Path) -> Bot:
+    """An archive's bot with a new copy, which is built where it is, and then kept or discarded."""
+    held = unpacking.contents(Path(bot.path))
+    bot = with_empty_copy(replace(bot, fingerprint=held.fingerprint), results)
+    try:
+        unpacking.unpack(Path(bot.path), held, Path(bot.copy))
+    except BaseException:
+        discard(bot)
+        raise
+    return bot
+
+
+def with_empty_copy(bot: Bot, results: Path) -> Bot:
+    files.private_folder(results).mkdir(0o700, parents=True, exist_ok=True)
+    bot = replace(bot, copy=str(_place(bot, results)))
+    discard(bot)
+    Path(bot.copy).mkdir(parents=True)
+    Path(bot.copy).chmod(0o755)
+    return bot
+
+
+def keep(bot: Bot) -> None:
+    Path(bot.copy).with_name(_ADMITTED).touch()
+
+
+def discard(bot: Bot) -> None:
+    folders.remove(Path(bot.copy).parent)
+
+
+@contextmanager
+def unpacked(bot: Bot) -> Iterator[Bot]:
+    """Any bot, ready to build, for a command that writes no results."""
+    if bot.kind != "archive":
+        yield bot
+        return
+    with folders.scratch() as aside:
+        yield replace(unpack(bot, Path(aside, "results")), fingerprint="")
+
+
+def with_copy(bot: Bot, results: Path) -> Bot:
+    """The bot with the copy taken earlier, if that is still there and whole."""
+    place = _place(bot, results)
+    for earlier in [] if os.path.lexists(place) else list(place.parent.glob("*")):
+        if earlier.name != _ADMITTED:  # the same files have been handed in under another name
+            earlier.rename(place)
+    copied = replace(bot, copy=str(place))
+    if bot.kind == "archive":
+        return copied if place.is_dir() and place.with_name(_ADMITTED).exists() else bot
+    return bot if has_changed(copied, results) else copied
+
+
+def discard_unused(bots: list[Bot], results: Path) -> None:
+    """Removes every copy but those of these bots, and the folder if that leaves it empty."""
+    wanted = {_place(bot, results).parent for bot in bots}
+    for copy in _folder(results).glob("*"):
+        if copy not in wanted:
+            folders.remove(copy)
+    with suppress(OSError):
+        _folder(results).rmdir()
+        files.private_folder(results).rmdir()
+
+
+def _folder(results: Path) -> Path:
+    return files.private_folder(results) / "copies"
+
+
+def _place(bot: Bot, results: Path) -> Path:
+    # By name too: a fingerprint leaves out caches, through which one entry could alter its twin.
+    key = hashlib.sha256(f"{bot.name}\0{bot.fingerprint}".encode()).hexdigest()[:24]
+    return _folder(results) / key / Path(bot.path).name
+
+
+def _copy(home: Path, copy: Path) -> None:
+    if home.is_dir():
+        copy.mkdir()
+    for path in files.walk(home, everything=True):
+        target = copy / path.relative_to(home)
+        # What we may not read, the bot could not have read either.
+        with suppress(FileNotFoundError, PermissionError):
+            if path.is_symlink():
+                os.symlink(os.readlink(path), target)
+            elif path.is_dir():
+                target.mkdir()
+            else:
+                shutil.copy2(path, target, follow_symlinks=False)
+                if not target.is_symlink():
+                    target.chmod(target.stat().st_mode & 0o777)

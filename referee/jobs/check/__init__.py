@@ -1,0 +1,1 @@
+"""`referee check`: whether a bot follows the protocol."""

@@ -1,0 +1,1 @@
+"""What the jobs that open and play rounds share."""

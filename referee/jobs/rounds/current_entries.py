@@ -1,0 +1,197 @@
+"""Reads a stored run's tournament file or references again, with what `update` has added."""
+
+import glob
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from referee.entries.manifest import Bot, Excluded, Intake
+from referee.entries.params import settings_of, split
+from referee.entries.references import Entries, Reference, find_bots, uploaded
+from referee.entries.versions.locations import locate
+from referee.errors import BadInput, unknown
+from referee.game.rules import OPTIONS
+from referee.schedule.plan import Plan
+from referee.schedule.settings import Settings
+from referee.schedule.tournament_file import check_size, read_settings
+from referee.store.inbox import Inbox
+from referee.store.reader import Results
+
+
+class Amendments(NamedTuple):
+    """All of these last."""
+
+    add: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    flags: dict[str, Any] = {}  # noqa: RUF012  # as for `read_settings`
+
+
+class Reread(NamedTuple):
+    settings: Settings
+    entries: Entries
+    seed: str | None  # the one that the organiser set, if any
+
+
+def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool) -> Reread:
+    """`plan` is the latest, with its paths as they are now."""
+    known = [locate(version, results.path) for version in results.versions.values()]
+    flags = _flags_of(results, plan) | {k: v for k, v in amendments.flags.items() if v is not None}
+    source, base = Path(plan.source) if plan.source else None, Path(plan.base or plan.beside)
+    if source:
+        settings, references, seed = read_settings(source, flags)
+    elif plan.references is not None:
+        settings, references, seed = read_settings(None, flags | {"bots": plan.references}, base)
+        settings = replace(settings, name=plan.name)
+    else:  # format 1 kept the bots alone
+        settings, references, seed = _as_stored(plan, flags, base), [], flags.get("seed")
+        lineup = [_reference_to(locate(one, results.path), base) for one in results.lineup()]
+        plan = replace(plan, added=plan.added or lineup)
+    _refuse_changes(plan, settings, fresh)
+    base = Path(settings.base or base)
+
+    def find(wanted: Sequence[Reference]) -> Entries:
+        return find_bots(
+            wanted,
+            base,
+            confined=settings.sandbox is not None,
+            intake=settings.intake,
+            known=known,
+            failed=lambda reference, error: _failed(reference, error, base, known),
+        )
+
+    added, dropped = list(plan.added), list(plan.dropped)
+    entries = find([*references, *added])
+    handed_in = _handed_in(results, settings)
+    for reference in amendments.add:
+        if returning := {name for name in handed_in if name.casefold() == reference.casefold()}:
+            dropped = [name for name in dropped if name not in returning]
+            continue
+        new = find_bots(
+            [reference], Path(), confined=settings.sandbox is not None, intake=settings.intake
+        )
+        there = {_identity(bot): bot.name for bot in entries.bots}
+        back = {there.get(_identity(bot)) for bot in new.bots}
+        dropped = [name for name in dropped if name not in back]
+        if new.excluded or None in back:
+            added.append(_from_base(reference, base))
+            entries = find([*references, *added])
+    _overlay(entries, handed_in)
+    names = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
+    dropped += [_named(name, [*names, *results.names.values()]) for name in amendments.drop]
+    entries.bots[:] = [bot for bot in entries.bots if bot.name not in dropped]
+    entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in dropped]
+    check_size(settings, len(entries.bots), plan.source or str(results.path))
+    settings = replace(settings, flags=flags, added=added, dropped=sorted({*dropped}))
+    return Reread(settings, entries, seed)
+
+
+def _handed_in(results: Results, settings: Settings) -> dict[str, Bot | Excluded]:
+    inbox = Inbox(results)
+    accepted = inbox.playing()
+    if accepted and not settings.sandbox:
+        raise BadInput(f"{results.path}: it has entrants' uploads, so it must stay sandboxed")
+    return {one.name: uploaded(inbox.path_of(one), one.name, settings.intake) for one in accepted}
+
+
+def _overlay(entries: Entries, handed_in: dict[str, Bot | Excluded]) -> None:
+    """An upload outranks any entry of its name, even one added since its author was invited."""
+    entries.bots[:] = [bot for bot in entries.bots if bot.name not in handed_in]
+    entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in handed_in]
+    entries.bots.extend(one for one in handed_in.values() if isinstance(one, Bot))
+    entries.excluded.extend(one for one in handed_in.values() if isinstance(one, Excluded))
+    entries.matched.update(handed_in)
+
+
+def _identity(bot: Bot) -> tuple[str, str]:
+    """The same files with other overrides are another entry. As text, since True equals 1."""
+    return bot.path, repr(sorted(bot.overrides.items()))
+
+
+def _flags_of(results: Results, plan: Plan) -> dict[str, Any]:
+    if plan.flags is not None:
+        return plan.flags
+    # Format 1 did not keep them, so whatever a flag could have set stays as it is.
+    flags = {"series": plan.series, "pin": plan.pin, "sandbox": plan.sandbox is not None}
+    random = len(plan.seed) == 32 and not plan.seed.strip("0123456789abcdef")
+    return flags | {"table_size": plan.rules.players} | ({} if random else {"seed": plan.seed})
+
+
+def _as_stored(plan: Plan, flags: dict[str, Any], base: Path) -> Settings:
+    kept = Settings(**{name: getattr(plan, name) for name in Settings.__struct_fields__})
+    intake = Intake(flags.get("uploads", False), "", flags.get("install_requirements", False))
+    return replace(kept, series=flags["series"], base=str(base), intake=intake)
+
+
+def _refuse_changes(plan: Plan, now: Settings, fresh: bool) -> None:
+    """Hands played under other terms could not share a table."""
+    was, is_now = _terms(plan, fresh), _terms(now, fresh)
+    if changed := [
+        f"{key} ({was[key]} to {is_now[key]})" for key in was if was[key] != is_now[key]
+    ]:
+        raise BadInput(
+            f"{plan.source or 'the rules'}: changed since the league began: {', '.join(changed)}. "
+            "Put that back, or start a new league with `referee run`"
+        )
+
+
+def _terms(settings: Settings, fresh: bool) -> dict[str, object]:
+    rules = settings.rules
+    terms = {"table_size": rules.players} | {
+        key: getattr(rules, key) for key in ("preset", *OPTIONS)
+    }
+    terms |= asdict(settings.limits) | {"duplicate": settings.duplicate}
+    return terms if fresh else terms | {"sandbox": settings.sandbox is not None}
+
+
+def _failed(reference: Reference, error: BadInput, base: Path, known: list[Bot]) -> Excluded | None:
+    """A bot that played before must not stop the update, and nor must a glob that is now empty."""
+    if isinstance(reference, str):
+        whole = os.path.realpath(base / os.path.expanduser(reference))
+        if not os.path.lexists(whole) and any(bot.path == whole for bot in known):
+            return None  # its own name may look like an override
+        reference, settings = split(reference, base)
+        path = os.path.realpath(base / os.path.expanduser(reference))
+        for bot in (bot for bot in reversed(known) if settings_of(bot) == settings):
+            wrapped = bot.kind == "folder" and Path(path) in Path(bot.path).parents
+            if wrapped or bot.path in (path, path.removesuffix(os.sep + "bot.toml")):
+                return Excluded(bot.name, str(error)) if os.path.lexists(path) else None
+        if glob.has_magic(reference) and not os.path.lexists(path):
+            return None
+    raise error
+
+
+def _reference_to(bot: Bot, base: Path) -> str:
+    if bot.kind == "sample":
+        return f"sample:{bot.path}"
+    path = bot.path
+    with suppress(ValueError):  # on another drive
+        path = os.path.join(os.curdir, os.path.relpath(path, base))
+    # A script that a glob found must go on being kept from its neighbours.
+    return f"{glob.escape(path[:-1])}[{path[-1]}]" if "-P" in bot.command else path
+
+
+def _from_base(reference: str, base: Path) -> str:
+    """A reference typed in this folder, as the tournament would write it, so that it can move."""
+    if reference.lower().startswith(("sample:", "~")):
+        return reference
+    try:
+        here = os.path.relpath(Path.cwd(), base)
+    except ValueError:  # on another drive
+        here = os.getcwd()
+    plain, _ = split(reference, Path())
+    pattern = glob.has_magic(plain) and not os.path.exists(plain)
+    return os.path.join(glob.escape(here) if pattern else here, reference)
+
+
+def _named(given: str, names: list[str]) -> str:
+    wanted = given.casefold().removeprefix("sample:")
+    found = {name for name in names if name == given} or {
+        n for n in names if n.casefold() == wanted
+    }
+    if len(found) != 1:
+        raise BadInput(f"--drop: {unknown('bot', given, dict.fromkeys(names))}")
+    return found.pop()

@@ -1,0 +1,183 @@
+"""What every job that plays a round does: play and store what is missing."""
+
+import os
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from referee.analysis.hands.faults import Incident
+from referee.analysis.judges import judge_of
+from referee.analysis.settling import further_series
+from referee.analysis.standings import League
+from referee.entries.manifest import Bot
+from referee.entries.references import as_text
+from referee.entries.versions import files, sources
+from referee.entries.versions.changes import Changes
+from referee.entries.versions.locations import locate_path
+from referee.errors import CannotContinue, Stopped
+from referee.host.clock import clock_notice
+from referee.host.idle import most_kept
+from referee.host.sandbox import Sandbox
+from referee.jobs.watcher import Run
+from referee.schedule import next_round
+from referee.schedule.matches import MatchRecord
+from referee.schedule.plan import Plan
+from referee.schedule.runs import runs
+from referee.store.reader import open_results
+from referee.store.records import HandId, PlayedMatch
+from referee.store.writer import Writer
+from referee.workers.play import MatchJob, Workers, finish, play_next
+from referee.workers.pool import Pool
+
+
+def located(plan: Plan, results: Path) -> Plan:
+    """The plan with its paths as they are now, if its project has been moved or copied."""
+
+    def find(path: str) -> str:
+        return locate_path(path, plan.beside, results) if os.path.isabs(path) else path
+
+    flags = plan.flags
+
+    return replace(
+        plan,
+        flags=flags and flags | {key: find(flags[key]) for key in flags.keys() & {"preset"}},
+        source=find(plan.source),
+        base=find(plan.base),
+        sandbox=plan.sandbox and Sandbox(tuple(map(find, plan.sandbox.extra))),
+        beside=as_text(results.resolve().parent),
+    )
+
+
+@contextmanager
+def workers_for(run: Run, bots: list[Bot], pool: Pool, *, luck: bool = False) -> Iterator[Workers]:
+    if run.cluster is None:
+        play = play_next
+        if luck:
+            from referee.jobs.luck import play_and_weigh as play
+        yield lambda jobs: pool.map_runs(play, jobs)
+        pool.each(finish)
+        return
+    from referee.workers.cluster import Cluster
+
+    pool.close()
+    with Cluster(run.cluster, run.watcher.tick, run.watcher.notice) as cluster:
+        yield lambda jobs: cluster.play(bots, run.path.resolve(), jobs)
+
+
+def play_round(run: Run, output: Writer, workers: Workers, bots: dict[int, Bot]) -> None:
+    """Plays what the latest round lacks. `bots` is its lineup, by entry, ready to start."""
+    if run.cluster is None and (notice := clock_notice()):
+        run.watcher.notice(notice)
+    playing = _Round(run, output, bots)
+    try:
+        playing.play(workers)
+        while playing.extend():
+            playing.play(workers)
+        playing.finished = True
+    finally:
+        with suppress(*() if playing.finished else (CannotContinue,)):  # keep the first error
+            playing.close()
+
+
+class _Round:
+    def __init__(self, run: Run, output: Writer, bots: dict[int, Bot]) -> None:
+        self.finished = False
+        self._run, self._output, self._bots = run, output, bots
+        self._changes = Changes(bots.values(), run.path)
+        self._at_fault: set[str] = set()
+        with open_results(run.path) as results:
+            self._plan, written = results.plan, results.written()
+        self._before = []  # the folders that play can write to
+        for bot in bots.values():
+            with suppress(files.TooLarge):
+                if not bot.copy and bot.kind != "sample":
+                    own = written.get(bot.name, sources.Written())
+                    self._before.append((bot, sources.listing(bot, own, run.path), own))
+
+    def play(self, workers: Workers) -> None:
+        plan, bots, watcher = self._plan, self._bots, self._run.watcher
+        with open_results(self._run.path) as results:
+            done, luck = set(results.match_ids()), None
+            matches = partial(self._run.order, workers, jobs_for(plan, bots, done))
+            if plan.design.needs_luck:
+                from referee.jobs.luck import all_weighed, luck_of
+
+                luck = luck_of(results, self._run.jobs, watcher)
+                matches = partial(all_weighed, plan, matches())
+            judge = judge_of(results, luck)
+            watcher.stage("Playing", judge.planned, results.round.stored)
+        for played in () if judge.over else matches():
+            if batch := judge.take(played):
+                self._output.store(batch)
+                watcher.advance(judge.so_far)
+            self._note(self._changes.among(bots[e].name for e in played.summary.match.entries))
+            for incident in _incidents(bots, batch):
+                if incident.bot not in self._at_fault:
+                    self._at_fault.add(incident.bot)
+                    watcher.first_fault(incident)
+                if self._run.strict:
+                    self.finished = judge.over and not plan.settling
+                    raise Stopped(f"--strict: stopped at the first fault, by {incident.bot}")
+            if judge.over:
+                return
+
+    def extend(self) -> bool:
+        """Adds series to a round that is settling its first places, if they are needed."""
+        if not (asked := self._plan.settling):
+            return False
+        with open_results(self._run.path) as results:
+            more = further_series(League.of(results), asked)
+            tables = [self._plan.table_numbered[number] for number in more]
+            progress = next_round.progress_of(tables, results.matches_at(tables), mixed=True)
+        if more:
+            self._plan = next_round.extended(self._plan, more, progress)
+            self._output.revise(self._plan)
+        return bool(more)
+
+    def close(self) -> None:
+        self._note(self._changes.last_look())
+        path, written = self._run.path, {}
+        for bot, listing, own in self._before:
+            if (now := sources.after(bot, listing, own, path, play=True)) != own:
+                written[bot.name] = now
+        if written:
+            self._output.revise(self._plan, (), written)
+        if self.finished:
+            self._output.complete(self._plan)
+
+    def _note(self, changed: Iterable[tuple[str, str]]) -> None:
+        for name, file in changed:
+            self._run.watcher.notice(
+                f"{name} changed during play ({file}). It is not confined, so it plays as its "
+                "files are now."
+            )
+            self._plan = replace(self._plan, changed=sorted({*self._plan.changed, name}))
+            self._output.revise(self._plan)
+
+
+def jobs_for(
+    plan: Plan, bots: dict[int, Bot], done: Container[int] = ()
+) -> Iterator[list[MatchJob]]:
+    """The round's matches, less those that are done, in runs for the workers."""
+    keeping = plan.reuse and most_kept() and any(bot.reuse for bot in bots.values())
+    for run in runs(plan, most_kept()) if keeping else ([one] for one in plan.matches()):
+        yield [job_for(plan, match, bots) for match in run if match.id not in done]
+
+
+def job_for(plan: Plan, match: MatchRecord, bots: dict[int, Bot]) -> MatchJob:
+    seated = [bots[entry] for entry in match.entries]
+    deals = match.dealt_by(plan.seed, plan.duplicate)
+    return MatchJob(
+        match, seated, deals, plan.rules, plan.limits, plan.sandbox, plan.pin, plan.reuse
+    )
+
+
+def _incidents(bots: dict[int, Bot], batch: list[PlayedMatch]) -> Iterator[Incident]:
+    for played in batch:
+        match = played.summary.match
+        for found in played.faults:
+            hand = HandId(match.id, found.series, found.number)
+            yield Incident(hand, bots[match.entries[found.seat]].name, found.seat, found.fault)

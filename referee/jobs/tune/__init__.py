@@ -1,0 +1,1 @@
+"""`referee tune`: a search for a bot's best parameters."""

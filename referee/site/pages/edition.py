@@ -1,0 +1,155 @@
+"""The site's pages for one state of the results. Each is made once, however many ask for it."""
+
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import asdict
+
+from referee.display.pages.paths import PathHider
+from referee.display.pages.private import Entrants, Private
+from referee.entries.kits import KITS
+from referee.errors import BadInput
+from referee.site.pages.hand import hand_page
+from referee.site.pages.visitors import Visitors
+from referee.store.connection import blaming_the_file
+from referee.store.inbox import Submission
+from referee.store.reader import open_results
+
+_HANDS_KEPT = 50
+_UPLOADS_SHOWN = 10
+
+
+class Page(NamedTuple):
+    body: bytes
+    tag: str
+
+    @classmethod
+    def of(cls, text: str) -> "Page":
+        body = text.encode(errors="backslashreplace")
+        return cls(body, f'"{sha256(body).hexdigest()[:24]}"')
+
+
+class Terms(NamedTuple):
+    """On which uploads are taken."""
+
+    megabytes: int
+    an_hour: int
+    until: datetime | None
+
+    @property
+    def closed(self) -> bool:
+        return self.until is not None and datetime.now(UTC) > self.until
+
+
+class Desk(NamedTuple):
+    """What an entrant's page says of handing in."""
+
+    name: str
+    submissions: list[Submission]
+    token: str
+    form_key: str
+    url: str
+
+
+class Front(NamedTuple):
+    """What most readers ask for."""
+
+    table: Page
+    table_json: Page
+    policy: str  # the Content-Security-Policy of every page
+
+    @property
+    def tags(self) -> str:
+        return self.table.tag + self.table_json.tag
+
+
+class Edition:
+    """Its methods may read the file, so call them one at a time."""
+
+    def __init__(self, path: Path, terms: Terms | None) -> None:
+        with blaming_the_file(path):
+            with open_results(path) as results:
+                self._summaries = list(results.summaries())
+                self._visitors = visitors = Visitors(results, self._summaries, final=not terms)
+                self._hide, self._lineup = PathHider(results), results.lineup()
+            # The slow part comes once the file is closed, so that a writer can seal it.
+            self._results, self._terms, self._templates = results, terms, visitors.templates
+            self._front = Front(
+                Page.of(visitors.table_page(entrants=terms is not None)),
+                Page.of(visitors.table_json()),
+                f"{self._templates.globals['policy']}; frame-ancestors 'none'",
+            )
+        self._hand_page = lru_cache(_HANDS_KEPT)(self._hand)
+        self._entry_page = lru_cache(None)(lambda entry: Page.of(visitors.entry_page(entry)))
+        self._feedback = lru_cache(None)(self._private)
+
+    def front(self, known: str | None) -> Front | None:
+        """None if these are its tags."""
+        return None if known == self._front.tags else self._front
+
+    def hand(self, text: str) -> Page | Literal["secret"] | None:
+        return self._hand_page(text)
+
+    def entry(self, name: str) -> Page | None:
+        entry = self._visitors.entry_named(name)
+        return None if entry is None else self._entry_page(entry)
+
+    def error(self, heading: str, said: str, root: str) -> str:
+        template = self._templates.get_template("site_error.html")
+        return template.render(root=root, heading=heading, said=said)
+
+    def own_page(self, desk: Desk, problem: str = "") -> str:
+        private = self._feedback(desk.name)
+        return self._templates.get_template("site_own.html").render(
+            self._visitors.rules | (asdict(private) if private else {}) | self._status(desk),
+            has_feedback=private is not None,
+            problem=problem,
+            fetching={language: kit.fetching for language, kit in KITS.items() if kit.fetching},
+        )
+
+    def status(self, desk: Desk) -> Page:
+        """The parts of an entrant's page that change."""
+        return Page.of(self._templates.get_template("site_status.html").render(self._status(desk)))
+
+    def reasons(self, submissions: list[Submission]) -> list[str | None]:
+        return [one.reason and self._hide(one.reason) for one in submissions]
+
+    def _hand(self, text: str) -> Page | Literal["secret"] | None:
+        with open_results(self._results.path) as now:
+            try:
+                wanted = now.find_hand(text)
+            except BadInput:
+                return None
+            page = hand_page(now, self._templates, wanted)
+        return "secret" if page is None else Page.of(page)
+
+    @cached_property
+    def _entrants(self) -> Entrants:
+        return Entrants(self._results, self._hide, self._summaries, self._visitors.league)
+
+    def _private(self, name: str) -> Private | None:
+        with self._results.reopened():
+            return self._entrants.view(name) if name in self._entrants.names else None
+
+    def _status(self, desk: Desk) -> dict[str, Any]:
+        plan, standing = self._results.plan, self._visitors.standing_of(desk.name)
+        accepted = [one for one in desk.submissions if one.state == "accepted"]
+        path = next((one.bot.path for one in self._lineup if one.bot.name == desk.name), "")
+        return {
+            "root": "./",
+            "desk": desk,
+            "name": desk.name,
+            "terms": self._terms,
+            "plan": plan,
+            "standing": standing,
+            "bots": len(self._visitors.league.bots),
+            "unfinished": not self._results.complete,
+            "dropped": desk.name in plan.dropped,
+            "held_up": any(one.bot == desk.name for one in (*plan.excluded, *plan.turned_away)),
+            "uploads": desk.submissions[: -_UPLOADS_SHOWN - 1 : -1],
+            "counting": accepted[-1] if accepted else None,
+            "seated": next((one for one in accepted if path.endswith(one.file)), None),
+        }

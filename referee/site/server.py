@@ -1,0 +1,95 @@
+"""Serves a league until it is stopped."""
+
+import logging
+import signal
+import socket
+import sys
+from contextlib import ExitStack
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from referee.display.text import plain
+from referee.errors import BadInput
+from referee.extras import from_extra
+from referee.host.event_loop import run_async
+from referee.site import crew
+from referee.site.pages.edition import Terms
+from referee.site.player import require_sandboxed
+from referee.site.press import Press
+from referee.store.files import InUse, sole_writer
+from referee.store.inbox import Inbox
+from referee.store.reader import open_results
+
+with from_extra("serve", "serve needs Starlette and Hypercorn"):
+    import hypercorn.trio
+    import python_multipart  # noqa: F401  # which Starlette would miss only at the first upload
+    from hypercorn.config import Config
+
+    from referee.site.guard import guarded
+    from referee.site.routes import application
+
+_IN_CLEAR = "Tokens and uploads cross the network in clear. Put a proxy with TLS in front."
+
+
+def serve(path: Path, host: str, port: int, terms: Terms | None, jobs: int | None) -> None:
+    with ExitStack() as stack:
+        with open_results(path) as results:
+            inbox = Inbox(results)
+            if terms:
+                require_sandboxed(results)
+        if terms:
+            inbox.prepare()
+            try:
+                stack.enter_context(sole_writer(inbox.folder / "site"))
+            except InUse:
+                raise BadInput(f"{path}: another site is taking its uploads") from None
+        listener = stack.enter_context(_listen(host, port))
+        press = stack.enter_context(Press(path, terms))
+        address, port = listener.getsockname()[:2]
+        shown = f"[{host}]" if ":" in host else host or address
+        print(f"Serving {plain(path)} at http://{shown}:{port}/ until Ctrl-C.", flush=True)
+        if terms and not ip_address(address).is_loopback:
+            print(_IN_CLEAR, file=sys.stderr)
+        run_async(_run, path, press, inbox, listener, jobs)
+    raise KeyboardInterrupt
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        why = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise BadInput(f"cannot listen at {host}:{port}: {why}; see --host and --port") from None
+
+
+async def _run(
+    path: Path, press: Press, inbox: Inbox, listener: socket.socket, jobs: int | None
+) -> None:
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(press.follow)
+        nursery.start_soon(
+            _answer, guarded(application(press, inbox), press.front.policy), listener
+        )
+        if press.terms:
+            nursery.start_soon(crew.keep_player, path, jobs)
+            nursery.start_soon(crew.check_uploads, path, inbox)
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            await anext(signals)
+        nursery.cancel_scope.cancel()
+
+
+async def _answer(app: Any, listener: socket.socket) -> None:
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes what was sent
+    while True:
+        config = Config()  # which keeps no log of requests, and so none of tokens
+        config.bind, config.backlog = [f"fd://{listener.dup().detach()}"], 1024
+        config.loglevel, config.include_server_header = "ERROR", False
+        try:
+            await hypercorn.trio.serve(app, config)
+        except* Exception as errors:  # Hypercorn lets one connection's error end them all
+            print(f"referee: a connection failed: {plain(errors.exceptions)}", file=sys.stderr)
+        await trio.sleep(0.1)

@@ -1,0 +1,67 @@
+"""An entrant's whole path in headless Chromium, on a phone, with a reader looking on."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.display.pages.test_browser import OVERFLOW, THRIFT
+from tests.served import open_league, served
+from tests.support import require_programs
+from tests.test_docs import shell
+
+NAME = "<b>Zoë</b>"
+
+
+def upload(page, name, source):
+    page.set_input_files(
+        "#file", {"name": name, "mimeType": "text/plain", "buffer": source.encode()}
+    )
+    page.get_by_role("button", name="Upload").press("Enter")
+
+
+@pytest.mark.slow
+def test_from_the_link_to_the_table(referee):
+    require_programs("chromium", "curl")
+    [token], trouble = open_league(referee, NAME).values(), []
+    expect.set_options(timeout=60_000)
+    with served(referee, "--submissions") as site, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
+        reader, page = (browser.new_page(viewport={"width": 360, "height": 740}) for _ in range(2))
+        for tab in (reader, page):
+            tab.on("console", lambda message: trouble.append(message.text))
+            tab.on("pageerror", trouble.append)
+            tab.on("request", lambda asked: asked.url.startswith(site.url) or trouble.append(asked))
+        reader.goto(site.url)
+        reader.get_by_role("button", name="Bot").press("Enter")
+
+        page.goto(f"{site.url}join/{token}")
+        assert (page.url, page.evaluate("document.cookie")) == (f"{site.url}me", "")
+        expect(page.locator("h1")).to_have_text(f"Welcome, {NAME}")
+        upload(page, "<i>.py", "raise ValueError('<img src=x onerror=alert(1)>')")
+        expect(page.locator("#uploads")).to_contain_text("ValueError: <img src=x")
+        expect(page.locator("#uploads .who")).to_have_text("<i>.py")
+
+        upload(page, "mybot.py", page.locator("#start pre").first.text_content())
+        expect(page.locator("#uploads")).to_contain_text("Playing as version 1")
+        expect(page.locator("#log")).to_contain_text("printed something in 4 matches")
+        assert page.evaluate(OVERFLOW) == 0
+
+        referee.write("mybot.zip", "not a zip")
+        curl = page.locator("#hand-in pre").first.text_content()
+        assert shell(curl.replace("curl", "curl --noproxy '*'"), referee.folder) == '{"id":3}'
+        expect(page.locator("#uploads li").first).to_contain_text("Version 1 plays on")
+
+        names = reader.locator("#league tbody .bot")
+        expect(names).to_have_text([NAME, "dump", "keeper"])  # still sorted, with no reload
+        expect(reader.get_by_role("button", name="Bot")).to_be_focused()
+        names.first.locator("a").press("Enter")
+        reader.locator("#hands .chips a").first.press("Enter")
+        reader.locator("#forward").press("Enter")
+        expect(reader).to_have_url(re.compile("-move-1$"))
+        page.goto(reader.url)
+        expect(page.locator("#move")).to_contain_text("1 /")
+        assert reader.evaluate(OVERFLOW) == 0
+        browser.close()
+    assert trouble == []
