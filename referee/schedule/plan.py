@@ -23,11 +23,10 @@ class Settling(Struct, frozen=True):
     max_hands: int
 
 
-class Plan(Settings, frozen=True, kw_only=True, dict=True):
+class RoundSettings(Settings, frozen=True, kw_only=True, dict=True):
+    """All of a round but its schedule. It is enough to deal or judge any of its hands again."""
+
     design: Design
-    lineup: dict[int, int]  # the version in which each entry plays
-    tables: list[Table]  # whose matches count, from this round or an earlier one
-    fixtures: list[Fixture]  # what this round adds to them
     round: int = 1
     first_match: int = 0
     excluded: list[Excluded] = field(default_factory=list)
@@ -36,8 +35,6 @@ class Plan(Settings, frozen=True, kw_only=True, dict=True):
     skipped: list[Skipped] = field(default_factory=list)
     since: int = 1  # the first round whose tables may count
     tables_made: int = 0  # in all rounds, if that is more than `tables` shows
-    torn: list[int] = field(default_factory=list)  # matches of blocks that a round left unfinished
-    previous_ranks: dict[int, int] = field(default_factory=dict)
     settling: Settling | None = None
     sequential: bool = False  # how long some tables played depended on their results
     beside: str = ""  # the results file's folder when the paths in the settings were noted
@@ -46,6 +43,14 @@ class Plan(Settings, frozen=True, kw_only=True, dict=True):
     @cached_property
     def measure(self) -> Measure:
         return measure_for(self.rules)
+
+
+class Plan(RoundSettings, frozen=True, kw_only=True, dict=True):
+    lineup: dict[int, int]  # the version in which each entry plays
+    tables: list[Table]  # whose matches count, from this round or an earlier one
+    fixtures: list[Fixture]  # what this round adds to them
+    torn: list[int] = field(default_factory=list)  # matches of blocks that a round left unfinished
+    previous_ranks: dict[int, int] = field(default_factory=dict)
 
     @cached_property
     def table_numbered(self) -> dict[int, Table]:

@@ -19,7 +19,7 @@ from referee.errors import BadInput, unknown
 from referee.game.faults import Fault, HandFault
 from referee.game.match import SeriesTotals
 from referee.schedule.matches import MatchRecord, Table
-from referee.schedule.plan import Plan
+from referee.schedule.plan import Plan, RoundSettings
 from referee.store import format1
 from referee.store.connection import (
     Damaged,
@@ -76,6 +76,41 @@ class Results:
         """Whose seed and deals are still secret. An earlier unfinished round is never resumed."""
         last = self.rounds[max(self.rounds)]
         return None if last.complete else last.number
+
+    @property
+    def rounds_in_play(self) -> frozenset[int]:
+        """Those with a match still to be played, whose seeds are therefore secret."""
+        return frozenset([self.round_in_play] if self.round_in_play else [])
+
+    def settings_of(self, number: int) -> RoundSettings:
+        """Each round has its own rules, limits and seed."""
+        return self.plan_of(number)
+
+    def seatings_of(self, match: MatchRecord) -> list[MatchRecord]:
+        """The stored matches that played its deals, itself among them."""
+        tables = [one for one in self.plan_of(match.round).tables if one.deals == match.deals]
+        place = match.round, match.block
+        found = (one for one in self.matches_at(tables) if (one.round, one.block) == place)
+        return sorted(found, key=lambda one: one.id)
+
+    def matches_with_deals_in_use(self) -> frozenset[int]:
+        """The stored matches, of any round, whose deals another seating has still to play."""
+        if not self.round_in_play:
+            return frozenset()
+        plan, blocks = self.plan_of(self.round_in_play), dict[tuple[int, int], list[int]]()
+        for one in self.matches_at(plan.tables):
+            if one.round == plan.round:
+                blocks.setdefault((one.deals, one.block), []).append(one.id)
+        short = (ids for (d, _), ids in blocks.items() if len(ids) < plan.matches_sharing(d))
+        return frozenset(number for ids in short for number in ids)
+
+    def versions_of(self, entry: int) -> list[Version]:
+        """Oldest first."""
+        return [one for one in self.versions.values() if one.entry == entry]
+
+    def newest_versions(self) -> list[Version]:
+        """One for each entry that has ever played."""
+        return list({one.entry: one for one in self.versions.values()}.values())
 
     def require_original(self, to: str) -> None:
         if self.plan.public:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from referee.entries.archives import members
 from referee.entries.references import find_bot, find_bots
 from referee.entries.versions import copies
 from referee.entries.versions.fingerprints import fingerprint
