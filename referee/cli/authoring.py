@@ -57,12 +57,13 @@ def check(
     from referee.display.terminal.progress import Progress
     from referee.entries.manifest import Intake
     from referee.jobs.check.checklist import check_all
+    from referee.jobs.context import Context
 
     stop_cleanly()
     intake = Intake(bool(uploads), "", bool(install_requirements))
     with Progress() as progress:
         checklists, globbed = check_all(
-            references, preset, bool(sandbox), jobs, progress, table_size, intake
+            Context(Path(), progress, jobs), references, preset, bool(sandbox), table_size, intake
         )
     if len(checklists) == 1 and not globbed:
         print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")

@@ -40,14 +40,13 @@ def review(
     """
     from referee.display.terminal.progress import Progress
     from referee.display.terminal.review import show
-    from referee.host import cores
     from referee.jobs import review
-    from referee.jobs.watcher import Run
+    from referee.jobs.context import Context
     from referee.store.reader import open_results
 
     stop_cleanly()
     lesson = review.Lesson(name, coach, round_number, max_hands, bool(sandbox))
     with Progress() as progress:
-        found = review.review(Run(path, progress, jobs or cores.available()), lesson)
+        found = review.review(Context(path, progress, jobs), lesson)
     with open_results(path) as results:
         print(show(results, found, style), end="")

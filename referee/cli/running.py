@@ -15,7 +15,7 @@ from referee.errors import CannotContinue, Stopped
 if TYPE_CHECKING:
     from referee.analysis.luck.adjusted import Luck
     from referee.game.rules import Rules
-    from referee.jobs.watcher import Run
+    from referee.jobs.context import Context
     from referee.schedule.plan import Settling
     from referee.store.reader import Results
 
@@ -23,16 +23,15 @@ if TYPE_CHECKING:
 @contextmanager
 def running(
     path: Path, jobs: int | None, cluster: str | None, strict: bool = False
-) -> Iterator[Run]:
+) -> Iterator[Context]:
     from referee.display.terminal.progress import Progress
     from referee.display.text import command
-    from referee.host import cores
-    from referee.jobs.watcher import Run
+    from referee.jobs.context import Context
 
     stop_cleanly()
     try:
         with Progress(path) as progress:
-            yield Run(path, progress, jobs or cores.available(), cluster, strict)
+            yield Context(path, progress, jobs, cluster, strict)
     except (KeyboardInterrupt, CannotContinue, Stopped) as error:
         if path.exists():
             again = command("resume", path, *(["--cluster", cluster] if cluster else []))
@@ -53,11 +52,11 @@ def weigh(results: Results, wanted: bool, jobs: int | None) -> Luck | None:
         return None
     expect_luck(results.plan.rules)
     from referee.display.terminal.progress import Progress
-    from referee.host import cores
+    from referee.jobs.context import Context
     from referee.jobs.luck import luck_of
 
     with Progress() as progress:
-        return luck_of(results, jobs or cores.available(), progress)
+        return luck_of(results, Context(results.path, progress, jobs))
 
 
 def show(

@@ -121,9 +121,9 @@ def backstage(path: Path, pages: bool, submission: int | None, jobs: int | None)
         print_pages(path, sys.stdin.buffer, sys.stdout.buffer)
         return
     from referee.display.terminal.progress import Progress
-    from referee.host import cores
-    from referee.jobs.watcher import Run
-    from referee.site.player import check_upload, keep_playing
+    from referee.jobs.context import Context
+    from referee.site.checker import check_upload
+    from referee.site.player import keep_playing
 
     class Tethered(Progress):
         def tick(self) -> None:
@@ -131,9 +131,9 @@ def backstage(path: Path, pages: bool, submission: int | None, jobs: int | None)
                 raise KeyboardInterrupt
 
     stop_cleanly()
-    run = Run(path, Tethered(path), jobs or cores.available())
+    context = Context(path, Tethered(path), jobs)
     try:
-        keep_playing(run) if submission is None else check_upload(run, submission)
+        keep_playing(context) if submission is None else check_upload(context, submission)
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -12,7 +12,7 @@ from referee.entries.manifest import Bot, Excluded
 from referee.entries.versions import files, sources
 from referee.entries.versions.likeness import likeness_of
 from referee.entries.versions.sources import Written
-from referee.jobs.watcher import Run
+from referee.jobs.context import Context
 from referee.schedule.settings import Settings
 from referee.workers.pool import Pool
 
@@ -26,11 +26,15 @@ class Tried(NamedTuple):
 
 
 def try_out_all(
-    run: Run, settings: Settings, bots: list[Bot], written: Mapping[str, Written], pool: Pool
+    context: Context,
+    settings: Settings,
+    bots: list[Bot],
+    written: Mapping[str, Written],
+    pool: Pool,
 ) -> list[Tried]:
     """In the order of the bots. `written` is by name."""
-    run.watcher.stage("Building bots", len(bots))
-    terms = settings.rules, settings.limits, settings.sandbox, run.path.resolve()
+    context.watcher.stage("Building bots", len(bots))
+    terms = settings.rules, settings.limits, settings.sandbox, context.path.resolve()
     trials = [
         (Trial(own, *terms), [written.get(bot.name, Written()) for bot in own])
         for own in by_home(bots)
@@ -39,7 +43,7 @@ def try_out_all(
     for some in pool.map(_try_out, trials):
         for one in some:
             tried[one.verdict.name if isinstance(one.verdict, Bot) else one.verdict.bot] = one
-            run.watcher.advance()
+            context.watcher.advance()
     return [tried[bot.name] for bot in bots]
 
 

@@ -15,13 +15,12 @@ import msgspec
 from referee.analysis.luck.adjusted import Luck, luck_in, require_scores, with_luck
 from referee.analysis.luck.weighing import Dealt, dealt_in, luck_of_match
 from referee.entries.requirements.installing import cache_folder
-from referee.jobs.watcher import Watcher
+from referee.jobs.context import Context
 from referee.schedule.plan import Plan
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import PlayedMatch
 from referee.workers.play import MatchJob, play_next
-from referee.workers.pool import Pool
 
 ByPlace = list[list[int]]  # by series and seat
 _SOURCES = [
@@ -30,20 +29,20 @@ _SOURCES = [
 _ESTIMATOR = sha256(b"".join(source.read_bytes() for source in _SOURCES)).digest()
 
 
-def luck_of(results: Results, jobs: int, watcher: Watcher) -> Luck:
+def luck_of(results: Results, context: Context) -> Luck:
     require_scores(results.plan.rules)
     summaries = list(results.summaries())
-    with _open_cache() as cache, Pool(jobs, watcher.tick) as pool:
+    with _open_cache() as cache, context.pool() as pool:
         keys = [_key(dealt_in(results, one.match)) for one in summaries]
         known = {key: kept for key in keys if (kept := cache.get(key))}
         lacking = {key: one for key, one in zip(keys, summaries, strict=True) if key not in known}
-        watcher.stage("Weighing luck", len(lacking))
+        context.watcher.stage("Weighing luck", len(lacking))
         work = ((key, dealt_in(results, one.match)) for key, one in lacking.items())
         for key, luck in pool.map(_weigh, work):
             if isinstance(luck, Damaged):
                 raise Damaged(f"match {lacking[key].match.id}: {luck}")
             cache.put(key, known.setdefault(key, luck))
-            watcher.advance()
+            context.watcher.advance()
     return Luck(results, [with_luck(s, known[key]) for s, key in zip(summaries, keys, strict=True)])
 
 

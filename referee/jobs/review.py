@@ -18,11 +18,10 @@ from referee.host.event_loop import run_async
 from referee.host.limits import DAY_MS, Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
+from referee.jobs.context import Context
 from referee.jobs.guests import built, guest_named, sandbox_for
-from referee.jobs.watcher import Run
 from referee.store.reader import Results, open_results
 from referee.store.records import HandId, Summary
-from referee.workers.pool import Pool
 
 _PATIENCE_MS = 10_000  # beyond the limits that the coach is told of
 
@@ -44,8 +43,8 @@ class _Job(NamedTuple):
     sandbox: Sandbox | None
 
 
-def review(run: Run, lesson: Lesson) -> Review:
-    with open_results(run.path) as results:  # and closed, since no connection may cross a fork
+def review(context: Context, lesson: Lesson) -> Review:
+    with open_results(context.path) as results:  # and closed, since no connection may cross a fork
         if lesson.round is not None:
             results.go_back_to(lesson.round)
         entry, coach = results.find_bot(lesson.bot), guest_named(results, lesson.coach)
@@ -53,16 +52,16 @@ def review(run: Run, lesson: Lesson) -> Review:
         matches = {one.match.id: one for one in _chosen(results, entry, lesson.max_hands)}
         sandbox, told = sandbox_for(results, coach, always=lesson.sandbox), results.plan.limits
     if not matches:
-        raise BadInput(f"{run.path}: {found.bot} has no hands in this round's table")
+        raise BadInput(f"{context.path}: {found.bot} has no hands in this round's table")
     limits = replace(
         told,
         move_ms=min(DAY_MS, told.move_ms + told.bank_ms + _PATIENCE_MS),
         start_ms=min(DAY_MS, told.start_ms + _PATIENCE_MS),
     )
-    with built(coach, limits, sandbox) as ready, Pool(run.jobs, run.watcher.tick) as pool:
-        run.watcher.stage("Reviewing", len(matches))
+    with built(coach, limits, sandbox) as ready, context.pool() as pool:
+        context.watcher.stage("Reviewing", len(matches))
         jobs = (
-            _Job(run.path, number, one.match.entries.index(entry), ready, limits, sandbox)
+            _Job(context.path, number, one.match.entries.index(entry), ready, limits, sandbox)
             for number, one in matches.items()
         )
         for done in pool.map(_review_match, jobs):
@@ -70,7 +69,7 @@ def review(run: Run, lesson: Lesson) -> Review:
                 raise done
             summary = matches[done[0]]
             found.add(summary.match, [series.hands for series in summary.series], *done[1:])
-            run.watcher.advance()
+            context.watcher.advance()
     return found
 
 

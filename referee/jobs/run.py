@@ -13,19 +13,19 @@ from referee.entries.versions import copies
 from referee.entries.versions.fingerprints import Version
 from referee.errors import BadInput, Stopped
 from referee.jobs.admission import Tried, try_out_all
+from referee.jobs.context import Context
 from referee.jobs.rounds.playing import play_round, workers_for
-from referee.jobs.watcher import Run
 from referee.schedule.plan import first_round
 from referee.schedule.tournament_file import Draft
 from referee.store import files, writer
 from referee.workers.pool import Pool
 
 
-def start(run: Run, draft: Draft) -> None:
-    files.check_unused(run.path)
-    beside = as_text(run.path.resolve().parent)
-    with _leaving_nothing_on_failure(run), Pool(run.jobs, run.watcher.tick) as pool:
-        tried, excluded = admit(run, draft, pool)
+def start(context: Context, draft: Draft) -> None:
+    files.check_unused(context.path)
+    beside = as_text(context.path.resolve().parent)
+    with _leaving_nothing_on_failure(context), context.pool() as pool:
+        tried, excluded = admit(context, draft, pool)
         bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
         own = {bot.name: one for bot, one in zip(bots, tried, strict=True)}
         numbers = {bot.name: entry for entry, bot in enumerate(bots)}
@@ -35,33 +35,37 @@ def start(run: Run, draft: Draft) -> None:
         versions = [
             Version(entry, 1, bot, beside, own[bot.name].source) for entry, bot in enumerate(bots)
         ]
-        with workers_for(run, bots, pool, luck=design.needs_luck) as workers:
-            files.make_folder_for(run.path)
-            with files.sole_writer(run.path):
-                writer.create(run.path, plan, versions, {name: own[name].written for name in own})
-                copies.discard_unused(bots, run.path)
-                with writer.open_writer(run.path, run.watcher.notice) as output:
-                    play_round(run, output, workers, dict(enumerate(bots)))
+        with workers_for(context, bots, pool, luck=design.needs_luck) as workers:
+            files.make_folder_for(context.path)
+            with files.sole_writer(context.path):
+                writer.create(
+                    context.path, plan, versions, {name: own[name].written for name in own}
+                )
+                copies.discard_unused(bots, context.path)
+                with writer.open_writer(context.path, context.watcher.notice) as output:
+                    play_round(context, output, workers, dict(enumerate(bots)))
 
 
-def admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Excluded]]:
+def admit(context: Context, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Excluded]]:
     settings, entries = draft.settings, draft.entries
     excluded = list(entries.excluded)
     for notice in entries.notices:
-        run.watcher.notice(notice)
+        context.watcher.notice(notice)
     if sandbox := settings.sandbox:
         sandbox.require()
-        excluded += unconfinable(entries.bots, sandbox, run.path, settings.source, entries.matched)
+        excluded += unconfinable(
+            entries.bots, sandbox, context.path, settings.source, entries.matched
+        )
     if sandbox or any(bot.kind == "archive" for bot in entries.bots):
-        files.make_folder_for(run.path)
+        files.make_folder_for(context.path)
     refused = {exclusion.bot for exclusion in excluded}
     untried = [bot for bot in entries.bots if bot.name not in refused]
-    tried = try_out_all(run, settings, untried, {}, pool)
+    tried = try_out_all(context, settings, untried, {}, pool)
     bots = [one for one in tried if isinstance(one.verdict, Bot)]
     excluded += [one.verdict for one in tried if isinstance(one.verdict, Excluded)]
     for exclusion in excluded:
-        run.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
-    if excluded and run.strict:
+        context.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
+    if excluded and context.strict:
         raise Stopped(f"--strict: stopped, since {excluded[0].bot} was excluded")
     if excluded and (why := draft.design.cannot_do_without(excluded[0].bot)):
         raise BadInput(why)
@@ -71,14 +75,14 @@ def admit(run: Run, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Exclude
 
 
 @contextmanager
-def _leaving_nothing_on_failure(run: Run) -> Iterator[None]:
+def _leaving_nothing_on_failure(context: Context) -> Iterator[None]:
     """Copies are taken before there is a results file, and are of no use without one."""
-    new_folders = [folder for folder in run.path.parents if not os.path.exists(folder)]
+    new_folders = [folder for folder in context.path.parents if not os.path.exists(folder)]
     try:
         yield
     finally:
-        if not os.path.lexists(run.path):
+        if not os.path.lexists(context.path):
             with suppress(OSError):
-                copies.discard_unused([], run.path)
+                copies.discard_unused([], context.path)
                 for folder in new_folders:
                     folder.rmdir()

@@ -9,10 +9,10 @@ from referee.analysis.settling import further_series
 from referee.analysis.standings import League
 from referee.entries.versions import copies
 from referee.errors import BadInput, Stopped
+from referee.jobs.context import Context
 from referee.jobs.rounds.current_entries import Amendments, Reread, reread
 from referee.jobs.rounds.lineup import Lineup, Selector
 from referee.jobs.rounds.playing import located, play_round, workers_for
-from referee.jobs.watcher import Run
 from referee.schedule import next_round
 from referee.schedule.plan import Plan, Settling
 from referee.store import files, writer
@@ -43,10 +43,10 @@ class Preview(NamedTuple):
     hands: int  # at most
 
 
-def preview(run: Run, request: Request) -> Preview:
+def preview(context: Context, request: Request) -> Preview:
     """Builds nothing and writes nothing, so it supposes that every new version is admitted."""
-    with open_results(run.path) as results:
-        last, now, selector = _survey(run, results, request)
+    with open_results(context.path) as results:
+        last, now, selector = _survey(context, results, request)
         selector.suppose_admitted()
         plan = _next_plan(results, last, now, selector.lineup, request)
         news = [*now.entries.notices, *_news(results, last, selector.lineup)]
@@ -55,34 +55,38 @@ def preview(run: Run, request: Request) -> Preview:
     return Preview(news, plan if due else None, series * plan.rules.players * plan.rules.hands)
 
 
-def update(run: Run, request: Request) -> Settling | None:
+def update(context: Context, request: Request) -> Settling | None:
     """Returns what was to be settled, if anything."""
-    with open_results(run.path) as results:  # first, so that no lock is made beside another file
+    with open_results(
+        context.path
+    ) as results:  # first, so that no lock is made beside another file
         settling, resumed = request.settling(results.plan), results.plan.settling
-    with files.sole_writer(run.path), Pool(run.jobs, run.watcher.tick) as pool:
-        played = _one_round(run, request, pool)
+    with files.sole_writer(context.path), context.pool() as pool:
+        played = _one_round(context, request, pool)
         if played == "finished" and settling and settling != resumed:
-            _one_round(run, request._replace(amendments=Amendments()), pool)
+            _one_round(context, request._replace(amendments=Amendments()), pool)
     if not (played or request.unattended):
-        run.watcher.notice("Nothing to play, so no round was opened.")
+        context.watcher.notice("Nothing to play, so no round was opened.")
     return settling
 
 
-def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "finished"] | None:
+def _one_round(
+    context: Context, request: Request, pool: Pool
+) -> Literal["played", "finished"] | None:
     """An interrupted round is finished if its lineup stands, and is otherwise left as it is."""
-    with open_results(run.path) as results:
-        last, now, selector = _survey(run, results, request)
+    with open_results(context.path) as results:
+        last, now, selector = _survey(context, results, request)
         if now.settings.sandbox and selector.untried:
             now.settings.sandbox.require()
         selector.admit(pool)
         lineup = selector.lineup
         for said in (*now.entries.notices, *_news(results, last, lineup)):
-            run.watcher.notice(said)
-        if run.strict and (refused := lineup.excluded + lineup.turned_away):
+            context.watcher.notice(said)
+        if context.strict and (refused := lineup.excluded + lineup.turned_away):
             raise Stopped(f"--strict: stopped, since {refused[0].bot} was not admitted")
         plan = _next_plan(results, last, now, lineup, request)
         if plan.sandbox and plan.seed == last.seed and lineup.ready:
-            run.watcher.notice(
+            context.watcher.notice(
                 f"The authors of {', '.join(sorted(lineup.ready))} may have seen hands of these "
                 "deals. For marks that count, have everybody play again with --fresh."
             )
@@ -94,7 +98,7 @@ def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "fin
         moved = request.unattended and paths != {one.bot.path for one in lineup.versions.values()}
     if finishing or not due:
         plan = replace(last, **{name: getattr(plan, name) for name in (*_NOTES, *_PATHS)})
-    with writer.open_writer(run.path, run.watcher.notice) as output:
+    with writer.open_writer(context.path, context.watcher.notice) as output:
         if not (finishing or due):
             notes = _NOTES if stored.flags is not None else ("excluded", "turned_away", "dropped")
             if any(getattr(plan, name) != getattr(stored, name) for name in notes) or (
@@ -108,24 +112,24 @@ def _one_round(run: Run, request: Request, pool: Pool) -> Literal["played", "fin
                 plan.sandbox.require()
             selector.make_ready(set(lineup.versions), pool, lenient=request.unattended)
         bots = {one.entry: one.bot for one in lineup.versions.values()}
-        with workers_for(run, list(bots.values()), pool) as workers:
+        with workers_for(context, list(bots.values()), pool) as workers:
             output.revise(plan, lineup.versions.values(), lineup.written)
-            copies.discard_unused(list(bots.values()), run.path)
-            play_round(run, output, workers, bots)
+            copies.discard_unused(list(bots.values()), context.path)
+            play_round(context, output, workers, bots)
     return "finished" if finishing else "played"
 
 
-def _survey(run: Run, results: Results, request: Request) -> tuple[Plan, Reread, Selector]:
+def _survey(context: Context, results: Results, request: Request) -> tuple[Plan, Reread, Selector]:
     results.require_original("update it")
-    last = located(results.plan, run.path)
+    last = located(results.plan, context.path)
     if why := last.design.cannot_go_on:
-        raise BadInput(f"{run.path}: {why}")
+        raise BadInput(f"{context.path}: {why}")
     if request.places and last.design.keeps_deals:
         raise BadInput(
             "--settle cannot give some candidates more of the common deals: use --series"
         )
     now = reread(results, last, request.amendments, fresh=request.fresh)
-    return last, now, Selector(run, results, last, now, fresh=request.fresh)
+    return last, now, Selector(context, results, last, now, fresh=request.fresh)
 
 
 def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, request: Request) -> Plan:

@@ -4,19 +4,13 @@ import time
 from contextlib import suppress
 
 from referee.analysis.hands.faults import Incident
-from referee.entries import folders
-from referee.entries.manifest import Bot
-from referee.entries.references import uploaded
 from referee.errors import BadInput, CannotContinue
-from referee.jobs.admission import try_out_all
-from referee.jobs.rounds.playing import located
+from referee.jobs.context import Context, Watcher
 from referee.jobs.update import Request, update
-from referee.jobs.watcher import Run, Watcher
-from referee.site.people import require_league
+from referee.site.checker import require_sandboxed
 from referee.store.files import InUse
 from referee.store.inbox import Inbox
-from referee.store.reader import Results, open_results
-from referee.workers.pool import Pool
+from referee.store.reader import open_results
 from referee.workers.quickest_first import QuickestFirst
 
 _LOOK_SECONDS = 0.25
@@ -24,46 +18,18 @@ _RETRY_SECONDS = 30
 _PLAY_PER_SETUP = 3  # a round plays at least this many times as long as it took to open
 
 
-def require_sandboxed(results: Results) -> None:
-    require_league(results)
-    if not (sandbox := located(results.plan, results.path).sandbox):
-        raise BadInput(
-            f"{results.path}: --submissions runs strangers' code, so the league must be "
-            "sandboxed; start it with `referee run --sandbox`"
-        )
-    sandbox.require()
-
-
-def check_upload(run: Run, number: int) -> None:
-    """Admits it as `update` would, but in a folder of its own, so that no round is disturbed."""
-    with open_results(run.path) as results:
-        require_sandboxed(results)
-        inbox, plan = Inbox(results), located(results.plan, run.path)
-    for submission in (one for one in inbox.waiting() if one.id == number):
-        verdict = uploaded(inbox.path_of(submission), submission.name, plan.intake)
-        if isinstance(verdict, Bot):
-            (checks := inbox.folder / "checks").mkdir(exist_ok=True)
-            with folders.scratch(checks) as aside, Pool(1, run.watcher.tick) as pool:
-                apart = run._replace(path=aside / "check")
-                verdict = try_out_all(apart, plan, [verdict], {}, pool)[0].verdict
-        if isinstance(verdict, Bot):
-            inbox.accept(submission)
-        else:
-            inbox.reject(submission, verdict.reason, verdict.output)
-
-
-def keep_playing(run: Run) -> None:
+def keep_playing(context: Context) -> None:
     """Plays a round whenever an upload is accepted. It holds the lock only while it does."""
-    with open_results(run.path) as results:
+    with open_results(context.path) as results:
         require_sandboxed(results)
-        steward = _Steward(run.watcher, Inbox(results))
+        steward = _Steward(context.watcher, Inbox(results))
         retry = 0.0 if not results.complete else float("inf")
-    run = run._replace(watcher=steward, order=QuickestFirst().play)
+    context = context._replace(watcher=steward, order=QuickestFirst().play)
     while True:
         if steward.has_news() or time.monotonic() > retry:
             steward.begin()
             try:
-                update(run, Request(unattended=True))
+                update(context, Request(unattended=True))
                 retry = float("inf")
             except (_CutShort, InUse):
                 retry = 0.0

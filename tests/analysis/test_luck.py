@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from referee.analysis.luck.adjusted import Luck, luck_in
 from referee.display.terminal.progress import Progress
 from referee.game.presets import resolve
+from referee.jobs.context import Context
 from referee.jobs.luck import luck_of
 from referee.schedule.measures import LUCK_PARTS
 from referee.store.reader import open_results
@@ -33,7 +34,7 @@ def test_nobody_is_lucky_in_the_long_run(tmp_path, preset, seats):
         tmp_path / "a.db", bots, resolve(preset, seats), crashes={"faulty": 0.005}, **given
     )
     with open_results(path) as results:
-        luck = luck_of(results, 2, Progress())
+        luck = luck_of(results, Context(results.path, Progress(), 2))
     for bot in luck.league.bots:
         own = [
             series[one.match.entries.index(bot.entry)] / LUCK_PARTS / 10
@@ -57,7 +58,7 @@ def test_variance_is_halved_and_intervals_still_cover(referee):
 
     # Leagues of 20 series are drawn from these, whose own means are then the truth.
     with open_results(referee.folder / "a.db") as results:
-        whole = luck_of(results, 2, Progress())
+        whole = luck_of(results, Context(results.path, Progress(), 2))
         seatings = [
             [one for one in whole.summaries if one.match.entries[0] == first] for first in (0, 1)
         ]

@@ -11,11 +11,11 @@ import pytest
 
 from referee.display.terminal.progress import Progress
 from referee.entries.manifest import Bot
+from referee.jobs.context import Context
 from referee.jobs.gauntlet import draft_gauntlet
 from referee.jobs.rounds.playing import jobs_for
 from referee.jobs.tune.search import ParamSearch
 from referee.jobs.tune.tuner import Tuner
-from referee.jobs.watcher import Run
 from tests.support import COMMAND, require_programs, wait_until
 
 # It draws by choice when `lazy` is high, and cheats when `lazy` is past `cheats`.
@@ -111,7 +111,7 @@ def test_a_generation_shares_its_deals_and_no_other_has_them(referee, monkeypatc
 
     monkeypatch.setattr("referee.jobs.tune.tuner.jobs_for", noting)
     draft = draft_gauntlet(["my bot"], ["sample:dump"], {"preset": "brief.toml"})
-    Tuner("my bot", draft, 100).tune(Run(referee.folder / "r.db", Progress(), 2))
+    Tuner("my bot", draft, 100).tune(Context(referee.folder / "r.db", Progress(), 2))
     assert len(dealt) == 3
     assert sum(map(len, dealt)) == len(frozenset().union(*dealt))
 

@@ -23,7 +23,6 @@ from referee.game.faults import Fault
 from referee.game.match import Ask, Deals, Match
 from referee.game.presets import DEFAULT, PRESETS, resolve
 from referee.game.rules import Rules
-from referee.host import cores
 from referee.host.diagnosis import excerpt
 from referee.host.event_loop import run_async
 from referee.host.launch import launch
@@ -35,7 +34,7 @@ from referee.host.process import Process
 from referee.host.sandbox import Sandbox
 from referee.jobs.check.matches import NEW_EVENT, NEW_KEY, NEW_TYPE, Notes, Novelty, short_match
 from referee.jobs.check.reuse import keeps_promise
-from referee.jobs.watcher import Watcher
+from referee.jobs.context import Context
 from referee.protocol import LineTooLong
 from referee.schedule.tournament_file import (
     SERIES_PER_MATCH,
@@ -45,7 +44,6 @@ from referee.schedule.tournament_file import (
     read_sandbox,
     read_series_a_match,
 )
-from referee.workers.pool import Pool
 
 _AFRESH = "starts afresh when it is kept running"
 _NO_JOKERS = (
@@ -87,11 +85,10 @@ class Exam(NamedTuple):
 
 
 def check_all(
+    context: Context,
     references: Sequence[str],
     only: str | None,
     confined: bool,
-    jobs: int | None,
-    watcher: Watcher,
     table_size: int | None = None,
     intake: Intake = Intake(),  # noqa: B008
 ) -> tuple[list[Checklist], bool]:
@@ -113,19 +110,19 @@ def check_all(
         sandbox.require()
     entries = _find(references, read_intake(only or DEFAULT, intake), confined=sandbox is not None)
     for notice in entries.notices:
-        watcher.notice(notice)
+        context.watcher.notice(notice)
     checklists = [
         Checklist(gone.bot, [Item("is a usable entry", False, "", Fault("start", gone.reason))])
         for gone in entries.excluded
     ]
-    watcher.stage("Checking", len(entries.bots))
+    context.watcher.stage("Checking", len(entries.bots))
     exams = [
         Exam(bots, games, limits, sandbox, series, bool(only)) for bots in by_home(entries.bots)
     ]
-    with Pool(jobs or cores.available(), watcher.tick) as pool:
+    with context.pool() as pool:
         for checklist in chain.from_iterable(pool.map(examine, exams)):
             checklists.append(checklist)
-            watcher.advance()
+            context.watcher.advance()
     return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)
 
 

@@ -13,8 +13,8 @@ from referee.entries.versions.locations import locate
 from referee.entries.versions.sources import Written
 from referee.errors import BadInput
 from referee.jobs.admission import try_out_all
+from referee.jobs.context import Context
 from referee.jobs.rounds.current_entries import Reread
-from referee.jobs.watcher import Run
 from referee.schedule.plan import Plan
 from referee.store.reader import Results
 from referee.workers.pool import Pool
@@ -34,17 +34,19 @@ class Lineup:
 
 
 class Selector:
-    def __init__(self, run: Run, results: Results, plan: Plan, now: Reread, *, fresh: bool) -> None:
+    def __init__(
+        self, context: Context, results: Results, plan: Plan, now: Reread, *, fresh: bool
+    ) -> None:
         """Sorts the entries by their files alone. `plan` is the latest round's."""
         self.lineup = Lineup(written=dict(results.written()))
         self.untried: list[tuple[Bot, str]] = []  # each with its source
-        self._run, self._plan, self._settings = run, plan, now.settings
+        self._context, self._plan, self._settings = context, plan, now.settings
         self._playing = {one.bot.name: one for one in results.lineup()}
         self._known = list(results.versions.values())
         refused = list(now.entries.excluded)
         if sandbox := now.settings.sandbox:
             found = now.entries
-            refused += unconfinable(found.bots, sandbox, run.path, plan.source, found.matched)
+            refused += unconfinable(found.bots, sandbox, context.path, plan.source, found.matched)
         slow = {one.source: one for one in (*plan.excluded, *plan.turned_away) if not fresh}
         for bot in now.entries.bots:
             if all(bot.name != one.bot for one in refused):
@@ -58,7 +60,9 @@ class Selector:
     def admit(self, pool: Pool) -> None:
         """Tries out what is new or changed."""
         bots, lineup = [bot for bot, _ in self.untried], self.lineup
-        tried = try_out_all(self._run, self._settings, bots, lineup.written, pool) if bots else []
+        tried = (
+            try_out_all(self._context, self._settings, bots, lineup.written, pool) if bots else []
+        )
         for bot, (verdict, source, written) in zip(bots, tried, strict=True):
             lineup.written[bot.name] = written
             if isinstance(verdict, Bot):
@@ -76,7 +80,7 @@ class Selector:
 
         If `lenient`, one whose copy no longer starts keeps its seat, and takes the faults.
         """
-        lineup, path = self.lineup, self._run.path
+        lineup, path = self.lineup, self._context.path
         bots = [one.bot for name, one in lineup.versions.items() if name in names - lineup.ready]
         for place, bot in enumerate(bots):
             if bot.kind == "archive" or (self._settings.sandbox and bot.kind != "sample"):
@@ -85,10 +89,12 @@ class Selector:
                 bot = replace(bot, fingerprint="")
             bots[place] = bot
         for bot, tried in zip(
-            bots, try_out_all(self._run, self._settings, bots, lineup.written, pool), strict=True
+            bots,
+            try_out_all(self._context, self._settings, bots, lineup.written, pool),
+            strict=True,
         ):
             if isinstance(tried.verdict, Excluded) and lenient and bot.copy:
-                self._run.watcher.notice(f"{bot.name} no longer starts: {tried.verdict.reason}")
+                self._context.watcher.notice(f"{bot.name} no longer starts: {tried.verdict.reason}")
                 tried = tried._replace(verdict=bot)
             if isinstance(tried.verdict, Excluded):  # this machine may be what has changed
                 raise BadInput(
@@ -99,7 +105,7 @@ class Selector:
             lineup.written[bot.name] = tried.written
 
     def _sort(self, bot: Bot, slow: dict[str, Excluded]) -> list[Excluded]:
-        path, was = self._run.path, self._playing.get(bot.name)
+        path, was = self._context.path, self._playing.get(bot.name)
         own = sources.listing(bot, self.lineup.written.get(bot.name, Written()), path)
         source = sources.source_of(bot, own)
         if was and was.bot.kind != bot.kind:  # it has no copy yet, though it may keep its number
@@ -119,7 +125,7 @@ class Selector:
         """Format 1 knew a version by all its files."""
         if bot.kind == "sample":
             return bot.path == was.path
-        same = not has_changed(replace(bot, fingerprint=was.fingerprint), self._run.path)
+        same = not has_changed(replace(bot, fingerprint=was.fingerprint), self._context.path)
         same = same and bot.params == was.params
         return same and (bot.command, bot.build, bot.wire) == (was.command, was.build, was.wire)
 
@@ -134,7 +140,7 @@ class Selector:
 
     def _refuse(self, refusal: Excluded) -> None:
         """Only a copy is sure to be the earlier version still."""
-        was, path = self._playing.get(refusal.bot), self._run.path
+        was, path = self._playing.get(refusal.bot), self._context.path
         if was and self._settings.sandbox and was.bot.kind != "sample":
             with suppress(OSError):
                 if (bot := copies.with_copy(locate(was, path), path)).copy:

@@ -21,7 +21,7 @@ from referee.errors import CannotContinue, Stopped
 from referee.host.clock import clock_notice
 from referee.host.idle import most_kept
 from referee.host.sandbox import Sandbox
-from referee.jobs.watcher import Run
+from referee.jobs.context import Context
 from referee.schedule import next_round
 from referee.schedule.matches import MatchRecord
 from referee.schedule.plan import Plan
@@ -52,8 +52,10 @@ def located(plan: Plan, results: Path) -> Plan:
 
 
 @contextmanager
-def workers_for(run: Run, bots: list[Bot], pool: Pool, *, luck: bool = False) -> Iterator[Workers]:
-    if run.cluster is None:
+def workers_for(
+    context: Context, bots: list[Bot], pool: Pool, *, luck: bool = False
+) -> Iterator[Workers]:
+    if context.cluster is None:
         play = play_next
         if luck:
             from referee.jobs.luck import play_and_weigh as play
@@ -63,15 +65,15 @@ def workers_for(run: Run, bots: list[Bot], pool: Pool, *, luck: bool = False) ->
     from referee.workers.cluster import Cluster
 
     pool.close()
-    with Cluster(run.cluster, run.watcher.tick, run.watcher.notice) as cluster:
-        yield lambda jobs: cluster.play(bots, run.path.resolve(), jobs)
+    with Cluster(context.cluster, context.watcher.tick, context.watcher.notice) as cluster:
+        yield lambda jobs: cluster.play(bots, context.path.resolve(), jobs)
 
 
-def play_round(run: Run, output: Writer, workers: Workers, bots: dict[int, Bot]) -> None:
+def play_round(context: Context, output: Writer, workers: Workers, bots: dict[int, Bot]) -> None:
     """Plays what the latest round lacks. `bots` is its lineup, by entry, ready to start."""
-    if run.cluster is None and (notice := clock_notice()):
-        run.watcher.notice(notice)
-    playing = _Round(run, output, bots)
+    if context.cluster is None and (notice := clock_notice()):
+        context.watcher.notice(notice)
+    playing = _Round(context, output, bots)
     try:
         playing.play(workers)
         while playing.extend():
@@ -83,29 +85,29 @@ def play_round(run: Run, output: Writer, workers: Workers, bots: dict[int, Bot])
 
 
 class _Round:
-    def __init__(self, run: Run, output: Writer, bots: dict[int, Bot]) -> None:
+    def __init__(self, context: Context, output: Writer, bots: dict[int, Bot]) -> None:
         self.finished = False
-        self._run, self._output, self._bots = run, output, bots
-        self._changes = Changes(bots.values(), run.path)
+        self._context, self._output, self._bots = context, output, bots
+        self._changes = Changes(bots.values(), context.path)
         self._at_fault: set[str] = set()
-        with open_results(run.path) as results:
+        with open_results(context.path) as results:
             self._plan, written = results.plan, results.written()
         self._before = []  # the folders that play can write to
         for bot in bots.values():
             with suppress(files.TooLarge):
                 if not bot.copy and bot.kind != "sample":
                     own = written.get(bot.name, sources.Written())
-                    self._before.append((bot, sources.listing(bot, own, run.path), own))
+                    self._before.append((bot, sources.listing(bot, own, context.path), own))
 
     def play(self, workers: Workers) -> None:
-        plan, bots, watcher = self._plan, self._bots, self._run.watcher
-        with open_results(self._run.path) as results:
+        plan, bots, watcher = self._plan, self._bots, self._context.watcher
+        with open_results(self._context.path) as results:
             done, luck = set(results.match_ids()), None
-            matches = partial(self._run.order, workers, jobs_for(plan, bots, done))
+            matches = partial(self._context.order, workers, jobs_for(plan, bots, done))
             if plan.design.needs_luck:
                 from referee.jobs.luck import all_weighed, luck_of
 
-                luck = luck_of(results, self._run.jobs, watcher)
+                luck = luck_of(results, self._context)
                 matches = partial(all_weighed, plan, matches())
             judge = judge_of(results, luck)
             watcher.stage("Playing", judge.planned, results.round.stored)
@@ -118,7 +120,7 @@ class _Round:
                 if incident.bot not in self._at_fault:
                     self._at_fault.add(incident.bot)
                     watcher.first_fault(incident)
-                if self._run.strict:
+                if self._context.strict:
                     self.finished = judge.over and not plan.settling
                     raise Stopped(f"--strict: stopped at the first fault, by {incident.bot}")
             if judge.over:
@@ -128,7 +130,7 @@ class _Round:
         """Adds series to a round that is settling its first places, if they are needed."""
         if not (asked := self._plan.settling):
             return False
-        with open_results(self._run.path) as results:
+        with open_results(self._context.path) as results:
             more = further_series(League.of(results), asked)
             tables = [self._plan.table_numbered[number] for number in more]
             progress = next_round.progress_of(tables, results.matches_at(tables), mixed=True)
@@ -139,7 +141,7 @@ class _Round:
 
     def close(self) -> None:
         self._note(self._changes.last_look())
-        path, written = self._run.path, {}
+        path, written = self._context.path, {}
         for bot, listing, own in self._before:
             if (now := sources.after(bot, listing, own, path, play=True)) != own:
                 written[bot.name] = now
@@ -150,7 +152,7 @@ class _Round:
 
     def _note(self, changed: Iterable[tuple[str, str]]) -> None:
         for name, file in changed:
-            self._run.watcher.notice(
+            self._context.watcher.notice(
                 f"{name} changed during play ({file}). It is not confined, so it plays as its "
                 "files are now."
             )

@@ -12,17 +12,16 @@ from referee.analysis.standings import League
 from referee.entries.manifest import Bot
 from referee.entries.params import reference_with, with_params
 from referee.errors import BadInput
+from referee.jobs.context import Context
 from referee.jobs.rounds.playing import jobs_for, workers_for
 from referee.jobs.run import admit
 from referee.jobs.tune.search import ParamSearch
-from referee.jobs.watcher import Run
 from referee.schedule.designs import Gauntlet
 from referee.schedule.measures import Measure, measure_for
 from referee.schedule.plan import Plan, first_round
 from referee.schedule.tournament_file import Draft
 from referee.store.records import PlayedMatch, Summary
 from referee.workers.play import Workers
-from referee.workers.pool import Pool
 
 _CHECK_SHARE = 0.15  # of the hands, for the winner against the defaults
 _FEWEST_CHECK_SERIES = 2  # that give an interval
@@ -67,19 +66,19 @@ class Tuner:
         reference = reference_with(self._reference, best)
         return Tuned(best, defaults, reference, self._measure, self._hands, self._generations)
 
-    def tune(self, run: Run) -> Tuned:
-        """`run.path` only says where copies of the bots may be kept."""
-        with Pool(run.jobs, run.watcher.tick) as pool:
-            tried, _ = admit(run, self._draft, pool)
+    def tune(self, context: Context) -> Tuned:
+        """`context.path` only says where copies of the bots may be kept."""
+        with context.pool() as pool:
+            tried, _ = admit(context, self._draft, pool)
             bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
             if bots[0].name != self._bot.name:
                 raise BadInput(f"{self._bot.name} cannot be tuned until it can play")
             self._bot, *self._field = bots
             cost = self._first_cost()
-            with workers_for(run, bots, pool) as workers:
+            with workers_for(context, bots, pool) as workers:
                 self.began = True
-                run.watcher.stage("Tuning", self._budget)
-                return self._check(run, workers, self._breed(run, workers, cost))
+                context.watcher.stage("Tuning", self._budget)
+                return self._check(context, workers, self._breed(context, workers, cost))
 
     def _first_cost(self) -> float:
         """The hands that one candidate plays for each series of a gauntlet."""
@@ -93,7 +92,7 @@ class Tuner:
             )
         return cost
 
-    def _breed(self, run: Run, workers: Workers, cost: float) -> float:
+    def _breed(self, context: Context, workers: Workers, cost: float) -> float:
         """Returns the cost of a series as it turned out."""
         search, played = self._search, 0
         # More hands buy both more generations and surer ones: 40,000 buy 20.
@@ -104,7 +103,7 @@ class Tuner:
             if played and affordable < 1:
                 return cost
             series = max(1, int(affordable / max(1, planned - self._generations)))
-            league, _ = self._play(run, workers, search.ask(), series, str(self._generations))
+            league, _ = self._play(context, workers, search.ask(), series, str(self._generations))
             means = [bot.mean or 0.0 for bot in league.bots]
             search.tell([self._measure.sign * mean for mean in means])
             self._generations += 1
@@ -112,10 +111,10 @@ class Tuner:
             cost = self._hands / played
             self._status = f"  generation {self._generations}: {self._measure.write(fmean(means))}"
 
-    def _check(self, run: Run, workers: Workers, cost: float) -> Tuned:
+    def _check(self, context: Context, workers: Workers, cost: float) -> Tuned:
         series = max(_FEWEST_CHECK_SERIES, int((self._budget - self._hands) / (2 * cost)))
         self._status = "  checking the winner"
-        league, summaries = self._play(run, workers, [{}, self._search.best], series, "check")
+        league, summaries = self._play(context, workers, [{}, self._search.best], series, "check")
         winner = league.bots[1]
         gain = marks(league, summaries)[winner.entry].gap
         return self.so_far._replace(gain=gain, checked=winner.hands, faults=winner.faults)
@@ -130,7 +129,7 @@ class Tuner:
 
     def _play(
         self,
-        run: Run,
+        context: Context,
         workers: Workers,
         candidates: Sequence[Mapping[str, float]],
         series: int,
@@ -140,10 +139,10 @@ class Tuner:
         bots = dict(enumerate([*self._field, *(self._with(one) for one in candidates)]))
         for played in workers(jobs_for(plan, bots)):
             summaries.append(played.summary)
-            self._note_faults(run, played, bots)
+            self._note_faults(context, played, bots)
             for _ in played.hands:
                 self._hands += 1
-                run.watcher.advance(f"{self._hands:,}/{self._budget:,} hands{self._status}")
+                context.watcher.advance(f"{self._hands:,}/{self._budget:,} hands{self._status}")
         summaries.sort(key=lambda summary: summary.match.id)  # whichever worker was quicker
         return League(plan, {entry: bot.name for entry, bot in bots.items()}, summaries), summaries
 
@@ -151,13 +150,13 @@ class Tuner:
         name = reference_with(self._reference, values) if values else self._reference
         return replace(with_params(self._bot, values), name=name)
 
-    def _note_faults(self, run: Run, played: PlayedMatch, bots: dict[int, Bot]) -> None:
+    def _note_faults(self, context: Context, played: PlayedMatch, bots: dict[int, Bot]) -> None:
         """Once for each bot of the field, and once for all the candidates."""
         for found in played.faults:
             entry = played.summary.match.entries[found.seat]
             who = (bots[entry] if entry < len(self._field) else self._bot).name
             if who not in self._at_fault:
                 self._at_fault.add(who)
-                run.watcher.notice(
+                context.watcher.notice(
                     f"First fault by {bots[entry].name}: {found.fault.kind}: {found.fault.in_brief}"
                 )
