@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from referee import __version__
@@ -21,6 +21,7 @@ from referee.display.text import command, count, plain, plain_lines
 from referee.errors import BadInput
 from referee.store.reader import Results
 
+_SITE = "referee.site"
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
 _SCRIPTS = ["elements.js", "tables.js", "opponents.js", "history.js"]
 _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
@@ -42,11 +43,15 @@ def save(page: str, out: Path) -> None:
 
 
 def templates(results: Results, hide: PathHider, *, site: bool = False) -> Environment:
-    style, script = _joined(_STYLES + ["site.css"] * site), _joined(_SCRIPTS + ["site.js"] * site)
+    """The site adds the templates, style and script of its own package."""
+    packages = [__package__, _SITE] if site else [__package__]
+    style, script = _joined(__package__, _STYLES), _joined(__package__, _SCRIPTS)
+    if site:
+        style, script = style + _joined(_SITE, ["site.css"]), script + _joined(_SITE, ["site.js"])
     talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
     faces = faces_for(results.plan.rules)
     environment = Environment(
-        loader=PackageLoader(__package__, "templates"),
+        loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else plain(value),
         undefined=StrictUndefined,
@@ -102,9 +107,9 @@ def _time(seconds: float | None) -> str:
     return f"{seconds * 1000:,.{2 if seconds < 0.01 else 0}f} ms"
 
 
-def _joined(names: list[str]) -> Markup:
-    folder = files(__package__) / "assets"
-    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+def _joined(package: str, names: list[str]) -> Markup:
+    folder = files(package) / "assets"
+    return Markup("".join((folder / name).read_text(encoding="utf-8") for name in names))
 
 
 def _digest(source: str) -> str:
