@@ -91,8 +91,9 @@ def replay(
     from referee.store.reader import open_results
 
     with open_results(path) as results:
-        ink = Ink.for_stream(sys.stdout, faces_for(results.plan.rules))
         hand = results.find_hand(hand_id)
+        rules = results.settings_of(results.match(hand.match).round).rules
+        ink = Ink.for_stream(sys.stdout, faces_for(rules))
         if into is None:
             seat = None if seen_as is None else results.find_seat(hand, seen_as)
             if with_logs:

@@ -68,12 +68,12 @@ def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tupl
 
 def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: Listener) -> bool:
     """Returns whether the bot got through without a fault."""
-    plan, record = results.plan, results.match(last.match)
+    record = results.match(last.match)
     faults = faults_by_hand(results.faults(last.match))[last[1:]]
     if any(found.seat == seat and found.fault.kind == "out" for found in faults):
         raise BadInput(f"seat {seat} sat out hand {last}, so it was sent nothing")
     own, sandbox = versions_of(results, bot), sandbox_for(results, bot)
-    limits = replace(plan.limits, move_ms=DAY_MS, start_ms=DAY_MS)
+    limits = replace(results.settings_of(record.round).limits, move_ms=DAY_MS, start_ms=DAY_MS)
     same = [
         version.number
         for version in own

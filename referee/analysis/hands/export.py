@@ -49,7 +49,8 @@ def _seats(results: Results, bot: str | None) -> Iterator[tuple[int, list[int]]]
 
 
 def _lines_of(results: Results, match_id: int) -> Iterator[str]:
-    match, rules = results.match(match_id), results.plan.rules
+    match = results.match(match_id)
+    rules = results.settings_of(match.round).rules
     table, bots = dumps(match.table), dumps(results.seated(match))
     rows, faults = results.hands(match_id), faults_by_hand(results.faults(match_id))
     size = rules.hand_size

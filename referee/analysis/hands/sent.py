@@ -27,7 +27,8 @@ def sent(
     summary, faults = results.summary(match_id), faults_by_hand(results.faults(match_id))
     match, rows = match_of(results, summary.match), iter(results.hands(match_id))
     changes = {seat: dict(summary.seats[seat].banks) for seat in seats}
-    banks, turns = dict.fromkeys(seats, results.plan.limits.bank_ms), dict.fromkeys(seats, 0)
+    limits = results.settings_of(summary.match.round).limits
+    banks, turns = dict.fromkeys(seats, limits.bank_ms), dict.fromkeys(seats, 0)
     for _ in match.hands():
         here, row = HandId(match_id, match.series_number, match.series.number), next(rows, None)
         if row is None or row[:2] != here[1:]:

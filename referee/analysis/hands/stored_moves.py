@@ -15,9 +15,9 @@ from referee.store.records import HandId, HandRow, unpack_events
 
 
 def match_of(results: Results, record: MatchRecord) -> Match:
-    plan = results.plan_of(record.round)
-    deals = record.dealt_by(plan.seed, plan.duplicate)
-    return Match(plan.rules, asdict(plan.limits), deals, every_move=True)
+    settings = results.settings_of(record.round)
+    deals = record.dealt_by(settings.seed, settings.duplicate)
+    return Match(settings.rules, asdict(settings.limits), deals, every_move=True)
 
 
 def faults_by_hand(faults: list[HandFault]) -> dict[tuple[int, int], list[HandFault]]:

@@ -40,9 +40,9 @@ class Dealt(NamedTuple):
 
 
 def dealt_in(results: Results, match: MatchRecord) -> Dealt:
-    plan = results.plan_of(match.round)
-    deals = match.dealt_by(plan.seed, plan.duplicate)
-    return Dealt(plan.rules, plan.limits, deals, results.hands(match.id))
+    settings = results.settings_of(match.round)
+    deals = match.dealt_by(settings.seed, settings.duplicate)
+    return Dealt(settings.rules, settings.limits, deals, results.hands(match.id))
 
 
 def _weight(rules: Rules) -> float:
