@@ -58,7 +58,7 @@ def serve(
     referee serve autumn.db --submissions
     """
     from referee.site import server
-    from referee.site.pages.edition import Terms
+    from referee.site.pages.snapshot import Terms
 
     if until is not None and not submissions:
         raise BadInput("--until goes with --submissions")

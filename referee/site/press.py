@@ -11,7 +11,7 @@ import trio
 
 from referee.errors import CannotContinue
 from referee.site.crew import backstage
-from referee.site.pages.edition import Edition, Front, Terms
+from referee.site.pages.snapshot import Front, Snapshot, Terms
 from referee.site.printer import TROUBLE
 
 T = TypeVar("T")
@@ -24,12 +24,12 @@ class Press(AbstractContextManager["Press"]):
         self._path, self.terms = path, terms
         self._printer: subprocess.Popen[bytes] | None = None
         self._one_at_a_time = trio.CapacityLimiter(1)
-        self.front: Front = self._order(Edition.front, (None,))
+        self.front: Front = self._order(Snapshot.front, (None,))
 
     def __exit__(self, *_: object) -> None:
         self._dismiss()
 
-    async def make(self, method: Callable[[Edition, *Args], T], *args: *Args) -> T:
+    async def make(self, method: Callable[[Snapshot, *Args], T], *args: *Args) -> T:
         made: T = await trio.to_thread.run_sync(
             self._order, method, args, limiter=self._one_at_a_time
         )
@@ -39,7 +39,7 @@ class Press(AbstractContextManager["Press"]):
         while True:
             await trio.sleep(_LOOK_SECONDS)
             try:
-                newer = await self.make(Edition.front, self.front.tags)
+                newer = await self.make(Snapshot.front, self.front.tags)
                 self.front = newer or self.front
             except TROUBLE:
                 await trio.sleep(1)

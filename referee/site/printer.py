@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
-from referee.site.pages.edition import Edition, Terms
+from referee.site.pages.snapshot import Snapshot, Terms
 from referee.store.connection import side_files
 
 TROUBLE = BadInput, CannotContinue, OSError  # with the files, which the site outlasts
@@ -23,7 +23,7 @@ _REST = 4  # times as long as an edition took, which leaves most of a core to th
 
 
 def print_pages(path: Path, orders: BinaryIO, pages: BinaryIO) -> None:
-    """First reads the terms. Each order is then a method of `Edition`, with its arguments."""
+    """First reads the terms. Each order is then a method of `Snapshot`, with its arguments."""
     with suppress(EOFError, BrokenPipeError):
         printer = _Printer(path, pickle.load(orders))
         while True:
@@ -39,12 +39,12 @@ def print_pages(path: Path, orders: BinaryIO, pages: BinaryIO) -> None:
 class _Printer:
     def __init__(self, path: Path, terms: Terms | None) -> None:
         self._path, self._terms = path, terms
-        self._edition: Edition | None = None
+        self._edition: Snapshot | None = None
 
-    def edition(self) -> Edition:
+    def edition(self) -> Snapshot:
         """While a new one is being made, this is the last."""
         if self._edition is None:
-            stamp, self._edition = self._stamp(), Edition(self._path, self._terms)
+            stamp, self._edition = self._stamp(), Snapshot(self._path, self._terms)
             threading.Thread(target=self._follow, args=(stamp,), daemon=True).start()
         return self._edition
 
@@ -56,7 +56,7 @@ class _Printer:
                 continue
             began = time.monotonic()
             try:
-                self._edition = Edition(self._path, self._terms)
+                self._edition = Snapshot(self._path, self._terms)
                 printed, complaint = stamp, ""
             except TROUBLE as error:
                 if complaint != (complaint := str(error)):

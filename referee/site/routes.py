@@ -19,7 +19,7 @@ from starlette.responses import (
 from starlette.routing import Route
 
 from referee.display.text import plain
-from referee.site.pages.edition import Desk, Edition, Page
+from referee.site.pages.snapshot import Account, Page, Snapshot
 from referee.site.press import Press
 from referee.site.printer import TROUBLE
 from referee.site.uploads import Uploads
@@ -66,12 +66,12 @@ class _Site:
         return _unless_known(request, self._press.front.table_json, "application/json")
 
     async def entry(self, request: Request) -> Response:
-        if page := await self._press.make(Edition.entry, request.path_params["name"]):
+        if page := await self._press.make(Snapshot.entry, request.path_params["name"]):
             return _unless_known(request, page)
         raise HTTPException(404, "No entry of that name has played in this league.")
 
     async def hand(self, request: Request) -> Response:
-        page = await self._press.make(Edition.hand, request.path_params["id"])
+        page = await self._press.make(Snapshot.hand, request.path_params["id"])
         if page == "secret":
             raise HTTPException(403, _SECRET)
         if page:
@@ -87,27 +87,27 @@ class _Site:
         return response
 
     async def own_page(self, request: Request, refusal: HTTPException | None = None) -> Response:
-        desk, problem = await self._desk(request), refusal.detail if refusal else ""
-        page = await self._press.make(Edition.own_page, desk, problem)
+        account, problem = await self._account(request), refusal.detail if refusal else ""
+        page = await self._press.make(Snapshot.own_page, account, problem)
         return HTMLResponse(page, refusal.status_code if refusal else 200)
 
     async def status(self, request: Request) -> Response:
-        page = await self._press.make(Edition.status, await self._desk(request))
+        page = await self._press.make(Snapshot.status, await self._account(request))
         return HTMLResponse(page.body, headers={"ETag": page.tag})
 
     async def upload_by_form(self, request: Request) -> Response:
-        desk, headers = await self._desk(request), request.headers
+        account, headers = await self._account(request), request.headers
         key = request.query_params.get("key", "").encode(errors="replace")
         # Under our referrer policy, a browser gives our own form's origin as null.
         origin = headers.get("origin", "null").rpartition("//")[2]
         if not (
-            secrets.compare_digest(key, desk.form_key.encode())
+            secrets.compare_digest(key, account.form_key.encode())
             and headers.get("sec-fetch-site", "same-origin") == "same-origin"
             and origin in ("null", _host(request))
         ):
             raise HTTPException(403, "That form came from elsewhere. Use the one on your page.")
         try:
-            await self._open().take(request, desk.name)
+            await self._open().take(request, account.name)
         except HTTPException as refusal:
             return await self.own_page(request, refusal)
         return RedirectResponse("me#hand-in", 303)
@@ -115,7 +115,7 @@ class _Site:
     async def me(self, request: Request) -> Response:
         name = (await self._holder(_bearer(request))).name
         own = await trio.to_thread.run_sync(self._inbox.submissions, name)
-        both = zip(own, await self._press.make(Edition.reasons, own), strict=True)
+        both = zip(own, await self._press.make(Snapshot.reasons, own), strict=True)
         told = [{"id": one.id, "state": one.state, "reason": reason} for one, reason in both]
         return JSONResponse({"name": name, "submissions": told})
 
@@ -134,7 +134,7 @@ class _Site:
         heading = "Not to be seen yet" if said == _SECRET else heading
         root = "../" * (path.count(b"/") - 1) or "./"
         try:
-            page = await self._press.make(Edition.error, heading, said, root)
+            page = await self._press.make(Snapshot.error, heading, said, root)
         except TROUBLE:
             return PlainTextResponse(said, status, error.headers)
         return HTMLResponse(page, status, error.headers)
@@ -149,11 +149,13 @@ class _Site:
             return holder
         raise HTTPException(401, _NO_LINK, {"WWW-Authenticate": "Bearer"})
 
-    async def _desk(self, request: Request) -> Desk:
+    async def _account(self, request: Request) -> Account:
         name, url = await self._holder(token := request.cookies.get(self._cookie, ""))
         submissions = await trio.to_thread.run_sync(self._inbox.submissions, name)
         key = sha256(f"form {token}".encode()).hexdigest()[:32]
-        return Desk(name, submissions, token, key, url or f"{_scheme(request)}://{_host(request)}")
+        return Account(
+            name, submissions, token, key, url or f"{_scheme(request)}://{_host(request)}"
+        )
 
 
 def _unless_known(request: Request, page: Page, kind: str = "text/html") -> Response:

@@ -17,7 +17,7 @@ from referee.extras import from_extra
 from referee.host.event_loop import run_async
 from referee.site import crew
 from referee.site.checker import require_sandboxed
-from referee.site.pages.edition import Terms
+from referee.site.pages.snapshot import Terms
 from referee.site.press import Press
 from referee.store.files import InUse, sole_writer
 from referee.store.inbox import Inbox

@@ -44,7 +44,7 @@ class Terms(NamedTuple):
         return self.until is not None and datetime.now(UTC) > self.until
 
 
-class Desk(NamedTuple):
+class Account(NamedTuple):
     """What an entrant's page says of handing in."""
 
     name: str
@@ -66,7 +66,7 @@ class Front(NamedTuple):
         return self.table.tag + self.table_json.tag
 
 
-class Edition:
+class Snapshot:
     """Its methods may read the file, so call them one at a time."""
 
     def __init__(self, path: Path, terms: Terms | None) -> None:
@@ -101,18 +101,20 @@ class Edition:
         template = self._templates.get_template("site_error.html")
         return template.render(root=root, heading=heading, said=said)
 
-    def own_page(self, desk: Desk, problem: str = "") -> str:
-        private = self._feedback(desk.name)
+    def own_page(self, account: Account, problem: str = "") -> str:
+        private = self._feedback(account.name)
         return self._templates.get_template("site_own.html").render(
-            self._visitors.rules | (asdict(private) if private else {}) | self._status(desk),
+            self._visitors.rules | (asdict(private) if private else {}) | self._status(account),
             has_feedback=private is not None,
             problem=problem,
             fetching={language: kit.fetching for language, kit in KITS.items() if kit.fetching},
         )
 
-    def status(self, desk: Desk) -> Page:
+    def status(self, account: Account) -> Page:
         """The parts of an entrant's page that change."""
-        return Page.of(self._templates.get_template("site_status.html").render(self._status(desk)))
+        return Page.of(
+            self._templates.get_template("site_status.html").render(self._status(account))
+        )
 
     def reasons(self, submissions: list[Submission]) -> list[str | None]:
         return [one.reason and self._hide(one.reason) for one in submissions]
@@ -134,22 +136,22 @@ class Edition:
         with self._results.reopened():
             return self._entrants.view(name) if name in self._entrants.names else None
 
-    def _status(self, desk: Desk) -> dict[str, Any]:
-        plan, standing = self._results.plan, self._visitors.standing_of(desk.name)
-        accepted = [one for one in desk.submissions if one.state == "accepted"]
-        path = next((one.bot.path for one in self._lineup if one.bot.name == desk.name), "")
+    def _status(self, account: Account) -> dict[str, Any]:
+        plan, standing = self._results.plan, self._visitors.standing_of(account.name)
+        accepted = [one for one in account.submissions if one.state == "accepted"]
+        path = next((one.bot.path for one in self._lineup if one.bot.name == account.name), "")
         return {
             "root": "./",
-            "desk": desk,
-            "name": desk.name,
+            "account": account,
+            "name": account.name,
             "terms": self._terms,
             "plan": plan,
             "standing": standing,
             "bots": len(self._visitors.league.bots),
             "unfinished": not self._results.complete,
-            "dropped": desk.name in plan.dropped,
-            "held_up": any(one.bot == desk.name for one in (*plan.excluded, *plan.turned_away)),
-            "uploads": desk.submissions[: -_UPLOADS_SHOWN - 1 : -1],
+            "dropped": account.name in plan.dropped,
+            "held_up": any(one.bot == account.name for one in (*plan.excluded, *plan.turned_away)),
+            "uploads": account.submissions[: -_UPLOADS_SHOWN - 1 : -1],
             "counting": accepted[-1] if accepted else None,
             "seated": next((one for one in accepted if path.endswith(one.file)), None),
         }
