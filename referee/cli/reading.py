@@ -214,7 +214,9 @@ def report(
     jobs: int | None,
 ) -> None:
     """Writes one HTML file that works offline: standings, charts, faults, rules and replays."""
+    from referee.analysis.gate import ORGANISER, Gate
     from referee.display.pages import page
+    from referee.display.pages.hands import why_left_out
     from referee.display.pages.templating import save
     from referee.display.text import plain
     from referee.store.files import check_unused
@@ -227,6 +229,10 @@ def report(
         asked = [results.find_hand(text) for text in hand_ids]
         check_unused(out)
         save(page.render(results, asked, with_logs=with_logs, luck=weigh(results, luck, jobs)), out)
+        gate = Gate(results, ORGANISER)
+        for hand in dict.fromkeys(asked):
+            if why := why_left_out(results, gate, hand):
+                print(why, file=sys.stderr)
     print(plain(out))
 
 

@@ -56,7 +56,9 @@ def swings_by_brute_force(results, names):
 
 @pytest.mark.parametrize("names", [set(BOTS), {"ann", "cat"}])
 def test_swings_are_the_biggest_between_bots_with_the_same_cards(results, names):
-    found = highlights.swings(results, 5, {results.find_bot(name) for name in names})
+    found = highlights.swings(
+        results, results.summaries(), 5, {results.find_bot(name) for name in names}
+    )
     assert [swing.size for swing in found] == swings_by_brute_force(results, names)[:5]
     hands = {hand["id"]: hand for hand in exported(results)}
     for swing in found:
@@ -68,20 +70,20 @@ def test_swings_are_the_biggest_between_bots_with_the_same_cards(results, names)
 
 def test_a_long_run_is_searched_only_in_part(results, monkeypatch):
     monkeypatch.setattr(highlights, "_DEALS_SEARCHED", SHORT.hands)
-    found = highlights.swings(results, 100, range(4))
+    found = highlights.swings(results, results.summaries(), 100, range(4))
     assert len({(swing.best.hand.match // 3, swing.best.hand.series) for swing in found}) == 1
 
 
 def test_without_duplicate_deals_a_swing_is_within_one_hand(tmp_path):
     with open_results(store(tmp_path / "r.db", BOTS, SHORT, duplicate=False)) as results:
-        (swing,) = highlights.swings(results, 1, range(4))
+        (swing,) = highlights.swings(results, results.summaries(), 1, range(4))
         gaps = [max(hand["penalties"]) - min(hand["penalties"]) for hand in exported(results)]
     assert swing.best.hand == swing.worst.hand
     assert swing.size == max(gaps)
 
 
 def test_each_bot_has_an_ordinary_hand_of_its_own(results):
-    chosen = highlights.ordinary(results, [3, 2, 1, 0], 4)
+    chosen = highlights.ordinary(results, results.summaries(), [3, 2, 1, 0], 4)
     seated = {hand["id"]: hand["bots"] for hand in exported(results)}
     assert [bot for bot, _ in chosen] == [3, 2, 1, 0]
     assert all(results.names[bot] in seated[str(hand)] for bot, hand in chosen)

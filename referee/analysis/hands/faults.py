@@ -1,12 +1,13 @@
 """A run's faults, each with the bot and the hand that it belongs to."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from referee.analysis.hands.stored_moves import move_number
 from referee.game.faults import Fault
+from referee.schedule.matches import MatchRecord
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import HandId
@@ -60,14 +61,20 @@ def _stored(
                     yield Incident(hand, names[found.seat], found.seat, found.fault), found.at
 
 
-def by_bot(results: Results, examples: int, bot: str | None = None) -> dict[str, FaultTally]:
+def by_bot(
+    results: Results,
+    examples: int,
+    bot: str | None = None,
+    shown: Callable[[MatchRecord], bool] = lambda match: True,
+) -> dict[str, FaultTally]:
+    """The examples come only from matches that are `shown`."""
     records: dict[str, FaultTally] = {}
     for incident, at in _stored(results, bot):
-        kinds, shown = records.setdefault(incident.bot, FaultTally(Counter(), []))
+        kinds, chosen = records.setdefault(incident.bot, FaultTally(Counter(), []))
         fault = incident.fault
         kinds[fault.kind] += 1
-        sorts = {(old.fault.kind, old.fault.advice) for old in shown}
-        novel = (fault.kind, fault.advice) not in sorts
-        if fault.kind != "out" and novel and len(shown) < examples:
-            shown.append(_with_move(results, incident, at))
+        sorts = {(old.fault.kind, old.fault.advice) for old in chosen}
+        wanted = fault.kind != "out" and (fault.kind, fault.advice) not in sorts
+        if wanted and len(chosen) < examples and shown(results.match(incident.hand.match)):
+            chosen.append(_with_move(results, incident, at))
     return records

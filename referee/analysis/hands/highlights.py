@@ -51,9 +51,11 @@ def series_searched(plan: Plan) -> int:
     return max(1, _DEALS_SEARCHED // plan.rules.hands)
 
 
-def swings(results: Results, most: int, among: Collection[int]) -> list[Swing]:
+def swings(
+    results: Results, summaries: Iterable[Summary], most: int, among: Collection[int]
+) -> list[Swing]:
     """The biggest first, between two of these bots, in series that had no fault."""
-    clean = _clean_series(results.plan, results.summaries(), among)
+    clean = _clean_series(results.plan, summaries, among)
     likely = nlargest(series_searched(results.plan), clean, key=lambda one: one.swing)
     return _biggest(
         most,
@@ -96,10 +98,12 @@ class Setbacks:
         return _biggest(most, found)
 
 
-def ordinary(results: Results, bots: Sequence[int], most: int) -> list[tuple[int, HandId]]:
+def ordinary(
+    results: Results, summaries: Iterable[Summary], bots: Sequence[int], most: int
+) -> list[tuple[int, HandId]]:
     """A hand at random for each bot in turn, and round again. The run's seed fixes the choice."""
     played: dict[int, list[int]] = {bot: [] for bot in bots}
-    for summary in results.summaries():
+    for summary in summaries:
         for seat in summary.seats:
             if seat.bot in played:
                 played[seat.bot].append(summary.match.id)

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from referee.analysis.hands import highlights
+from referee.analysis.gate import Gate
 from referee.analysis.hands.faults import Incident
-from referee.analysis.hands.replay import Frame, replay
+from referee.analysis.hands.highlights import Swing, series_searched
+from referee.analysis.hands.replay import Frame
 from referee.analysis.standings import League
 from referee.display.faces import faces_for
 from referee.display.narration import Ink, closing, deeds, opening
@@ -13,6 +14,9 @@ from referee.display.pages.paths import PathHider
 from referee.display.terminal.designs import Telling
 from referee.display.text import count, plain
 from referee.game.faults import Fault
+from referee.game.rules import Rules
+from referee.host.limits import Limits
+from referee.store.public import WITHHELD
 from referee.store.reader import Results
 from referee.store.records import HandId
 
@@ -39,24 +43,42 @@ class Shelf(NamedTuple):
     too_long: int
 
 
+def why_left_out(results: Results, gate: Gate, hand: HandId) -> str | None:
+    """Of a page about the round that is viewed."""
+    match = results.match(hand.match)
+    if why := gate.why_hidden(match):
+        return f"Hand {hand} is left out, because {why}."
+    if results.settings_of(match.round).rules != results.plan.rules:
+        return (
+            f"Hand {hand} is left out, because it was played under other rules. "
+            f"Add --round {match.round} to show it."
+        )
+    return None
+
+
 class Library:
-    """`quoted` is the entries whose faults may be told in full, since those quote the bot."""
+    """A page draws all its hands under one set of `rules`, which are at first the round's."""
 
     def __init__(
-        self, results: Results, hide: PathHider, quoted: Collection[int], *, luck: bool = False
+        self,
+        results: Results,
+        gate: Gate,
+        hide: PathHider,
+        *,
+        luck: bool = False,
+        rules: Rules | None = None,
     ) -> None:
         self.shelves: list[Shelf] = []
         self.replays: dict[str, dict[str, Any]] = {}
-        self._results, self._hide, self._quoted = results, hide, quoted
-        self._luck = luck
-        self._ink = Ink(symbols=True, colour=False, faces=faces_for(results.plan.rules))
+        self._results, self._gate, self._hide = results, gate, hide
+        self._luck, self._rules = luck, rules or results.plan.rules
+        self._ink = Ink(symbols=True, colour=False, faces=faces_for(self._rules))
 
     def add_league(
         self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
     ) -> None:
         contenders = telling.contenders(league)
-        wanted = ([Pick(hand, "asked for", "Asked for by the organiser.")] for hand in asked)
-        self._shelve("Asked for", "Named with --hand.", wanted, float("inf"))
+        self._shelve_asked(asked)
         if len(league.bots) > 2:
             first, second, *_ = contenders
             title = f"Swings between {first.bot} and {second.bot}"
@@ -68,7 +90,7 @@ class Library:
         how = "Drawn at random, for each bot in turn from the top of the table."
         self._shelve("Ordinary hands", how, self._ordinary(league), _EVENTS_A_SHELF)
 
-    def add_own(self, worst: list[highlights.Swing], faults: list[Incident]) -> None:
+    def add_own(self, worst: list[Swing], faults: list[Incident]) -> None:
         """For one entrant, whose own seating comes first."""
         where = "with the same cards" if self._results.plan.duplicate else "in the same hand"
         how = f"Where another bot did far better {where}, in your worst series with no fault."
@@ -78,14 +100,25 @@ class Library:
         self._shelve("Faults", how, map(self._fault, faults), _EVENTS_A_SHELF)
 
     def add_examples(self, title: str, picks: list[Pick], room: float = _EVENTS_A_SHELF) -> None:
-        self._shelve(title, "", ([pick] for pick in picks), room)
+        """Those that the viewer may not see are passed over."""
+        shown = (p for p in picks if not self._gate.why_hidden(self._results.match(p.hand.match)))
+        self._shelve(title, "", ([pick] for pick in shown), room)
+
+    def _shelve_asked(self, asked: list[HandId]) -> None:
+        reasons = {hand: why_left_out(self._results, self._gate, hand) for hand in asked}
+        shown = [hand for hand in asked if not reasons[hand]]
+        self.replays |= {str(hand): self._replay(hand) for hand in shown}
+        if asked:
+            how = " ".join(["Named with --hand.", *filter(None, reasons.values())])
+            picks = [Pick(hand, "asked for", "Asked for by the organiser.") for hand in shown]
+            self.shelves.append(Shelf("Asked for", how, picks, 0))
 
     def _shelve(self, title: str, how: str, sets: Iterable[list[Pick]], room: float) -> None:
         """Takes each set of hands whole or not at all."""
         picks, too_long = [], 0
         for together in sets:
             # Judged from what is stored, two bytes an event: a long replay is slow to build.
-            size = sum(len(self._results.hand(pick.hand).events) // 2 for pick in together)
+            size = sum(len(self._gate.hand(pick.hand).events) // 2 for pick in together)
             if size > room:
                 too_long += len(together)
             else:
@@ -99,16 +132,16 @@ class Library:
         plan = self._results.plan
         where = "held the same cards" if plan.duplicate else "were in one hand"
         how = f"Deals where {who} {where} and their penalties differed most, faults apart."
-        searched = highlights.series_searched(plan)
+        searched = series_searched(plan)
         if (
             league.matches // plan.matches_sharing(plan.tables[0].deals) * plan.series_per_match
             > searched
         ):
             how += f" At most {searched:,} series were searched: those whose totals differed most."
-        swings = highlights.swings(self._results, _SWINGS, among)
+        swings = self._gate.swings(_SWINGS, among)
         self._shelve(title, how, map(self._swing, swings), _EVENTS_A_SHELF)
 
-    def _swing(self, swing: highlights.Swing, *, worst_first: bool = False) -> list[Pick]:
+    def _swing(self, swing: Swing, *, worst_first: bool = False) -> list[Pick]:
         best, worst = swing
         ahead, behind = (self._results.names[side.bot] for side in swing)
         left = f"{ahead} was left with {best.penalty} and {behind} with {worst.penalty}."
@@ -129,15 +162,15 @@ class Library:
     def _ordinary(self, league: League) -> Iterator[list[Pick]]:
         order = [bot.entry for bot in league.standings]
         most = min(max(len(order), _ORDINARY[0]), _ORDINARY[-1])
-        for bot, hand in highlights.ordinary(self._results, order, most):
+        for bot, hand in self._gate.ordinary(order, most):
             name = self._results.names[bot]
             yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
 
     def _replay(self, wanted: HandId) -> dict[str, Any]:
-        bots, hand, start, frames, scores = replay(self._results, wanted)
+        bots, hand, start, frames, scores = self._gate.replay(wanted)
         assert hand.outcome
         names = [plain(name) for name in bots]
-        quoted = [entry in self._quoted for entry in self._results.match(wanted.match).entries]
+        limits = self._results.settings_of(self._results.match(wanted.match).round).limits
         return {
             "bots": names,
             "dealer": hand.dealer,
@@ -145,7 +178,7 @@ class Library:
             "starter": hand.starter,
             "opening": opening(hand.starter, hand.buried, self._ink),
             "start": start,
-            "moves": [self._move(frame, quoted) for frame in frames],
+            "moves": [self._move(frame, limits) for frame in frames],
             "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
             "winner": hand.outcome.winner,
             "penalties": hand.outcome.penalties,
@@ -153,20 +186,17 @@ class Library:
         } | (self._moments(wanted) if self._luck else {})
 
     def _moments(self, wanted: HandId) -> dict[str, Any]:
-        from referee.analysis.luck.weighing import dealt_in, moments
-
-        results, rules = self._results, self._results.plan.rules
-        dealt = dealt_in(results, results.match(wanted.match))
+        rules = self._rules
         return {
             "moments": [
                 [[round(x, 2) for x in scores], luck and [round(rules.sign * x, 2) for x in luck]]
-                for scores, luck in moments(dealt, results.hand(wanted))
+                for scores, luck in self._gate.moments(wanted)
             ],
             "digits": 2 if rules.countdown or rules.scoring == "wins" else 1,
             "expecting": f"Expected {'penalty' if rules.sign < 0 else 'score'}:",
         }
 
-    def _move(self, frame: Frame, quoted: list[bool]) -> list[Any]:
+    def _move(self, frame: Frame, limits: Limits) -> list[Any]:
         """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
         events = [event.full for event in frame.events]
         public = deeds((event.public for event in frame.events), self._ink)
@@ -174,11 +204,13 @@ class Library:
             [seat, deed] + [seen] * (seen != deed)
             for (seat, deed), (_, seen) in zip(deeds(events, self._ink), public, strict=True)
         ]
-        faults = [[one.seat, self._blame(one.fault, quoted[one.seat])] for one in frame.faults]
+        faults = [[one.seat, self._blame(one.fault, limits)] for one in frame.faults]
         return [frame.seat, int(frame.forced), events, told, faults, frame.after]
 
-    def _blame(self, fault: Fault, quoted: bool) -> str:
+    def _blame(self, fault: Fault, limits: Limits) -> str:
         if fault.kind == "out":
-            allowed = count(self._results.plan.limits.faults_per_match, "fault")
+            allowed = count(limits.faults_per_match, "fault")
             return f"sitting out the rest of the match after {allowed}"
-        return plain(f"{fault.kind}: {self._hide(fault.detail)}") if quoted else fault.kind
+        if fault.detail == WITHHELD:
+            return fault.kind
+        return plain(f"{fault.kind}: {self._hide(fault.detail)}")

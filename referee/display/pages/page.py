@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from referee.analysis.hands import faults
+from referee.analysis.gate import Gate, Viewer
 from referee.analysis.luck.adjusted import Luck
 from referee.analysis.profiles import profiles
 from referee.display import rules
@@ -16,7 +16,6 @@ from referee.display.pages.templating import templates
 from referee.display.terminal.designs import telling_of
 from referee.display.terminal.league import notes, refusals
 from referee.display.terminal.luck import story
-from referee.store.public import public_fault, public_refusals
 from referee.store.reader import Results
 from referee.store.records import HandId
 
@@ -30,18 +29,15 @@ def render(
     plan, telling = results.plan, telling_of(results, luck)
     league = telling.league
     axis = charts.Axis(league)
-    records = faults.by_bot(results, _FAULTS_A_BOT)
+    gate = Gate(results, Viewer("organiser", with_logs=with_logs))
+    records = gate.faults(_FAULTS_A_BOT)
     at_fault = [records[bot.bot] for bot in league.standings if bot.bot in records]
     # Every bot's first fault comes before any bot's second.
     rounds = zip_longest(*(record.examples for record in at_fault))
     explained = [one for examples in rounds for one in examples if one][:_FAULTS_EXPLAINED]
-    excluded, turned_away = plan.excluded, plan.turned_away
-    quoting = with_logs or not any(results.plan_of(number).sandbox for number in results.rounds)
-    if not quoting:
-        explained = [one._replace(fault=public_fault(one.fault)) for one in explained]
-        excluded, turned_away = public_refusals(excluded), public_refusals(turned_away)
+    excluded, turned_away = gate.refusals(plan.excluded), gate.refusals(plan.turned_away)
     hide = PathHider(results)
-    library = Library(results, hide, results.names if quoting else (), luck=bool(luck))
+    library = Library(results, gate, hide, luck=bool(luck))
     library.add_league(telling, league, explained, list(dict.fromkeys(asked)))
     met = pairs.both_ways(league)
     heat = pairs.heat_map(league, met, axis)
@@ -69,7 +65,7 @@ def render(
         explained=explained,
         excluded=excluded,
         turned_away=turned_away,
-        quoting=quoting,
+        quoting=gate.quotes_all,
         library=library,
         sections=rules.sections(plan.rules, plan.limits),
         limits=asdict(plan.limits),

@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from referee.analysis.hands import faults
+from referee.analysis.gate import PUBLIC, Gate
 from referee.analysis.hands.faults import FaultTally, Incident
-from referee.analysis.hands.highlights import Setbacks
-from referee.analysis.secrecy import played_out, quotable
 from referee.analysis.standings import League, Standing
 from referee.display.pages import charts, pairs
 from referee.display.pages.hands import Library, Shelf
@@ -19,6 +17,7 @@ from referee.entries.manifest import Excluded
 from referee.errors import BadInput, unknown
 from referee.game.rules import Rules
 from referee.host.limits import Limits
+from referee.schedule.matches import MatchRecord
 from referee.schedule.measures import Measure
 from referee.store.reader import Results
 from referee.store.records import Summary
@@ -46,6 +45,7 @@ class Common(NamedTuple):
     started: str
     has_moves: bool  # whether there are earlier ranks to compare with
     unfinished: bool
+    withholding: bool  # whether any deal is still to be played, by anyone
     notes: list[str]
 
 
@@ -75,11 +75,11 @@ class Entrants:
         for pair in pairs.both_ways(league):
             self._pairs[pair.bot.entry].append(pair)
         self._playing = {bot.bot: bot for bot in league.standings}
-        self._faults = faults.by_bot(results, _FAULTS)
-        # Hands, evidence and logs all tell of cards, which another seating may yet be dealt.
-        over, self._quotable = played_out(results, summaries), quotable(results, summaries)
-        self._over = {one.match.id: one.match for one in over}
-        self._setbacks = Setbacks(results, over)
+        self._gate, self._matches = Gate(results, PUBLIC), defaultdict(list)
+        self._setbacks = self._gate.setbacks(summaries)
+        for summary in summaries:
+            for entry in summary.match.entries:
+                self._matches[entry].append(summary.match)
         self._common = Common(
             plan.rules,
             plan.limits,
@@ -87,7 +87,8 @@ class Entrants:
             len(league.bots),
             results.round.started,
             bool(plan.previous_ranks),
-            plan.round == results.round_in_play,
+            plan.round in results.rounds_in_play,
+            bool(results.rounds_in_play) or plan.design.keeps_deals,
             notes(telling_of(results), league),
         )
         refused = (gone.bot for gone in (*plan.turned_away, *plan.excluded))
@@ -102,14 +103,13 @@ class Entrants:
         if not (bot := self._playing.get(name)):
             excluded = [gone for gone in plan.excluded if gone.bot == name]
             return Private(name, self._common, excluded, turned_away)
-        kinds, examples = self._faults.get(name, FaultTally(Counter(), []))
-        quotable = self._quotable.get(bot.entry, set())
-        examples = [one for one in examples if one.hand.match in quotable]
-        library = Library(results, self._hide, {bot.entry})
+        gate = self._gate.for_entrant(bot.entry)
+        kinds, examples = gate.faults(_FAULTS).get(name, FaultTally(Counter(), []))
+        library = Library(results, gate, self._hide)
         library.add_own(self._setbacks.of(bot.entry, _WORST_HANDS), examples)
-        logged = [match for match in results.matches_logged(bot.entry) if match in quotable]
+        logged = gate.logged(bot.entry, self._matches[bot.entry])
         faulty = {one.hand.match for one in examples}
-        telling = sorted(logged, key=lambda match: (match not in faulty, -match))[:_LOGS]
+        telling = sorted(logged, key=lambda match: (match.id not in faulty, -match.id))[:_LOGS]
         met = self._pairs[bot.entry]
         return Private(
             name,
@@ -120,14 +120,15 @@ class Entrants:
             opponents=pairs.opponents(self._league, met, self._axis, [bot]) if met else None,
             kinds=kinds,
             faults=examples,
-            logs=[self._log(bot.entry, match) for match in sorted(telling)],
+            logs=[
+                self._log(gate, bot.entry, one) for one in sorted(telling, key=lambda one: one.id)
+            ],
             matches_logged=len(logged),
             shelves=library.shelves,
             replays=library.replays,
         )
 
-    def _log(self, entry: int, match: int) -> MatchLog:
-        results = self._results
-        text = self._hide(results.log(entry, match).decode(errors="backslashreplace").rstrip())
-        against = [results.names[one] for one in self._over[match].entries if one != entry]
-        return MatchLog(match, against, text[-_LOG_LETTERS:], len(text) > _LOG_LETTERS)
+    def _log(self, gate: Gate, entry: int, match: MatchRecord) -> MatchLog:
+        text = self._hide(gate.log(entry, match).decode(errors="backslashreplace").rstrip())
+        against = [self._results.names[one] for one in match.entries if one != entry]
+        return MatchLog(match.id, against, text[-_LOG_LETTERS:], len(text) > _LOG_LETTERS)

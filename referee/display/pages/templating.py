@@ -11,7 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from referee import __version__
-from referee.analysis.secrecy import seed_in_use
+from referee.analysis.gate import PUBLIC, Gate
 from referee.display.faces import faces_for
 from referee.display.pages import names
 from referee.display.pages.paths import PathHider
@@ -19,6 +19,7 @@ from referee.display.terminal.faults import evidence, replay_command
 from referee.display.terminal.league import movement, rank_range, title
 from referee.display.text import command, count, plain, plain_lines
 from referee.errors import BadInput
+from referee.game.rules import Rules
 from referee.store.reader import Results
 
 _SITE = "referee.site"
@@ -49,7 +50,6 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     if site:
         style, script = style + _joined(_SITE, ["site.css"]), script + _joined(_SITE, ["site.js"])
     talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
-    faces = faces_for(results.plan.rules)
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         autoescape=True,
@@ -74,7 +74,8 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "utc": _utc,
     }
     environment.globals |= {
-        "cards": faces._asdict() | {"order": "".join(faces.ranks)},
+        "cards": _cards(results.plan.rules),
+        "cards_of": _cards,
         "command": command,
         "cuts": names.cuts(map(plain, results.names.values())),
         "event": title(results.plan),
@@ -82,12 +83,17 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,
         "script": script,
-        "seed_in_use": seed_in_use,
+        "seed": Gate(results, PUBLIC).seed,
         "site": site,
         "style": style,
         "version": __version__,
     }
     return environment
+
+
+def _cards(rules: Rules) -> dict[str, object]:
+    faces = faces_for(rules)
+    return faces._asdict() | {"order": "".join(faces.ranks)}
 
 
 def _page_of(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from referee.analysis.gate import ORGANISER, Gate
 from referee.analysis.luck.positions import ignored
 from referee.analysis.luck.review import Cost, Difference, Kind, Review
 from referee.display.faces import faces_for
@@ -111,7 +112,7 @@ def _grids(results: Results, words: _Words, style: str) -> str:
 
 def _page(results: Results, words: _Words) -> str:
     hide = PathHider(results)
-    library = Library(results, hide, ())
+    library = Library(results, Gate(results, ORGANISER), hide)
     for kind, cost in words.kinds.items():
         picks = [
             # The viewer stops just before the move, where the choice is still to be made.

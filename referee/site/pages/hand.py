@@ -4,7 +4,7 @@ from itertools import groupby
 
 from jinja2 import Environment
 
-from referee.analysis.secrecy import may_show, seatings_of
+from referee.analysis.gate import PUBLIC, Gate
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.store.reader import Results
@@ -15,29 +15,24 @@ _NEAR = 100  # hands on either side that are listed
 
 def hand_page(results: Results, templates: Environment, wanted: HandId) -> str | None:
     """None while its deal is secret."""
-    match = results.match(wanted.match)
-    if not may_show(results, match):
+    match, gate = results.match(wanted.match), Gate(results, PUBLIC)
+    if gate.why_hidden(match):
         return None
-    library = Library(results, PathHider(results), ())
+    rules = results.settings_of(match.round).rules
+    library = Library(results, gate, PathHider(results), rules=rules)
     library.add_examples("", [Pick(wanted, "", "")], float("inf"))
-    hands = [(HandId(match.id, *row[:2]), row.scores) for row in results.hands(match.id)]
+    hands = [(HandId(match.id, *row[:2]), row.scores) for row in gate.hands(match.id)]
     at = [hand for hand, _ in hands].index(wanted)
     near = hands[max(0, at - _NEAR) : at + _NEAR]
-    others = seatings_of(results, match) if results.plan.duplicate else []
     return templates.get_template("site_hand.html").render(
         root="../",
         hand=wanted,
         round=match.round,
         seated=results.seated(match),
         library=library,
-        rules=results.plan.rules,
+        rules=rules,
         previous=hands[at - 1][0] if at else None,
         following=hands[at + 1][0] if hands[at + 1 :] else None,
-        twins=[
-            wanted._replace(match=other.id)
-            for other in others
-            # Under a target, a series may have been shorter there.
-            if other != match and len(results.series_hands(other.id, wanted.series)) > wanted.number
-        ],
+        twins=gate.twins(wanted),
         by_series=[[*some] for _, some in groupby(near, lambda one: one[0].series)],
     )

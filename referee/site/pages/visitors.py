@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.analysis import secrecy
+from referee.analysis.gate import PUBLIC, Gate
 from referee.analysis.standings import League, Pair, Standing
 from referee.display import rules
 from referee.display.pages import charts, pairs, verdict
@@ -45,11 +45,11 @@ class Meeting(NamedTuple):
 class Visitors:
     def __init__(self, results: Results, summaries: list[Summary], *, final: bool) -> None:
         """`results` must be open. Unless `final`, more entries may yet come."""
-        self._summaries, self._lineups = summaries, results.lineups()
+        gate = Gate(results, PUBLIC)
+        self._watchable, self._lineups = gate.watchable(summaries), results.lineups()
         self._final, self._results = final, copy(results)
-        self._secret = secrecy.seed_in_use(results)
-        seed = "" if self._secret else results.plan.seed
-        self._results.plan = replace(public_plan(results.plan), seed=seed)
+        self._secret = gate.seed is None
+        self._results.plan = replace(public_plan(results.plan), seed=gate.seed or "")
         self._telling = telling_of(self._results)
         self.templates = templates(self._results, PathHider(results), site=True)
         self._telling.read_ahead(summaries)
@@ -124,12 +124,6 @@ class Visitors:
     @cached_property
     def _pairs(self) -> list[Pair]:
         return pairs.both_ways(self.league)
-
-    @cached_property
-    def _watchable(self) -> list[Summary]:
-        if self._results.plan.design.keeps_deals:
-            return []
-        return secrecy.played_out(self._results, self._summaries)
 
     def _stints(self, entry: int) -> list[Stint]:
         stints: list[Stint] = []

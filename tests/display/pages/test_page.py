@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from referee.analysis import gate
 from referee.display.pages import hands
 from referee.display.pages.names import cuts
 from referee.display.pages.page import render
@@ -141,8 +142,8 @@ def test_a_large_league_makes_a_small_page(tmp_path):
 
 def test_hands_past_the_room_for_them_are_left_out_unless_asked_for(tmp_path, monkeypatch):
     monkeypatch.setattr(hands, "_EVENTS_A_SHELF", 1)
-    built, replay = [], hands.replay
-    monkeypatch.setattr(hands, "replay", lambda *args: built.append(args[1]) or replay(*args))
+    built, replay = [], gate.replay
+    monkeypatch.setattr(gate, "replay", lambda *args: built.append(args[1]) or replay(*args))
     with open_results(store(tmp_path / "r.db", TWO, BRIEF)) as results:
         said = words(render(results, [results.find_hand("1.1.1")]))
         assert "This page holds 0 of" in words(render(results, []))

@@ -88,6 +88,7 @@ def test_feedback_holds_no_card_that_is_still_to_be_played(referee, league, tmp_
     alter(league, "UPDATE rounds SET complete = 0 WHERE number = 2")
     second_seatings = "SELECT match FROM seatings WHERE round = 2 AND seating = 1"
     alter(league, f"DELETE FROM matches WHERE id IN ({second_seatings})")
+    alter(league, "DELETE FROM seatings WHERE match NOT IN (SELECT id FROM matches)")
     referee("feedback", "r.db", "--out=out")
     pages = pages_in(tmp_path / "out")
     assert (marks_in(pages["eve"]), data(pages["eve"], "films")) == (set(), None)
@@ -95,6 +96,16 @@ def test_feedback_holds_no_card_that_is_still_to_be_played(referee, league, tmp_
     rounds = {str(hand["match"]): hand["round"] for hand in referee.export("r.db")}
     shown = re.findall(r"(?:Hand |Match |value=\")(\d+)[.,]", "".join(pages.values()))
     assert {rounds[match] for match in shown} == {1}
+
+    def logged_in_round_1():
+        with open_results(league) as results:
+            results.go_back_to(1)
+            return re.findall(r"Match (\d+),", feedback.render(results, "ann"))
+
+    # Had one of them finished after ann's bot saw round 2's cards, it could have printed those.
+    late, *_ = logged_in_round_1()
+    alter(league, f"UPDATE matches SET finished = 1000 WHERE id = {late}")
+    assert late not in logged_in_round_1() != []
 
 
 @pytest.mark.parametrize("scoring", ["penalty", "winner"])

@@ -1,0 +1,98 @@
+"""Pages get hands, faults, logs and the seed through the gate, and it holds secret ones back."""
+
+import ast
+import re
+import zlib
+from contextlib import closing
+from sqlite3 import connect
+
+from referee.display.pages import feedback, page
+from referee.schedule.designs import Gauntlet
+from referee.store.reader import open_results
+from tests.display.pages.test_page import BRIEF, words
+from tests.display.pages.test_privacy import data
+from tests.stored_runs import store
+from tests.support import ROOT
+from tests.test_architecture import imports, nodes_of
+
+THREE = dict.fromkeys("abc", 1)
+SOURCE = ROOT / "referee"
+PAGES = [*SOURCE.glob("display/pages/**/*.py"), *SOURCE.glob("site/pages/**/*.py")]
+PAGES += [SOURCE / "display/terminal/review.py"]
+READERS = {"hand", "hands", "series_hands", "faults", "log", "logs", "matches_logged"}
+GUARDED = tuple(f"referee.analysis.{name}" for name in ("hands", "secrecy", "luck.weighing"))
+HARMLESS = {"FaultTally", "Incident", "Frame", "Swing", "series_searched"}
+
+
+def test_no_page_reads_around_the_gate():
+    assert len(PAGES) > 10
+    for path in PAGES:
+        taken = {name.split(".")[-1] for name in imports(path) if name.startswith(GUARDED)}
+        assert taken <= HARMLESS, path
+        called = [node.func for node in nodes_of(path) if isinstance(node, ast.Call)]
+        for node in nodes_of(path):
+            if isinstance(node, ast.Attribute) and (
+                node.attr == "seed" or (node.attr in READERS and node in called)
+            ):
+                assert re.search(r"gate$|^Gate\(|^ink$", ast.unparse(node.value)), (
+                    path,
+                    node.lineno,
+                )
+    around = re.compile(rf"\.seed\b|\.({'|'.join(READERS)})\(")
+    assert [path for path in SOURCE.rglob("*.html") if around.search(path.read_text("utf-8"))] == []
+
+
+def talkative(path, **settings):
+    """Each bot crashes in every hand, and whatever it writes names the bot and the match."""
+    store(path, THREE, BRIEF, crashes=THREE, **settings)
+    with open_results(path) as results:
+        matches = [*map(results.match, results.match_ids())]
+    with closing(connect(path)) as database, database:
+        for match in matches:
+            for seat, entry in enumerate(match.entries):
+                mark = f"{'abc'[entry]}{match.id}"
+                log = entry, match.id, zlib.compress(f"LOG-{mark}".encode())
+                database.execute("INSERT INTO logs (bot, match, log) VALUES (?, ?, ?)", log)
+                database.execute(
+                    "UPDATE faults SET fault = json_set(fault, '$.detail', ?)"
+                    " WHERE (match, seat) = (?, ?)",
+                    (f"SAID-{mark}", match.id, seat),
+                )
+    return path
+
+
+def marks(kind, text):
+    return set(re.findall(rf"{kind}-(\w+)", text))
+
+
+def embedded(text):
+    return {int(hand.split(".")[0]) for hand in (data(text, "films") or {"hands": []})["hands"]}
+
+
+def test_no_page_tells_of_a_secret_deal_or_quotes_a_bot_that_has_seen_one(referee, tmp_path):
+    """a and c have played match 2 but not its twin. Then b and c played 4 and 5, and a and b 1."""
+    path = talkative(tmp_path / "r.db", matches=[0, 2, 4, 5, 1])
+    with open_results(path) as results:
+        pages = {name: feedback.render(results, name) for name in THREE}
+    quotable = {"a": {"a0"}, "b": {"b0", "b1", "b4", "b5"}, "c": set()}
+    assert {name: marks("LOG", text) for name, text in pages.items()} == quotable
+    assert [marks("SAID", text) for text in pages.values()] == [{"a0"}, {"b0"}, set()]
+    assert [embedded(text) for text in pages.values()] == [{0}, {0}, {4}]
+
+    why = "Hand 2.0.0 is left out, because another seating has still to play its deal."
+    assert referee("report", "r.db", "--hand=2.0.0", "--hand=5.0.0").stderr == why + "\n"
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert why in words(report)
+    assert {0, 5} <= embedded(report) <= {0, 1, 4, 5}
+    assert {"a0", "b5"} <= marks("SAID", report) <= quotable["a"] | quotable["b"]
+    assert not any("seed-1" in text or "Hand 2.0.0," in text for text in (report, *pages.values()))
+
+
+def test_only_the_organiser_sees_the_hands_of_a_gauntlet(tmp_path):
+    design = Gauntlet((2, 3), field=(2,), field_names=("c",))
+    with open_results(talkative(tmp_path / "r.db", design=design)) as results:
+        report, own = page.render(results, []), feedback.render(results, "a")
+    assert embedded(report)
+    assert (embedded(own), marks("LOG", own), marks("SAID", own)) == (set(), set(), set())
+    assert "withheld while their deals are still to be played" in words(own)
+    assert "seed-1" not in report + own
