@@ -41,7 +41,9 @@ _MOST = 1_000_000_000
     metavar="N",
     help="With --settle, stop after these new hands.  [default: 100000]",
 )
-@click.option("--fresh", is_flag=True, help="Everybody plays again, on new deals.")
+@click.option(
+    "--fresh", is_flag=True, help="Everybody plays again, on new deals and any new rules."
+)
 @click.option("--dry-run", is_flag=True, help="Say what would be played, and change nothing.")
 @options.jobs
 @options.style

@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,6 +11,8 @@ from msgspec.structs import replace
 from referee.entries import samples
 from referee.entries.manifest import Bot
 from referee.entries.requirements.installing import install
+from referee.entries.versions import copies, files
+from referee.entries.versions.fingerprints import files_of
 from referee.errors import BadInput, CannotContinue
 from referee.game.faults import Fault
 from referee.host.build import run_build
@@ -52,7 +56,28 @@ def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
         ) from None
 
 
-def require_built(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> None:
-    """For a command that cannot do without this bot."""
-    if fault := build(bot, limits, sandbox):
-        raise BadInput(f"{bot.name}: {fault.detail}\n{fault.stderr}".strip())
+def too_large(bot: Bot) -> Fault | None:
+    """For one that has been built."""
+    try:
+        files_of(bot, None)
+    except files.TooLarge as error:
+        return Fault("build", str(error))
+    return None
+
+
+@contextmanager
+def preparing(
+    bot: Bot, limits: Limits, sandbox: Sandbox | None
+) -> Iterator[tuple[Bot, Fault | None]]:
+    """Unpacks and builds any bot for a command that stores no round, and says why that failed."""
+    with copies.unpacked(bot) as ready:
+        yield ready, build(ready, limits, sandbox)
+
+
+@contextmanager
+def prepared(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Iterator[Bot]:
+    """The same, for a command that cannot do without this bot."""
+    with preparing(bot, limits, sandbox) as (ready, fault):
+        if fault:
+            raise BadInput(f"{bot.name}: {fault.detail}\n{fault.stderr}".strip())
+        yield ready

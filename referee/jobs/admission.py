@@ -5,13 +5,14 @@ from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from referee.entries.admission import Trial, by_home, try_out
 from referee.entries.manifest import Bot, Excluded
+from referee.entries.startup_check import StartupCheck, by_home, run_check
 from referee.entries.versions import files, sources
 from referee.entries.versions.likeness import likeness_of
 from referee.entries.versions.sources import Written
+from referee.game.rules import OPTIONS
 from referee.jobs.context import Context
 from referee.schedule.settings import Settings
 from referee.workers.pool import Pool
@@ -25,6 +26,13 @@ class Tried(NamedTuple):
     written: Written
 
 
+def terms_of(settings: Settings) -> dict[str, object]:
+    """The rules and limits under which a bot is admitted, by their keys in a tournament file."""
+    rules = settings.rules
+    terms = {key: getattr(rules, key) for key in ("preset", *OPTIONS)} | asdict(settings.limits)
+    return {"table_size": rules.players, **terms, "duplicate": settings.duplicate}
+
+
 def try_out_all(
     context: Context,
     settings: Settings,
@@ -36,7 +44,7 @@ def try_out_all(
     context.watcher.stage("Building bots", len(bots))
     terms = settings.rules, settings.limits, settings.sandbox, context.path.resolve()
     trials = [
-        (Trial(own, *terms), [written.get(bot.name, Written()) for bot in own])
+        (StartupCheck(own, *terms), [written.get(bot.name, Written()) for bot in own])
         for own in by_home(bots)
     ]
     tried = {}
@@ -47,7 +55,7 @@ def try_out_all(
     return [tried[bot.name] for bot in bots]
 
 
-def _try_out(job: tuple[Trial, list[Written]]) -> list[Tried]:
+def _try_out(job: tuple[StartupCheck, list[Written]]) -> list[Tried]:
     trial, written = job
     assert trial.results
     try:
@@ -57,7 +65,7 @@ def _try_out(job: tuple[Trial, list[Written]]) -> list[Tried]:
     except files.TooLarge as error:
         return [Tried(Excluded(bot.name, str(error)), "", Written()) for bot in trial.bots]
     began = monotonic()
-    verdicts = try_out(trial)
+    verdicts = run_check(trial)
     slow = monotonic() - began > _SLOW_SECONDS
     tried = []
     for bot, verdict, own, earlier in zip(trial.bots, verdicts, before, written, strict=True):

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from referee.entries.build import require_built
+from referee.entries.build import prepared
 from referee.entries.manifest import Bot, Intake
 from referee.entries.references import find_bots
 from referee.entries.samples import program_of
-from referee.entries.versions import copies
 from referee.errors import BadInput
 from referee.game.faults import HandFault
 from referee.game.match import Deals, Match
@@ -65,7 +64,5 @@ def play(person: Seat, opponents: Opponents, seed: str | None, faults: list[Hand
             await play_live(match, seats, lambda finished: faults.extend(finished.faults))
 
     with ExitStack() as stack:
-        bots = [stack.enter_context(copies.unpacked(bot)) for bot in bots]
-        for bot in bots:
-            require_built(bot, limits, sandbox)
+        bots = [stack.enter_context(prepared(bot, limits, sandbox)) for bot in bots]
         run_async(main)

@@ -9,6 +9,7 @@ from trio.testing import wait_all_tasks_blocked
 
 from referee.analysis.hands.sent import Asked, sent
 from referee.analysis.hands.stored_moves import faults_by_hand
+from referee.entries.build import prepared
 from referee.entries.manifest import Bot
 from referee.entries.samples import home_of, program_of
 from referee.entries.versions.fingerprints import has_changed
@@ -21,7 +22,7 @@ from referee.host.log import Log
 from referee.host.player import Player, hosting
 from referee.host.sandbox import Sandbox
 from referee.jobs.debugging import debugging
-from referee.jobs.guests import built, guest_named, sandbox_for, versions_of
+from referee.jobs.stored_bots import bot_named, sandbox_for, versions_of
 from referee.store.reader import Results
 from referee.store.records import HandId
 
@@ -48,7 +49,7 @@ def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tupl
     record = results.match(hand.match)
     versions = map(results.version, record.entries, record.versions)
     seated = [locate(version, results.path) for version in versions]
-    bot = guest_named(results, into)
+    bot = bot_named(results, into)
     if seen_as:
         return bot, results.find_seat(hand, seen_as)
     at_fault = [f.seat for f in faults_by_hand(results.faults(hand.match))[hand[1:]]]
@@ -95,7 +96,7 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
                     return False
         return True
 
-    with built(bot, limits, sandbox) as ready, debugging(sandbox) as confined:
+    with prepared(bot, limits, sandbox) as ready, debugging(sandbox) as confined:
         return run_async(feed, ready, confined)
 
 

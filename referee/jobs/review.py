@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from referee.analysis.hands.sent import sent
 from referee.analysis.luck.review import Advice, Difference, Review, differences
+from referee.entries.build import prepared
 from referee.entries.manifest import Bot
 from referee.entries.samples import program_of
 from referee.errors import BadInput, CannotContinue
@@ -19,7 +20,7 @@ from referee.host.limits import DAY_MS, Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
 from referee.jobs.context import Context
-from referee.jobs.guests import built, guest_named, sandbox_for
+from referee.jobs.stored_bots import bot_named, sandbox_for
 from referee.store.reader import Results, open_results
 from referee.store.records import HandId, Summary
 
@@ -47,7 +48,7 @@ def review(context: Context, lesson: Lesson) -> Review:
     with open_results(context.path) as results:  # and closed, since no connection may cross a fork
         if lesson.round is not None:
             results.go_back_to(lesson.round)
-        entry, coach = results.find_bot(lesson.bot), guest_named(results, lesson.coach)
+        entry, coach = results.find_bot(lesson.bot), bot_named(results, lesson.coach)
         found = Review(results.names[entry], coach.name)
         matches = {one.match.id: one for one in _chosen(results, entry, lesson.max_hands)}
         sandbox, told = sandbox_for(results, coach, always=lesson.sandbox), results.plan.limits
@@ -58,7 +59,7 @@ def review(context: Context, lesson: Lesson) -> Review:
         move_ms=min(DAY_MS, told.move_ms + told.bank_ms + _PATIENCE_MS),
         start_ms=min(DAY_MS, told.start_ms + _PATIENCE_MS),
     )
-    with built(coach, limits, sandbox) as ready, context.pool() as pool:
+    with prepared(coach, limits, sandbox) as ready, context.pool() as pool:
         context.watcher.stage("Reviewing", len(matches))
         jobs = (
             _Job(context.path, number, one.match.entries.index(entry), ready, limits, sandbox)

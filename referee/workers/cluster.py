@@ -16,8 +16,8 @@ from msgspec.structs import replace
 
 from referee import __version__
 from referee.entries import folders
-from referee.entries.admission import Trial, try_out
 from referee.entries.manifest import Bot, Excluded
+from referee.entries.startup_check import StartupCheck, run_check
 from referee.entries.versions.files import own_files
 from referee.errors import BadInput, CannotContinue
 from referee.extras import from_extra
@@ -60,7 +60,7 @@ class Depot(distributed.WorkerPlugin):
             if recipe not in self._tried:
                 if job.sandbox and not self._tried:
                     job.sandbox.require()
-                (verdict,) = try_out(Trial([bot], job.rules, job.limits, job.sandbox))
+                (verdict,) = run_check(StartupCheck([bot], job.rules, job.limits, job.sandbox))
                 # It passed on the organiser's machine, so this is no fault of the bot's.
                 if isinstance(verdict, Excluded):
                     raise CannotContinue(f"{bot.name} fails on a cluster worker: {verdict.reason}")

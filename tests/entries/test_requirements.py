@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from msgspec.structs import replace
 
-from referee.entries.admission import Trial, try_out
 from referee.entries.build import build
 from referee.entries.manifest import Bot
 from referee.entries.requirements import installing
 from referee.entries.requirements.installing import install, packages_of
 from referee.entries.requirements.parsing import Unmet, parse
+from referee.entries.startup_check import StartupCheck, run_check
 from referee.errors import CannotContinue
 from referee.game.presets import resolve
 from referee.host.limits import Limits
@@ -37,7 +37,7 @@ def bot_in(folder, wanted, code=""):
 
 
 def tried(bot, sandbox=None):
-    (verdict,) = try_out(Trial([bot], resolve("classic", 2), PATIENT, sandbox))
+    (verdict,) = run_check(StartupCheck([bot], resolve("classic", 2), PATIENT, sandbox))
     return verdict
 
 

@@ -12,12 +12,11 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import asdict
 
-from referee.entries.admission import by_home, too_large
-from referee.entries.build import build
+from referee.entries.build import preparing, too_large
 from referee.entries.manifest import Bot, Excluded, Intake
 from referee.entries.references import Entries, as_text, find_bots
 from referee.entries.samples import program_of
-from referee.entries.versions import copies
+from referee.entries.startup_check import by_home
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.match import Ask, Deals, Match
@@ -157,8 +156,7 @@ def _sizes_of(preset: str) -> list[Rules]:
 def examine(exam: Exam) -> list[Checklist]:
     checklists = []
     for found in exam.bots:
-        with copies.unpacked(found) as bot:
-            fault = build(bot, exam.limits, exam.sandbox)
+        with preparing(found, exam.limits, exam.sandbox) as (bot, fault):
             checklists.append(run_async(_examine, bot, exam, too_large(bot) or fault))
     return checklists
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from referee.entries.manifest import Bot, Excluded, Intake
 from referee.entries.params import settings_of, split
 from referee.entries.references import Entries, Reference, find_bots, uploaded
 from referee.entries.versions.locations import locate
 from referee.errors import BadInput, unknown
-from referee.game.rules import OPTIONS
+from referee.jobs.admission import terms_of
 from referee.schedule.plan import Plan
 from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import check_size, read_settings
@@ -50,7 +50,8 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
         settings, references, seed = _as_stored(plan, flags, base), [], flags.get("seed")
         lineup = [_reference_to(locate(one, results.path), base) for one in results.lineup()]
         plan = replace(plan, added=plan.added or lineup)
-    _refuse_changes(plan, settings, fresh)
+    if not fresh:
+        _refuse_changes(plan, settings)
     base = Path(settings.base or base)
 
     def find(wanted: Sequence[Reference]) -> Entries:
@@ -126,25 +127,16 @@ def _as_stored(plan: Plan, flags: dict[str, Any], base: Path) -> Settings:
     return replace(kept, series=flags["series"], base=str(base), intake=intake)
 
 
-def _refuse_changes(plan: Plan, now: Settings, fresh: bool) -> None:
-    """Hands played under other terms could not share a table."""
-    was, is_now = _terms(plan, fresh), _terms(now, fresh)
+def _refuse_changes(plan: Plan, now: Settings) -> None:
+    """Hands played under other terms could not count together."""
+    was, is_now = (terms_of(one) | {"sandbox": one.sandbox is not None} for one in (plan, now))
     if changed := [
         f"{key} ({was[key]} to {is_now[key]})" for key in was if was[key] != is_now[key]
     ]:
         raise BadInput(
-            f"{plan.source or 'the rules'}: changed since the league began: {', '.join(changed)}. "
-            "Put that back, or start a new league with `referee run`"
+            f"{plan.source or 'the rules'}: changed since the last round: {', '.join(changed)}. "
+            "Put that back, or pass --fresh to have everybody play again under the new settings."
         )
-
-
-def _terms(settings: Settings, fresh: bool) -> dict[str, object]:
-    rules = settings.rules
-    terms = {"table_size": rules.players} | {
-        key: getattr(rules, key) for key in ("preset", *OPTIONS)
-    }
-    terms |= asdict(settings.limits) | {"duplicate": settings.duplicate}
-    return terms if fresh else terms | {"sandbox": settings.sandbox is not None}
 
 
 def _failed(reference: Reference, error: BadInput, base: Path, known: list[Bot]) -> Excluded | None:

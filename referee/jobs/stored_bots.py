@@ -1,28 +1,21 @@
-"""A bot that is started apart from any match, to be shown stored positions."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Finds a bot to show stored positions to, and how it played in those results, if it did."""
 
 from referee.entries import manifest
-from referee.entries.build import require_built
 from referee.entries.manifest import Bot
 from referee.entries.references import find_bot
-from referee.entries.versions import copies
 from referee.entries.versions.fingerprints import Version, fingerprint
 from referee.entries.versions.locations import locate
-from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 from referee.jobs.rounds.playing import located
 from referee.store.reader import Results
 
 
-def guest_named(results: Results, given: str) -> Bot:
+def bot_named(results: Results, given: str) -> Bot:
     """An entry as its files are now, or else whatever the reference leads to."""
     if given.casefold() not in map(str.casefold, results.names.values()):
         return find_bot(given, results.plan.intake)
     results.require_original(f"start {given}")
-    entry = results.find_bot(given)
-    newest = results.versions[max(key for key in results.versions if key[0] == entry)]
+    newest = results.versions_of(results.find_bot(given))[-1]
     return manifest.reread(locate(newest, results.path))
 
 
@@ -47,10 +40,3 @@ def sandbox_for(results: Results, bot: Bot, *, always: bool = False) -> Sandbox 
     if sandbox:
         sandbox.require()
     return sandbox
-
-
-@contextmanager
-def built(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Iterator[Bot]:
-    with copies.unpacked(bot) as ready:
-        require_built(ready, limits, sandbox)
-        yield ready
