@@ -6,11 +6,13 @@ import zlib
 from contextlib import closing
 from sqlite3 import connect
 
+from referee.analysis.gate import ORGANISER, Gate
 from referee.display.pages import feedback, page
 from referee.schedule.designs import Gauntlet
 from referee.store.reader import open_results
 from tests.display.pages.test_page import BRIEF, words
 from tests.display.pages.test_privacy import data
+from tests.leaky_league import alter
 from tests.stored_runs import store
 from tests.support import ROOT
 from tests.test_architecture import imports, nodes_of
@@ -96,3 +98,22 @@ def test_only_the_organiser_sees_the_hands_of_a_gauntlet(tmp_path):
     assert (embedded(own), marks("LOG", own), marks("SAID", own)) == (set(), set(), set())
     assert "withheld while their deals are still to be played" in words(own)
     assert "seed-1" not in report + own
+
+
+def test_a_gauntlets_old_hands_are_secret_until_a_new_candidate_has_played_them(referee, tmp_path):
+    def shown():
+        with open_results(path) as results:
+            gate = Gate(results, ORGANISER)
+            return {one.match.round for one in gate.watchable(results.summaries())}
+
+    path = tmp_path / "r.db"
+    referee.write("t.toml", "rules.hands = 1\n")
+    field = ["--against=sample:dump", "--rules=t.toml", "--series=2"]
+    referee("gauntlet", "sample:keeper", *field, "--out=r.db")
+    referee("update", "r.db", "--add=sample:random")
+    assert shown() == {1, 2}
+    last = "SELECT max(match) FROM seatings"
+    alter(path, f"DELETE FROM matches WHERE id = ({last})")
+    alter(path, f"DELETE FROM seatings WHERE match = ({last})")
+    alter(path, "UPDATE rounds SET complete = 0 WHERE number = 2")
+    assert shown() == set()
