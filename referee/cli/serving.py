@@ -1,5 +1,6 @@
 """The commands for a league's site."""
 
+import os
 import select
 import sys
 from datetime import datetime
@@ -58,7 +59,7 @@ def serve(
     referee serve autumn.db --submissions
     """
     from referee.site import server
-    from referee.site.pages.snapshot import Terms
+    from referee.site.terms import Terms
 
     if until is not None and not submissions:
         raise BadInput("--until goes with --submissions")
@@ -108,34 +109,40 @@ def invite(path: Path, names: tuple[str, ...], url: str, revoke: bool) -> None:
     print(as_csv(["name", "token", "link"], rows), end="")
 
 
-@click.command(hidden=True)
+@click.command("serve-child", hidden=True)
+@click.argument("task", type=click.Choice(["pages", "check", "play"]))
 @options.results
-@click.option("--pages", is_flag=True)
-@click.option("--check", "submission", type=int)
+@click.option("--upload", type=int, default=0)
 @options.jobs
-def backstage(path: Path, pages: bool, submission: int | None, jobs: int | None) -> None:
+def serve_child(task: str, path: Path, upload: int, jobs: int | None) -> None:
     """For `serve` alone: makes pages, checks one upload, or plays rounds, until its stdin ends."""
-    if pages:
-        from referee.site.printer import print_pages
+    if task == "pages":
+        from referee.site.pages.process import make_pages
 
-        print_pages(path, sys.stdin.buffer, sys.stdout.buffer)
+        # A stream of its own, which Python does not flush at exit under the thread that uses it.
+        replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        make_pages(path, sys.stdin.buffer, replies)
         return
     from referee.display.terminal.progress import Progress
     from referee.jobs.context import Context
     from referee.site.checker import check_upload
     from referee.site.player import keep_playing
 
-    class Tethered(Progress):
+    hang_up = select.poll()
+    hang_up.register(sys.stdin, select.POLLHUP)  # which leaves the bytes there for the player
+
+    class StopsWithServer(Progress):
         def tick(self) -> None:
-            if select.select([sys.stdin], [], [], 0)[0]:
+            if hang_up.poll(0):
                 raise KeyboardInterrupt
 
     stop_cleanly()
-    context = Context(path, Tethered(path), jobs)
+    context = Context(path, StopsWithServer(path), jobs)
     try:
-        keep_playing(context) if submission is None else check_upload(context, submission)
+        keep_playing(context) if task == "play" else check_upload(context, upload)
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-COMMANDS = [serve, invite, backstage]
+COMMANDS = [serve, invite, serve_child]

@@ -11,14 +11,17 @@ from typing import Any
 
 import trio
 
+from referee.display.pages.paths import PathHider
+from referee.display.pages.templating import templates
 from referee.display.text import plain
 from referee.errors import BadInput
 from referee.extras import from_extra
 from referee.host.event_loop import run_async
-from referee.site import crew
+from referee.site.background import Background
 from referee.site.checker import require_sandboxed
-from referee.site.pages.snapshot import Terms
-from referee.site.press import Press
+from referee.site.pages.client import PageClient
+from referee.site.supervisor import Supervisor
+from referee.site.terms import Terms
 from referee.store.files import InUse, sole_writer
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
@@ -28,8 +31,8 @@ with from_extra("serve", "serve needs Starlette and Hypercorn"):
     import python_multipart  # noqa: F401  # which Starlette would miss only at the first upload
     from hypercorn.config import Config
 
-    from referee.site.guard import guarded
-    from referee.site.routes import application
+    from referee.site.routes.application import application
+    from referee.site.state import Site
 
 _IN_CLEAR = "Tokens and uploads cross the network in clear. Put a proxy with TLS in front."
 
@@ -37,7 +40,7 @@ _IN_CLEAR = "Tokens and uploads cross the network in clear. Put a proxy with TLS
 def serve(path: Path, host: str, port: int, terms: Terms | None, jobs: int | None) -> None:
     with ExitStack() as stack:
         with open_results(path) as results:
-            inbox = Inbox(results)
+            inbox, environment = Inbox(results), templates(results, PathHider(results), site=True)
             if terms:
                 require_sandboxed(results)
         if terms:
@@ -47,13 +50,19 @@ def serve(path: Path, host: str, port: int, terms: Terms | None, jobs: int | Non
             except InUse:
                 raise BadInput(f"{path}: another site is taking its uploads") from None
         listener = stack.enter_context(_listen(host, port))
-        press = stack.enter_context(Press(path, terms))
-        address, port = listener.getsockname()[:2]
-        shown = f"[{host}]" if ":" in host else host or address
-        print(f"Serving {plain(path)} at http://{shown}:{port}/ until Ctrl-C.", flush=True)
-        if terms and not ip_address(address).is_loopback:
-            print(_IN_CLEAR, file=sys.stderr)
-        run_async(_run, path, press, inbox, listener, jobs)
+        supervisor = Supervisor(path)
+        site = Site(inbox, PageClient(supervisor, terms), environment, terms)
+
+        async def run() -> None:
+            async with trio.open_nursery() as tasks:
+                await tasks.start(_stop_at_signal, tasks.cancel_scope)
+                await tasks.start(site.pages.run)
+                if terms:
+                    await tasks.start(Background(supervisor, inbox, jobs).run)
+                _announce(path, host, listener, terms)
+                await _answer(application(site), listener)
+
+        run_async(run)
     raise KeyboardInterrupt
 
 
@@ -66,20 +75,19 @@ def _listen(host: str, port: int) -> socket.socket:
         raise BadInput(f"cannot listen at {host}:{port}: {why}; see --host and --port") from None
 
 
-async def _run(
-    path: Path, press: Press, inbox: Inbox, listener: socket.socket, jobs: int | None
-) -> None:
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(press.follow)
-        nursery.start_soon(
-            _answer, guarded(application(press, inbox), press.front.policy), listener
-        )
-        if press.terms:
-            nursery.start_soon(crew.keep_player, path, jobs)
-            nursery.start_soon(crew.check_uploads, path, inbox)
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            await anext(signals)
-        nursery.cancel_scope.cancel()
+def _announce(path: Path, host: str, listener: socket.socket, terms: Terms | None) -> None:
+    address, port = listener.getsockname()[:2]
+    shown = f"[{host}]" if ":" in host else host or address
+    print(f"Serving {plain(path)} at http://{shown}:{port}/ until Ctrl-C.", flush=True)
+    if terms and not ip_address(address).is_loopback:
+        print(_IN_CLEAR, file=sys.stderr)
+
+
+async def _stop_at_signal(scope: trio.CancelScope, task_status: trio.TaskStatus[None]) -> None:
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        task_status.started()
+        await anext(signals)
+    scope.cancel()
 
 
 async def _answer(app: Any, listener: socket.socket) -> None:

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from referee.display.text import count
-from referee.site.pages.snapshot import Terms
+from referee.site.terms import Terms
 from referee.store.inbox import Inbox
 
 _MB = 1024 * 1024

@@ -1,6 +1,7 @@
 """Who is invited to a league, and what they have handed in. It lies in the private folder.
 
-The server adds uploads, a checker settles them, and `update` reads the accepted ones.
+The server adds uploads, a checker settles them, and `update` reads the accepted ones. Every
+change wakes a running site, whichever process makes it.
 """
 
 import os
@@ -10,7 +11,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
@@ -56,6 +57,7 @@ class Inbox:
         self.league = re.sub(r"\D", "", results.rounds[min(results.rounds)].started)[:14]
         self.folder = private_folder(results.path) / f"inbox-{self.league}"
         self._file = self.folder / "inbox.db"
+        self._pipe = self.folder / "changes.fifo"
 
     def prepare(self) -> None:
         """Before anything is written."""
@@ -65,6 +67,31 @@ class Inbox:
             database.executescript(_SCHEMA)
         for folder in (self.folder.parent, self.folder.parent.parent):
             _sync(folder)
+
+    @contextmanager
+    def changes(self) -> Iterator[int]:
+        """A descriptor that has bytes to read after any change. It is for one site at a time."""
+        try:
+            self._pipe.unlink(missing_ok=True)
+            os.mkfifo(self._pipe, 0o600)
+            pipe = os.open(self._pipe, os.O_RDWR)  # as a writer too, so that it never ends
+        except OSError as error:
+            raise CannotContinue(
+                f"could not make the pipe {self._pipe}: {error.strerror}"
+            ) from None
+        try:
+            yield pipe
+        finally:
+            os.close(pipe)
+            with suppress(OSError):
+                self._pipe.unlink()
+
+    def wake_site(self) -> None:
+        """Does nothing if no site is running, or if it has yet to read of earlier changes."""
+        with suppress(OSError):
+            if self._pipe.is_fifo():
+                with open(os.open(self._pipe, os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as pipe:
+                    pipe.write(b"\n")
 
     def invite(self, names: Iterable[str], url: str) -> dict[str, str]:
         """Each name's new token, which replaces any other."""
@@ -171,8 +198,11 @@ class Inbox:
             with closing(database), database:
                 database.execute("PRAGMA synchronous = EXTRA")
                 yield database
+                changed = database.total_changes
         except sqlite3.DatabaseError as error:
             raise CannotContinue(f"could not use {self._file}: {error}") from None
+        if changed:
+            self.wake_site()
 
 
 def _hash(token: str) -> str:

@@ -46,7 +46,7 @@ async def crowd(port, path):
 
 def measure(site, label, path):
     server, before = psutil.Process(site.process.pid), site.table()["hands"]
-    both = [server, *(one for one in server.children() if "--pages" in one.cmdline())]
+    both = [server, *(one for one in server.children() if "pages" in one.cmdline())]
     for process in both:
         process.cpu_percent()
     cuts = quantiles(trio.run(crowd, site.base_url.port, path), n=100)

@@ -35,9 +35,9 @@ def test_uploads_outlive_a_killed_server_and_the_latest_counts(referee, gate, he
         for source in (bot(waits), bot("print('SECOND')"), "broken"):
             assert site.send_in(token, source).status_code == 202
         wait_until(lambda: bots_of(site))
-        crew = site.descendants()
+        children = site.descendants()
         site.process.kill()
-        wait_until(lambda: gone(crew))
+        wait_until(lambda: gone(children))
     (gate / "hold").unlink()
     with served(referee, "--submissions") as site:
         states = ["accepted", "accepted", "rejected"]
@@ -59,17 +59,17 @@ def test_a_slow_bot_holds_up_nobody_and_a_killed_player_is_replaced(referee, gat
         assert site.standing("slow")["hands"] == 0
 
         wait_until(lambda: bots_of(site))
-        crew = site.descendants()
-        printer, player = psutil.Process(site.process.pid).children()
-        printer.kill()
+        children = site.descendants()
+        pages, player = psutil.Process(site.process.pid).children()
+        pages.kill()
         player.kill()
-        wait_until(lambda: gone(crew))
+        wait_until(lambda: gone(children))
         (gate / "hold").unlink()
         site.wait_for("slow", 1)
         assert {one["hands"] for one in site.table()["standings"]} == {24}
-        crew = site.descendants()
+        children = site.descendants()
     assert site.process.returncode == 130
-    assert gone(crew)
+    assert gone(children)
     referee("verify", "r.db")
 
 

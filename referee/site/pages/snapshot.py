@@ -1,6 +1,5 @@
 """The site's pages for one state of the results. Each is made once, however many ask for it."""
 
-from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -14,6 +13,7 @@ from referee.entries.kits import KITS
 from referee.errors import BadInput
 from referee.site.pages.hand import hand_page
 from referee.site.pages.visitors import Visitors
+from referee.site.terms import Terms
 from referee.store.connection import blaming_the_file
 from referee.store.inbox import Submission
 from referee.store.reader import open_results
@@ -32,18 +32,6 @@ class Page(NamedTuple):
         return cls(body, f'"{sha256(body).hexdigest()[:24]}"')
 
 
-class Terms(NamedTuple):
-    """On which uploads are taken."""
-
-    megabytes: int
-    an_hour: int
-    until: datetime | None
-
-    @property
-    def closed(self) -> bool:
-        return self.until is not None and datetime.now(UTC) > self.until
-
-
 class Account(NamedTuple):
     """What an entrant's page says of handing in."""
 
@@ -60,10 +48,7 @@ class Front(NamedTuple):
     table: Page
     table_json: Page
     policy: str  # the Content-Security-Policy of every page
-
-    @property
-    def tags(self) -> str:
-        return self.table.tag + self.table_json.tag
+    title: str
 
 
 class Snapshot:
@@ -77,18 +62,15 @@ class Snapshot:
                 self._hide, self._lineup = PathHider(results), results.lineup()
             # The slow part comes once the file is closed, so that a writer can seal it.
             self._results, self._terms, self._templates = results, terms, visitors.templates
-            self._front = Front(
+            self.front = Front(
                 Page.of(visitors.table_page(entrants=terms is not None)),
                 Page.of(visitors.table_json()),
                 f"{self._templates.globals['policy']}; frame-ancestors 'none'",
+                str(self._templates.globals["event"]),
             )
         self._hand_page = lru_cache(_HANDS_KEPT)(self._hand)
         self._entry_page = lru_cache(None)(lambda entry: Page.of(visitors.entry_page(entry)))
         self._feedback = lru_cache(None)(self._private)
-
-    def front(self, known: str | None) -> Front | None:
-        """None if these are its tags."""
-        return None if known == self._front.tags else self._front
 
     def hand(self, text: str) -> Page | Literal["secret"] | None:
         return self._hand_page(text)
@@ -96,10 +78,6 @@ class Snapshot:
     def entry(self, name: str) -> Page | None:
         entry = self._visitors.entry_named(name)
         return None if entry is None else self._entry_page(entry)
-
-    def error(self, heading: str, said: str, root: str) -> str:
-        template = self._templates.get_template("site_error.html")
-        return template.render(root=root, heading=heading, said=said)
 
     def own_page(self, account: Account, problem: str = "") -> str:
         private = self._feedback(account.name)

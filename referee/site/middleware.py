@@ -1,4 +1,4 @@
-"""What is done for every response."""
+"""Adds the security headers to every response, and lets a refused upload finish arriving."""
 
 import trio
 from starlette.datastructures import MutableHeaders
@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _LINGER_SECONDS = 10
 
 
-def guarded(app: ASGIApp, policy: str) -> ASGIApp:
+def with_headers(app: ASGIApp, policy: str) -> ASGIApp:
     always = {
         "Content-Security-Policy": policy,
         "Referrer-Policy": "no-referrer",

@@ -1,0 +1,125 @@
+"""The process that makes the site's pages, from a new snapshot whenever the results change.
+
+In the server itself this work would hold Python's lock, and every reader would wait for it.
+"""
+
+import gc
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from functools import reduce
+from importlib import import_module
+from operator import or_
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any, BinaryIO
+
+from msgspec import Raw, msgpack
+
+from referee.display.text import plain
+from referee.errors import BadInput, CannotContinue
+from referee.site.pages.messages import (
+    HEADER_BYTES,
+    PageFailure,
+    PageReply,
+    PageRequest,
+    PageStatus,
+    framed,
+)
+from referee.site.pages.snapshot import Front, Snapshot
+from referee.site.terms import Terms
+from referee.store.connection import side_files
+
+_LOOK_SECONDS = 0.1
+_RETRY_SECONDS = 1
+_STATUS_SECONDS = 2
+_REST = 4  # times as long as a snapshot took, which leaves most of a core to the bots
+
+
+def make_pages(path: Path, requests: BinaryIO, replies: BinaryIO) -> None:
+    """Answers requests until there are no more."""
+    with suppress(EOFError, BrokenPipeError):
+        kinds = _request_types()
+        pages = _Pages(path, _receive(requests, Terms | None), replies)
+        threading.Thread(target=pages.follow_results, daemon=True).start()
+        while True:
+            pages.answer(_receive(requests, kinds))
+
+
+class _Pages:
+    def __init__(self, path: Path, terms: Terms | None, replies: BinaryIO) -> None:
+        self._path, self._terms, self._replies = path, terms, replies
+        self._sending = threading.Lock()
+        self._snapshot: Snapshot | None = None  # while a new one is being made, this is the last
+        self._problem = ""
+
+    def answer(self, request: PageRequest[Any]) -> None:
+        reply: PageReply | PageFailure = PageFailure(self._problem)
+        if self._snapshot:
+            try:
+                reply = PageReply(Raw(msgpack.encode(request.answer(self._snapshot))))
+            except Exception as error:
+                reply = PageFailure(_describe(error))
+        self._send(reply)
+
+    def follow_results(self) -> None:
+        """The site's only poll, since a command that writes the results tells nobody."""
+        seen, next_try, next_status = None, 0.0, 0.0
+        with suppress(BrokenPipeError):
+            while True:
+                front, began = None, time.monotonic()
+                if began >= next_try and ((stamp := _stamp(self._path)) != seen or self._problem):
+                    seen, front, next_status = stamp, self._renew(), 0.0
+                    now = time.monotonic()
+                    next_try = now + max(_REST * (now - began), 0 if front else _RETRY_SECONDS)
+                if began >= next_status:
+                    self._send(PageStatus(front, self._problem))
+                    next_status = began + _STATUS_SECONDS
+                time.sleep(_LOOK_SECONDS)
+
+    def _renew(self) -> Front | None:
+        try:
+            self._snapshot, self._problem = Snapshot(self._path, self._terms), ""
+        except Exception as error:  # even after a bug of ours, the next try may work
+            self._problem = _describe(error, self._problem)
+            return None
+        gc.collect()  # the last snapshot, which its own caches refer to
+        return self._snapshot.front
+
+    def _send(self, message: PageReply | PageFailure | PageStatus) -> None:
+        with self._sending:
+            self._replies.write(framed(message))
+            self._replies.flush()
+
+
+def _describe(error: Exception, known: str = "") -> str:
+    """Also prints the traceback of a bug, unless it is the one already known."""
+    if isinstance(error, BadInput | CannotContinue | OSError):
+        return plain(error)
+    if (reason := plain(f"a bug in referee: {error!r}")) != known:
+        traceback.print_exception(error, file=sys.stderr)
+    return reason
+
+
+def _request_types() -> Any:
+    for module in iter_modules([str(Path(__file__).parent)]):
+        import_module(f"{__package__}.{module.name}")
+    return reduce(or_, PageRequest.__subclasses__())
+
+
+def _receive(stream: BinaryIO, kind: Any) -> Any:
+    size = int.from_bytes(stream.read(HEADER_BYTES))
+    if not size or len(body := stream.read(size)) < size:
+        raise EOFError
+    return msgpack.decode(body, type=kind)
+
+
+def _stamp(path: Path) -> list[tuple[int, int, int]]:
+    stamp = []
+    for file in (path, side_files(path)[0]):
+        with suppress(OSError):
+            if (status := file.stat()).st_size:  # any reader makes an empty log
+                stamp.append((status.st_ino, status.st_size, status.st_mtime_ns))
+    return stamp

@@ -1,0 +1,30 @@
+"""Puts every audience's routes together."""
+
+from functools import partial
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from referee.errors import BadInput, CannotContinue
+from referee.site.middleware import with_headers
+from referee.site.routes import entrant, public
+from referee.site.routes.errors import error_response
+from referee.site.state import Site
+
+ENDPOINTS = [
+    *public.routes,
+    *entrant.routes,
+]
+
+
+def application(site: Site) -> ASGIApp:
+    routes = [
+        Route(one.path, partial(one.respond, site), methods=[one.method]) for one in ENDPOINTS
+    ]
+    failures = HTTPException, BadInput, CannotContinue, OSError
+    handlers = dict.fromkeys(failures, partial(error_response, site))
+    app = Starlette(routes=routes, exception_handlers=handlers)
+    app.router.redirect_slashes = False  # behind a proxy, it would name the wrong host
+    return with_headers(app, site.pages.front.policy)

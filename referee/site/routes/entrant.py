@@ -1,0 +1,62 @@
+"""The routes for an entrant: their own page, and handing in a bot."""
+
+import trio
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+
+from referee.site import access
+from referee.site.access import Caller, Endpoints
+from referee.site.pages.requests import GetOwnPage, GetOwnStatus, GetReasons
+from referee.site.pages.snapshot import Account
+from referee.site.state import Site
+
+routes = Endpoints()
+
+
+@routes.add("GET", "/join/{token}", access.ENTRANT_BY_LINK)
+async def join(site: Site, request: Request, caller: Caller) -> Response:
+    """The token leaves the address at once, for a cookie that no script can read."""
+    response = RedirectResponse("../me", 303)
+    access.sign_in(site, request, caller, response)
+    return response
+
+
+@routes.add("GET", "/me", access.ENTRANT_BY_COOKIE)
+async def own_page(site: Site, request: Request, caller: Caller) -> Response:
+    page = await site.pages.make(GetOwnPage(await _account(site, caller), ""))
+    return HTMLResponse(page.body)
+
+
+@routes.add("POST", "/me", access.ENTRANT_BY_FORM)
+async def upload_by_form(site: Site, request: Request, caller: Caller) -> Response:
+    try:
+        await site.require_uploads().take(request, caller.name)
+    except HTTPException as refusal:
+        page = await site.pages.make(GetOwnPage(await _account(site, caller), refusal.detail))
+        return HTMLResponse(page.body, refusal.status_code)
+    return RedirectResponse("me#hand-in", 303)
+
+
+@routes.add("GET", "/me/status", access.ENTRANT_BY_COOKIE)
+async def own_status(site: Site, request: Request, caller: Caller) -> Response:
+    page = await site.pages.make(GetOwnStatus(await _account(site, caller)))
+    return HTMLResponse(page.body, headers={"ETag": page.tag})
+
+
+@routes.add("GET", "/api/me", access.ENTRANT_BY_BEARER)
+async def own_json(site: Site, request: Request, caller: Caller) -> Response:
+    own = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
+    both = zip(own, await site.pages.make(GetReasons(own)), strict=True)
+    told = [{"id": one.id, "state": one.state, "reason": reason} for one, reason in both]
+    return JSONResponse({"name": caller.name, "submissions": told})
+
+
+@routes.add("POST", "/api/submissions", access.UPLOADER_BY_BEARER)
+async def upload(site: Site, request: Request, caller: Caller) -> Response:
+    return JSONResponse({"id": await site.require_uploads().take(request, caller.name)}, 202)
+
+
+async def _account(site: Site, caller: Caller) -> Account:
+    submissions = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
+    return Account(caller.name, submissions, caller.token, caller.form_key, caller.url)
