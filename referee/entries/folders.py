@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+SCRATCH = "referee-"  # how the name of a scratch folder begins
+
 
 def remove(top: Path) -> None:
     """As much of it as can be, however deep it is and whatever its modes."""
@@ -31,7 +33,7 @@ def remove(top: Path) -> None:
 
 @contextmanager
 def scratch(within: Path | None = None) -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="referee-", dir=within))
+    folder = Path(tempfile.mkdtemp(prefix=SCRATCH, dir=within))
     try:
         yield folder
     finally:

@@ -94,10 +94,10 @@ def find_bots(
     finds = _set_matches(finds, settings, where, lenient=bool(known))
     needs_uploads = not intake.uploads and any(map(_needs_uploads, paths))
     entries, renamed = Entries([], [], set(), skipped, (), needs_uploads), []
-    origins = []
+    origins, known_names = [], {bot.name for bot in known}
     for find, name in zip(finds, _names(finds, known), strict=True):
         origins.append((name, find.place))
-        if name != find.name and all(name != bot.name for bot in known):
+        if name != find.name and name not in known_names:
             given = references[find.place]
             which = given if isinstance(given, str) else f"bots[{find.place}]"
             which = f"{find.name} of {which}" if find.matched else which
@@ -161,11 +161,12 @@ def _names(finds: list[_Find], known: Sequence[Bot]) -> list[str]:
             own = earlier.get((find.found.path, find.name), [])
             names[place] = next((name for name in own if name not in taken), "")
             taken.add(names[place])
+    suffixes: dict[str, int] = {}  # the last that was tried for each name
     for place, find in enumerate(finds):
-        name, copies = names[place] or find.name, 1
+        name = names[place] or find.name
         while not names[place] and name in taken:
-            copies += 1
-            name = f"{find.name}#{copies}"
+            suffixes[find.name] = suffixes.get(find.name, 1) + 1
+            name = f"{find.name}#{suffixes[find.name]}"
         names[place] = name
         taken.add(name)
     return names
@@ -188,6 +189,11 @@ def uploaded(path: Path, name: str, intake: Intake) -> Bot | Excluded:
     if isinstance(found := _or_excluded(path, name, uploads=True), Bot):
         return replace(found, install_requirements=intake.install_requirements)
     return found
+
+
+def is_upload(bot: Bot) -> bool:
+    """Only the site's uploads lie in a private folder."""
+    return any(map(is_private, bot.path.split(os.sep)))
 
 
 def as_text(path: str | Path) -> str:

@@ -1,17 +1,27 @@
-"""Tries bots out on the workers, and notes which of their files they wrote themselves."""
+"""The one way into a round: a bot is built unless it has been, and has the start-up check.
+
+What a refusal leads to is the caller's choice.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from referee.entries import samples
+from referee.entries.confinement import unconfinable
 from referee.entries.manifest import Bot, Excluded
+from referee.entries.references import Entries
+from referee.entries.requirements.installing import packages_of
 from referee.entries.startup_check import StartupCheck, by_home, run_check
-from referee.entries.versions import files, sources
+from referee.entries.versions import copies, files, sources
+from referee.entries.versions.fingerprints import has_changed
 from referee.entries.versions.likeness import likeness_of
 from referee.entries.versions.sources import Written
+from referee.errors import CannotContinue
 from referee.game.rules import OPTIONS
 from referee.jobs.context import Context
 from referee.schedule.settings import Settings
@@ -20,8 +30,9 @@ from referee.workers.pool import Pool
 _SLOW_SECONDS = 1
 
 
-class Tried(NamedTuple):
-    verdict: Bot | Excluded
+class Admission(NamedTuple):
+    bot: Bot  # ready to play, unless it was refused
+    refusal: Excluded | None
     source: str
     written: Written
 
@@ -33,48 +44,91 @@ def terms_of(settings: Settings) -> dict[str, object]:
     return {"table_size": rules.players, **terms, "duplicate": settings.duplicate}
 
 
-def try_out_all(
+def screen(entries: Entries, settings: Settings, results: Path) -> tuple[list[Bot], list[Excluded]]:
+    """Parts the entries that may have the start-up check from those that are refused before it."""
+    refused = list(entries.excluded)
+    if sandbox := settings.sandbox:
+        refused += unconfinable(entries.bots, sandbox, results, settings.source, entries.matched)
+    names = {one.bot for one in refused}
+    return [bot for bot in entries.bots if bot.name not in names], refused
+
+
+def admit(
     context: Context,
     settings: Settings,
     bots: list[Bot],
     written: Mapping[str, Written],
     pool: Pool,
-) -> list[Tried]:
-    """In the order of the bots. `written` is by name."""
+) -> list[Admission]:
+    """In the order of the bots. `written` is by name.
+
+    A bot that has a fingerprint is not built again, unless what was built is gone.
+    """
+    if not bots:
+        return []
+    if settings.sandbox:
+        settings.sandbox.require()
     context.watcher.stage("Building bots", len(bots))
     terms = settings.rules, settings.limits, settings.sandbox, context.path.resolve()
-    trials = [
+    checks = [
         (StartupCheck(own, *terms), [written.get(bot.name, Written()) for bot in own])
-        for own in by_home(bots)
+        for own in by_home([_as_built(bot, settings, context.path) for bot in bots])
     ]
-    tried = {}
-    for some in pool.map(_try_out, trials):
+    by_name = {}
+    for some in pool.map(_check, checks):
         for one in some:
-            tried[one.verdict.name if isinstance(one.verdict, Bot) else one.verdict.bot] = one
+            by_name[one.bot.name] = one
             context.watcher.advance()
-    return [tried[bot.name] for bot in bots]
+    return [by_name[bot.name] for bot in bots]
 
 
-def _try_out(job: tuple[StartupCheck, list[Written]]) -> list[Tried]:
-    trial, written = job
-    assert trial.results
+def intact(bot: Bot, settings: Settings, results: Path) -> Bot | None:
+    """A bot that was admitted before, ready to play, if all that it needs is still in place."""
+    if bot.kind == "sample":
+        return bot if samples.home_of(bot).exists() else None
+    bot = _with_copy(bot, settings, results)
+    try:
+        packages_of(bot)
+    except CannotContinue:
+        return None
+    return bot if bot.copy else None
+
+
+def _with_copy(bot: Bot, settings: Settings, results: Path) -> Bot:
+    plays_from_copy = bot.kind == "archive" or (settings.sandbox and bot.kind != "sample")
+    return copies.with_copy(bot, results) if plays_from_copy and not bot.copy else bot
+
+
+def _as_built(bot: Bot, settings: Settings, results: Path) -> Bot:
+    if not bot.fingerprint:
+        return bot
+    bot = _with_copy(bot, settings, results)
+    # With other files and no copy, what its build made may be gone.
+    return bot if bot.copy or not has_changed(bot, results) else replace(bot, fingerprint="")
+
+
+def _check(job: tuple[StartupCheck, list[Written]]) -> list[Admission]:
+    """Also notes which of its files each bot wrote itself."""
+    check, written = job
+    assert check.results
     try:
         before = [
-            sources.listing(b, w, trial.results) for b, w in zip(trial.bots, written, strict=True)
+            sources.listing(b, w, check.results) for b, w in zip(check.bots, written, strict=True)
         ]
     except files.TooLarge as error:
-        return [Tried(Excluded(bot.name, str(error)), "", Written()) for bot in trial.bots]
+        return [Admission(bot, Excluded(bot.name, str(error)), "", Written()) for bot in check.bots]
     began = monotonic()
-    verdicts = run_check(trial)
+    verdicts = run_check(check)
     slow = monotonic() - began > _SLOW_SECONDS
-    tried = []
-    for bot, verdict, own, earlier in zip(trial.bots, verdicts, before, written, strict=True):
-        source = sources.source_of(bot, own)
-        if slow and isinstance(verdict, Excluded):
-            verdict = replace(verdict, source=source)
-        now = sources.after(bot, own, earlier, trial.results)
-        if isinstance(verdict, Bot) and not (bot.fingerprint and bot.likeness):
+    done = []
+    for bot, verdict, own, earlier in zip(check.bots, verdicts, before, written, strict=True):
+        source, now = sources.source_of(bot, own), sources.after(bot, own, earlier, check.results)
+        if isinstance(verdict, Excluded):
+            refusal = replace(verdict, source=source) if slow else verdict
+            done.append(Admission(bot, refusal, source, now))
+            continue
+        if not (bot.fingerprint and bot.likeness):
             with suppress(files.TooLarge):  # it has grown since its fingerprint, which will serve
-                verdict = replace(verdict, likeness=likeness_of(verdict, now, trial.results))
-        tried.append(Tried(verdict, source, now))
-    return tried
+                verdict = replace(verdict, likeness=likeness_of(verdict, now, check.results))
+        done.append(Admission(verdict, None, source, now))
+    return done

@@ -1,7 +1,7 @@
 """Finishes an interrupted round, wherever its project now lies."""
 
 import os
-from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -9,11 +9,12 @@ from referee import __version__
 from referee.entries import manifest, samples
 from referee.entries.confinement import unconfinable
 from referee.entries.manifest import Bot
+from referee.entries.references import is_upload
 from referee.entries.versions import copies
 from referee.entries.versions.fingerprints import Version, has_changed
 from referee.entries.versions.locations import locate
 from referee.errors import BadInput
-from referee.jobs.admission import try_out_all
+from referee.jobs.admission import admit
 from referee.jobs.context import Context
 from referee.jobs.rounds.playing import located, play_round, workers_for
 from referee.schedule.plan import Plan
@@ -34,7 +35,7 @@ def resume(context: Context, *, allow_changed: bool) -> None:
         with open_results(context.path) as results:
             complete = results.complete
             if not complete:
-                plan, versions = _readmit(context, results, pool, allow_changed)
+                plan, versions = _same_lineup(context, results, pool, allow_changed)
         with writer.open_writer(context.path, context.watcher.notice) as output:
             if complete:  # a reader kept it from becoming one file
                 output.seal()
@@ -46,49 +47,63 @@ def resume(context: Context, *, allow_changed: bool) -> None:
                 play_round(context, output, workers, bots)
 
 
-def _readmit(
+def _same_lineup(
     context: Context, results: Results, pool: Pool, allow_changed: bool
 ) -> tuple[Plan, list[Version]]:
+    """Every entry keeps its seat, since its tables are half played."""
     plan, lineup = located(results.plan, context.path), results.lineup()
-    bots = [locate(version, context.path) for version in lineup]
-    if plan.sandbox:
-        plan.sandbox.require()
-        unconfinable(bots, plan.sandbox, context.path, plan.source, ())
-    # A sample's files change from release to release, but its play does not.
-    upgraded = results.round.referee != __version__
-    bots = [samples.renewed(bot) if upgraded and bot.kind == "sample" else bot for bot in bots]
-    # Where a new version was turned away, it is the copy of the earlier one that plays.
-    superseded = {gone.bot for gone in plan.turned_away}
-    bots = [copies.with_copy(bot, context.path) if bot.name in superseded else bot for bot in bots]
+    bots = _as_they_played(results, plan, lineup)
     changed = [bot.name for bot in bots if bot.fingerprint and has_changed(bot, context.path)]
     if changed and not allow_changed:
         raise BadInput(
             f"{context.path}: the files of {', '.join(changed)} have changed since the run began; "
             "put them back, or pass --allow-changed"
         )
-    for place, bot in enumerate(bots):
-        if bot.name in changed:
-            with suppress(BadInput):  # a withdrawn entry stays in its seat, and takes faults
-                bots[place] = manifest.reread(bot)
-        elif bot.kind == "archive" or (plan.sandbox and bot.kind != "sample"):
-            bots[place] = copies.with_copy(bot, context.path)
+    renewed = set(changed)
+    bots = [_as_it_is_now(bot) if bot.name in renewed else bot for bot in bots]
     versions = []
-    tried = try_out_all(context, plan, bots, results.written(), pool)
-    for was, bot, (verdict, source, _) in zip(lineup, bots, tried, strict=True):
-        if isinstance(verdict, Bot):
-            bot = verdict
-        elif not allow_changed:  # this machine may be what has changed
+    for was, found in zip(lineup, admit(context, plan, bots, results.written(), pool), strict=True):
+        if found.refusal and not allow_changed:  # this machine may be what has changed
             raise BadInput(
-                f"{verdict.bot} no longer starts: {verdict.reason}\n"
+                f"{found.bot.name} no longer starts: {found.refusal.reason}\n"
                 "Mend that, or pass --allow-changed to let it take the faults."
             )
-        elif bot.kind == "archive" and not bot.copy:  # or it would start among its rivals' files
-            bot = copies.with_empty_copy(replace(bot, fingerprint=_UNUSABLE), context.path)
-        elif plan.sandbox and bot.kind != "sample" and not bot.copy:
-            bot = copies.take_copy(bot, context.path)
+        bot = _to_take_faults(found.bot, plan, context.path) if found.refusal else found.bot
         bot = replace(bot, fingerprint=bot.fingerprint or was.bot.fingerprint)
-        newest = max(number for entry, number in results.versions if entry == was.entry)
-        number, source = (newest + 1, source) if bot.name in changed else (was.number, was.source)
+        number, source = was.number, was.source
+        if bot.name in renewed:
+            number, source = results.versions_of(was.entry)[-1].number + 1, found.source
         versions.append(Version(was.entry, number, bot, plan.beside, source))
     numbers = {version.entry: version.number for version in versions}
     return replace(plan, lineup=numbers, changed=sorted({*plan.changed, *changed})), versions
+
+
+def _as_they_played(results: Results, plan: Plan, lineup: list[Version]) -> list[Bot]:
+    bots = [locate(version, results.path) for version in lineup]
+    if plan.sandbox:
+        unconfinable(bots, plan.sandbox, results.path, plan.source, ())
+    # A sample's files change from release to release, but its play does not.
+    upgraded = results.round.referee != __version__
+    bots = [samples.renewed(bot) if upgraded and bot.kind == "sample" else bot for bot in bots]
+    # Only the copy matters where a new version was turned away, and an upload never changes.
+    superseded = {gone.bot for gone in plan.turned_away}
+    return [
+        copies.with_copy(bot, results.path) if bot.name in superseded or is_upload(bot) else bot
+        for bot in bots
+    ]
+
+
+def _as_it_is_now(bot: Bot) -> Bot:
+    try:
+        return manifest.reread(bot)
+    except BadInput:  # a withdrawn entry stays in its seat, and takes faults
+        return replace(bot, fingerprint="")
+
+
+def _to_take_faults(bot: Bot, plan: Plan, results: Path) -> Bot:
+    """With no copy, it would start among its rivals' files."""
+    if bot.kind == "archive" and not bot.copy:
+        return copies.with_empty_copy(replace(bot, fingerprint=_UNUSABLE), results)
+    if plan.sandbox and bot.kind != "sample" and not bot.copy:
+        return copies.take_copy(bot, results)
+    return bot

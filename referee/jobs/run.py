@@ -6,13 +6,12 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
-from referee.entries.confinement import unconfinable
-from referee.entries.manifest import Bot, Excluded
+from referee.entries.manifest import Excluded
 from referee.entries.references import as_text
 from referee.entries.versions import copies
 from referee.entries.versions.fingerprints import Version
 from referee.errors import BadInput, Stopped
-from referee.jobs.admission import Tried, try_out_all
+from referee.jobs.admission import Admission, admit, screen
 from referee.jobs.context import Context
 from referee.jobs.rounds.playing import play_round, workers_for
 from referee.schedule.plan import first_round
@@ -25,9 +24,9 @@ def start(context: Context, draft: Draft) -> None:
     files.check_unused(context.path)
     beside = as_text(context.path.resolve().parent)
     with _leaving_nothing_on_failure(context), context.pool() as pool:
-        tried, excluded = admit(context, draft, pool)
-        bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
-        own = {bot.name: one for bot, one in zip(bots, tried, strict=True)}
+        admitted, excluded = first_lineup(context, draft, pool)
+        bots = [one.bot for one in admitted]
+        own = {one.bot.name: one for one in admitted}
         numbers = {bot.name: entry for entry, bot in enumerate(bots)}
         design = draft.design.among(draft.entries.origins, numbers, draft.settings.series)
         plan = first_round(draft.settings, design, range(len(bots)), excluded)
@@ -46,23 +45,19 @@ def start(context: Context, draft: Draft) -> None:
                     play_round(context, output, workers, dict(enumerate(bots)))
 
 
-def admit(context: Context, draft: Draft, pool: Pool) -> tuple[list[Tried], list[Excluded]]:
+def first_lineup(
+    context: Context, draft: Draft, pool: Pool
+) -> tuple[list[Admission], list[Excluded]]:
+    """Those that can play and those that cannot, unless too few are left."""
     settings, entries = draft.settings, draft.entries
-    excluded = list(entries.excluded)
     for notice in entries.notices:
         context.watcher.notice(notice)
-    if sandbox := settings.sandbox:
-        sandbox.require()
-        excluded += unconfinable(
-            entries.bots, sandbox, context.path, settings.source, entries.matched
-        )
-    if sandbox or any(bot.kind == "archive" for bot in entries.bots):
+    hopeful, excluded = screen(entries, settings, context.path)
+    if settings.sandbox or any(bot.kind == "archive" for bot in hopeful):
         files.make_folder_for(context.path)
-    refused = {exclusion.bot for exclusion in excluded}
-    untried = [bot for bot in entries.bots if bot.name not in refused]
-    tried = try_out_all(context, settings, untried, {}, pool)
-    bots = [one for one in tried if isinstance(one.verdict, Bot)]
-    excluded += [one.verdict for one in tried if isinstance(one.verdict, Excluded)]
+    checked = admit(context, settings, hopeful, {}, pool)
+    bots = [one for one in checked if not one.refusal]
+    excluded += [one.refusal for one in checked if one.refusal]
     for exclusion in excluded:
         context.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
     if excluded and context.strict:

@@ -1,10 +1,7 @@
 """Gives an upload the start-up check, in a process apart from the server."""
 
-from referee.entries import folders
-from referee.entries.manifest import Bot
-from referee.entries.references import uploaded
 from referee.errors import BadInput
-from referee.jobs.admission import try_out_all
+from referee.jobs import uploads
 from referee.jobs.context import Context
 from referee.jobs.rounds.playing import located
 from referee.site.people import require_league
@@ -23,18 +20,13 @@ def require_sandboxed(results: Results) -> None:
 
 
 def check_upload(context: Context, number: int) -> None:
-    """Admits it as `update` would, but in a folder of its own, so that no round is disturbed."""
+    """Accepts or rejects it. It needs no lock on the results, so no round is held up."""
     with open_results(context.path) as results:
         require_sandboxed(results)
         inbox, plan = Inbox(results), located(results.plan, context.path)
     for submission in (one for one in inbox.waiting() if one.id == number):
-        verdict = uploaded(inbox.path_of(submission), submission.name, plan.intake)
-        if isinstance(verdict, Bot):
-            (checks := inbox.folder / "checks").mkdir(exist_ok=True)
-            with folders.scratch(checks) as aside, context.pool(1) as pool:
-                apart = context._replace(path=aside / "check")
-                verdict = try_out_all(apart, plan, [verdict], {}, pool)[0].verdict
-        if isinstance(verdict, Bot):
-            inbox.accept(submission)
+        if refusal := uploads.check(context, plan, inbox, submission):
+            inbox.reject(submission, refusal.reason, refusal.output)
         else:
-            inbox.reject(submission, verdict.reason, verdict.output)
+            inbox.accept(submission)
+        uploads.release_copies(context.path, inbox, submission.name)

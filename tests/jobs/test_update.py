@@ -108,7 +108,20 @@ def test_a_fresh_round_has_new_deals_which_follow_only_from_a_seed_that_was_set(
 def test_changed_rules_or_limits_are_refused_by_name(referee):
     begin(referee)
     referee.write("t.toml", LEAGUE + "rules.hand_size = 6\nlimits.move_ms = 5")
-    assert "hand_size (5 to 6), move_ms (100 to 5)" in referee("update", "r.db", status=2).stderr
+    said = referee("update", "r.db", status=2).stderr
+    assert "hand_size (5 to 6), move_ms (100 to 5)" in said and "--fresh" in said
+
+
+def test_under_new_limits_an_unchanged_entry_has_the_start_up_check_again(referee):
+    hand_in(referee, "cy", more="import os; assert os.path.exists('../../still.fine')")
+    fine = referee.write("still.fine", "")
+    assert "cy" in versions(begin(referee))
+    fine.unlink()
+    assert "no longer starts" in referee("update", "r.db", "--fresh", status=2).stderr
+    referee.write("t.toml", LEAGUE + "limits.move_ms = 500")
+    table = referee.json("update", "r.db", "--fresh")
+    assert versions(table) == {"ann": 1, "bob": 1, "dump": 1}
+    assert [one["bot"] for one in table["excluded"]] == ["cy"]
 
 
 def test_flags_of_the_first_run_still_hold_and_a_duel_cannot_go_on(referee):

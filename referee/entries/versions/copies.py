@@ -3,10 +3,11 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
 from msgspec.structs import replace
 
 from referee.entries import folders
@@ -15,7 +16,8 @@ from referee.entries.manifest import Bot
 from referee.entries.versions import files
 from referee.entries.versions.fingerprints import fingerprint, has_changed
 
-_ADMITTED = "admitted"  # beside an unpacked archive, once it has been built and greeted
+_ADMITTED = "admitted"  # beside an unpacked archive, once it has been built and started
+_LOCK = "lock"  # so that no copy is held while it is being removed
 
 
 def take_copy(bot: Bot, results: Path) -> Bot:
@@ -77,34 +79,69 @@ def unpacked(bot: Bot) -> Iterator[Bot]:
 def with_copy(bot: Bot, results: Path) -> Bot:
     """The bot with the copy taken earlier, if that is still there and whole."""
     place = _place(bot, results)
-    for earlier in [] if os.path.lexists(place) else list(place.parent.glob("*")):
-        if earlier.name != _ADMITTED:  # the same files have been handed in under another name
-            earlier.rename(place)
-    copied = replace(bot, copy=str(place))
+    others = [] if os.path.lexists(place) else place.parent.glob("*")
+    # The same files may have been handed in under another name, and a match may be using those.
+    earlier = next((one for one in others if one.name != _ADMITTED), None)
     if bot.kind == "archive":
-        return copied if place.is_dir() and place.with_name(_ADMITTED).exists() else bot
+        place = earlier or place
+        whole = place.is_dir() and place.with_name(_ADMITTED).exists()
+        return replace(bot, copy=str(place)) if whole else bot
+    if earlier:
+        (shutil.copy2 if earlier.is_file() else os.rename)(earlier, place)
+    copied = replace(bot, copy=str(place))
     return bot if has_changed(copied, results) else copied
 
 
-def discard_unused(bots: list[Bot], results: Path) -> None:
-    """Removes every copy but those of these bots, and the folder if that leaves it empty."""
-    wanted = {_place(bot, results).parent for bot in bots}
-    for copy in _folder(results).glob("*"):
-        if copy not in wanted:
-            folders.remove(copy)
+def hold(bot: Bot, results: Path, holder: str) -> None:
+    """Keeps the copy of a bot that is in no round yet, even if that copy is still to be made."""
+    holds = _holds(results)
+    holds.mkdir(exist_ok=True)
+    with FileLock(holds / _LOCK):
+        (holds / f"{_key(bot)}.{holder}").touch()
+
+
+def release(results: Path, holders: Container[str]) -> None:
+    for held in _holds(results).glob("*.*"):
+        if held.name.partition(".")[2] in holders:
+            held.unlink(missing_ok=True)
+
+
+def discard_unused(bots: Iterable[Bot], results: Path) -> None:
+    """Removes every copy but those that are held and those of these bots.
+
+    The bots must include those of every match that is under way, in whichever round.
+    """
+    folder, holds, wanted = _folder(results), _holds(results), {_key(bot) for bot in bots}
+    unused = [copy for copy in folder.glob("*") if copy.name not in wanted]
+    if holds.is_dir():  # so an upload may be being checked at this moment
+        with FileLock(holds / _LOCK):
+            held = {name.partition(".")[0] for name in os.listdir(holds)}
+            for copy in unused:
+                if copy.name not in held and not copy.name.startswith(folders.SCRATCH):
+                    folders.remove(copy)
+        return
+    for copy in unused:
+        folders.remove(copy)
     with suppress(OSError):
-        _folder(results).rmdir()
-        files.private_folder(results).rmdir()
+        folder.rmdir()
+        folder.parent.rmdir()
 
 
 def _folder(results: Path) -> Path:
     return files.private_folder(results) / "copies"
 
 
-def _place(bot: Bot, results: Path) -> Path:
+def _holds(results: Path) -> Path:
+    return files.private_folder(results) / "holds"
+
+
+def _key(bot: Bot) -> str:
     # By name too: a fingerprint leaves out caches, through which one entry could alter its twin.
-    key = hashlib.sha256(f"{bot.name}\0{bot.fingerprint}".encode()).hexdigest()[:24]
-    return _folder(results) / key / Path(bot.path).name
+    return hashlib.sha256(f"{bot.name}\0{bot.fingerprint}".encode()).hexdigest()[:24]
+
+
+def _place(bot: Bot, results: Path) -> Path:
+    return _folder(results) / _key(bot) / Path(bot.path).name
 
 
 def _copy(home: Path, copy: Path) -> None:

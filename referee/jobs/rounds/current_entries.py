@@ -11,10 +11,13 @@ from msgspec.structs import replace
 
 from referee.entries.manifest import Bot, Excluded, Intake
 from referee.entries.params import settings_of, split
-from referee.entries.references import Entries, Reference, find_bots, uploaded
+from referee.entries.references import Entries, Reference, find_bots, is_upload, uploaded
+from referee.entries.versions.fingerprints import Version
 from referee.entries.versions.locations import locate
 from referee.errors import BadInput, unknown
+from referee.jobs import uploads
 from referee.jobs.admission import terms_of
+from referee.jobs.uploads import CheckedUpload
 from referee.schedule.plan import Plan
 from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import check_size, read_settings
@@ -34,11 +37,13 @@ class Reread(NamedTuple):
     settings: Settings
     entries: Entries
     seed: str | None  # the one that the organiser set, if any
+    checked: dict[str, CheckedUpload]  # by name, the uploads whose files need not be read
 
 
 def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool) -> Reread:
     """`plan` is the latest, with its paths as they are now."""
-    known = [locate(version, results.path) for version in results.versions.values()]
+    lineup = results.lineup()
+    known = _known(results, lineup)
     flags = _flags_of(results, plan) | {k: v for k, v in amendments.flags.items() if v is not None}
     source, base = Path(plan.source) if plan.source else None, Path(plan.base or plan.beside)
     if source:
@@ -48,8 +53,8 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
         settings = replace(settings, name=plan.name)
     else:  # format 1 kept the bots alone
         settings, references, seed = _as_stored(plan, flags, base), [], flags.get("seed")
-        lineup = [_reference_to(locate(one, results.path), base) for one in results.lineup()]
-        plan = replace(plan, added=plan.added or lineup)
+        played = [_reference_to(locate(one, results.path), base) for one in lineup]
+        plan = replace(plan, added=plan.added or played)
     if not fresh:
         _refuse_changes(plan, settings)
     base = Path(settings.base or base)
@@ -64,38 +69,63 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
             failed=lambda reference, error: _failed(reference, error, base, known),
         )
 
-    added, dropped = list(plan.added), list(plan.dropped)
+    added, dropped = list(plan.added), set(plan.dropped)
     entries = find([*references, *added])
-    handed_in = _handed_in(results, settings)
+    handed_in, checked = _handed_in(results, settings, lineup)
     for reference in amendments.add:
         if returning := {name for name in handed_in if name.casefold() == reference.casefold()}:
-            dropped = [name for name in dropped if name not in returning]
+            dropped -= returning
             continue
         new = find_bots(
             [reference], Path(), confined=settings.sandbox is not None, intake=settings.intake
         )
         there = {_identity(bot): bot.name for bot in entries.bots}
         back = {there.get(_identity(bot)) for bot in new.bots}
-        dropped = [name for name in dropped if name not in back]
+        dropped = {name for name in dropped if name not in back}
         if new.excluded or None in back:
             added.append(_from_base(reference, base))
             entries = find([*references, *added])
     _overlay(entries, handed_in)
     names = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
-    dropped += [_named(name, [*names, *results.names.values()]) for name in amendments.drop]
+    dropped |= {_named(name, [*names, *results.names.values()]) for name in amendments.drop}
     entries.bots[:] = [bot for bot in entries.bots if bot.name not in dropped]
     entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in dropped]
     check_size(settings, len(entries.bots), plan.source or str(results.path))
-    settings = replace(settings, flags=flags, added=added, dropped=sorted({*dropped}))
-    return Reread(settings, entries, seed)
+    settings = replace(settings, flags=flags, added=added, dropped=sorted(dropped))
+    return Reread(settings, entries, seed, checked)
 
 
-def _handed_in(results: Results, settings: Settings) -> dict[str, Bot | Excluded]:
-    inbox = Inbox(results)
-    accepted = inbox.playing()
+def _known(results: Results, lineup: list[Version]) -> list[Bot]:
+    """Each entry that has ever played, as it last did. No reference leads to an upload."""
+    versions = {(one.entry, one.number): one for one in (*results.newest_versions(), *lineup)}
+    return [
+        one.bot if is_upload(one.bot) else locate(one, results.path) for one in versions.values()
+    ]
+
+
+def _handed_in(
+    results: Results, settings: Settings, lineup: list[Version]
+) -> tuple[dict[str, Bot | Excluded], dict[str, CheckedUpload]]:
+    """Each entrant's latest upload. One that is seated or was checked is not read again."""
+    inbox, intake = Inbox(results), settings.intake
+    accepted, seated = inbox.playing(), {one.bot.name: one for one in lineup}
     if accepted and not settings.sandbox:
         raise BadInput(f"{results.path}: it has entrants' uploads, so it must stay sandboxed")
-    return {one.name: uploaded(inbox.path_of(one), one.name, settings.intake) for one in accepted}
+    bots, checked = dict[str, Bot | Excluded](), dict[str, CheckedUpload]()
+    for one in accepted:
+        path, was = inbox.path_of(one), seated.get(one.name)
+        # By the end of its path, since the project may have moved.
+        if was and was.source and was.bot.path.endswith(one.file):
+            found: CheckedUpload | None = CheckedUpload(was.bot, was.source)
+        else:
+            found = uploads.checked(inbox, one)
+        if found and os.path.exists(path):
+            install = intake.install_requirements
+            bots[one.name] = replace(found.bot, path=str(path), install_requirements=install)
+            checked[one.name] = found
+        else:
+            bots[one.name] = uploaded(path, one.name, intake)
+    return bots, checked
 
 
 def _overlay(entries: Entries, handed_in: dict[str, Bot | Excluded]) -> None:

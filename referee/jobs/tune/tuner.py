@@ -14,7 +14,7 @@ from referee.entries.params import reference_with, with_params
 from referee.errors import BadInput
 from referee.jobs.context import Context
 from referee.jobs.rounds.playing import jobs_for, workers_for
-from referee.jobs.run import admit
+from referee.jobs.run import first_lineup
 from referee.jobs.tune.search import ParamSearch
 from referee.schedule.designs import Gauntlet
 from referee.schedule.measures import Measure, measure_for
@@ -69,8 +69,8 @@ class Tuner:
     def tune(self, context: Context) -> Tuned:
         """`context.path` only says where copies of the bots may be kept."""
         with context.pool() as pool:
-            tried, _ = admit(context, self._draft, pool)
-            bots = [one.verdict for one in tried if isinstance(one.verdict, Bot)]
+            admitted, _ = first_lineup(context, self._draft, pool)
+            bots = [one.bot for one in admitted]
             if bots[0].name != self._bot.name:
                 raise BadInput(f"{self._bot.name} cannot be tuned until it can play")
             self._bot, *self._field = bots
