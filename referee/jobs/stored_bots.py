@@ -4,9 +4,8 @@ from referee.entries import manifest
 from referee.entries.manifest import Bot
 from referee.entries.references import find_bot
 from referee.entries.versions.fingerprints import Version, fingerprint
-from referee.entries.versions.locations import locate
+from referee.entries.versions.locations import locate, locate_path
 from referee.host.sandbox import Sandbox
-from referee.jobs.rounds.playing import located
 from referee.store.reader import Results
 
 
@@ -34,9 +33,13 @@ def sandbox_for(results: Results, bot: Bot, *, always: bool = False) -> Sandbox 
     """An entry that played in the sandbox is no more trusted now, whichever round is looked at."""
     if not (always or versions_of(results, bot)):
         return None
-    plans = (results.plan_of(number) for number in sorted(results.rounds, reverse=True))
-    confined = (located(plan, results.path).sandbox for plan in plans if plan.sandbox)
-    sandbox = next(confined, Sandbox() if always else None)
+    sandbox = Sandbox() if always else None
+    for settings in map(results.settings_of, sorted(results.rounds, reverse=True)):
+        if was := settings.sandbox:
+            sandbox = Sandbox(
+                tuple(locate_path(p, settings.beside, results.path) for p in was.extra)
+            )
+            break
     if sandbox:
         sandbox.require()
     return sandbox

@@ -122,7 +122,16 @@ class Inbox:
 
     def playing(self) -> list[Submission]:
         """Each entrant's latest that was accepted."""
-        latest = "SELECT max(id) FROM submissions WHERE state = 'accepted' GROUP BY name"
+        # It steps from name to name, since GROUP BY would read every upload ever.
+        latest = """
+            WITH RECURSIVE entrants (own) AS (
+                SELECT min(name) FROM submissions UNION ALL
+                SELECT (SELECT min(name) FROM submissions WHERE name > own)
+                FROM entrants WHERE own IS NOT NULL
+            )
+            SELECT (SELECT max(id) FROM submissions WHERE name = own AND +state = 'accepted')
+            FROM entrants
+        """
         return self._submissions(f"id IN ({latest})")
 
     def path_of(self, submission: Submission) -> Path:

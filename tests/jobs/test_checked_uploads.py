@@ -83,12 +83,14 @@ def test_an_upload_is_built_and_started_once_and_a_failed_check_rejects_one(leag
     assert league.hand_in(zipped(files())).state == "accepted"
     assert league.work() == ["build", "start"]
     failed = league.hand_in(b"raise SystemExit('oh no')", "bot.py")
-    assert (failed.state, league.work()) == ("rejected", ["start"]) and "oh no" in failed.output
+    assert (failed.state, league.work()) == ("rejected", ["start"])
+    assert "oh no" in failed.output
     copies.discard_unused([], league.context.path)  # as a round that opens meanwhile does
     monkeypatch.setattr(unpacking, "contents", league.counting("read", unpacking.contents))
     assert league.play() == (1, True)
     update(league.context, Request(unattended=True))
-    assert league.work() == [] and len(league.copies()) == 1
+    assert league.work() == []
+    assert len(league.copies()) == 1
 
 
 @pytest.mark.slow
@@ -108,7 +110,8 @@ def test_a_copy_outlasts_a_round_that_opens_while_it_is_checked(league, monkeypa
     contents = zipped(files()) if label == "bot.zip" else BOT.encode()
     assert league.hand_in(contents, label).state == "accepted"
     assert league.work().count("start") == 1
-    assert league.play() == (1, True) and league.work() == []
+    assert league.play() == (1, True)
+    assert league.work() == []
 
 
 @pytest.mark.slow
@@ -119,10 +122,12 @@ def test_a_copy_in_play_is_left_alone_until_a_newer_version_is_seated(league):
     (first / "in use").touch()
     league.work()
     assert league.hand_in(tarred(files()), "bot.tar.gz").state == "accepted"
-    assert league.work() == ["start"] and league.play(fresh=True) == (1, True)
+    assert league.work() == ["start"]
+    assert league.play(fresh=True) == (1, True)
     league.hand_in(zipped(files(2)))
     league.hand_in(zipped(files(3)))
-    assert (first / "in use").exists() and len(league.copies()) == 3
+    assert (first / "in use").exists()
+    assert len(league.copies()) == 3
     assert league.play() == (2, True)
     assert [(copy / "made.py").read_text()[-1] for copy in league.copies()] == ["3"]
 
@@ -131,9 +136,11 @@ def test_a_copy_in_play_is_left_alone_until_a_newer_version_is_seated(league):
 def test_a_round_builds_an_upload_that_has_no_copy(league):
     league.add(zipped(files()))
     league.inbox.accept(league.inbox.waiting()[0])  # as the release da826ad left it
-    assert league.play() == (1, True) and league.work() == ["build", "start"]
+    assert league.play() == (1, True)
+    assert league.work() == ["build", "start"]
     shutil.rmtree(league.copies()[0].parent)
-    assert league.play(fresh=True) == (1, True) and league.work() == ["build", "start"]
+    assert league.play(fresh=True) == (1, True)
+    assert league.work() == ["build", "start"]
 
 
 @pytest.mark.slow
@@ -141,4 +148,5 @@ def test_under_new_limits_an_upload_is_started_again_but_not_built(league):
     league.hand_in(zipped(files()))
     league.work()
     league.referee.write("t.toml", LEAGUE + "limits.move_ms = 500")
-    assert league.play(fresh=True) == (1, True) and league.work() == ["start"] * 3
+    assert league.play(fresh=True) == (1, True)
+    assert league.work() == ["start"] * 3

@@ -109,7 +109,8 @@ def test_changed_rules_or_limits_are_refused_by_name(referee):
     begin(referee)
     referee.write("t.toml", LEAGUE + "rules.hand_size = 6\nlimits.move_ms = 5")
     said = referee("update", "r.db", status=2).stderr
-    assert "hand_size (5 to 6), move_ms (100 to 5)" in said and "--fresh" in said
+    assert "hand_size (5 to 6), move_ms (100 to 5)" in said
+    assert "--fresh" in said
 
 
 def test_under_new_limits_an_unchanged_entry_has_the_start_up_check_again(referee):
