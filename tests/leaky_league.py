@@ -45,11 +45,9 @@ def alter(path, statement):
 def as_if_confined(path):
     """As the sandbox leaves it, with a new version of ann turned away."""
     refused = '[{"bot": "ann", "reason": "ANN-REASON", "output": "ANN-OUTPUT"}]'
-    alter(
-        path,
-        "UPDATE rounds SET plan = json_set(plan, '$.sandbox', json('{\"extra\": [\"/EXTRA\"]}'),"
-        f" '$.turned_away', json('{refused}'))",
-    )
+    sandbox = '{"extra": ["/EXTRA"]}'
+    alter(path, f"UPDATE rounds SET plan = json_set(plan, '$.sandbox', json('{sandbox}'))")
+    alter(path, f"UPDATE lists SET lists = json_set(lists, '$.turned_away', json('{refused}'))")
 
 
 def marks_in(text):

@@ -28,7 +28,7 @@ class Judge(Protocol):
 class FixedLength:
     so_far = ""
 
-    def __init__(self, planned: int, stored: int) -> None:
+    def __init__(self, stored: int, planned: int) -> None:
         self.planned, self._stored = planned, stored
 
     @property
@@ -46,4 +46,4 @@ def judge_of(results: Results, luck: Luck | None = None) -> Judge:
         return DuelJudge(plan, plan.design, luck.summaries, luck.league.measure)
     if isinstance(plan.design, Duel):
         return DuelJudge(plan, plan.design, results.summaries())
-    return FixedLength(plan.match_count, results.round.stored)
+    return FixedLength(*results.progress)

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from referee.analysis.hands.stored_moves import faults_by_hand, follow, match_of
 from referee.game.faults import HandFault
 from referee.game.match import Ask, Finished
-from referee.schedule.matches import Table
 from referee.store.connection import DAMAGE, Damaged
-from referee.store.reader import Results, Round
+from referee.store.reader import Results
 from referee.store.records import HandId, HandRow, hand_row
+from referee.store.round_rows import Round
 
 _UNREADABLE = {"cards": "the deal", "events": "the play", "ending": "the ending"}
 
@@ -35,10 +35,7 @@ def verify(results: Results) -> Iterator[Checked]:
 
 def _whole_file(results: Results, present: set[int]) -> Iterator[str]:
     due, unplanned = set(results.strays()), present.copy()
-    tables: dict[int, Table] = {}
     for played in results.rounds.values():
-        if any(tables.setdefault(t.number, t) != t for t in results.plan_of(played.number).tables):
-            yield f"round {played.number} counts a table for other bots than played at it"
         yield from _round(results, played, unplanned, due)
     for number in sorted(due - present):
         yield f"match {number}: removed"
@@ -50,7 +47,7 @@ def _whole_file(results: Results, present: set[int]) -> Iterator[str]:
 
 def _round(results: Results, played: Round, unplanned: set[int], due: set[int]) -> Iterator[str]:
     """Takes the round's matches out of `unplanned`, and adds those it must have to `due`."""
-    plan = results.plan_of(played.number)
+    plan = (results.plan_of if played.number == 1 else results.additions_of)(played.number)
     if played.number == 1 and plan.tables != plan.design.tables(list(plan.lineup), plan):
         yield "the tables are not those that the seed gives"
     must = plan.design.matches_due(plan.match_count, played.stored, bool(played.complete))

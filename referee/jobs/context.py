@@ -1,14 +1,11 @@
 """What every job starts from: its results file, who is watching it, and its workers."""
 
-from collections.abc import Callable, Iterable, Iterator
-from operator import call
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from referee.analysis.hands.faults import Incident
 from referee.host import cores
-from referee.store.records import PlayedMatch
-from referee.workers.play import MatchJob, Workers
 from referee.workers.pool import Pool
 
 
@@ -32,7 +29,6 @@ class Context(NamedTuple):
     jobs: int | None = None  # by default, one for each core
     cluster: str | None = None
     strict: bool = False
-    order: Callable[[Workers, Iterable[list[MatchJob]]], Iterator[PlayedMatch]] = call  # as given
 
     @property
     def workers(self) -> int:

@@ -1,6 +1,7 @@
 """Opens the next round of a stored league, and plays only what it lacks."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -14,9 +15,12 @@ from referee.jobs.rounds.current_entries import Amendments, Reread, reread
 from referee.jobs.rounds.lineup import Lineup, Selector
 from referee.jobs.rounds.playing import located, play_round, workers_for
 from referee.schedule import next_round
+from referee.schedule.measures import measure_for
 from referee.schedule.plan import Plan, Settling
+from referee.schedule.settings import Settings
 from referee.store import files, writer
 from referee.store.reader import Results, open_results
+from referee.workers.play import Workers
 from referee.workers.pool import Pool
 
 # What can differ in a round with no effect on its matches.
@@ -32,8 +36,8 @@ class Request(NamedTuple):
     max_hands: int | None = None
     unattended: bool = False  # so no entry may stop it, and nothing need be said of an idle one
 
-    def settling(self, plan: Plan) -> Settling | None:
-        margin = plan.measure.margin if self.margin is None else self.margin
+    def settling(self, settings: Settings) -> Settling | None:
+        margin = measure_for(settings.rules).margin if self.margin is None else self.margin
         return Settling(self.places, margin, self.max_hands or 100_000) if self.places else None
 
 
@@ -41,6 +45,7 @@ class Preview(NamedTuple):
     news: list[str]
     plan: Plan | None  # of the round that would be played, if any
     hands: int  # at most
+    tables: int
 
 
 def preview(context: Context, request: Request) -> Preview:
@@ -50,30 +55,34 @@ def preview(context: Context, request: Request) -> Preview:
         selector.suppose_admitted()
         plan = _next_plan(results, last, now, selector.lineup, request)
         news = [*now.entries.notices, *_news(results, last, selector.lineup)]
-        series = sum(fixture.series for fixture in plan.fixtures)
+        series = plan.rules.players * sum(fixture.series for fixture in plan.fixtures)
+        left = (m for one in results.unplayed() for m in one.plan.matches() if one.wants(m))
+        carried = [match for match in left if match.table in plan.table_numbered]
         due = _is_due(results, last, plan)
-    return Preview(news, plan if due else None, series * plan.rules.players * plan.rules.hands)
+    series += sum(match.series for match in carried)
+    tables = {one.table for one in plan.fixtures} | {match.table for match in carried}
+    played = plan if due else last if carried else None
+    return Preview(news, played, series * plan.rules.hands, len(tables))
 
 
-def update(context: Context, request: Request) -> Settling | None:
-    """Returns what was to be settled, if anything."""
-    with open_results(
-        context.path
-    ) as results:  # first, so that no lock is made beside another file
-        settling, resumed = request.settling(results.plan), results.plan.settling
+def update(context: Context, request: Request, workers: Workers | None = None) -> Settling | None:
+    """Returns what was to be settled, if anything. A site brings `workers` that outlast a round."""
+    # First, so that no lock is made beside another kind of file.
+    with open_results(context.path) as results:
+        resumed = results.plan.settling
     with files.sole_writer(context.path), context.pool() as pool:
-        played = _one_round(context, request, pool)
+        played, settling = _one_round(context, request, pool, workers)
         if played == "finished" and settling and settling != resumed:
-            _one_round(context, request._replace(amendments=Amendments()), pool)
+            _one_round(context, request._replace(amendments=Amendments()), pool, workers)
     if not (played or request.unattended):
         context.watcher.notice("Nothing to play, so no round was opened.")
     return settling
 
 
 def _one_round(
-    context: Context, request: Request, pool: Pool
-) -> Literal["played", "finished"] | None:
-    """An interrupted round is finished if its lineup stands, and is otherwise left as it is."""
+    context: Context, request: Request, pool: Pool, given: Workers | None
+) -> tuple[Literal["played", "finished"] | None, Settling | None]:
+    """What earlier rounds left unplayed at the tables that still count is played too."""
     with open_results(context.path) as results:
         last, now, selector = _survey(context, results, request)
         if now.settings.sandbox and selector.untried:
@@ -92,7 +101,8 @@ def _one_round(
             )
         goes_on = not request.fresh and (plan.lineup, plan.series) == (last.lineup, last.series)
         finishing, due = goes_on and not results.complete, _is_due(results, last, plan)
-        stored, was_written = results.plan, results.written()
+        stored, was_written, settling = results.plan, results.written(), plan.settling
+        playing = _about_to_play(results, last if finishing else plan)
         # The same files, handed in again, are played from the newer upload.
         paths = {one.bot.path for one in results.lineup()}
         moved = request.unattended and paths != {one.bot.path for one in lineup.versions.values()}
@@ -106,17 +116,27 @@ def _one_round(
             ):
                 output.revise(plan, lineup.versions.values(), lineup.written)
                 output.seal()
-            return None
-        if plan.fixtures or plan.settling:
+            return None, settling
+        names = {name for name, one in lineup.versions.items() if one.entry in playing}
+        if playing:
             if plan.sandbox:
                 plan.sandbox.require()
-            selector.make_ready(set(lineup.versions), pool, lenient=request.unattended)
-        bots = {one.entry: one.bot for one in lineup.versions.values()}
-        with workers_for(context, list(bots.values()), pool) as workers:
+            selector.make_ready(names, pool, lenient=request.unattended)
+        bots = {one.entry: one.bot for one in lineup.versions.values() if one.entry in playing}
+        hired = nullcontext(given) if given else workers_for(context, list(bots.values()), pool)
+        with hired as workers:
             output.revise(plan, lineup.versions.values(), lineup.written)
-            copies.discard_unused(list(bots.values()), context.path)
+            copies.discard_unused([one.bot for one in lineup.versions.values()], context.path)
             play_round(context, output, workers, bots)
-    return "finished" if finishing else "played"
+    return "finished" if finishing else "played", settling
+
+
+def _about_to_play(results: Results, plan: Plan) -> set[int]:
+    if plan.settling:
+        return set(plan.lineup)
+    tables = results.tables_to_play & plan.table_numbered.keys()
+    tables |= {fixture.table for fixture in plan.fixtures if plan.round > results.plan.round}
+    return {entry for number in tables for entry in plan.table_numbered[number].entries}
 
 
 def _survey(context: Context, results: Results, request: Request) -> tuple[Plan, Reread, Selector]:
@@ -133,11 +153,11 @@ def _survey(context: Context, results: Results, request: Request) -> tuple[Plan,
 
 
 def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, request: Request) -> Plan:
-    numbers, size = lineup.numbers, last.rules.players
+    numbers, size = lineup.numbers, now.settings.rules.players
     if len(numbers) < size:
         raise BadInput(f"too few bots: a table needs {size}, and {len(numbers)} can play")
     number, fresh = last.round + 1, request.fresh
-    settling = request.settling(last)
+    settling = request.settling(now.settings)
     design = last.design.afresh() if fresh else last.design
     entries = {name: version.entry for name, version in lineup.versions.items()}
     same = {results.names[entry] for entry, _ in numbers.items() & last.lineup.items()}
@@ -159,10 +179,7 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
         sequential=bool(settling) or (last.sequential and not fresh),
     )
     plan = replace(plan, seed=next_round.new_seed(plan, last, now.seed))
-    rounds = range(plan.since, number) if numbers != last.lineup or fresh else [last.round]
-    old = next_round.reusable((t for n in rounds for t in results.plan_of(n).tables), numbers)
-    progress = next_round.progress_of(old, results.matches_at(old))
-    plan = next_round.with_tables(plan, last, old, progress)
+    plan = next_round.with_tables(plan, last, results)
     if plan.fixtures or numbers != last.lineup or settling:
         ranks = {bot.entry: bot.rank for bot in League.of(results).bots if bot.mean is not None}
         plan = replace(plan, previous_ranks=ranks)
@@ -170,7 +187,7 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
 
 
 def _is_due(results: Results, last: Plan, plan: Plan) -> bool:
-    if plan.fixtures or plan.lineup != last.lineup:
+    if plan.fixtures or plan.lineup != last.lineup or plan.since != last.since:
         return True
     if not plan.settling:
         return False
@@ -179,9 +196,10 @@ def _is_due(results: Results, last: Plan, plan: Plan) -> bool:
 
 def _news(results: Results, last: Plan, lineup: Lineup) -> Iterator[str]:
     for name, one in lineup.versions.items():
-        if (one.entry, one.number) in results.versions:
-            if last.lineup.get(one.entry) != one.number:
-                yield f"Back: {name}, version {one.number}"
+        if last.lineup.get(one.entry) == one.number:
+            continue
+        if any(known.number == one.number for known in results.versions_of(one.entry)):
+            yield f"Back: {name}, version {one.number}"
         else:
             yield f"New: {name}" if one.number == 1 else f"Changed: {name}, version {one.number}"
     for gone in lineup.turned_away:

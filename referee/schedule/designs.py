@@ -23,6 +23,7 @@ class _Design(Struct, frozen=True):
 
     cannot_go_on: ClassVar[str] = ""  # why it can have no second round
     table_by_table: ClassVar[bool] = True  # numbered so, its matches may be played in any order
+    shares_deals: ClassVar[bool] = False  # between tables
     keeps_deals: ClassVar[bool] = False  # from round to round, so that its seed stays in use
 
     @property
@@ -75,6 +76,10 @@ class RoundRobin(_Design, frozen=True, tag="league"):
         size, most = settings.rules.players, settings.max_tables
         if before and table_count(len(entries), size, most) < comb(len(entries), size):
             kept = [table.entries for table in before]
+            earlier = sorted({entry for company in kept for entry in company})
+            if len(kept) == comb(len(earlier), size):  # whose order is not stored
+                every = choose_tables(len(earlier), size, len(kept), settings.seed)
+                kept = [tuple(earlier[place] for place in places) for places in every]
             return [(one, None) for one in extend_sample(kept, entries, size, most, settings.seed)]
         return [(table.entries, None) for table in self.tables(entries, settings)]
 
@@ -87,6 +92,7 @@ class Duel(_Design, frozen=True, tag="duel"):
 
     cannot_go_on: ClassVar[str] = "a duel has one round; for another, use `referee duel`"
     table_by_table: ClassVar[bool] = False
+    shares_deals: ClassVar[bool] = True
     margin: float
     max_hands: int
     luck: bool = False  # whether it stops by the adjusted scores
@@ -121,6 +127,7 @@ class Duel(_Design, frozen=True, tag="duel"):
 class Gauntlet(_Design, frozen=True, tag="gauntlet"):
     """Each candidate joins each table of the field, on that table's deals. They never meet."""
 
+    shares_deals: ClassVar[bool] = True
     keeps_deals: ClassVar[bool] = True
     against: tuple[int, int]  # the field's range in the list of references
     field: tuple[int, ...] = ()

@@ -2,13 +2,24 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from referee.schedule.matches import Fixture, MatchRecord, Reached, Table
-from referee.schedule.plan import Plan
+from referee.schedule.plan import Plan, Unplayed
+
+
+class History(Protocol):
+    """The rounds so far, as the results file gives them."""
+
+    def earlier_tables(self, wanted: Iterable[Table], since: int) -> list[Table]: ...
+
+    def matches_at(self, tables: Iterable[Table]) -> list[MatchRecord]: ...
+
+    def unplayed(self) -> list[Unplayed]: ...
 
 
 def progress_of(
@@ -32,27 +43,48 @@ def progress_of(
     return progress
 
 
-def reusable(earlier: Iterable[Table], lineup: Mapping[int, int]) -> list[Table]:
-    """The tables at which every entry has the version that it has now."""
-    now = set(lineup.items())
-    return [*{table.number: table for table in earlier if _seats(table) <= now}.values()]
+def with_tables(plan: Plan, last: Plan, history: History) -> Plan:
+    """Fills in a new round's tables and fixtures. A table that it has had before keeps its hands.
 
-
-def with_tables(plan: Plan, last: Plan, old: list[Table], progress: Mapping[int, Reached]) -> Plan:
-    """Fills in a new round's tables and fixtures. Those of `old` that it wants keep their hands."""
-    known = {_seats(table): table for table in old if table.number in progress}
+    Each table of the last round has played all its series or is about to, so its matches are read
+    only if it is to play more.
+    """
     before = last.tables if plan.since < plan.round else []
-    number = max(last.tables_made, *(table.number + 1 for table in last.tables))
+    same = {entry for entry, _ in plan.lineup.items() & last.lineup.items()}
+    version_of = plan.lineup.__getitem__
+    staying = {
+        table.entries: table
+        for table in before
+        if same.issuperset(table.entries) and table.versions == (*map(version_of, table.entries),)
+    }
+    wanted = plan.design.next_tables(before, list(plan.lineup), plan)
+    others = [Table(0, 0, e, (*map(version_of, e),)) for e, _ in wanted if e not in staying]
+    old = history.earlier_tables(others, plan.since) if plan.since < plan.round else []
+    old += staying.values() if plan.series > last.series else ()
+    progress = progress_of(old, matches_planned(old, history))
+    known = staying | {table.entries: table for table in old if table.number in progress}
+    number = max([last.tables_made, *(table.number + 1 for table in last.tables)])
     tables, fixtures, torn = [], [], list[int]()
-    for entries, deals in plan.design.next_tables(before, list(plan.lineup), plan):
-        versions = tuple(plan.lineup[entry] for entry in entries)
-        new = Table(number, number if deals is None else deals, entries, versions)
-        tables.append(table := known.get(_seats(new), new))
-        number += table is new
-        done = progress.get(table.number, Reached())
-        torn += done.torn
-        fixtures += plan.design.lacking(table.number, done, plan)
+    for entries, deals in wanted:
+        if not (table := known.get(entries)):
+            versions = (*map(version_of, entries),)
+            table = Table(number, number if deals is None else deals, entries, versions)
+            progress[number] = Reached()
+            number += 1
+        tables.append(table)
+        if (done := progress.get(table.number)) is not None:
+            torn += done.torn
+            fixtures += plan.design.lacking(table.number, done, plan)
     return replace(plan, tables=tables, fixtures=fixtures, torn=torn, tables_made=number)
+
+
+def matches_planned(tables: list[Table], history: History) -> Iterator[MatchRecord]:
+    """Those that have been played at these tables, and those that are going to be."""
+    numbers = {table.number for table in tables}
+    yield from history.matches_at(tables)
+    for left in history.unplayed() if tables else ():
+        if not numbers.isdisjoint(left.tables):
+            yield from (m for m in left.plan.matches() if m.table in numbers and left.wants(m))
 
 
 def extended(plan: Plan, more: Mapping[int, int], progress: Mapping[int, Reached]) -> Plan:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
@@ -70,8 +71,7 @@ class Plan(RoundSettings, frozen=True, kw_only=True, dict=True):
         """Whether a stored plan can be used at all. `verify` asks more."""
         size, entries = self.rules.players, set(self.lineup)
         return (
-            bool(self.tables)
-            and min(self.series, self.series_per_match) > 0
+            min(self.series, self.series_per_match) > 0
             and all(len(entries & {*t.entries}) == len(t.entries) == size for t in self.tables)
             and all(one.table in self.table_numbered and one.series > 0 for one in self.fixtures)
         )
@@ -107,6 +107,17 @@ class Plan(RoundSettings, frozen=True, kw_only=True, dict=True):
                 entries=entries,
                 versions=tuple(self.lineup[entry] for entry in entries),
             )
+
+
+class Unplayed(NamedTuple):
+    """What one round has still to play."""
+
+    plan: Plan  # with only the tables of its own fixtures
+    tables: frozenset[int]  # those that still count, and lack a match
+    done: frozenset[int]
+
+    def wants(self, match: MatchRecord) -> bool:
+        return match.table in self.tables and match.id not in self.done
 
 
 def first_round(

@@ -46,7 +46,8 @@ def _together(plan: Plan) -> list[list[int]]:
     """Places in the list of fixtures. Every bot gets on about equally fast."""
     if plan.rules.players > 2:
         return [[place] for place in range(len(plan.fixtures))]
-    row = {entry: place for place, entry in enumerate(plan.lineup)}
+    seated = {entry for table in plan.tables for entry in table.entries}
+    row = {entry: place for place, entry in enumerate(sorted(seated))}
     groups = -(-len(row) // _GROUP)
     tiles = defaultdict(list)
     for place, fixture in enumerate(plan.fixtures):

@@ -6,8 +6,6 @@ Each record is made anew from the fields named here, so one that is added later 
 import sqlite3
 from pathlib import Path
 
-from msgspec.structs import astuple
-
 from referee.entries.manifest import Bot, Excluded
 from referee.entries.versions.fingerprints import Version
 from referee.errors import BadInput
@@ -17,6 +15,7 @@ from referee.schedule.plan import Plan
 from referee.store import files, schema
 from referee.store.reader import Results
 from referee.store.records import PlayedMatch
+from referee.store.round_rows import put_played_round
 from referee.store.writer import put_play
 
 WITHHELD = "details withheld"
@@ -40,7 +39,7 @@ def write_copy(results: Results, path: Path) -> None:
         raise BadInput(
             f"{results.path}: the deals of a gauntlet stay in use, so it has no public copy"
         )
-    if number := results.round_in_play:
+    if number := min(results.rounds_in_play, default=0):
         raise BadInput(
             f"{results.path}: round {number} is unfinished, and its seed would give away the cards "
             "still to be dealt; finish it with `referee resume` first"
@@ -48,15 +47,15 @@ def write_copy(results: Results, path: Path) -> None:
 
     def fill(database: sqlite3.Connection) -> None:
         schema.put_versions(database, map(_public_version, results.versions.values()))
-        for one in results.rounds.values():
-            plan = schema.as_json(public_plan(results.plan_of(one.number)))
-            row = one.number, plan, *astuple(one)[1:]
-            database.execute("INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?)", row)
         for summary in results.summaries(results.match_ids(as_finished=True)):
             match = summary.match
             faults = [f._replace(fault=public_fault(f.fault)) for f in results.faults(match.id)]
             schema.put_seatings(database, [match])
             put_play(database, PlayedMatch(summary, results.hands(match.id), faults, []))
+        # Every seating is in the copy by now, so a fixture that lacks one was dropped.
+        for one in results.rounds.values():
+            plan = public_plan(results.plan_of(one.number))
+            put_played_round(database, plan, one, latest=False)
 
     files.check_unused(path)
     files.make_folder_for(path)

@@ -1,12 +1,11 @@
 """Writes a results file, one transaction a match: a match is there whole, or not at all.
 
-Until a round is complete the file is in SQLite's WAL mode, in which no reader holds up a writer.
+While any round is in play the file is in SQLite's WAL mode, in which no reader holds up a writer.
 """
 
 import os
 import sqlite3
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -17,7 +16,7 @@ from referee.entries.versions.sources import Written
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
 from referee.schedule.plan import Plan
-from referee.store import files, format1, schema
+from referee.store import files, round_rows, schema, upgrading
 from referee.store.connection import (
     blaming_the_file,
     connect,
@@ -46,7 +45,7 @@ class Writer:
         self._path, self._database, self._notice = path, database, notice
         self._place, self._identity = path.resolve(), path.stat()
         self._begun = False
-        self._logged: dict[int, Counter[int]] = {}  # by round and entry
+        self._logged: dict[tuple[int, int], int] = {}  # bytes, by entry and round
 
     def store(self, matches: Sequence[PlayedMatch]) -> None:
         with self._transaction() as database:
@@ -61,11 +60,11 @@ class Writer:
         with self._transaction() as database:
             schema.put_versions(database, versions)
             schema.put_written(database, written)
-            schema.put_round(database, plan)
+            round_rows.put_round(database, plan)
 
     def complete(self, plan: Plan) -> None:
         with self._transaction() as database:
-            database.execute("UPDATE rounds SET complete = 1 WHERE number = ?", (plan.round,))
+            round_rows.close_latest(database, plan.round)
         self.seal()
 
     def seal(self) -> None:
@@ -83,12 +82,12 @@ class Writer:
             )
 
     def _begin_writing(self) -> None:
-        """Nothing changes the file before this, so a format 1 file stays one until it must grow."""
+        """Nothing changes the file before this, so it keeps its format until it must grow."""
         with blaming_the_file(self._path):
-            old = patiently(lambda: format_of(self._database, self._path)) < 2
-        if old:
+            version = patiently(lambda: format_of(self._database, self._path))
+        if version < schema.VERSION:
             with self._atomically() as database:
-                format1.migrate(database)
+                upgrading.migrate(database, version)
         self._wait("PRAGMA journal_mode = WAL")  # which a network disk may decline
         self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
         self._begun = True
@@ -96,22 +95,24 @@ class Writer:
     def _insert(self, played: PlayedMatch) -> None:
         database, match = self._database, played.summary.match
         put_play(database, played)
-        database.execute("UPDATE rounds SET matches = matches + 1 WHERE number = ?", (match.round,))
-        if match.round not in self._logged:
-            sizes = database.execute(
-                "SELECT bot, sum(length(log)) FROM logs JOIN seatings USING (match)"
-                " WHERE round = ? GROUP BY bot",
-                (match.round,),
-            )
-            self._logged[match.round] = Counter(dict(sizes.fetchall()))
-        logged = self._logged[match.round]
+        round_rows.count_match(database, match)
         for entry, log in zip(match.entries, played.logs, strict=True):
-            if log and logged[entry] < LOG_BYTES_A_BOT:
+            if log and (used := self._logged_by(entry, match.round)) < LOG_BYTES_A_BOT:
                 packed = zlib.compress(log)
-                if logged[entry] + len(packed) >= LOG_BYTES_A_BOT:
+                if used + len(packed) >= LOG_BYTES_A_BOT:
                     packed = zlib.compress(log + b"\n" + _LOG_FULL)
-                logged[entry] += len(packed)
+                self._logged[entry, match.round] += len(packed)
                 database.execute("INSERT INTO logs VALUES (?, ?, ?)", (entry, match.id, packed))
+
+    def _logged_by(self, entry: int, number: int) -> int:
+        if (entry, number) not in self._logged:
+            first = "SELECT json_extract(plan, '$.first_match') FROM rounds WHERE number = ?2"
+            (self._logged[entry, number],) = self._database.execute(
+                "SELECT coalesce(sum(length(log)), 0) FROM logs JOIN seatings USING (match)"
+                f" WHERE bot = ?1 AND logs.match >= ({first}) AND round = ?2",
+                (entry, number),
+            ).fetchall()[0]
+        return self._logged[entry, number]
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -160,7 +161,7 @@ def create(
     def fill(database: sqlite3.Connection) -> None:
         schema.put_versions(database, versions)
         schema.put_written(database, written)
-        schema.put_round(database, plan)
+        round_rows.put_round(database, plan)
         database.commit()
         with suppress(sqlite3.OperationalError):  # now, since later a reader could prevent it
             database.execute("PRAGMA journal_mode = WAL")

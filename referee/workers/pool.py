@@ -11,8 +11,9 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import count
 from multiprocessing.connection import wait
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from referee.errors import CannotContinue
 from referee.host import watchdog
@@ -31,6 +32,13 @@ TICK_SECONDS = 0.25
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
+class _Task(NamedTuple):
+    ticket: int
+    work: Callable[[Any], object]
+    job: object
+    tries: int = 1
+
+
 class Pool:
     def __init__(self, size: int, tick: Callable[[], None] = lambda: None) -> None:
         # Windows can wait on only so many pipes at once.
@@ -38,6 +46,8 @@ class Pool:
         self._tick = tick  # called now and then while waiting
         self._processes: dict[Connection, multiprocessing.Process] = {}
         self._idle: list[Connection] = []
+        self._busy: dict[Connection, _Task] = {}
+        self._tickets = count()
 
     def __enter__(self) -> Self:
         return self
@@ -51,6 +61,7 @@ class Pool:
         for pipe in list(self._processes):
             self._retire(pipe)
         self._idle.clear()
+        self._busy.clear()
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Results come as they finish, in any order."""
@@ -64,48 +75,67 @@ class Pool:
         self, work: Callable[[Job], Result], runs: Iterable[list[Job]]
     ) -> Iterator[Result]:
         """Like `map`, but the jobs of a run go to one worker, until another has nothing to do."""
+        for task in list(self._busy.values()):  # left by a call that was not read to its end
+            self.stop(task.ticket)
         waiting = (run for run in runs if run)
-        busy: dict[Connection, tuple[list[Job], int]] = {}  # the first job is the one in hand
+        rest: dict[int, list[Job]] = {}  # by ticket, what each busy worker is to do next
 
-        def assign(run: list[Job], tries: int) -> None:
-            pipe = self._idle.pop() if self._idle else self._hire()
-            busy[pipe] = run, tries
-            with suppress(OSError):  # it has died, which reading will show
-                pipe.send((work, run[0]))
+        def begin(run: list[Job]) -> None:
+            rest[self.start(work, run[0])] = run[1:]
 
         def fill() -> None:
-            while len(busy) < self._size and (run := next(waiting, None) or share()):
-                assign(run, 1)
+            while len(rest) < self._size and (run := next(waiting, None) or share()):
+                begin(run)
 
         def share() -> list[Job]:
-            longest = max((run for run, _ in busy.values()), key=len, default=[])
-            half = longest[max(1, len(longest) // 2) :]
+            longest = max(rest.values(), key=len, default=[])
+            half = longest[max(0, (len(longest) - 1) // 2) :]
             del longest[len(longest) - len(half) :]
             return half
 
         fill()
-        while busy:
-            for pipe in wait(list(busy), TICK_SECONDS):
-                assert isinstance(pipe, Connection)
-                run, tries = busy.pop(pipe)
-                try:
-                    error, result = pipe.recv()
-                except (EOFError, OSError):
-                    self._retire(pipe)
-                    if tries == _TRIES:
-                        raise CannotContinue(
-                            f"a worker was killed {_TRIES} times running"
-                        ) from None
-                    assign(run, tries + 1)
-                    continue
-                if error:
-                    raise error
-                self._idle.append(pipe)
-                if run[1:]:
-                    assign(run[1:], 1)
+        while rest:
+            for ticket, result in self.finished():
+                if run := rest.pop(ticket):
+                    begin(run)
                 fill()  # first, so that the worker plays on while the result is stored
                 yield result
-            self._tick()
+
+    def start(self, work: Callable[[Job], object], job: Job) -> int:
+        """On the worker that finished last, or on a new one. Returns a ticket for the job."""
+        self._assign(task := _Task(next(self._tickets), work, job))
+        return task.ticket
+
+    def stop(self, ticket: int) -> None:
+        for pipe in [pipe for pipe, task in self._busy.items() if task.ticket == ticket]:
+            del self._busy[pipe]
+            self._processes[pipe].terminate()
+            self._retire(pipe)
+
+    def finished(self) -> Iterator[tuple[int, Any]]:
+        """Waits a moment, and gives the ticket and the result of each job that is done."""
+        for pipe in wait(list(self._busy), TICK_SECONDS):
+            assert isinstance(pipe, Connection)
+            task = self._busy.pop(pipe)
+            try:
+                error, result = pipe.recv()
+            except (EOFError, OSError):
+                self._retire(pipe)
+                if task.tries == _TRIES:
+                    raise CannotContinue(f"a worker was killed {_TRIES} times running") from None
+                self._assign(task._replace(tries=task.tries + 1))
+                continue
+            if error:
+                raise error
+            self._idle.append(pipe)
+            yield task.ticket, result
+        self._tick()
+
+    def _assign(self, task: _Task) -> None:
+        pipe = self._idle.pop() if self._idle else self._hire()
+        self._busy[pipe] = task
+        with suppress(OSError):  # it has died, which reading will show
+            pipe.send((task.work, task.job))
 
     def _hire(self) -> Connection:
         try:

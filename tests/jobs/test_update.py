@@ -125,6 +125,16 @@ def test_under_new_limits_an_unchanged_entry_has_the_start_up_check_again(refere
     assert [one["bot"] for one in table["excluded"]] == ["cy"]
 
 
+def test_a_fresh_round_takes_new_rules_and_limits_and_each_round_keeps_its_own(referee):
+    first, hands = begin(referee), referee.export("r.db")
+    referee.write("t.toml", f"table_size = 3\nduplicate = false\n{LEAGUE}limits.move_ms = 900")
+    assert referee.json("update", "r.db", "--fresh")["hands"] == 3 * 2
+    assert [len(hand["bots"]) for hand in referee.export("r.db")[len(hands) :]] == [3] * 6
+    assert referee.json("table", "r.db", "--round=1") == first
+    assert "Verified 18 hands" in referee("verify", "r.db").stdout
+    assert nothing_to_do(referee)
+
+
 def test_flags_of_the_first_run_still_hold_and_a_duel_cannot_go_on(referee):
     bots = ["sample:dump", "sample:keeper", "--series=1", "--rules=mau-mau"]
     referee("run", *bots, "--out=r.db")

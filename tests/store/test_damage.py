@@ -16,7 +16,7 @@ from tests.support import ROOT
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
-def altered(folder, script, version=2):
+def altered(folder, script, version=3):
     path = shutil.copy(FIXTURES / f"format-{version}.db", folder / "r.db")
     with closing(sqlite3.connect(path)) as database:
         database.executescript(script)
@@ -94,7 +94,11 @@ def test_verify_exits_with_1_when_it_finds_something(referee):
         ("PRAGMA user_version = 99", "written by a newer referee"),
         ("PRAGMA application_id = 0", "not a results file"),
         ("DROP TABLE rounds", "damaged"),
-        ("UPDATE rounds SET plan = json_set(plan, '$.tables[0][2][0]', 9)", "damaged"),
+        ("UPDATE tables SET entries = '[9,1,2]'", "damaged"),
+        ("UPDATE tables SET entries = '{'", "damaged"),
+        ("UPDATE fixtures SET series = 'x'", "damaged"),
+        ("DELETE FROM lineups", "damaged"),
+        ("DELETE FROM lists", "damaged"),
         ("UPDATE rounds SET plan = json_set(plan, '$.rules.decks', 0)", "damaged"),
     ],
 )
@@ -106,11 +110,19 @@ def test_a_file_that_cannot_be_used_is_refused_unharmed(tmp_path, script, messag
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 
 
-@pytest.mark.parametrize("script", ["DROP TABLE run", "UPDATE run SET plan = '{}'"])
-def test_a_damaged_file_of_format_1_is_refused(tmp_path, script):
+@pytest.mark.parametrize(
+    ("version", "script"),
+    [
+        (1, "DROP TABLE run"),
+        (1, "UPDATE run SET plan = '{}'"),
+        (2, "DROP TABLE rounds"),
+        (2, "UPDATE rounds SET plan = json_set(plan, '$.tables[0][2][0]', 9)"),
+    ],
+)
+def test_a_damaged_file_of_an_earlier_format_is_refused(tmp_path, version, script):
     with (
         pytest.raises(BadInput, match=r"r\.db: damaged"),
-        open_results(altered(tmp_path, script, 1)),
+        open_results(altered(tmp_path, script, version)),
     ):
         pass
 

@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import sqlite3
@@ -11,6 +12,7 @@ from referee.analysis.hands.export import lines
 from referee.analysis.verify import verify
 from referee.display.terminal import faults, league
 from referee.store import schema
+from referee.store.inbox import Inbox
 from referee.store.reader import open_results
 from tests.support import COMMAND, ROOT, as_released, digest_of_hands, require_programs
 
@@ -20,14 +22,14 @@ RESUMED_BY_THE_FIRST_RELEASE = "b8e89c9cc2070ca2"
 KILLED_AT = """
 import os, sys
 from referee.cli import main
-from referee.store import format1
+from referee.store import upgrading
 
-def migrate(database, real=format1.migrate):
+def migrate(database, version, real=upgrading.migrate):
     database.execute("PRAGMA cache_size = 1")
     database.set_trace_callback(lambda sql: sql.startswith(sys.argv[1]) and os.kill(os.getpid(), 9))
-    real(database)
+    real(database, version)
 
-format1.migrate = migrate
+upgrading.migrate = migrate
 main(["resume", "r.db"])
 """
 
@@ -75,5 +77,31 @@ def test_format_1_resumes_to_the_same_hands_even_after_a_kill_in_its_migration(r
     assert format_of(path) == 1
     assert referee.json("resume", "r.db")["complete"]
     assert digest_of_hands(referee.export("r.db")) == RESUMED_BY_THE_FIRST_RELEASE
-    assert (format_of(path), list(referee.folder.iterdir())) == (2, [path])
+    assert (format_of(path), list(referee.folder.iterdir())) == (schema.VERSION, [path])
     referee("verify", "r.db")
+
+
+def test_a_site_of_format_2_opens_whole_and_goes_on(referee):
+    """Its second round was cut short, and its third is unfinished."""
+    require_programs("bwrap")
+    shutil.unpack_archive(FIXTURES / "format-2-site.tar.gz", referee.folder)
+    expected = json.loads((referee.folder / "expected.json").read_text())
+
+    def is_as_released(number):
+        was, now = expected["tables"][number - 1], referee.json("table", "r.db", "--round", number)
+        both = zip(was.pop("standings"), now["standings"], strict=True)
+        return was.items() <= now.items() and all(a.items() <= b.items() for a, b in both)
+
+    assert (referee.export("r.db"), is_as_released(3)) == (expected["hands"], True)
+    assert format_of(referee.folder / "r.db") == 2
+    table = referee.json("update", "r.db")
+    assert (table["round"], table["complete"], table["hands"]) == (3, True, 6 * 4)
+    assert {bot["bot"]: bot["version"] for bot in table["standings"]}["bob"] == 1
+    assert (format_of(referee.folder / "r.db"), is_as_released(2)) == (schema.VERSION, True)
+    referee("verify", "r.db")
+    with open_results(referee.folder / "r.db") as results:
+        inbox = Inbox(results)
+    links = csv.DictReader((referee.folder / "links.csv").read_text().splitlines())
+    assert [inbox.holder_of(row["token"]).name for row in links] == ["ann", "bob"]
+    states = [one.state for name in ("ann", "bob") for one in inbox.submissions(name)]
+    assert states == ["accepted", "waiting", "rejected", "accepted"]

@@ -34,7 +34,7 @@ class Telling:
 
     def __init__(self, results: Results, luck: Luck | None = None) -> None:
         self.results, self.luck = results, luck
-        self.planned: int | None = results.plan.match_count
+        self.planned: int | None = results.progress[1]
         self.settings: dict[str, Any] = {}  # the design's own
         self._summaries: Callable[[], Iterable[Summary]] = results.summaries
 

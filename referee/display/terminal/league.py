@@ -87,7 +87,7 @@ def notes(telling: Telling, league: League, key: str = "") -> list[str]:
     results, plan, lines = telling.results, league.plan, []
     if not results.complete:
         of = "" if telling.planned is None else f" of {telling.planned:,}"
-        lines.append(f"UNFINISHED: {results.round.stored:,}{of} matches played.")
+        lines.append(f"UNFINISHED: {results.progress[0]:,}{of} matches played.")
     if verdict := telling.verdict():
         lines += verdict.sentences
     if plan.settling and results.complete:

@@ -6,8 +6,7 @@ from referee.jobs.update import Preview
 
 
 def show(preview: Preview, style: str) -> str:
-    news, plan, hands = preview
-    tables = len(plan.fixtures) if plan else 0
+    news, plan, hands, tables = preview
     fields = {"round": plan and plan.round, "tables": tables, "hands": hands}
     if style == "json":
         return as_json(fields | {"news": news})

@@ -1,9 +1,10 @@
 """What every job that plays a round does: play and store what is missing."""
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -70,7 +71,7 @@ def workers_for(
 
 
 def play_round(context: Context, output: Writer, workers: Workers, bots: dict[int, Bot]) -> None:
-    """Plays what the latest round lacks. `bots` is its lineup, by entry, ready to start."""
+    """Plays what the rounds in play lack. `bots` is those who are to play, ready to start."""
     if context.cluster is None and (notice := clock_notice()):
         context.watcher.notice(notice)
     playing = _Round(context, output, bots)
@@ -102,15 +103,20 @@ class _Round:
     def play(self, workers: Workers) -> None:
         plan, bots, watcher = self._plan, self._bots, self._context.watcher
         with open_results(self._context.path) as results:
-            done, luck = set(results.match_ids()), None
-            matches = partial(self._context.order, workers, jobs_for(plan, bots, done))
+            luck, unplayed = None, results.unplayed()
+            # An earlier round's seed and series hold, but its folders may have moved since.
+            jobs = chain.from_iterable(
+                jobs_for(replace(left.plan, sandbox=plan.sandbox), bots, left.wants)
+                for left in unplayed
+            )
+            matches = partial(workers, jobs)
             if plan.design.needs_luck:
                 from referee.jobs.luck import all_weighed, luck_of
 
                 luck = luck_of(results, self._context)
                 matches = partial(all_weighed, plan, matches())
             judge = judge_of(results, luck)
-            watcher.stage("Playing", judge.planned, results.round.stored)
+            watcher.stage("Playing", judge.planned, results.progress[0])
         for played in () if judge.over else matches():
             if batch := judge.take(played):
                 self._output.store(batch)
@@ -161,12 +167,12 @@ class _Round:
 
 
 def jobs_for(
-    plan: Plan, bots: dict[int, Bot], done: Container[int] = ()
+    plan: Plan, bots: dict[int, Bot], wanted: Callable[[MatchRecord], bool] = bool
 ) -> Iterator[list[MatchJob]]:
-    """The round's matches, less those that are done, in runs for the workers."""
+    """The round's matches, in runs for the workers."""
     keeping = plan.reuse and most_kept() and any(bot.reuse for bot in bots.values())
     for run in runs(plan, most_kept()) if keeping else ([one] for one in plan.matches()):
-        yield [job_for(plan, match, bots) for match in run if match.id not in done]
+        yield [job_for(plan, match, bots) for match in run if wanted(match)]
 
 
 def job_for(plan: Plan, match: MatchRecord, bots: dict[int, Bot]) -> MatchJob:

@@ -26,15 +26,6 @@ _JSON += ["turned_away", "settled", "settled_by"]
 _MATCHES_A_TABLE = 6
 
 
-class Stint(NamedTuple):
-    """Some rounds that an entry played in one version."""
-
-    version: int
-    first: int
-    last: int
-    started: str
-
-
 class Meeting(NamedTuple):
     """One table of a bot's: the others there, and some matches, each with the bot's total first."""
 
@@ -46,7 +37,7 @@ class Visitors:
     def __init__(self, results: Results, summaries: list[Summary], *, final: bool) -> None:
         """`results` must be open. Unless `final`, more entries may yet come."""
         gate = Gate(results, PUBLIC)
-        self._watchable, self._lineups = gate.watchable(summaries), results.lineups()
+        self._watchable, self._stints = gate.watchable(summaries), results.stints()
         self._final, self._results = final, copy(results)
         self._secret = gate.seed is None
         self._results.plan = replace(public_plan(results.plan), seed=gate.seed or "")
@@ -109,7 +100,7 @@ class Visitors:
             standing=bot,
             bots=len(league.bots),
             unfinished=not self._results.complete,
-            stints=self._stints(entry)[::-1],
+            stints=[one for one in reversed(self._stints) if one.entry == entry],
             opponents=pairs.opponents(league, met, self._axis, [bot]) if bot and met else None,
             meetings=self._meetings(entry),
         )
@@ -124,18 +115,6 @@ class Visitors:
     @cached_property
     def _pairs(self) -> list[Pair]:
         return pairs.both_ways(self.league)
-
-    def _stints(self, entry: int) -> list[Stint]:
-        stints: list[Stint] = []
-        for number, lineup in self._lineups.items():
-            if entry not in lineup:
-                continue
-            if stints and (stints[-1].version, stints[-1].last) == (lineup[entry], number - 1):
-                stints[-1] = stints[-1]._replace(last=number)
-            else:
-                started = self._results.rounds[number].started
-                stints.append(Stint(lineup[entry], number, number, started))
-        return stints
 
     def _meetings(self, entry: int) -> list[Meeting]:
         """In the order of the table."""
