@@ -15,6 +15,7 @@ class Measured(NamedTuple):
     seconds: float
     megabytes: float  # the most that any one of its processes held
     output: bytes  # its start, if there is a lot
+    cpu_seconds: float  # of it and of every process that it waited for
 
 
 def timed(command, folder, cores=None):
@@ -29,4 +30,5 @@ def timed(command, folder, cores=None):
         process.returncode = status
         assert status == 0, command
         output.seek(0)
-        return Measured(seconds, usage.ru_maxrss / 1024, output.read(1_000_000))
+        cpu = usage.ru_utime + usage.ru_stime
+        return Measured(seconds, usage.ru_maxrss / 1024, output.read(1_000_000), cpu)

@@ -86,6 +86,7 @@ def test_a_rivals_fault_in_a_shared_hand_is_told_by_its_kind_alone(tmp_path):
 
 def test_feedback_holds_no_card_that_is_still_to_be_played(referee, league, tmp_path):
     alter(league, "UPDATE rounds SET complete = 0 WHERE number = 2")
+    alter(league, "UPDATE fixtures SET unplayed = 1 WHERE round = 2")
     second_seatings = "SELECT match FROM seatings WHERE round = 2 AND seating = 1"
     alter(league, f"DELETE FROM matches WHERE id IN ({second_seatings})")
     alter(league, "DELETE FROM seatings WHERE match NOT IN (SELECT id FROM matches)")
