@@ -150,3 +150,14 @@ def test_under_new_limits_an_upload_is_started_again_but_not_built(league):
     league.referee.write("t.toml", LEAGUE + "limits.move_ms = 500")
     assert league.play(fresh=True) == (1, True)
     assert league.work() == ["start"] * 3
+
+
+@pytest.mark.slow
+def test_each_entrants_latest_accepted_upload_is_the_one_that_plays(league):
+    inbox = league.inbox
+    for name in ("cy", "ann", "cy", "bob", "ann", "cy"):
+        inbox.add(name, "bot.py", io.BytesIO(b"x"))
+    for one in inbox.waiting()[:3]:
+        inbox.accept(one)
+    inbox.reject(inbox.waiting()[-1], "no")
+    assert [(one.name, one.id) for one in inbox.playing()] == [("ann", 2), ("cy", 3)]
