@@ -23,6 +23,8 @@ PAGES = [*SOURCE.glob("display/pages/**/*.py"), *SOURCE.glob("site/pages/**/*.py
 PAGES += [SOURCE / "display/terminal/review.py"]
 READERS = {"hand", "hands", "series_hands", "faults", "log", "logs", "matches_logged"}
 GUARDED = tuple(f"referee.analysis.{name}" for name in ("hands", "secrecy", "luck.weighing"))
+# The `hand` of an ink is some cards drawn, and that of a snapshot is a finished page.
+MAY_BE_ASKED = r"gate$|^Gate\(|^ink$|^snapshot$"
 HARMLESS = {"FaultTally", "Incident", "Frame", "Swing", "series_searched"}
 
 
@@ -36,7 +38,7 @@ def test_no_page_reads_around_the_gate():
             if isinstance(node, ast.Attribute) and (
                 node.attr == "seed" or (node.attr in READERS and node in called)
             ):
-                assert re.search(r"gate$|^Gate\(|^ink$", ast.unparse(node.value)), (
+                assert re.search(MAY_BE_ASKED, ast.unparse(node.value)), (
                     path,
                     node.lineno,
                 )
