@@ -118,4 +118,5 @@ def test_a_gauntlets_old_hands_are_secret_until_a_new_candidate_has_played_them(
     alter(path, f"DELETE FROM matches WHERE id = ({last})")
     alter(path, f"DELETE FROM seatings WHERE match = ({last})")
     alter(path, "UPDATE rounds SET complete = 0 WHERE number = 2")
+    alter(path, "UPDATE fixtures SET unplayed = 1 WHERE round = 2")
     assert shown() == set()
