@@ -60,7 +60,7 @@ class Gate:
 
     def why_hidden(self, match: MatchRecord) -> str | None:
         """Why its cards may not be seen, if they may not."""
-        if self._results.plan.design.keeps_deals and self._viewer.role != "organiser":
+        if self._results.plan.design.keeps_deals and self._viewer.role == "public":
             return "a gauntlet's deals stay in use for later candidates"
         if self._in_use.dealt_in(match):
             return "another seating has still to play its deal"

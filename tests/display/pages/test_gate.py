@@ -6,7 +6,7 @@ import zlib
 from contextlib import closing
 from sqlite3 import connect
 
-from referee.analysis.gate import ORGANISER, Gate
+from referee.analysis.gate import ORGANISER, PUBLIC, Gate
 from referee.display.pages import feedback, page
 from referee.schedule.designs import Gauntlet
 from referee.store.reader import open_results
@@ -92,13 +92,14 @@ def test_no_page_tells_of_a_secret_deal_or_quotes_a_bot_that_has_seen_one(refere
     assert not any("seed-1" in text or "Hand 2.0.0," in text for text in (report, *pages.values()))
 
 
-def test_only_the_organiser_sees_the_hands_of_a_gauntlet(tmp_path):
+def test_the_public_sees_no_hands_of_a_gauntlet(tmp_path):
     design = Gauntlet((2, 3), field=(2,), field_names=("c",))
     with open_results(talkative(tmp_path / "r.db", design=design)) as results:
         report, own = page.render(results, []), feedback.render(results, "a")
+        assert not Gate(results, PUBLIC).watchable(results.summaries())
     assert embedded(report)
-    assert (embedded(own), marks("LOG", own), marks("SAID", own)) == (set(), set(), set())
-    assert "withheld while their deals are still to be played" in words(own)
+    assert embedded(own)
+    assert marks("LOG", own)
     assert "seed-1" not in report + own
 
 
