@@ -7,7 +7,6 @@ from math import inf
 
 import trio
 
-from referee.entries import folders
 from referee.errors import CannotContinue
 from referee.host import cores
 from referee.site.supervisor import ChildPipes, Supervisor, discard_output
@@ -60,7 +59,6 @@ class Background:
 
     async def _check_uploads(self) -> None:
         """One at a time for each entrant, oldest first, so a slow build holds up only its own."""
-        await trio.to_thread.run_sync(folders.remove, self._inbox.folder / "checks")
         async with trio.open_nursery() as tasks:
             while True:
                 change, patience = self._next_change, inf

@@ -110,4 +110,3 @@ def test_neither_a_bottomless_build_nor_a_clash_of_names_stops_the_league(refere
         assert "nested past the limit" in site.hand_in(deep, zipped(files), "a.zip")["reason"]
         site.hand_in(carol, bot("print()"))
         site.wait_for("carol", 2)
-    assert not list(referee.folder.glob(".r.db.referee/*/checks/*"))
