@@ -1,11 +1,11 @@
 """How each candidate of a gauntlet did: against the first one named, and against the field."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple, SupportsFloat
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, SupportsFloat
 
-from referee.analysis.standings import League, Standing
-from referee.analysis.stats.observations import observe
+from referee.analysis.standings import League, Pair, Standing
+from referee.analysis.stats.observations import Observation, observe
 from referee.analysis.stats.spread import Error, Spread
 from referee.schedule.measures import within
 from referee.store.records import Summary
@@ -23,10 +23,31 @@ class Estimate(NamedTuple):
         """0 unless it is surely one or the other."""
         return ((self.low or 0) > 0) - ((self.high or 0) < 0)
 
+    @property
+    def verdict(self) -> Literal["better", "worse", "unsure", "early"]:
+        if self.low is None:
+            return "early"
+        return "better" if self.sign > 0 else "worse" if self.sign < 0 else "unsure"
+
 
 class Mark(NamedTuple):
     gap: Estimate
     advantage: Estimate
+
+
+class FieldGaps:
+    """Each candidate against each bot of the field, at the candidate's own tables."""
+
+    def __init__(self, league: League, summaries: Iterable[Summary]) -> None:
+        self._league, self._spread = league, Spread(league.measure.step)
+        for table, seen in _by_table(league, summaries):
+            self._spread.add(table, seen)
+
+    def of(self, candidate: int, field: Iterable[int]) -> list[Pair]:
+        league = self._league
+        unit = league.measure.unit * league.plan.rules.players
+        pairs = (league.pair_in(self._spread, unit, candidate, other) for other in field)
+        return [pair for pair in pairs if pair]
 
 
 def marks(league: League, summaries: Iterable[Summary]) -> dict[int, Mark]:
@@ -43,7 +64,7 @@ def marks(league: League, summaries: Iterable[Summary]) -> dict[int, Mark]:
 
 
 def _gap(league: League, bot: Standing, first: Standing) -> Estimate:
-    """They had the same cards against the same field, so most of the luck cancels."""
+    """They had the same cards against the same field, so most of the chance cancels."""
     if bot.mean is None or first.mean is None:
         return Estimate()
     if bot is first:
@@ -56,16 +77,22 @@ def _leads(league: League, summaries: Iterable[Summary]) -> Spread:
     """Each candidate's points over each other seat's at its own tables, summed."""
     size, leads = league.plan.rules.players, Spread(league.measure.step)
     candidates = {bot.entry for bot in league.bots}
+    for table, seen in _by_table(league, summaries):
+        for entry in candidates.intersection(seen):
+            leads.add(table, {entry: size * seen[entry] - sum(seen.values())})
+    return leads
+
+
+def _by_table(league: League, summaries: Iterable[Summary]) -> Iterator[tuple[int, Observation]]:
+    """The league's own observations join the tables that share deals. These keep them apart."""
     waiting: dict[tuple[int, int], list[Summary]] = defaultdict(list)
     for summary in summaries:
         match = summary.match
         block = waiting[match.table, match.block]
         block.append(summary)
-        if len(block) == size:
+        if len(block) == league.plan.rules.players:
             for seen in observe(league.measure, waiting.pop((match.table, match.block))):
-                for entry in candidates.intersection(seen):
-                    leads.add(match.table, {entry: size * seen[entry] - sum(seen.values())})
-    return leads
+                yield match.table, seen
 
 
 def _estimate(

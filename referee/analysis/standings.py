@@ -1,4 +1,4 @@
-"""The league table and its uncertainty, from match summaries alone."""
+"""The standings and their uncertainty, from match summaries alone."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -50,6 +50,11 @@ class Pair(NamedTuple):
     @property
     def settled(self) -> bool:
         return self.low is not None and self.high is not None and self.low * self.high > 0
+
+    @property
+    def sign(self) -> int:
+        """1 if `bot` is surely ahead, -1 if it is surely behind, and else 0."""
+        return (1 if self.advantage > 0 else -1) if self.settled else 0
 
     def swapped(self) -> "Pair":
         low, high = (None if end is None else 0 - end for end in (self.high, self.low))
@@ -148,20 +153,36 @@ class League(Tally):
         return cls(results.plan, results.names, results.summaries())
 
     def pairs(self) -> list[Pair]:
-        """Each pair that has met, the higher in the table first, in the table's order."""
+        """Each pair that has met, the higher in the standings first, in their order."""
         row = {bot.entry: row for row, bot in enumerate(self.standings)}
-        pairs = []
-        for one, other in filter(set(row).issuperset, self.spread.pairs()):
-            series, gap, error = self.spread.shared_gap(one, other)
-            gap = self.measure.sign * gap / self.unit + 0.0  # adding turns -0.0 into 0.0
-            low = high = None
-            if error:
-                low, high = within(
-                    self.measure.gap_range, gap, self.bounds.radius(error) / self.unit
-                )
-            pair = Pair(self.by_entry[one], self.by_entry[other], series, gap, low, high)
-            pairs.append(pair if row[one] < row[other] else pair.swapped())
-        return sorted(pairs, key=lambda pair: (row[pair.bot.entry], row[pair.other.entry]))
+        met = (
+            sorted(pair, key=row.__getitem__)
+            for pair in self.spread.pairs()
+            if row.keys() >= {*pair}
+        )
+        pairs = (self.pair(one, other) for one, other in met)
+        return sorted(filter(None, pairs), key=lambda p: (row[p.bot.entry], row[p.other.entry]))
+
+    def pairs_of(self, entry: int) -> list[Pair]:
+        """One bot's alone, from its side."""
+        others = (bot.entry for bot in self.standings if bot.entry != entry)
+        return [pair for other in others if (pair := self.pair(entry, other))]
+
+    def pair(self, one: int, other: int) -> Pair | None:
+        return self.pair_in(self.spread, self.unit, one, other)
+
+    def pair_in(self, spread: Spread, unit: int, one: int, other: int) -> Pair | None:
+        """By any sums of these bots' results, in which `unit` points make a mean of 1."""
+        first, second = sorted((one, other))
+        if not spread.have_met(first, second):
+            return None
+        series, gap, error = spread.shared_gap(first, second)
+        gap = self.measure.sign * gap / unit + 0.0  # adding turns -0.0 into 0.0
+        low = high = None
+        if error:
+            low, high = within(self.measure.gap_range, gap, self.bounds.radius(error) / unit)
+        pair = Pair(self.by_entry[first], self.by_entry[second], series, gap, low, high)
+        return pair if one == first else pair.swapped()
 
     def gap(self, one: Standing, other: Standing) -> tuple[float, Error] | None:
         """Between two means, in points, if there is enough to judge it by."""

@@ -10,7 +10,7 @@ from referee.cli.running import weigh
 from referee.errors import BadInput
 
 
-@click.command(short_help="Print the league table, the pairs or the faults.")
+@click.command(short_help="Print the standings, the pairs or the faults.")
 @options.results
 @click.option(
     "--view",

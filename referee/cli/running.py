@@ -64,8 +64,9 @@ def show(
 ) -> None:
     from msgspec.structs import replace
 
-    from referee.display.terminal import league
-    from referee.display.terminal.designs import telling_of
+    from referee.analysis.findings import findings_of
+    from referee.analysis.findings.duel import DuelFindings
+    from referee.display.terminal import duel, league
     from referee.display.text import plain
     from referee.store.reader import open_results
 
@@ -73,7 +74,8 @@ def show(
         if settling and results.plan.settling != settling:  # there was nothing to play for it
             results.plan = replace(results.plan, settling=settling, sequential=True)
         luck = weigh(results, lucky or results.plan.design.needs_luck, jobs)
-        own = telling_of(results, luck).result(style)
+        findings = findings_of(results, luck)
+        own = duel.show(findings, style) if isinstance(findings, DuelFindings) else ""
         if own or style == "csv":  # these have no other place for it
             print(f"Results: {plain(path)}", file=sys.stderr)
         print(own or league.show(results, style, luck), end="")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from referee.entries.references import find_bots
 from referee.errors import BadInput
 from referee.schedule.designs import Gauntlet
+from referee.schedule.naming import gauntlet_name
 from referee.schedule.tournament_file import Draft, read_draft, read_settings
 
 
@@ -26,6 +27,5 @@ def draft_gauntlet(
     references = [*candidates, *against, *islice(cycle(against), lacking)]
     settings, _, entries = read_draft(None, flags | {"bots": references})
     design = Gauntlet(against=(len(candidates), len(references)))
-    names = [bot.name for bot in field.bots]
-    name = f"Gauntlet against {', '.join(names) if len(names) <= 3 else f'{len(names)} bots'}"
+    name = gauntlet_name([bot.name for bot in field.bots])
     return Draft(replace(settings, name=name), design, entries)

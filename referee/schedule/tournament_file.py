@@ -17,6 +17,7 @@ from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 from referee.schedule.designs import Design, RoundRobin
+from referee.schedule.naming import league_name
 from referee.schedule.settings import Settings
 from referee.schedule.tables import table_count
 from referee.toml_input import convert, lower_keys, read_toml
@@ -67,9 +68,8 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
     if (found := len(entries.bots) + len(entries.excluded)) < size:
         raise BadInput(f"{prefix}too few bots: {found} for a table of {size}")
     names = [bot.name for bot in entries.bots]
-    default_name = " v ".join(names) if 0 < len(names) <= 4 else f"League of {len(names)}"
     check_size(settings, len(names), str(source or "the command line"))
-    return Draft(replace(settings, name=settings.name or default_name), RoundRobin(), entries)
+    return Draft(replace(settings, name=settings.name or league_name(names)), RoundRobin(), entries)
 
 
 def read_settings(

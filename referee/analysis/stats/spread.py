@@ -114,6 +114,9 @@ class Spread:
     def pairs(self) -> list[tuple[int, int]]:
         return sorted(self._shared)
 
+    def have_met(self, one: int, other: int) -> bool:
+        return (min(one, other), max(one, other)) in self._shared
+
     def of_mean(self, bot: int) -> Error | None:
         parts = self._within(bot)
         return self._error(parts) if parts else self._across(bot)[1]

@@ -3,20 +3,17 @@
 from math import ceil, floor, log10
 from typing import Any
 
-from referee.analysis.history import history
-from referee.analysis.standings import League, Standing
+from referee.analysis.findings import Findings
+from referee.analysis.standings import Standing
 from referee.display.text import plain
-from referee.store.reader import Results
-
-_MOMENTS = 60
 
 
 class Axis:
     """Spans the bots' intervals. A bot whose faults put it far from the rest is left off it."""
 
-    def __init__(self, league: League) -> None:
-        self._percent = league.plan.measure.percent
-        played = [bot for bot in league.bots if bot.mean is not None]
+    def __init__(self, findings: Findings) -> None:
+        self._percent = findings.measure.percent
+        played = [bot for bot in findings.standings if bot.mean is not None]
         clean = [bot for bot in played if not bot.faults]
         low, high = _extent(clean if len(clean) > 1 else played)
         room = high - low
@@ -38,9 +35,9 @@ class Axis:
         return [(self.at(x), f"{x * 100:g}%" if self._percent else f"{x:g}") for x in values]
 
 
-def course(results: Results, league: League, axis: Axis) -> dict[str, Any]:
-    """What history.js draws. The bots are in the order of the table."""
-    plan, moments = league.plan, history(results, _MOMENTS)
+def course(findings: Findings, axis: Axis) -> dict[str, Any]:
+    """What history.js draws. The bots are in the order of the standings."""
+    plan, moments = findings.plan, findings.history
     usual = {bot.entry for bot in axis.bots}
     return {
         "measure": plan.measure.name,
@@ -53,7 +50,7 @@ def course(results: Results, league: League, axis: Axis) -> dict[str, Any]:
                 "onScale": bot.entry in usual,
                 "means": [_rounded(moment.means[bot.entry]) for moment in moments],
             }
-            for bot in league.standings
+            for bot in findings.standings
         ],
     }
 

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from msgspec.structs import asdict
 
-from referee.analysis.standings import League
+from referee.analysis.findings import findings_of
 from referee.display.pages.paths import PathHider
 from referee.display.pages.private import Entrants
 from referee.display.pages.templating import save, templates
@@ -69,7 +69,7 @@ def file_names(names: list[str]) -> dict[str, str]:
 
 def _pages(results: Results) -> tuple[list[str], Callable[[str], str]]:
     hide, summaries = PathHider(results), list(results.summaries())
-    entrants = Entrants(results, hide, summaries, League(results.plan, results.names, summaries))
+    entrants = Entrants(results, hide, summaries, findings_of(results, summaries=summaries))
     template = templates(results, hide).get_template("own.html")
     return entrants.names, lambda name: template.render(asdict(entrants.view(name)))
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from referee.analysis.findings import Findings
 from referee.analysis.gate import Gate
 from referee.analysis.hands.faults import Incident
 from referee.analysis.hands.highlights import Swing, series_searched
@@ -11,7 +12,6 @@ from referee.analysis.standings import League
 from referee.display.faces import faces_for
 from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.pages.paths import PathHider
-from referee.display.terminal.designs import Telling
 from referee.display.text import count, plain
 from referee.game.faults import Fault
 from referee.game.rules import Rules
@@ -74,10 +74,8 @@ class Library:
         self._luck, self._rules = luck, rules or results.plan.rules
         self._ink = Ink(symbols=True, colour=False, faces=faces_for(self._rules))
 
-    def add_league(
-        self, telling: Telling, league: League, faults: list[Incident], asked: list[HandId]
-    ) -> None:
-        contenders = telling.contenders(league)
+    def add_league(self, findings: Findings, faults: list[Incident], asked: list[HandId]) -> None:
+        league, contenders = findings.league, findings.contenders
         self._shelve_asked(asked)
         if len(league.bots) > 2:
             first, second, *_ = contenders

@@ -1,10 +1,13 @@
 """Head to head: the heat map of every pair, and one bot's list of opponents."""
 
 from collections.abc import Iterable
+from itertools import combinations
 from math import ceil
 from typing import Any, NamedTuple
 
-from referee.analysis.standings import League, Pair, Standing
+from referee.analysis.findings import Findings
+from referee.analysis.findings.duel import DuelFindings
+from referee.analysis.standings import Pair, Standing
 from referee.display.pages.charts import Axis
 from referee.display.text import count, plain
 
@@ -23,14 +26,14 @@ class HeatMap(NamedTuple):
     cells: dict[tuple[int, int], Cell]  # by the entries of the row's bot and the column's
 
 
-def both_ways(league: League) -> list[Pair]:
-    return [way for pair in league.pairs() for way in (pair, pair.swapped())]
-
-
-def heat_map(league: League, pairs: list[Pair], axis: Axis) -> HeatMap:
-    measure, bots = league.plan.measure, league.standings[:MAPPED_BOTS]
-    mapped, usual = {bot.entry for bot in bots}, {bot.entry for bot in axis.bots}
-    pairs = [pair for pair in pairs if {pair.bot.entry, pair.other.entry} <= mapped]
+def heat_map(findings: Findings, axis: Axis) -> HeatMap:
+    """A duel has no cells, since its one gap is its verdict."""
+    measure, bots = findings.measure, findings.standings[:MAPPED_BOTS]
+    if isinstance(findings, DuelFindings):
+        return HeatMap(bots, {})
+    usual = {bot.entry for bot in axis.bots}
+    met = (findings.compared.pair(one.entry, other.entry) for one, other in combinations(bots, 2))
+    pairs = [way for pair in met if pair for way in (pair, pair.swapped())]
     scaled = [pair for pair in pairs if {pair.bot.entry, pair.other.entry} <= usual] or pairs
     # Scaled by the very widest gap, a large league would be pale all over.
     gaps = sorted(abs(pair.advantage) for pair in scaled if pair.advantage) or [1]
@@ -46,16 +49,15 @@ def heat_map(league: League, pairs: list[Pair], axis: Axis) -> HeatMap:
     return HeatMap(bots, {(pair.bot.entry, pair.other.entry): cell(pair) for pair in pairs})
 
 
-def opponents(
-    league: League, pairs: list[Pair], axis: Axis, bots: Iterable[Standing]
-) -> dict[str, Any]:
-    """What opponents.js lists for each of these bots, in the order of the table."""
-    measure, usual = league.plan.measure, {bot.entry for bot in axis.bots}
-    place = {bot.entry: place for place, bot in enumerate(league.standings)}
-    met: dict[int, list[Pair]] = {bot.entry: [] for bot in bots}
-    for pair in sorted(pairs, key=lambda pair: place[pair.other.entry]):
-        if pair.bot.entry in met:
-            met[pair.bot.entry].append(pair)
+def opponents(findings: Findings, axis: Axis, bots: Iterable[Standing]) -> dict[str, Any] | None:
+    """What opponents.js lists for each of these bots, unless none of them has any."""
+    met = {bot.entry: findings.opponents_of(bot.entry) for bot in bots}
+    if not any(met.values()):
+        return None
+    measure, usual = findings.measure, {bot.entry for bot in axis.bots}
+    ranks: dict[int, int | str] = {bot.entry: bot.rank for bot in findings.standings}
+    ranks |= {entry: "field" for entry in findings.plan.lineup if entry not in ranks}
+    place = {entry: place for place, entry in enumerate(ranks)}
 
     def rows(own: list[Pair]) -> list[list[Any]]:
         scaled = [pair for pair in own if pair.other.entry in usual] or own
@@ -75,7 +77,7 @@ def opponents(
         ]
 
     return {
-        "bots": [[bot.entry, bot.rank, plain(bot.bot)] for bot in league.standings],
+        "bots": [[entry, rank, plain(findings.names[entry])] for entry, rank in ranks.items()],
         "met": {entry: rows(own) for entry, own in met.items()},
     }
 

@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
+from referee.analysis.findings import Findings
 from referee.analysis.gate import PUBLIC, Gate
 from referee.analysis.hands.faults import FaultTally, Incident
-from referee.analysis.standings import League, Standing
+from referee.analysis.standings import Standing
+from referee.display import verdicts
 from referee.display.pages import charts, pairs
 from referee.display.pages.hands import Library, Shelf
 from referee.display.pages.paths import PathHider
-from referee.display.terminal.designs import telling_of
-from referee.display.terminal.league import notes
+from referee.display.verdicts.notes import notes
+from referee.display.verdicts.phrases import EntryVerdict
 from referee.entries.manifest import Excluded
 from referee.errors import BadInput, unknown
 from referee.game.rules import Rules
@@ -41,7 +43,6 @@ class Common(NamedTuple):
     rules: Rules
     limits: Limits
     measure: Measure
-    bots: int
     started: str
     has_moves: bool  # whether there are earlier ranks to compare with
     unfinished: bool
@@ -55,6 +56,7 @@ class Private(Struct, frozen=True):
     excluded: list[Excluded]
     turned_away: list[Excluded]
     standing: Standing | None = None
+    placing: EntryVerdict | None = None
     opponents: dict[str, Any] | None = None
     kinds: Counter[str] = field(default_factory=Counter)
     faults: list[Incident] = field(default_factory=list)
@@ -68,13 +70,11 @@ class Entrants:
     """The league is read once, however many of them get a page."""
 
     def __init__(
-        self, results: Results, hide: PathHider, summaries: list[Summary], league: League
+        self, results: Results, hide: PathHider, summaries: list[Summary], findings: Findings
     ) -> None:
-        self._results, self._hide, self._league, plan = results, hide, league, results.plan
-        self._axis, self._pairs = charts.Axis(league), defaultdict(list)
-        for pair in pairs.both_ways(league):
-            self._pairs[pair.bot.entry].append(pair)
-        self._playing = {bot.bot: bot for bot in league.standings}
+        self._results, self._hide, self._findings, plan = results, hide, findings, results.plan
+        self._axis = charts.Axis(findings)
+        self._playing = {bot.bot: bot for bot in findings.league.standings}
         self._gate, self._matches = Gate(results, PUBLIC), defaultdict(list)
         self._setbacks = self._gate.setbacks(summaries)
         for summary in summaries:
@@ -84,12 +84,11 @@ class Entrants:
             plan.rules,
             plan.limits,
             plan.measure,
-            len(league.bots),
             results.round.started,
             bool(plan.previous_ranks),
             plan.round in results.rounds_in_play,
             bool(results.rounds_in_play) or plan.design.keeps_deals,
-            notes(telling_of(results), league),
+            notes(findings),
         )
         refused = (gone.bot for gone in (*plan.turned_away, *plan.excluded))
         self.names = list(dict.fromkeys([*self._playing, *refused]))
@@ -110,14 +109,14 @@ class Entrants:
         logged = gate.logged(bot.entry, self._matches[bot.entry])
         faulty = {one.hand.match for one in examples}
         telling = sorted(logged, key=lambda match: (match.id not in faulty, -match.id))[:_LOGS]
-        met = self._pairs[bot.entry]
         return Private(
             name,
             self._common,
             excluded=[],
             turned_away=turned_away,
-            standing=bot,
-            opponents=pairs.opponents(self._league, met, self._axis, [bot]) if met else None,
+            standing=self._findings.standing_of(bot.entry) or bot,
+            placing=verdicts.of_entry(self._findings, bot.entry),
+            opponents=pairs.opponents(self._findings, self._axis, [bot]),
             kinds=kinds,
             faults=examples,
             logs=[

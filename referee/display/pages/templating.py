@@ -16,8 +16,9 @@ from referee.display.faces import faces_for
 from referee.display.pages import names
 from referee.display.pages.paths import PathHider
 from referee.display.terminal.faults import evidence, replay_command
-from referee.display.terminal.league import movement, rank_range, title
+from referee.display.terminal.league import movement, rank_range
 from referee.display.text import command, count, plain, plain_lines
+from referee.display.verdicts.phrases import title
 from referee.errors import BadInput
 from referee.game.rules import Rules
 from referee.store.reader import Results
@@ -78,7 +79,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "cards_of": _cards,
         "command": command,
         "cuts": names.cuts(map(plain, results.names.values())),
-        "event": title(results.plan),
+        "event": title(results),
         "policy": f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,

@@ -7,8 +7,8 @@ from referee.analysis.audit.agreement import ALIKE, LEAST_POSITIONS
 from referee.analysis.audit.evidence import Audit, audit
 from referee.analysis.audit.lopsided import LEAST_WITNESSES, Balance, PlayScore
 from referee.display.terminal.grid import Grid, as_csv, as_json
-from referee.display.terminal.league import title
 from referee.display.text import count
+from referee.display.verdicts.phrases import title
 from referee.store.reader import Results
 
 _FIELDS = ["finding", "bot", "other", "same_files", "agreement", "positions", "sample"]
@@ -30,7 +30,7 @@ def show(results: Results, style: str) -> str:
     if found.unchanged:
         untouched = [[names[entry], sample] for entry, sample in found.unchanged.items()]
         grids.insert(1, Grid(["bot", "sample"], untouched, {0, 1}, "Untouched kits and samples"))
-    grids[0].title = f"{title(results.plan)}: entries that look alike"
+    grids[0].title = f"{title(results)}: entries that look alike"
     if not results.complete:
         grids[-1].notes.append("This round is unfinished, so some evidence is still to come.")
     return "\n".join(grid.render(style) for grid in grids)

@@ -6,6 +6,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+from referee.analysis.findings.naming import name_of
 from referee.analysis.hands import faults
 from referee.analysis.hands.faults import Incident
 from referee.display.terminal.grid import Grid, as_csv, as_json
@@ -35,7 +36,7 @@ def show(results: Results, style: str, only: str | None) -> str:
         [bot, str(kinds.total()), ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())]
         for bot, (kinds, _) in records.items()
     ]
-    grid = Grid(["bot", "faults", "kinds"], totals, {0, 2}, f"{results.plan.name}: faults")
+    grid = Grid(["bot", "faults", "kinds"], totals, {0, 2}, f"{name_of(results)}: faults")
     if not records:
         grid.notes = ["There were no faults."]
         return grid.render(style)

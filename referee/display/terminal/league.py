@@ -1,73 +1,51 @@
-"""The league table."""
+"""The standings of any design, in each format."""
 
 from typing import Any
 
 from msgspec.structs import asdict
 
+from referee.analysis.findings import Findings, findings_of
+from referee.analysis.findings.duel import DuelFindings
+from referee.analysis.findings.gauntlet import GauntletFindings
 from referee.analysis.luck.adjusted import Luck
-from referee.analysis.settling import places
-from referee.analysis.standings import League, Standing
-from referee.display.rules import in_brief
-from referee.display.terminal.designs import Telling, telling_of
-from referee.display.terminal.grid import Grid, as_csv, as_json
-from referee.display.terminal.luck import notes as luck_notes
-from referee.display.text import command, count, listed
-from referee.entries.manifest import Excluded
-from referee.schedule.plan import Plan, Settling
+from referee.analysis.standings import Standing
+from referee.display import verdicts
+from referee.display.terminal import duel, gauntlet
+from referee.display.terminal.grid import Grid, as_csv, as_json, radius
+from referee.display.text import command, count
+from referee.display.verdicts.duel import sentences
+from referee.display.verdicts.notes import notes, refusals
+from referee.display.verdicts.phrases import title
 from referee.store.reader import Results
 
 _FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]
 _FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
 _SKIPPED = 5
+_MAKE_ROOM_FOR_LUCK = {"total", "hands\nwon", "series\nW-D-L"}
 
 
 def show(results: Results, style: str, luck: Luck | None = None) -> str:
-    telling = telling_of(results, luck)
-    league = telling.league
+    findings, plan = findings_of(results, luck), results.plan
     if style == "json":
-        return as_json(whole(telling))
+        return as_json(whole(findings))
     if style == "csv":
-        rows = telling.csv_rows([_flat(bot) | telling.fields(bot) for bot in league.standings])
+        rows = [_flat(row) for row in _rows(findings)]
+        if isinstance(findings, GauntletFindings):
+            rows = gauntlet.gradebook(findings, rows)
         return as_csv(list(rows[0]), [row.values() for row in rows])
-    table = telling.grid(grid(league))
-    plan = league.plan
-    table.notes = notes(telling, league, telling.key()) + refusals(plan.turned_away, plan.excluded)
+    table = _annotated(findings)
+    table.title = title(results)
+    table.notes += refusals(plan.turned_away, plan.excluded)
     table.notes += [f"Skipped: {one.file}: {one.reason}" for one in plan.skipped[:_SKIPPED]]
     if more := len(plan.skipped[_SKIPPED:]):
         table.notes.append(f"Skipped: {count(more, 'more file')}, which --format=json lists.")
-    if any(bot.faults for bot in league.bots):
+    if any(bot.faults for bot in findings.league.bots):
         table.notes += [
             "To see the faults:",
             "  " + command("table", results.path, "--view=faults"),
         ]
     table.notes.append(f"Results: {results.path}")
     return table.render(style)
-
-
-def grid(league: League) -> Grid:
-    plan = league.plan
-    by_series = plan.measure.percent
-    headings = ["rank", "bot", "could\nbe", "hands", "total", "per\nhand"]
-    headings += ["series\nshare"] * by_series + ["95%\n±", "hands\nwon", "series\nW-D-L", "faults"]
-    rows = []
-    for bot in league.standings:
-        row = [str(bot.rank), bot.bot, rank_range(bot), str(bot.hands), str(bot.total)]
-        if by_series:
-            row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
-        row += [plan.measure.write(bot.mean), plan.measure.write(_radius(bot)), str(bot.hands_won)]
-        rows.append([*row, "-".join(map(str, bot.series.values())), str(bot.faults)])
-    if not plan.previous_ranks:
-        return Grid(headings, rows, {1}, title(plan))
-    for row, bot in zip(rows, league.standings, strict=True):
-        row[2:2] = [str(bot.version), movement(bot)]
-        del row[6]  # the total, which makes room
-    return Grid(
-        [*headings[:2], "v", "moved", *headings[2:4], *headings[5:]], rows, {1}, title(plan)
-    )
-
-
-def title(plan: Plan) -> str:
-    return plan.name if plan.round == 1 else f"{plan.name}, round {plan.round}"
 
 
 def movement(bot: Standing) -> str:
@@ -82,103 +60,95 @@ def rank_range(bot: Standing) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
 
 
-def notes(telling: Telling, league: League, key: str = "") -> list[str]:
-    """What a reader needs in order to trust the table, a sentence or two each."""
-    results, plan, lines = telling.results, league.plan, []
-    if not results.complete:
-        of = "" if telling.planned is None else f" of {telling.planned:,}"
-        lines.append(f"UNFINISHED: {results.progress[0]:,}{of} matches played.")
-    if verdict := telling.verdict():
-        lines += verdict.sentences
-    if plan.settling and results.complete:
-        lines.append(_settled(league, plan.settling))
-    lines.append(key or Telling.key(telling))
-    if telling.luck:
-        lines += luck_notes(league)
-    if plan.sequential:
-        lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
-    lines.append(f"Rules: {in_brief(plan.rules)}.")
-    played = f"{count(league.hands, 'hand')}"
-    if plan.round > 1:
-        played += f", {league.played:,} of them new"
-    if league.hands:
-        played += f", {league.no_winner / league.hands:.1%} with no winner"
-    lines.append(f"{played}. Bots were {'' if plan.sandbox else 'not '}confined in the sandbox.")
-    possible = plan.design.possible_tables(len(plan.lineup), plan.rules.players)
-    if len(plan.tables) < possible:
-        lines.append(f"Tables: a balanced sample of {len(plan.tables):,} out of {possible:,}.")
-    if plan.changed:
-        lines.append(f"Changed part-way through the run: {listed(plan.changed)}.")
-    return lines
-
-
-def refusals(turned_away: list[Excluded], excluded: list[Excluded]) -> list[str]:
-    """Apart from `notes`, since a reason may quote the bot."""
-    return [
-        f"Turned away: a new version of {gone.bot}, so the last plays on: {gone.reason}"
-        for gone in turned_away
-    ] + [f"Excluded: {gone.bot}: {gone.reason}" for gone in excluded]
-
-
-def _settled(league: League, asked: Settling) -> str:
-    found, first = (
-        places(league, asked),
-        "first place" if asked.places == 1 else f"first {asked.places} places",
-    )
-    pairs = [f"{one.bot} and {other.bot}" for one, other in found.open or found.equal]
-    some = "; ".join(pairs[:3]) + (
-        f"; and {count(len(pairs) - 3, 'more pair')}" if pairs[3:] else ""
-    )
-    if found.open:
-        return f"Not settled within --max-hands {asked.max_hands:,}. Still in doubt: {some}."
-    margin = f"{league.measure.write(asked.margin)} {league.measure.gap_words}"
-    equal = f", or equal within {margin} ({some})" if found.equal else ""
-    return f"Settled: the {first} {'is' if asked.places == 1 else 'are'} told apart{equal}."
-
-
-def _radius(bot: Standing) -> float | None:
-    if bot.mean is None or bot.low is None or bot.high is None:
-        return None
-    return max(bot.mean - bot.low, bot.high - bot.mean)  # a share's is cut off at 0 and 1
-
-
-def whole(telling: Telling) -> dict[str, Any]:
-    results, league = telling.results, telling.league
-    plan, settled = results.plan, {}
-    if plan.settling and results.complete:
-        found = places(league, plan.settling)
-        settled = {"settled": not found.open, "settled_by": found.reason}
+def whole(findings: Findings) -> dict[str, Any]:
+    plan, league, settled = findings.plan, findings.league, findings.settled
     return {
-        "name": plan.name,
+        "name": plan.name if plan.round == 1 else findings.name,
         "scoring": plan.rules.scoring,
         "ranked_by": plan.measure.key,
         "seed": plan.seed,
-        "complete": results.complete,
+        "complete": findings.complete,
         "hands": league.hands,
         "decisions": league.decisions,
         "no_winner": league.no_winner,
         "sandbox": plan.sandbox is not None,
-        "results": str(results.path),
-        "standings": [
-            {key: getattr(bot, key) for key in _FIELDS} | telling.fields(bot)
-            for bot in league.standings
-        ],
+        "results": str(findings.results.path),
+        "standings": _rows(findings),
         "excluded": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.excluded],
         "changed": plan.changed,
         "round": plan.round,
         "played": league.played,
         "skipped": [asdict(one) for one in plan.skipped],
         "turned_away": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.turned_away],
-        **settled,
-        **({"luck": True} if telling.luck else {}),
+        **({"settled": not settled.open, "settled_by": settled.reason} if settled else {}),
+        **({"duel": _duel(findings)} if isinstance(findings, DuelFindings) else {}),
+        **({"luck": True} if findings.luck else {}),
     }
 
 
-def _flat(bot: Standing) -> dict[str, Any]:
-    row: dict[str, Any] = {}
-    for key in _FIELDS:
-        if key == "series":
-            row |= {f"series_{result}": number for result, number in bot.series.items()}
-        else:
-            row[key] = getattr(bot, key)
-    return row
+def _duel(findings: DuelFindings) -> dict[str, Any]:
+    bot, other = (findings.names[entry] for entry in findings.rivals)
+    return {"bot": bot, "other": other} | duel.fields(findings)
+
+
+def _rows(findings: Findings) -> list[dict[str, Any]]:
+    """Scripts expect a duel's seat fillers here too, ranked as in a league."""
+    rows = []
+    for bot in findings.league.standings:
+        row = {key: getattr(bot, key) for key in _FIELDS}
+        if isinstance(findings, GauntletFindings):
+            row |= gauntlet.fields(findings.marks[bot.entry])
+        rows.append(row | (findings.luck.of(bot)._asdict() if findings.luck else {}))
+    return rows
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in row.items():
+        flat |= {f"series_{k}": n for k, n in value.items()} if key == "series" else {key: value}
+    return flat
+
+
+def _annotated(findings: Findings) -> Grid:
+    if isinstance(findings, GauntletFindings):
+        table, (headline, said) = gauntlet.grid(findings), verdicts.of_run(findings)
+        table.notes = notes(findings, verdict=[f"{headline}.", *said], key=gauntlet.key(findings))
+        return table
+    table = _grid(findings)
+    if findings.luck:
+        table = _beside_luck(table, findings, findings.luck)
+    said = sentences(findings, findings.verdict) if isinstance(findings, DuelFindings) else []
+    table.notes = notes(findings, verdict=said)
+    return table
+
+
+def _grid(findings: Findings) -> Grid:
+    write, by_series = findings.measure.write, findings.measure.percent
+    headings = ["rank", "bot", "could\nbe", "hands", "total", "per\nhand"]
+    headings += ["series\nshare"] * by_series + ["95%\n±", "hands\nwon", "series\nW-D-L", "faults"]
+    rows = []
+    for bot in findings.standings:
+        row = [str(bot.rank), bot.bot, rank_range(bot), str(bot.hands), str(bot.total)]
+        if by_series:
+            row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
+        row += [write(bot.mean), write(radius(bot.mean, bot.low, bot.high)), str(bot.hands_won)]
+        rows.append([*row, "-".join(map(str, bot.series.values())), str(bot.faults)])
+    if not findings.plan.previous_ranks:
+        return Grid(headings, rows, {1})
+    for row, bot in zip(rows, findings.standings, strict=True):
+        row[2:2] = [str(bot.version), movement(bot)]
+        del row[6]  # the total, which makes room
+    return Grid([*headings[:2], "v", "moved", *headings[2:4], *headings[5:]], rows, {1})
+
+
+def _beside_luck(usual: Grid, findings: Findings, luck: Luck) -> Grid:
+    """With luck after each real mean and its interval."""
+    write, at = findings.measure.write, usual.headings.index("faults")
+    kept = [n for n in range(at) if usual.headings[n] not in _MAKE_ROOM_FOR_LUCK]
+    rows = []
+    for row, bot in zip(usual.rows, findings.standings, strict=True):
+        lucky, mean, low, high = luck.of(bot)
+        added = [write(lucky, signed=True), write(mean), write(radius(mean, low, high))]
+        rows.append([*(row[n] for n in kept), *added, row[at]])
+    headings = [*(usual.headings[n] for n in kept), "luck", "without\nluck", "95%\n±", "faults"]
+    return Grid(headings, rows, usual.words)

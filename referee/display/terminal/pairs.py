@@ -2,42 +2,51 @@
 
 from itertools import pairwise
 
+from referee.analysis.findings import Findings, findings_of
+from referee.analysis.findings.duel import DuelFindings
+from referee.analysis.findings.gauntlet import GauntletFindings
 from referee.analysis.luck.adjusted import Luck
 from referee.analysis.standings import League, Pair
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import columns, paragraph, plain
+from referee.display.verdicts.duel import sentences
+from referee.display.verdicts.phrases import without_luck
 from referee.store.reader import Results
 
 _FIELDS = ["bot", "other", "series", "advantage", "low", "high"]
 _MOST_LISTED = 10  # bots
 _COLUMNS = 60
 _NAME = 14
+_VERDICTS = {1: "ahead", -1: "behind", 0: "too close to call"}
+_MARKS = {1: "+", -1: "-", 0: "."}
 
 
 def show(results: Results, style: str, only: str | None, luck: Luck | None = None) -> str:
-    league = luck.league if luck else League.of(results)
-    pairs = league.pairs()
-    if only is not None:
+    findings = findings_of(results, luck)
+    league = findings.compared
+    if only is None:
+        pairs = league.pairs()
+    else:
         entry = results.find_bot(only)
-        both_ways = [*(pair.swapped() for pair in pairs), *pairs]
-        pairs = [pair for pair in both_ways if pair.bot.entry == entry]
+        pairs = league.pairs_of(entry) if any(bot.entry == entry for bot in league.bots) else []
     values = [[pair.bot.bot, pair.other.bot, *pair[2:]] for pair in pairs]
     if style == "json":
         return as_json({"pairs": [dict(zip(_FIELDS, row, strict=True)) for row in values]})
     if style == "csv":
         return as_csv(_FIELDS, values)
-    title = f"{results.plan.name}: head to head" + ", with luck taken out" * bool(luck)
+    what = "candidates compared" if isinstance(findings, GauntletFindings) else "head to head"
+    title = f"{findings.name}: {what}{without_luck(findings)}"
     if style != "text" or only is not None or len(league.bots) <= _MOST_LISTED:
-        return _grid(league, pairs, title).render(style)
+        return _grid(findings, pairs, title).render(style)
     neighbours = {(one.entry, other.entry) for one, other in pairwise(league.standings)}
     close = [pair for pair in pairs if (pair.bot.entry, pair.other.entry) in neighbours]
-    grid = _grid(league, close, "Each bot against the next in the table")
+    grid = _grid(findings, close, "Each bot against the next in the standings")
     grid.notes.append("For all of one bot's pairs add --bot NAME; for every pair, --format csv.")
     return f"{paragraph(plain(title))}\n\n{_chart(league, pairs)}\n\n{grid.render(style)}"
 
 
-def _grid(league: League, pairs: list[Pair], title: str) -> Grid:
-    plan = league.plan
+def _grid(findings: Findings, pairs: list[Pair], title: str) -> Grid:
+    plan = findings.plan
     rows = [
         [
             pair.bot.bot,
@@ -45,24 +54,46 @@ def _grid(league: League, pairs: list[Pair], title: str) -> Grid:
             str(pair.series),
             plan.measure.write(pair.advantage, signed=True),
             plan.measure.span(pair.low, pair.high),
-            ("ahead" if pair.advantage > 0 else "behind") if pair.settled else "unclear",
+            _verdict(findings, pair),
         ]
         for pair in pairs
     ]
-    note = (
-        f"The gap is in {plan.measure.gap_name} at shared tables, and is positive when the first "
-        "bot did better. Each interval stands alone: about 1 in 20 misses the truth."
-    )
     headings = ["bot", "against", "series", "gap", "95% interval", "verdict"]
-    return Grid(headings, rows, {0, 1, 5}, title, [note if rows else "No pair has met yet."])
+    return Grid(
+        headings, rows, {0, 1, 5}, title, _notes(findings) if rows else ["No pair has met yet."]
+    )
+
+
+def _verdict(findings: Findings, pair: Pair) -> str:
+    if isinstance(findings, DuelFindings) and {pair.bot.entry, pair.other.entry} == {
+        *findings.rivals
+    }:
+        return findings.verdict.of(pair.bot.entry).verdict
+    return _VERDICTS[pair.sign]
+
+
+def _notes(findings: Findings) -> list[str]:
+    where = "at shared tables"
+    if isinstance(findings, GauntletFindings):
+        where = "against the field, since candidates never meet"
+    said = [
+        f"The gap is in {findings.measure.gap_name} {where}, and is positive when the first bot "
+        "did better. Each interval stands alone: about 1 in 20 misses the truth."
+    ]
+    if isinstance(findings, DuelFindings):
+        said.append(
+            "These intervals suppose a fixed number of series. The duel's verdict has a wider one, "
+            "since it was checked as play went on."
+        )
+        said += sentences(findings, findings.verdict)
+    return said
 
 
 def _chart(league: League, pairs: list[Pair]) -> str:
     """One character a pair, with rows and columns both in the order of the table."""
     marks = {(bot.entry, bot.entry): "\\" for bot in league.bots}
     for pair in [*pairs, *(pair.swapped() for pair in pairs)]:
-        mark = ("+" if pair.advantage > 0 else "-") if pair.settled else "."
-        marks[pair.bot.entry, pair.other.entry] = mark
+        marks[pair.bot.entry, pair.other.entry] = _MARKS[pair.sign]
     lines = []
     for start in range(0, len(league.bots), _COLUMNS):
         others = league.standings[start : start + _COLUMNS]
@@ -72,7 +103,7 @@ def _chart(league: League, pairs: list[Pair]) -> str:
             row = "".join(marks.get((bot.entry, other.entry), " ") for other in others)
             lines.append(f"{number:>4} {_fit(plain(bot.bot))} {row}".rstrip())
         lines.append("")
-    key = "The row's bot is: + ahead of the column's, - behind it, . not told apart from it."
+    key = "The row's bot is: + ahead of the column's, - behind it, . too close to call."
     return "\n".join([*lines, paragraph(key)])
 
 

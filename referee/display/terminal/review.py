@@ -11,8 +11,8 @@ from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.display.pages.templating import templates
 from referee.display.terminal.grid import Grid, as_csv, as_json
-from referee.display.terminal.luck import ignoring
 from referee.display.text import command, count
+from referee.display.verdicts.luck import ignoring
 from referee.game.cards import suit_of
 from referee.schedule.measures import Score
 from referee.store.reader import Results

@@ -108,7 +108,7 @@ class Snapshot:
 
     @cached_property
     def _entrants(self) -> Entrants:
-        return Entrants(self._results, self._hide, self._summaries, self._visitors.league)
+        return Entrants(self._results, self._hide, self._summaries, self._visitors.findings)
 
     def _private(self, name: str) -> Private | None:
         with self._results.reopened():
@@ -125,7 +125,7 @@ class Snapshot:
             "terms": self._terms,
             "plan": plan,
             "standing": standing,
-            "bots": len(self._visitors.league.bots),
+            "placing": standing and self._visitors.placing_of(standing),
             "unfinished": not self._results.complete,
             "dropped": account.name in plan.dropped,
             "held_up": any(one.bot == account.name for one in (*plan.excluded, *plan.turned_away)),

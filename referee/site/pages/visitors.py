@@ -5,24 +5,27 @@ from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
+from referee.analysis.findings import findings_of
+from referee.analysis.findings.naming import name_of
 from referee.analysis.gate import PUBLIC, Gate
-from referee.analysis.standings import League, Pair, Standing
-from referee.display import rules
-from referee.display.pages import charts, pairs, verdict
+from referee.analysis.standings import Standing
+from referee.display import verdicts
+from referee.display.pages import charts, pairs
 from referee.display.pages.paths import PathHider
+from referee.display.pages.standings import rules_section, standings_section
 from referee.display.pages.templating import templates
-from referee.display.terminal.designs import telling_of
 from referee.display.terminal.grid import as_json
-from referee.display.terminal.league import notes, refusals, whole
+from referee.display.terminal.league import whole
+from referee.display.verdicts.phrases import EntryVerdict, title
 from referee.store.public import public_plan
 from referee.store.reader import Results
 from referee.store.records import HandId, Summary
 
 _JSON = ["name", "scoring", "ranked_by", "seed", "complete", "hands", "decisions", "no_winner"]
 _JSON += ["sandbox", "standings", "excluded", "changed", "round", "played", "skipped"]
-_JSON += ["turned_away", "settled", "settled_by"]
+_JSON += ["turned_away", "settled", "settled_by", "duel"]
 _MATCHES_A_TABLE = 6
 
 
@@ -41,44 +44,26 @@ class Visitors:
         self._final, self._results = final, copy(results)
         self._secret = gate.seed is None
         self._results.plan = replace(public_plan(results.plan), seed=gate.seed or "")
-        self._telling = telling_of(self._results)
+        self.findings = findings_of(self._results, summaries=summaries)
         self.templates = templates(self._results, PathHider(results), site=True)
-        self._telling.read_ahead(summaries)
+        # The public plan no longer says whether the organiser chose its name.
+        self.findings.name, self.templates.globals["event"] = name_of(results), title(results)
 
     @property
-    def league(self) -> League:
-        return self._telling.league
-
-    @cached_property
     def rules(self) -> dict[str, Any]:
-        """What rules.html needs."""
-        plan = self._results.plan
-        return {
-            "results": self._results,
-            "plan": plan,
-            "design": self._telling.settings,
-            "sections": rules.sections(plan.rules, plan.limits),
-            "limits": asdict(plan.limits),
-        }
+        return rules_section(self.findings)
 
     def table_json(self) -> str:
         shown = set(_JSON) - ({"seed"} if self._secret else set())
-        return as_json({key: value for key, value in whole(self._telling).items() if key in shown})
+        return as_json({key: value for key, value in whole(self.findings).items() if key in shown})
 
     def table_page(self, *, entrants: bool) -> str:
-        telling, league, plan = self._telling, self.league, self._results.plan
+        plan = self._results.plan
+        shared = standings_section(
+            self.findings, plan.turned_away, plan.excluded, final=self._final
+        )
         return self.templates.get_template("site_league.html").render(
-            self.rules,
-            root="./",
-            entrants=entrants,
-            league=league,
-            planned=telling.planned,
-            verdict=verdict.verdict(telling, league, final=self._final),
-            mean_name=plan.measure.name,
-            sign=plan.measure.sign,
-            caveat=telling.caveat,
-            notes=notes(telling, league) + refusals(plan.turned_away, plan.excluded),
-            axis=self._axis,
+            self.rules | shared, root="./", entrants=entrants
         )
 
     def entry_named(self, name: str) -> int | None:
@@ -89,36 +74,34 @@ class Visitors:
         return found[0] if len(found) == 1 else None
 
     def entry_page(self, entry: int) -> str:
-        league, plan = self.league, self._results.plan
-        bot = next((one for one in league.standings if one.entry == entry), None)
-        met = [pair for pair in self._pairs if pair.bot.entry == entry]
+        findings, plan = self.findings, self._results.plan
+        bot = findings.standing_of(entry)
         return self.templates.get_template("site_entry.html").render(
             root="../",
             name=self._results.names[entry],
             plan=plan,
             playing=entry in plan.lineup,
             standing=bot,
-            bots=len(league.bots),
+            placing=verdicts.of_entry(findings, entry),
             unfinished=not self._results.complete,
             stints=[one for one in reversed(self._stints) if one.entry == entry],
-            opponents=pairs.opponents(league, met, self._axis, [bot]) if bot and met else None,
+            opponents=bot and pairs.opponents(findings, self._axis, [bot]),
             meetings=self._meetings(entry),
         )
 
     def standing_of(self, name: str) -> Standing | None:
-        return next((bot for bot in self.league.standings if bot.bot == name), None)
+        return next((bot for bot in self.findings.league.standings if bot.bot == name), None)
+
+    def placing_of(self, bot: Standing) -> EntryVerdict:
+        return verdicts.of_entry(self.findings, bot.entry)
 
     @cached_property
     def _axis(self) -> charts.Axis:
-        return charts.Axis(self.league)
-
-    @cached_property
-    def _pairs(self) -> list[Pair]:
-        return pairs.both_ways(self.league)
+        return charts.Axis(self.findings)
 
     def _meetings(self, entry: int) -> list[Meeting]:
-        """In the order of the table."""
-        by_table, ranked = defaultdict(list), self.league.by_entry
+        """In the order of the standings."""
+        by_table, ranked = defaultdict(list), self.findings.league.by_entry
         for summary in self._watchable:
             match = summary.match
             if entry in match.entries:

@@ -63,7 +63,7 @@ def test_a_damaged_hand_is_reported(referee, tmp_path):
     [
         (TWO, LONG, "good wins It leads bad by"),
         (TWO, LONG | {"matches": [0, 1, 2]}, "Unfinished good leads so far"),
-        (TWO, {}, "is first, but it could be luck"),
+        (TWO, {}, "is first, but it could be chance"),
         (TWO, {"matches": [0]}, "Too few series have been played"),
         (TWO, {"matches": []}, "No match has finished yet"),
         ({"one": 0, "twin": 0}, {}, "one and twin share first place"),

@@ -127,7 +127,7 @@ def test_the_worst_hands_are_the_biggest_losses_with_the_same_cards(referee, tmp
 @pytest.mark.parametrize("settings", [{"matches": []}, {"matches": [0]}, {"design": Duel(1, 99)}])
 def test_any_run_has_feedback(tmp_path, settings):
     with open_results(store(tmp_path / "r.db", TWO, BRIEF, **settings)) as results:
-        assert re.search("good (ranks|has no rank)", words(feedback.render(results, "good")))
+        assert re.search("good (ranks|has no)", words(feedback.render(results, "good")))
 
 
 def test_any_name_gets_a_file_of_its_own_inside_the_folder(referee, tmp_path):

@@ -28,11 +28,16 @@ withData("gaps", ({ bots, met }) => {
   function list() {
     const rows = met[picker.value];
     const [, , name] = bots.find(([entry]) => String(entry) === picker.value);
-    const clearly = (side) => rows.filter(([, lean]) => lean === side).length;
-    const [ahead, behind] = [clearly("ahead"), clearly("behind")];
-    const unclear = rows.length - ahead - behind;
-    const told = ` is clearly ahead of ${ahead}, clearly behind ${behind}, and not told apart from`;
-    const words = rows.length ? `${told} ${unclear}.` : " has met nobody yet.";
+    const leaning = (side) => rows.filter(([, lean]) => lean === side);
+    const whom = (some) => (some.length === 1 ? bots[some[0][0]][2] : `${some.length} bots`);
+    const [won, lost] = [leaning("ahead"), leaning("behind")];
+    const clear = [won.length && `beat ${whom(won)}`, lost.length && `lost to ${whom(lost)}`];
+    const unclear = rows.length - won.length - lost.length;
+    const others = unclear === 1 ? "other result is" : `other ${unclear} results are`;
+    let words = ` ${clear.filter(Boolean).join(" and ")}.`;
+    if (!rows.length) words = " has met nobody yet.";
+    else if (unclear === rows.length) words = " has only results that are too close to call.";
+    else if (unclear) words += ` Its ${others} too close to call.`;
     byId("opponents-told").replaceChildren(element("bdi", "", name), words);
     byId("opponents-rows").replaceChildren(...rows.map(row));
   }

@@ -36,7 +36,7 @@ function makeExplorable(table) {
   function tell({ target: cell }) {
     if (cell.tagName !== "TD") return;
     const [row, column] = placeOf(cell);
-    const unclear = cell.matches(".unclear") ? ", which could be luck" : "";
+    const unclear = cell.matches(".unclear") ? ", which is too close to call" : "";
     const told = cell.title ? cell.title + unclear : "no series in common";
     const words = row === column ? [] : [" against ", nameAt(column), `: ${told}.`];
     byId("pair-told").replaceChildren(nameAt(row), ...words);

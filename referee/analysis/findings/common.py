@@ -1,0 +1,189 @@
+"""What the findings of every design hold. Nothing is worked out until it is asked for."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from referee.analysis.findings.naming import name_of
+from referee.analysis.history import Moment, history
+from referee.analysis.luck.adjusted import Luck
+from referee.analysis.profiles import Profile, profiles
+from referee.analysis.settling import Places, places
+from referee.analysis.standings import League, Pair, Standing
+from referee.game.faults import charged
+from referee.store.reader import Results
+from referee.store.records import Summary
+
+_MOMENTS = 60
+
+
+class FirstPlace(NamedTuple):
+    """`early` means that nobody has a mean yet, and `unsure` that the lead could be chance."""
+
+    verdict: Literal["early", "shared", "clear", "unsure"]
+    bots: list[Standing]  # more than one if it is shared
+    runner_up: Standing | None
+    gap: float | None  # between their means, once there are enough series to judge it
+    challengers: list[Standing]  # the others that could truly be first
+
+
+class LuckSummary(NamedTuple):
+    """Who was lucky, and whether it mattered at the top."""
+
+    most: tuple[float, str]  # the luck, and whose it was
+    least: tuple[float, str]
+    leader: Standing  # with luck taken out
+    overtakes: Standing | None  # the real leader, if that is another
+    surely: bool
+
+
+class Rates(NamedTuple):
+    """The figures that make up a mean. The two of points leave out the penalties for faults."""
+
+    hands_won: float
+    points_a_win: float
+    points_a_loss: float
+    hands_with_a_fault: float
+    series_won: float
+
+
+class CommonFindings:
+    """Ranks and means are always the real ones. With `luck`, every gap has luck taken out."""
+
+    def __init__(
+        self, results: Results, luck: Luck | None, summaries: list[Summary] | None
+    ) -> None:
+        self.results, self.luck, self._read = results, luck, summaries
+        self.plan, self.names, self.complete = results.plan, results.names, results.complete
+        self.measure = results.plan.measure
+
+    @cached_property
+    def name(self) -> str:
+        return name_of(self.results)
+
+    @property
+    def progress(self) -> tuple[int, int | None]:
+        """The matches played, and how many there will be if that is known."""
+        return self.results.progress
+
+    @cached_property
+    def league(self) -> League:
+        """The real scores' sums, for every bot."""
+        return League(self.plan, self.names, self._summaries())
+
+    @property
+    def compared(self) -> League:
+        """The scores that gaps are taken from."""
+        return self.luck.league if self.luck else self.league
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """The bots that the run is about, in order of rank."""
+        return self._ranked(self.league)
+
+    @cached_property
+    def compared_standings(self) -> dict[int, Standing]:
+        """The same bots by entry, ranked and ordered as in `compared`."""
+        bots = self._ranked(self.compared) if self.luck else self.standings
+        return {bot.entry: bot for bot in bots}
+
+    @property
+    def contenders(self) -> list[Standing]:
+        """The standings, starting with the bot that the verdict is about."""
+        return self.standings
+
+    def standing_of(self, entry: int) -> Standing | None:
+        return self._by_entry.get(entry)
+
+    def opponents_of(self, entry: int) -> list[Pair]:
+        """Its gap to each bot that it really played, where that adds to the verdict."""
+        return []
+
+    def at_odds_with_rank(self, entry: int) -> list[Pair]:
+        """Its pairs with the bots next to it, where a pair alone is judged unlike the ranks."""
+        league, row = self.league, self._rows[entry]
+        found = []
+        for other in (*self.standings[max(0, row - 1) : row], *self.standings[row + 1 : row + 2]):
+            ahead, behind = (entry, other.entry), (other.entry, entry)
+            by_rank = (ahead in league.apart) - (behind in league.apart)
+            pair = league.pair(entry, other.entry)
+            if pair and pair.low is not None and pair.sign != by_rank:
+                found.append(pair)
+        return found
+
+    @cached_property
+    def settled(self) -> Places | None:
+        """Once a round that was to settle its first places is over."""
+        asked = self.plan.settling
+        return places(self.league, asked) if asked and self.complete else None
+
+    @cached_property
+    def luck_summary(self) -> LuckSummary | None:
+        if not self.luck:
+            return None
+        each = ((self.luck.of(bot).luck, bot.bot) for bot in self.standings)
+        known = [(luck, name) for luck, name in each if luck is not None]
+        if len(known) < 2:
+            return None
+        leader, first = next(iter(self.compared_standings.values())), self.standings[0]
+        overtakes = None if self._by_entry[leader.entry].rank == 1 else first
+        surely = self._surely_ahead(leader.entry, first.entry)
+        return LuckSummary(max(known), min(known), leader, overtakes, surely)
+
+    @cached_property
+    def profiles(self) -> dict[int, Profile]:
+        return profiles(self.plan, self._summaries())
+
+    @cached_property
+    def history(self) -> list[Moment]:
+        return history(self.results, _MOMENTS)
+
+    def rates_of(self, bot: Standing) -> Rates:
+        """For a bot that has played."""
+        earned = self._without_faults(bot)
+        return Rates(
+            bot.hands_won / bot.hands,
+            earned / max(1, bot.hands_won),
+            earned / max(1, bot.hands - bot.hands_won),
+            bot.faults / bot.hands,
+            bot.series["won"] / sum(bot.series.values()),
+        )
+
+    @cached_property
+    def _by_entry(self) -> dict[int, Standing]:
+        return {bot.entry: bot for bot in self.standings}
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return {bot.entry: row for row, bot in enumerate(self.standings)}
+
+    def _summaries(self) -> Iterable[Summary]:
+        return self.results.summaries() if self._read is None else self._read
+
+    def _compared_summaries(self) -> Iterable[Summary]:
+        return self.luck.summaries if self.luck else self._summaries()
+
+    def _ranked(self, league: League) -> list[Standing]:
+        return league.standings
+
+    def _surely_ahead(self, entry: int, other: int) -> bool:
+        return (entry, other) in self.compared.apart
+
+    def _without_faults(self, bot: Standing) -> int:
+        return charged(bot.total, -bot.faults, self.plan.rules, self.plan.limits.fault_penalty)
+
+
+def first_place(standings: list[Standing]) -> FirstPlace:
+    first, second = standings[0], next(iter(standings[1:]), None)
+    level = [bot for bot in standings if bot.rank == 1]
+    challengers = [bot for bot in standings[1:] if bot.best_rank == 1]
+    if first.mean is None:
+        return FirstPlace("early", level, second, None, challengers)
+    gap = None
+    if first.low is not None and second and second.mean is not None:
+        gap = abs(first.mean - second.mean)
+    if len(level) > 1:
+        return FirstPlace("shared", level, second, gap, challengers)
+    if first.worst_rank == 1:
+        return FirstPlace("clear", level, second, gap, challengers)
+    return FirstPlace("unsure", level, second, gap, challengers)

@@ -1,0 +1,51 @@
+"""The top two side by side, under the report's headline."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from referee.analysis.findings import Findings
+from referee.analysis.findings.gauntlet import GauntletFindings
+from referee.analysis.findings.league import LeagueFindings
+from referee.analysis.standings import Standing
+
+
+class Bar(NamedTuple):
+    bot: Standing
+    text: str
+    length: float  # from 0 to 1
+
+
+def comparison(findings: Findings) -> dict[str, list[Bar]]:
+    """The mean comes first, and is the one that the headline goes by."""
+    measure, bots = findings.measure, findings.contenders[:2]
+    if any(bot.mean is None for bot in bots):
+        return {}
+
+    def bars(values: list[float], write: Callable[[float], str]) -> list[Bar]:
+        most = max(map(abs, values)) or 1
+        return [Bar(bot, write(x), abs(x) / most) for bot, x in zip(bots, values, strict=True)]
+
+    rates, scoring = [findings.rates_of(bot) for bot in bots], findings.plan.rules.scoring
+    percent, points = "{:.1%}".format, "{:z.2f}".format
+    adjusted = bool(findings.luck) and not isinstance(findings, LeagueFindings)
+    judged = [findings.compared_standings[bot.entry] if adjusted else bot for bot in bots]
+    suffix = ", without luck" * adjusted
+    rows = {measure.name + suffix: bars([bot.mean or 0 for bot in judged], measure.write)}
+    if isinstance(findings, GauntletFindings):
+        leads = [findings.marks[bot.entry].advantage.value or 0 for bot in bots]
+        shown = bars(leads, lambda lead: measure.write(lead, signed=True))
+        # A long bar would make the bigger loss look like the bigger lead.
+        rows["Lead over the field" + suffix] = [
+            bar._replace(length=bar.length * (lead > 0))
+            for bar, lead in zip(shown, leads, strict=True)
+        ]
+    rows["Hands won"] = bars([one.hands_won for one in rates], percent)
+    if scoring == "penalty":
+        rows["Penalty when it does not win"] = bars([one.points_a_loss for one in rates], points)
+    elif scoring == "winner":
+        rows["Score when it wins"] = bars([one.points_a_win for one in rates], points)
+    if any(bot.faults for bot in bots):
+        rows["Hands with a fault"] = bars([one.hands_with_a_fault for one in rates], percent)
+    elif not measure.percent and not isinstance(findings, GauntletFindings):
+        rows["Series won"] = bars([one.series_won for one in rates], percent)
+    return rows

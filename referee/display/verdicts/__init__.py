@@ -1,0 +1,32 @@
+"""The findings in words, for the terminal and the pages alike.
+
+"Chance" is ordinary randomness. "Luck" is only what `--luck` measures and takes out.
+"""
+
+from referee.analysis.findings import Findings
+from referee.analysis.findings.duel import DuelFindings
+from referee.analysis.findings.gauntlet import GauntletFindings
+from referee.display.verdicts import duel, gauntlet, league
+from referee.display.verdicts.phrases import EntryVerdict, Verdict
+
+
+def of_run(findings: Findings, *, final: bool = True) -> Verdict:
+    """Unless `final`, more rounds are expected."""
+    if not findings.league.matches:
+        return Verdict("No match has finished yet", [])
+    if isinstance(findings, DuelFindings):
+        return duel.of_run(findings)
+    if isinstance(findings, GauntletFindings):
+        return gauntlet.of_run(findings)
+    return league.of_run(findings, final=final)
+
+
+def of_entry(findings: Findings, entry: int) -> EntryVerdict:
+    """For any bot that has ever played."""
+    if entry not in findings.plan.lineup:
+        return EntryVerdict("is not in this round")
+    if isinstance(findings, DuelFindings):
+        return duel.of_entry(findings, entry)
+    if isinstance(findings, GauntletFindings):
+        return gauntlet.of_entry(findings, entry)
+    return league.of_entry(findings, entry)

@@ -1,0 +1,38 @@
+"""What `--luck` found."""
+
+from referee.analysis.findings import Findings
+from referee.display.text import listed
+from referee.game.rules import Rules
+
+
+def notes(findings: Findings) -> list[str]:
+    words = findings.measure.gap_words
+    return [
+        f"Luck is in {words}, and positive when lucky. Real scores decide the ranks.",
+        *ignoring(findings.plan.rules, "luck is less sharp than it could be, but not biased"),
+    ]
+
+
+def ignoring(rules: Rules, effect: str) -> list[str]:
+    from referee.analysis.luck.positions import ignored
+
+    names = ignored(rules)
+    return [f"The playouts ignore {listed(names)}, so {effect}."] if names else []
+
+
+def story(findings: Findings) -> str:
+    if not findings.luck_summary:
+        return ""
+    measure = findings.measure
+    (most, best), (least, worst), leader, overtakes, surely = findings.luck_summary
+    if measure.write(least) == measure.write(most):
+        return "The cards favoured nobody."
+    top = f"Without luck, {leader.bot} is still first."
+    if overtakes:
+        top = f"Without luck, {leader.bot} would be ahead of {overtakes.bot}"
+        top += "." if surely else ", though not surely."
+    gained, lost = (measure.write(one, signed=True) for one in (most, least))
+    return (
+        f"The cards were kindest to {best} ({gained} {measure.gap_words}) "
+        f"and least kind to {worst} ({lost}). {top}"
+    )

@@ -1,0 +1,73 @@
+"""What a reader needs in order to trust the standings, a sentence or two each."""
+
+from referee.analysis.findings import Findings
+from referee.analysis.findings.duel import DuelFindings
+from referee.analysis.findings.gauntlet import GauntletFindings
+from referee.analysis.settling import Places
+from referee.display.rules import in_brief
+from referee.display.text import count, listed
+from referee.display.verdicts import gauntlet, luck
+from referee.entries.manifest import Excluded
+from referee.schedule.measures import Measure
+from referee.schedule.plan import Settling
+
+
+def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = "") -> list[str]:
+    """The terminal has no other place for the `verdict`, and may have its own `key` to columns."""
+    plan, league, lines = findings.plan, findings.league, []
+    if not findings.complete:
+        played, planned = findings.progress
+        of = "" if planned is None else f" of {planned:,}"
+        lines.append(f"UNFINISHED: {played:,}{of} matches played.")
+    lines += verdict or []
+    if plan.settling and findings.settled:
+        lines.append(_settled(findings.settled, plan.settling, plan.measure))
+    key = key or '"Could be" is the ranks that chance leaves open (95%).'
+    lines += [f"{plan.measure.ranking} {key}", *_who_played(findings)]
+    if findings.luck:
+        lines += luck.notes(findings)
+    if plan.sequential:
+        lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
+    lines.append(f"Rules: {in_brief(plan.rules)}.")
+    hands = count(league.hands, "hand")
+    if plan.round > 1:
+        hands += f", {league.played:,} of them new"
+    if league.hands:
+        hands += f", {league.no_winner / league.hands:.1%} with no winner"
+    lines.append(f"{hands}. Bots were {'' if plan.sandbox else 'not '}sandboxed.")
+    possible = plan.design.possible_tables(len(plan.lineup), plan.rules.players)
+    if len(plan.tables) < possible:
+        lines.append(f"Tables: a balanced sample of {len(plan.tables):,} out of {possible:,}.")
+    if plan.changed:
+        lines.append(f"Changed part-way through the run: {listed(plan.changed)}.")
+    return lines
+
+
+def refusals(turned_away: list[Excluded], excluded: list[Excluded]) -> list[str]:
+    """Apart from `notes`, since a reason may quote the bot."""
+    return [
+        f"Turned away: a new version of {gone.bot}, so the last plays on: {gone.reason}"
+        for gone in turned_away
+    ] + [f"Excluded: {gone.bot}: {gone.reason}" for gone in excluded]
+
+
+def _who_played(findings: Findings) -> list[str]:
+    if isinstance(findings, GauntletFindings):
+        return [f"Every candidate played {gauntlet.field_of(findings)} on the same deals."]
+    if isinstance(findings, DuelFindings) and findings.fillers:
+        fillers = listed(findings.names[entry] for entry in findings.fillers)
+        return [f"Only the duel's two bots are ranked. The other seats were filled by {fillers}."]
+    return []
+
+
+def _settled(found: Places, asked: Settling, measure: Measure) -> str:
+    first = "first place is" if asked.places == 1 else f"first {asked.places} places are"
+    pairs = [f"{one.bot} and {other.bot}" for one, other in found.open or found.equal]
+    some = "; ".join(pairs[:3])
+    if pairs[3:]:
+        some += f"; and {count(len(pairs) - 3, 'more pair')}"
+    if found.open:
+        return f"Not settled within --max-hands {asked.max_hands:,}. Still in doubt: {some}."
+    margin = f"{measure.write(asked.margin)} {measure.gap_words}"
+    equal = f", or equal within {margin} ({some})" if found.equal else ""
+    return f"Settled: the {first} told apart{equal}."
