@@ -127,7 +127,7 @@ def test_every_surface_agrees(path, lucky, monkeypatch):
         assert ("unclear" in shade) == (pair["low"] * pair["high"] <= 0)
     if isinstance(design, Gauntlet):
         assert " ".join([f"{headline}.", *sentences]) in " ".join(text.split())
-        assert ("with luck taken out" in headline) == lucky
+        assert headline.startswith("With luck taken out") == lucky
         check_gauntlet(bots, sheet, text, fronts, own)
         return
     first = bots[ranked[0]]

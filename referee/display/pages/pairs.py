@@ -56,7 +56,7 @@ def opponents(findings: Findings, axis: Axis, bots: Iterable[Standing]) -> dict[
         return None
     measure, usual = findings.measure, {bot.entry for bot in axis.bots}
     ranks: dict[int, int | str] = {bot.entry: bot.rank for bot in findings.standings}
-    ranks |= {entry: "field" for entry in findings.plan.lineup if entry not in ranks}
+    ranks |= {entry: "-" for entry in findings.plan.lineup if entry not in ranks}
     place = {entry: place for place, entry in enumerate(ranks)}
 
     def rows(own: list[Pair]) -> list[list[Any]]:

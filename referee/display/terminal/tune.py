@@ -32,7 +32,7 @@ def _verdict(tuned: Tuned) -> str:
     figure += f" ({measure.span(gain.low, gain.high)})"
     verdict = {
         1: f"Tuning gained {figure}.",
-        0: f"Tuning gained nothing that can be told from luck: {figure}. Keep the defaults, or "
+        0: f"Tuning gained nothing that can be told from chance: {figure}. Keep the defaults, or "
         "try more --hands.",
         -1: f"Tuning gained nothing, and what it found is worse: {figure}. Keep the defaults.",
     }[gain.sign]

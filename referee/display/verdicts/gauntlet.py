@@ -24,7 +24,7 @@ def of_run(findings: GauntletFindings) -> Verdict:
     if findings.marks[best.entry].advantage.verdict == "early":
         said = f"Too few series have been played against {field_of(findings)}."
         return Verdict("It is too early to judge the candidates", [said])
-    headline = _headline(findings) + phrases.without_luck(findings)
+    headline = "With luck taken out, " * bool(findings.luck) + _headline(findings)
     return Verdict(headline, [_against_the_field(findings, best), *_among_candidates(findings)])
 
 
@@ -60,7 +60,7 @@ def _headline(findings: GauntletFindings) -> str:
     if not first.runner_up:
         return f"{best.bot} is {AGAINST_THE_FIELD[verdict]}{so_far}"
     if findings.all_lose:
-        return f"Every candidate is worse than the field{so_far}"
+        return f"{'every' if findings.luck else 'Every'} candidate is worse than the field{so_far}"
     if first.verdict == "shared":
         return f"{some([bot.bot for bot in first.bots])} share first place{so_far}"
     if verdict != "better":
