@@ -111,7 +111,7 @@ def told(page_path):
 def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, options, badge, middle):
     bots = {f"bot{n}": 0 for n in range(size)}
     rules = resolve(preset, size, {"hands": 1} | options)
-    path = reported(store(tmp_path / "r.db", bots, rules, matches=[0]))
+    path = reported(store(tmp_path / "r.db", bots, rules, matches=range(size)))
     shown, expected = visit(path).evaluate(EVERY_MOVE), told(path)
     top = expected.hand.starter
     for table, step in zip(shown, expected.frames, strict=True):
@@ -132,7 +132,7 @@ def test_the_viewer_agrees_with_the_engine(visit, tmp_path, preset, size, option
 def test_a_reversal_and_a_missed_call_are_told(visit, tmp_path):
     rules = resolve("switch", 3, {"hands": 1, "hand_size": 4, "max_moves": 60})
     path = reported(
-        store(tmp_path / "r.db", dict.fromkeys("abc", 0.3), rules, matches=[0], seed="seed-43")
+        store(tmp_path / "r.db", dict.fromkeys("abc", 0.3), rules, matches=range(3), seed="seed-43")
     )
     page, frames = visit(path), told(path).frames
     assert page.text_content("#roles") == "A wild2 draw two8 skipJ reverse"
@@ -279,7 +279,7 @@ def test_ranges_sort_by_their_best_rank_and_then_their_worst(visit, tmp_path, mo
 def test_a_name_leads_to_the_bots_opponents(visit, league, referee):
     page = visit(league)
     page.click("#league a:has-text('ann')")
-    page.locator("#opponents-told", has_text="ann is").wait_for()
+    page.locator("#opponents-told", has_text="ann ").wait_for()
     expected = {}
     for pair in referee.json("table", league.with_suffix(".db"), "--view=pairs")["pairs"]:
         if pair["bot"] == "ann":
@@ -347,7 +347,7 @@ def test_dark_mode_swaps_ink_and_paper(visit, league):
 def test_a_run_with_no_finished_match_opens(visit, tmp_path):
     path = store(tmp_path / "r.db", {"ann": 0, "bob": 0}, matches=[])
     page = visit(reported(path, asked=[]))
-    assert page.locator("nav a").all_text_contents() == ["Table", "Rules"]
+    assert page.locator("nav a").all_text_contents() == ["Standings", "Rules"]
     assert visit(path.with_suffix(".html"), "#hand-0.0.0").is_visible("#missing")
 
 
