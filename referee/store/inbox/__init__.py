@@ -1,0 +1,15 @@
+"""Who is invited to a league, and what they have handed in. It lies in the private folder.
+
+The server adds uploads, a checker settles them, and `update` reads the accepted ones. Every
+change wakes a running site, whichever process makes it.
+"""
+
+from referee.store.inbox.links import Invitation, Links
+from referee.store.inbox.settings import StoredSettings
+from referee.store.inbox.submissions import Submission, Submissions
+
+__all__ = ["Inbox", "Invitation", "Submission"]
+
+
+class Inbox(Links, StoredSettings, Submissions):
+    """Each base is one job, with tables of its own."""
