@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Self, TextIO
 
@@ -13,8 +15,10 @@ from referee.game.moves import NameSuit, Play, parse
 
 if TYPE_CHECKING:
     from referee.game.events import SeenEvent
+    from referee.game.faults import Fault
     from referee.game.hand import Ending
 
+_MOVE = re.compile(r"""(["']?)\b((?:[A2-9TJQKWF][CDHS](?::[CDHS])?|suit:[CDHS])\b!?)\1""")
 _COLOURS = {"diamonds": 31, "hearts": 31, "red": 31, "green": 32, "yellow": 33, "blue": 94}
 _WHY = {
     "owed": " (owed)",
@@ -106,6 +110,26 @@ def opening(starter: str, buried: list[str], ink: Ink) -> str:
 
 def closing(ending: Ending, winner: int | None, names: Sequence[str]) -> str:
     return _ENDINGS[ending] if winner is None else f"{names[winner]} won the hand."
+
+
+def played_by(names: Sequence[str], versions: Sequence[int]) -> str:
+    *others, last = (f"version {n} of {name}" for name, n in zip(names, versions, strict=True))
+    return f"It was played by {', '.join(others)} and {last}."
+
+
+def with_faces(fault: Fault, faces: Faces) -> Fault:
+    """Follows each move as a bot writes it with what people see: `4H (R4)`."""
+    if not faces.coloured:
+        return fault
+    ink = Ink(symbols=False, colour=False, faces=faces)
+
+    def explained(text: str) -> str:
+        return _MOVE.sub(lambda found: f"{found[0]} ({ink.move(found[2])})", text)
+
+    fault = replace(fault, legal=[*map(explained, fault.legal)])
+    if fault.kind != "illegal":  # two such letters in a crash's message need not be a card
+        return fault
+    return replace(fault, detail=explained(fault.detail), cause=explained(fault.cause))
 
 
 def _doer_and_why(event: SeenEvent) -> tuple[int | None, str | None]:

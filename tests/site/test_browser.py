@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.display.pages.test_browser import OVERFLOW, THRIFT
+from tests.display.pages.browser import OVERFLOW, THRIFT
 from tests.served import open_league, served
 from tests.support import require_programs
 from tests.test_docs import shell

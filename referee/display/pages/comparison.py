@@ -7,6 +7,7 @@ from referee.analysis.findings import Findings
 from referee.analysis.findings.gauntlet import GauntletFindings
 from referee.analysis.findings.league import LeagueFindings
 from referee.analysis.standings import Standing
+from referee.display import hands_won
 
 
 class Bar(NamedTuple):
@@ -39,13 +40,15 @@ def comparison(findings: Findings) -> dict[str, list[Bar]]:
             bar._replace(length=bar.length * (lead > 0))
             for bar, lead in zip(shown, leads, strict=True)
         ]
-    rows["Hands won"] = bars([one.hands_won for one in rates], percent)
+    won = bars([hands_won.at_most(bot) / bot.hands for bot in bots], percent)
+    rows["Hands won"] = [bar._replace(text=hands_won.as_share(bar.bot)) for bar in won]
+    if any(bot.faults for bot in bots):
+        # The figures below would count the referee's wins as the bot's.
+        return rows | {"Hands with a fault": bars([r.hands_with_a_fault for r in rates], percent)}
     if scoring == "penalty":
         rows["Penalty when it does not win"] = bars([one.points_a_loss for one in rates], points)
     elif scoring == "winner":
         rows["Score when it wins"] = bars([one.points_a_win for one in rates], points)
-    if any(bot.faults for bot in bots):
-        rows["Hands with a fault"] = bars([one.hands_with_a_fault for one in rates], percent)
-    elif not measure.percent and not isinstance(findings, GauntletFindings):
+    if not measure.percent and not isinstance(findings, GauntletFindings):
         rows["Series won"] = bars([one.series_won for one in rates], percent)
     return rows

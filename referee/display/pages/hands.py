@@ -10,7 +10,7 @@ from referee.analysis.hands.highlights import Swing, series_searched
 from referee.analysis.hands.replay import Frame
 from referee.analysis.standings import League
 from referee.display.faces import faces_for
-from referee.display.narration import Ink, closing, deeds, opening
+from referee.display.narration import Ink, closing, deeds, opening, played_by, with_faces
 from referee.display.pages.paths import PathHider
 from referee.display.text import count, plain
 from referee.game.faults import Fault
@@ -54,6 +54,12 @@ def why_left_out(results: Results, gate: Gate, hand: HandId) -> str | None:
             f"Add --round {match.round} to show it."
         )
     return None
+
+
+def biggest_draw(luck: list[list[float] | None]) -> int | None:
+    """The move whose cards most changed what any seat could expect. The deal, at 0, is no draw."""
+    sizes = {move: max(map(abs, seats)) for move, seats in enumerate(luck) if move and seats}
+    return max(sizes, key=sizes.__getitem__) if any(sizes.values()) else None
 
 
 class Library:
@@ -155,7 +161,8 @@ class Library:
 
     def _fault(self, incident: Incident) -> list[Pick]:
         label = f"{incident.bot}, {incident.fault.kind}"
-        return [Pick(incident.hand, label, f"A fault by {label}.")]
+        # A fault at the start of a hand is told with its first move.
+        return [Pick(incident.hand, label, f"A fault by {label}.", move=incident.move or 1)]
 
     def _ordinary(self, league: League) -> Iterator[list[Pick]]:
         order = [bot.entry for bot in league.standings]
@@ -165,12 +172,13 @@ class Library:
             yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
 
     def _replay(self, wanted: HandId) -> dict[str, Any]:
-        bots, hand, start, frames, scores = self._gate.replay(wanted)
+        bots, hand, start, frames, scores, versions = self._gate.replay(wanted)
         assert hand.outcome
         names = [plain(name) for name in bots]
         limits = self._results.settings_of(self._results.match(wanted.match).round).limits
         return {
             "bots": names,
+            "playedBy": played_by(names, versions) if versions else "",
             "dealer": hand.dealer,
             "dealt": hand.dealt,
             "starter": hand.starter,
@@ -184,11 +192,12 @@ class Library:
         } | (self._moments(wanted) if self._luck else {})
 
     def _moments(self, wanted: HandId) -> dict[str, Any]:
-        rules = self._rules
+        rules, moments = self._rules, list(self._gate.moments(wanted))
         return {
+            "biggest": biggest_draw([luck for _, luck in moments]),
             "moments": [
                 [[round(x, 2) for x in scores], luck and [round(rules.sign * x, 2) for x in luck]]
-                for scores, luck in self._gate.moments(wanted)
+                for scores, luck in moments
             ],
             "digits": 2 if rules.countdown or rules.scoring == "wins" else 1,
             "expecting": f"Expected {'penalty' if rules.sign < 0 else 'score'}:",
@@ -211,4 +220,4 @@ class Library:
             return f"sitting out the rest of the match after {allowed}"
         if fault.detail == WITHHELD:
             return fault.kind
-        return plain(f"{fault.kind}: {self._hide(fault.detail)}")
+        return plain(f"{fault.kind}: {self._hide(with_faces(fault, self._ink.faces).detail)}")

@@ -12,7 +12,9 @@ from markupsafe import Markup
 
 from referee import __version__
 from referee.analysis.gate import PUBLIC, Gate
+from referee.display import hands_won
 from referee.display.faces import faces_for
+from referee.display.narration import with_faces
 from referee.display.pages import names
 from referee.display.pages.paths import PathHider
 from referee.display.terminal.faults import evidence, replay_command
@@ -73,13 +75,16 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "rank_range": rank_range,
         "time": _time,
         "utc": _utc,
+        "with_faces": lambda fault: with_faces(fault, faces_for(results.plan.rules)),
     }
+    environment.tests["won_at_most"] = hands_won.is_bound
     environment.globals |= {
         "cards": _cards(results.plan.rules),
         "cards_of": _cards,
         "command": command,
         "cuts": names.cuts(map(plain, results.names.values())),
         "event": title(results),
+        "hands_won": hands_won,
         "policy": f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,

@@ -9,6 +9,8 @@ from typing import Any
 from referee.analysis.findings.naming import name_of
 from referee.analysis.hands import faults
 from referee.analysis.hands.faults import Incident
+from referee.display.faces import faces_for
+from referee.display.narration import with_faces
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import command, paragraph, plain, plain_lines
 from referee.entries.manifest import Excluded
@@ -41,6 +43,7 @@ def show(results: Results, style: str, only: str | None) -> str:
         grid.notes = ["There were no faults."]
         return grid.render(style)
     shown = list(every) if name else [one for r in records.values() for one in r.examples]
+    shown = [_with_faces(results, one) for one in shown]
     more = (
         "" if name else "These are examples of each bot's faults. Add --bot NAME for all of one's."
     )
@@ -66,7 +69,7 @@ def logs(results: Results, name: str) -> Iterator[str]:
     by_match: dict[int, list[Incident]] = defaultdict(list)
     for incident in faults.incidents(results, results.names[entry], ever=True):
         if incident.fault.kind != "out":
-            by_match[incident.hand.match].append(incident)
+            by_match[incident.hand.match].append(_with_faces(results, incident))
 
     def faults_before(match: float) -> Iterator[str]:
         for number in [number for number in by_match if number < match]:
@@ -127,6 +130,11 @@ def evidence_lines(fault: Fault, indent: str) -> list[str]:
         else:
             lines.append(paragraph(plain(value), first))
     return lines
+
+
+def _with_faces(results: Results, incident: Incident) -> Incident:
+    rules = results.settings_of(results.match(incident.hand.match).round).rules
+    return incident._replace(fault=with_faces(incident.fault, faces_for(rules)))
 
 
 def _exclusion(results: Results, name: str) -> str:

@@ -9,7 +9,7 @@ from referee.analysis.findings.duel import DuelFindings
 from referee.analysis.findings.gauntlet import GauntletFindings
 from referee.analysis.luck.adjusted import Luck
 from referee.analysis.standings import Standing
-from referee.display import verdicts
+from referee.display import hands_won, verdicts
 from referee.display.terminal import duel, gauntlet
 from referee.display.terminal.grid import Grid, as_csv, as_json, radius
 from referee.display.text import command, count
@@ -119,6 +119,8 @@ def _annotated(findings: Findings) -> Grid:
         table = _beside_luck(table, findings, findings.luck)
     said = sentences(findings, findings.verdict) if isinstance(findings, DuelFindings) else []
     table.notes = notes(findings, verdict=said)
+    if "hands\nwon" in table.headings and any(map(hands_won.is_bound, findings.standings)):
+        table.notes = [*table.notes, hands_won.CAVEAT]
     return table
 
 
@@ -131,7 +133,11 @@ def _grid(findings: Findings) -> Grid:
         row = [str(bot.rank), bot.bot, rank_range(bot), str(bot.hands), str(bot.total)]
         if by_series:
             row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
-        row += [write(bot.mean), write(radius(bot.mean, bot.low, bot.high)), str(bot.hands_won)]
+        row += [
+            write(bot.mean),
+            write(radius(bot.mean, bot.low, bot.high)),
+            hands_won.as_count(bot),
+        ]
         rows.append([*row, "-".join(map(str, bot.series.values())), str(bot.faults)])
     if not findings.plan.previous_ranks:
         return Grid(headings, rows, {1})

@@ -8,7 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from referee.analysis.hands.replay import Replay
-from referee.display.narration import Ink, closing, deeds, opening
+from referee.display.narration import Ink, closing, deeds, opening, played_by, with_faces
 from referee.display.rules import in_brief
 from referee.display.terminal.faults import evidence_lines
 from referee.display.terminal.grid import Grid
@@ -46,6 +46,8 @@ def tell(
         return ink.hand(cards) or ink.dim("no cards")
 
     lines = [ink.bold(f"Hand {title}"), paragraph(f"Rules: {in_brief(hand.rules)}."), ""]
+    if replay.versions:
+        lines.insert(1, paragraph(played_by(names, replay.versions)))
     for owner, cards in enumerate(hand.dealt):
         dealer = "  (dealer)" if owner == hand.dealer else ""
         lines.append(f"seat {owner}  {_pad(names[owner], width)}  {held(owner, cards)}{dealer}")
@@ -53,7 +55,8 @@ def tell(
     for number, frame in enumerate(replay.frames, 1):
         for found in frame.faults:
             if seat in (None, found.seat):
-                said = f"{found.fault.kind}: {found.fault.detail}. The referee finishes its hand."
+                fault = with_faces(found.fault, ink.faces)
+                said = f"{fault.kind}: {fault.detail}. The referee finishes its hand."
                 lines.append(ink.red(paragraph(f"{names[found.seat]}: {plain(said)}", "   !  ")))
         label = f"{number:>3}{'*' if frame.forced and seat in (None, frame.seat) else ' '}"
         seen = [
@@ -155,7 +158,7 @@ class Comparison:
         if isinstance(now, Fault):
             if not self._logs_of:
                 now.stderr = ""  # it has just been shown
-            lines += evidence_lines(now, "  ")
+            lines += evidence_lines(with_faces(now, ink.faces), "  ")
         elif seconds:
             lines[-1] += f", after {seconds * 1000:,.1f} ms"
         print("\n".join(lines) + "\n", flush=True)
@@ -170,7 +173,8 @@ class Comparison:
 
     def _answer(self, answer: str | Fault | None) -> str:
         if isinstance(answer, Fault):
-            return self._ink.red(plain(f"{answer.kind}: {answer.detail}"))
+            fault = with_faces(answer, self._ink.faces)
+            return self._ink.red(plain(f"{fault.kind}: {fault.detail}"))
         if answer and self._ink.faces.coloured and (seen := self._ink.move(answer)) != answer:
             return f"{seen} ({answer})"  # the bot's author needs what it sent, too
         return answer or "ready"

@@ -5,6 +5,7 @@ from itertools import groupby
 from jinja2 import Environment
 
 from referee.analysis.gate import PUBLIC, Gate
+from referee.display.narration import played_by
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.store.reader import Results
@@ -29,6 +30,7 @@ def hand_page(results: Results, templates: Environment, wanted: HandId) -> str |
         hand=wanted,
         round=match.round,
         seated=results.seated(match),
+        played_by=played_by(results.seated(match), match.versions),
         library=library,
         rules=rules,
         previous=hands[at - 1][0] if at else None,

@@ -10,22 +10,38 @@ const address = {
     return hand === undefined ? null : { hand, move: Number(move), seat };
   },
 
+  hash: ({ hand, move, seat }) =>
+    `#hand-${hand}${move ? `-move-${move}` : ""}${seat && `-seat-${seat}`}`,
+
   /** Back goes from hand to hand, and not through every move. */
-  write({ hand, move, seat }) {
-    clearTimeout(this.timer);
-    const hash = `#hand-${hand}${move ? `-move-${move}` : ""}${seat && `-seat-${seat}`}`;
-    history[this.read()?.hand === hand ? "replaceState" : "pushState"](null, "", hash);
+  write(place) {
+    this.cancel();
+    const isAnother = (this.read() ?? place).hand !== place.hand;
+    history[isAnother ? "pushState" : "replaceState"](null, "", this.hash(place));
     byId("missing")?.setAttribute("hidden", "");
   },
 
   writeSoon(place) {
-    clearTimeout(this.timer);
+    this.cancel();
+    this.due = place;
     this.timer = setTimeout(() => this.write(place), this.MS_AT_REST);
+  },
+
+  cancel() {
+    clearTimeout(this.timer);
+    this.due = null;
   },
 };
 
+// The move is written before a link leads away, for Back to return to.
+addEventListener(
+  "click",
+  ({ target }) => target.closest("a[href]") && address.due && address.write(address.due),
+  { capture: true },
+);
+
 onAddress(() => {
-  clearTimeout(address.timer);
+  address.cancel();
   const [notice, hand] = [byId("missing"), address.read()?.hand];
   if (!notice) return;
   const held = [...(byId("hand")?.options ?? [])].some(({ value }) => value === hand);
@@ -35,6 +51,8 @@ onAddress(() => {
   const id = /^\d+\.\d+\.\d+$/.test(hand) ? hand : "ID";
   for (const blank of notice.querySelectorAll(".wanted")) blank.textContent = id;
   notice.querySelector("b .wanted").textContent = hand.slice(0, 40);
+  const link = notice.querySelector("a");
+  if (link) link.href = link.dataset.hands + id + location.hash;
   notice.scrollIntoView();
   notice.focus({ preventScroll: true });
 });

@@ -147,12 +147,17 @@ function feltFor(film, faces, rules, sees) {
       [rules.jokers && "W", ranks.W],
       [rules.draw_four_jokers && "F", ranks.F],
     ];
-    const key = (text, role) => element("b", role === "wild" ? "wild" : "", text);
+    // Each mark has the colour of its card.
+    const jokers = coloured ? "dark" : "wild";
+    const kind = (rank) => (isJoker(rank) ? jokers : rank === rules.wild ? "wild" : "");
+    const key = (rank) => element("b", kind(rank), cornerMark(rank));
     const told = roles
       .filter(([rank]) => rank)
-      .map(([rank, role]) => element("span", "", key(cornerMark(rank), role), ` ${role}`));
+      .map(([rank, role]) => element("span", "", key(rank), ` ${role}`));
     if (rules.countdown) told.unshift(element("span", "", "A seat's count is its wild rank"));
-    return told;
+    const colours = coloured ? Object.entries(suits) : [];
+    const shapes = colours.map(([suit, name]) => [element("b", "", pip(suit)), ` ${name}`]);
+    return [...told, ...shapes.map((parts) => element("span", "", ...parts))];
   }
 
   /** What a move changed that its events do not say. */

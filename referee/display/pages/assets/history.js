@@ -66,7 +66,7 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
     }
     grid.push(shape("text", { class: "along", x: width / 2, y: height + 38 }, "hands played"));
 
-    const [faint, bold, labels] = [[], [], []];
+    const [faint, bold, dots, labels] = [[], [], [], []];
     bots.forEach(({ name, means }, place) => {
       const values = byRank ? ranks[place] : means;
       if (values.at(-1) === null) return;
@@ -77,6 +77,9 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
       line.append(shape("title", {}, name));
       (picked ? bold : faint).unshift(line);
       const end = y(values.at(-1));
+      // A line of one point draws nothing, so each ends in a dot.
+      const dot = { class: colour, cx: width, cy: end, r: picked ? 4 : 2.5 };
+      if (end >= 0 && end <= height) dots.unshift(shape("circle", dot, shape("title", {}, name)));
       if (picked) labels.push({ name, below: end > height, colour, y: end });
     });
 
@@ -86,7 +89,8 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
       return shape("text", { class: colour, x: width + 8, y: y + 4 }, short);
     });
     const plot = shape("svg", { width, height }, ...faint, ...bold);
-    const whole = shape("g", { transform: `translate(${left} ${above})` }, ...grid, plot, ...names);
+    const whole = shape("g", { transform: `translate(${left} ${above})` }, ...grid, plot);
+    whole.append(...dots, ...names);
     chart.replaceChildren(whole);
     chart.setAttribute("aria-label", `${byRank ? "Rank" : measure} of each bot, by hands played`);
   }

@@ -57,11 +57,13 @@ withData("films", ({ hands, cards, rules }) => {
     felt = feltFor(film, cards, rules, sees);
     const { why, twin } = chosen().dataset;
     byId("why").textContent = why;
+    byId("played-by").textContent = film.playedBy;
     byId("twin").hidden = !twin;
     const views = film.bots.map((name, at) => new Option(`What ${shortened(name, 16)} saw`, at));
     seenBy.replaceChildren(new Option("All hands", ""), ...views);
     seenBy.value = seat ?? film.bots.indexOf(watched);
     if (seenBy.selectedIndex < 0) seenBy.value = "";
+    expected.linkBiggest(film, loaded);
     viewer.classList.toggle("crowded", film.bots.length > 2);
     scrub.max = film.moves.length;
     listMoves(move);
@@ -116,12 +118,15 @@ withData("films", ({ hands, cards, rules }) => {
   async function copyLink() {
     goTo(scrub.valueAsNumber);
     address.write(place());
+    // An entrant's page has the same address for everyone, so the link is to the hand's own page.
+    const { hands: folder } = viewer.dataset;
+    const { href } = new URL(folder ? folder + loaded + location.hash : location.hash, location);
     try {
-      await navigator.clipboard.writeText(location.href);
+      await navigator.clipboard.writeText(href);
       byId("copy").textContent = "Copied";
     } catch {
       // A page that is served over plain HTTP has no clipboard.
-      Object.assign(byId("link"), { hidden: false, value: location.href }).focus();
+      Object.assign(byId("link"), { hidden: false, value: href }).focus();
       byId("link").select();
     }
   }

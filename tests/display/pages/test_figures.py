@@ -1,0 +1,50 @@
+"""What the pages and the terminal say of faults, versions and luck."""
+
+import re
+
+import pytest
+
+from referee.analysis.standings import Standing
+from referee.display import hands_won
+from referee.display.faces import ORDINARY, UNO
+from referee.display.narration import played_by, with_faces
+from referee.display.pages.hands import biggest_draw
+from referee.game.faults import Fault
+from tests.display.pages.test_page import BRIEF, page_of
+from tests.stored_runs import store
+
+
+@pytest.mark.parametrize(
+    ("faults", "share"), [(0, "40.0%"), (1, "≤40.0%"), (90, "≤10.0%"), (100, "0.0%")]
+)
+def test_hands_won_are_the_bots_own(faults, share):
+    bot = Standing(0, "ann", 1, None, hands=100, hands_won=40, faults=faults)
+    assert hands_won.as_share(bot) == share
+
+
+def test_a_bot_that_always_crashed_won_nothing_but_in_json(referee, tmp_path):
+    path = store(tmp_path / "r.db", {"ann": 1, "bob": 0}, BRIEF, series=6, crashes={"bob": 1})
+    bob = referee.json("table", path)["standings"][1]
+    assert bob["faults"] == bob["hands"] > bob["hands_won"] > 0
+    assert re.search(r"bob .* 0 +0-0-12 ", referee("table", path).stdout)
+    page = page_of(path)
+    assert re.findall(r'data-label="won".*?>(.*?)<', page)[1] == "0.0%"
+    assert re.search(r'href="#hand-[\d.]+-move-[1-9]\d*">Watch', page)
+
+
+def test_unos_cards_are_explained_in_a_fault():
+    fault = Fault("illegal", '"4H" is not a legal move', legal=["WC:S!", "draw"], got="4H")
+    seen = with_faces(fault, UNO)
+    assert seen.detail == '"4H" (R4) is not a legal move'
+    assert (seen.legal, seen.got) == (['WC:S! (Wild naming blue, "Uno")', "draw"], "4H")
+    assert with_faces(fault, ORDINARY) == fault
+    assert with_faces(Fault("crash", "no 3D here"), UNO).detail == "no 3D here"
+
+
+def test_the_biggest_draw_may_be_one_that_cost_a_rival():
+    assert biggest_draw([[90, -90], [5, -1], None, [-0.7, -59]]) == 3
+    assert biggest_draw([[90, -90], None, [0, 0]]) is None
+
+
+def test_versions_are_named_by_seat():
+    assert played_by(["a", "b"], [3, 1]) == "It was played by version 3 of a and version 1 of b."
