@@ -103,7 +103,7 @@ def test_a_script_sees_itself_alone_and_the_table_says_bots_were_confined(refere
     referee.write("mine.py", source)
     referee.write("notes.txt", "")
     shown = referee("run", "mine.py", "sample:dump", "--sandbox", "--series=1", "--out=r.db").stdout
-    assert "Bots were confined" in shown
+    assert "Bots were sandboxed" in shown
     assert "['mine.py']" in referee("logs", "r.db", "mine").stdout
 
 

@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import asdict
 
 from referee.entries import samples
-from referee.entries.build import require_built
+from referee.entries.build import build
 from referee.entries.kits import KITS
 from referee.entries.versions.files import digest
 from referee.game.presets import PRESETS, resolve
@@ -38,7 +38,7 @@ def built(language):
         found = [subprocess.call(["pkg-config", name]) == 0 for name in ("msgpack", "msgpack-c")]
         require(any(found), "needs msgpack-c")
     bot = samples.sample(kit.sample)
-    require_built(bot, Limits(), None)
+    assert build(bot, Limits(), None) is None
     return bot
 
 
