@@ -62,6 +62,13 @@ def test_from_the_link_to_the_table(referee):
         expect(reader).to_have_url(re.compile("-move-1$"))
         page.goto(reader.url)
         expect(page.locator("#move")).to_contain_text("1 /")
+        expect(page.locator(".facts")).to_contain_text(f"version 1 of {NAME}")
+
+        page.goto(f"{site.url}me#hand-999.0.0")
+        expect(page.locator("#missing a")).to_have_attribute("href", "hands/999.0.0#hand-999.0.0")
+        page.evaluate("delete Navigator.prototype.clipboard; forward.click(); copy.click()")
+        hand = page.input_value("#hand")
+        assert page.input_value("#link") == f"{site.url}hands/{hand}#hand-{hand}-move-1"
         assert reader.evaluate(OVERFLOW) == 0
         browser.close()
     assert trouble == []
