@@ -24,3 +24,10 @@ def unknown(what: str, given: str, known: Iterable[str]) -> str:
         return f"unknown {what} {given[:100]!r}; did you mean {near[0]!r}?"
     more = ", …" if len(names) > 30 else ""
     return f"unknown {what} {given[:100]!r}; choose from {', '.join(names[:30])}{more}"
+
+
+def rename_advice(name: str) -> str:
+    return (
+        f"{name} has an extra .txt at the end of its name; rename it {name[:-4]} "
+        '(to see the ending on Windows, turn on "File name extensions" in the View menu)'
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import sys
 
@@ -22,6 +23,9 @@ def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
     """
     if sys.stdin.isatty():
         sys.exit(f"This is a bot, for the referee to start. Try: referee check {sys.argv[0]}")
+    if not callable(choose):
+        sys.exit("Give run the function itself: write run(choose), and not run(choose()).")
+    builtins.input = _no_input  # it would wait for ever, or swallow a message
     replies = os.dup(1)
     os.dup2(2, 1)
     sys.stdout.flush()
@@ -58,3 +62,7 @@ def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
             if not message.get("reuse"):
                 return
             sys.stderr.flush()  # half a line belongs in this match's log
+
+
+def _no_input(prompt: object = "", /) -> str:
+    raise RuntimeError("nobody types to a bot, so remove input() and take what you need from view")

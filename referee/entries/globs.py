@@ -6,16 +6,13 @@ import unicodedata
 from pathlib import Path
 
 from referee.entries.archives import layout
+from referee.entries.archives.names import archive_stem, hidden_txt, is_archive
 from referee.entries.manifest import Intake
 
 NOT_A_BOT = "neither a folder nor a .py file"
 NEEDS_UPLOADS = "an archive, which a glob takes only with uploads = true or --uploads"
 LITTER = "left by a system or a tool"
 _NOT_AN_UPLOAD = "not a folder, .py, .zip, .tar.gz or .tgz; hand in one of those"
-
-
-def is_archive(path: Path) -> bool:
-    return bool(layout.archive_suffix(path.name)) and not os.path.isdir(path)
 
 
 def why_not_a_bot(path: Path, intake: Intake) -> str:
@@ -25,12 +22,12 @@ def why_not_a_bot(path: Path, intake: Intake) -> str:
         return "" if intake.uploads else NEEDS_UPLOADS
     if os.path.isdir(path) or path.suffix.lower() == ".py":
         return ""
-    return _NOT_AN_UPLOAD if intake.uploads else NOT_A_BOT
+    return hidden_txt(path.name) or (_NOT_AN_UPLOAD if intake.uploads else NOT_A_BOT)
 
 
 def stem_of(path: Path) -> str:
     if is_archive(path):
-        return _composed(path.name[: -len(layout.archive_suffix(path.name))] or path.name)
+        return _composed(archive_stem(path.name) or path.stem)
     return path.name if os.path.isdir(path) else path.stem
 
 

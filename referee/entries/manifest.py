@@ -90,6 +90,8 @@ def from_folder(folder: Path) -> Bot:
     except OSError as error:
         raise BadInput(f"{folder}: {error.strerror}") from None
     if not found:
+        if advice := layout.misnamed_in(file.name for file in folder.glob("[Bb]ot.toml.*")):
+            raise BadInput(f"{folder}: {advice}")
         below = sorted(glob.glob("*/bot.toml", root_dir=folder))
         hint = f"; there is one at {below[0]}" if below else ""
         if len(below) > 1:
@@ -103,13 +105,23 @@ def from_folder(folder: Path) -> Bot:
 
 def from_upload(folder: Path) -> Bot:
     """A folder that may wrap the bot's own, which may have no `bot.toml`."""
-    inner = folder / layout.unwrapped(lambda way: layout.level_of(folder / way))
+    try:
+        way, requirements = layout.place_of_bot(lambda way: layout.level_of(folder / way), folder)
+    except BadInput:
+        if len(glob.glob("*/bot.toml", root_dir=folder)) > 1:  # a folder of bots, not one of them
+            return from_folder(folder)
+        raise
+    inner = folder / way
     level, name, home = layout.level_of(inner), folder.resolve().name, str(inner.resolve())
     if found := layout.manifest_in(level, inner):
         return from_table(read_toml(inner / found), str(inner / found), "folder", home, name)
     if len(glob.glob("*/bot.toml", root_dir=folder)) > 1:  # a folder of bots, not one of them
         return from_folder(folder)
-    return Bot(name, "folder", home, _running(layout.script_in(level, folder)))
+    script = layout.script_in(level, folder)
+    if requirements:  # they are read from the bot's home, and a folder is never rearranged
+        home = str((folder / requirements.parent).resolve())
+        script = str(way.relative_to(requirements.parent) / script)
+    return Bot(name, "folder", home, _running(script))
 
 
 def from_archive(archive: Path, name: str) -> Bot:

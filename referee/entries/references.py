@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from referee.entries import globs, manifest, params, samples
+from referee.entries.archives.names import hidden_txt, is_archive
 from referee.entries.manifest import Bot, Excluded, Intake, Skipped
 from referee.entries.versions.files import is_private
 from referee.errors import BadInput, unknown
@@ -213,13 +214,13 @@ def _expand(
         if reference.lower().startswith("sample:"):
             return [_set(samples.sample(reference.partition(":")[2]), settings)]
         if reference and os.path.exists(path):
-            if globs.is_archive(path):  # what it holds is its author's doing
+            if is_archive(path):  # what it holds is its author's doing
                 name = as_text(globs.stem_of(path))
                 return [_set(_or_excluded(path, name, uploads=True), settings)]
             return [_set(_from_path(path, uploads=True), settings)]
         paths = _matches(reference, base)
         if all(globs.why_not_a_bot(one, intake) for one in paths):
-            advice = f". {_USE_UPLOADS}" * any(map(globs.is_archive, paths))
+            advice = f". {_USE_UPLOADS}" * any(map(is_archive, paths))
             raise BadInput(_nothing_there(reference, path) + advice * (not intake.uploads))
         return paths
     except BadInput as error:
@@ -248,8 +249,10 @@ def _from_path(path: Path, *, uploads: bool) -> Bot:
         bot = manifest.from_folder(path.parent)
     elif path.suffix.lower() == ".py" and os.path.isfile(path):
         bot = manifest.from_script(path)
-    elif globs.is_archive(path):
+    elif is_archive(path):
         bot = manifest.from_archive(path, globs.stem_of(path))
+    elif advice := hidden_txt(path.name):
+        raise BadInput(f"{path}: {advice}")
     else:
         hint = "; for a tournament file's rules, use --rules" * (path.suffix.lower() == ".toml")
         forms = "sample:NAME, a folder, a .py file, or a .zip, .tar.gz or .tgz"
@@ -290,6 +293,8 @@ def _nothing_there(reference: str, path: Path) -> str:
         return f"{problem}; did you mean 'sample:{reference.lower()}'?"
     if "@" in path.name and "=" not in path.name:
         return f"{problem}; a parameter is set as in mybot@name=value"
+    if os.path.isfile(f"{path}.txt") and (advice := hidden_txt(f"{path.name}.txt")):
+        return f"{problem}; {advice}"
     near = _matches("*", path.parent)
     beside = [one.name for one in near if not globs.why_not_a_bot(one, Intake(uploads=True))]
     hint = unknown("bot", path.name, beside).partition("; ")[2]

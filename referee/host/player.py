@@ -28,6 +28,7 @@ from referee.host.link import Link
 from referee.host.log import Log
 from referee.host.process import CannotRun, Process, Transport, describe_exit
 from referee.host.sandbox import Sandbox
+from referee.host.slips import likely_slip
 from referee.protocol import LineTooLong, answers
 
 if TYPE_CHECKING:
@@ -116,7 +117,12 @@ class Player(trio.abc.AsyncResource):
         else:
             self.offers_reuse = outcome.get("reuse") is True
             return None
+        ended_well = process.status == 0
         fault = await self._stop_for(outcome, hello)
+        if fault.kind == "start" and (
+            slip := likely_slip(process.launch, fault.stderr, ended_well=ended_well)
+        ):
+            return Fault("start", slip, stderr=fault.stderr)
         advice = why_it_ended(process.launch, fault.stderr)
         return Fault("start", advice, stderr=fault.stderr) if advice and fault.exit else fault
 

@@ -11,15 +11,17 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal, NamedTuple
 
-from referee.entries.archives.layout import is_ignored
+from referee.entries.archives.layout import environments, is_ignored
 from referee.entries.versions.files import MAX_DEPTH
 
 MAX_BYTES = 256 * 1024**2
 MAX_FILES = 20_000
 _MAX_IGNORED = 100_000
+_MAX_WITH_ENVIRONMENT = 2 * 1024**3  # a tar must be read through, even where it is left out
 _MAX_INDEX_BYTES = 16 * 1024**2
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 1000
 _CHUNK = 1024**2
@@ -50,14 +52,24 @@ class _Raw(NamedTuple):
     open: Callable[[], Any]
 
 
-def members(archive: Path) -> Iterator[Member]:
-    """All but those that are ignored."""
+def environments_in(archive: Path) -> frozenset[PurePosixPath]:
+    listed = islice(
+        _checked(_raw_members(archive, _MAX_WITH_ENVIRONMENT)), MAX_FILES + _MAX_IGNORED
+    )
+    return environments(_path_of(raw.name) for raw in islice(listed, MAX_FILES + _MAX_IGNORED))
+
+
+def members(archive: Path, left_out: frozenset[PurePosixPath] = frozenset()) -> Iterator[Member]:
+    """All but those that are ignored, or are in what is to be left out."""
     tree, size = _Tree(), 0
-    for count, raw in enumerate(_checked(_raw_members(archive))):
+    most = _MAX_WITH_ENVIRONMENT if left_out else MAX_BYTES
+    for count, raw in enumerate(_checked(_raw_members(archive, most))):
         path = _path_of(raw.name)
         if count > MAX_FILES + _MAX_IGNORED:
             raise Refused(_TOO_MANY)
         if any(map(is_ignored, path.parts)) or (raw.kind == "folder" and not path.parts):
+            continue
+        if left_out and not left_out.isdisjoint((path, *path.parents)):
             continue
         if raw.kind in ("link", "device"):
             raise Refused(f"holds a {raw.kind}, {_shown(path)}; pack only real files and folders")
@@ -90,7 +102,7 @@ def _chunks(raw: _Raw) -> Iterator[bytes]:
         raise Refused(_TORN)
 
 
-def _raw_members(archive: Path) -> Iterator[_Raw]:
+def _raw_members(archive: Path, most: int) -> Iterator[_Raw]:
     """By its first bytes, since a browser may unzip a tar.gz and leave it its name."""
     if not archive.is_file():  # opening a named pipe would hang
         raise Refused("is not a file" if archive.exists() else "is gone")
@@ -100,7 +112,8 @@ def _raw_members(archive: Path) -> Iterator[_Raw]:
         if start == b"PK":
             yield from _zip_members(file)
         else:
-            yield from _tar_members(gzip.GzipFile(fileobj=file) if start == b"\x1f\x8b" else file)
+            plain = gzip.GzipFile(fileobj=file) if start == b"\x1f\x8b" else file
+            yield from _tar_members(plain, most)
 
 
 def _zip_members(file: IO[bytes]) -> Iterator[_Raw]:
@@ -119,8 +132,8 @@ def _zip_members(file: IO[bytes]) -> Iterator[_Raw]:
             yield _Raw(name, kind, info.file_size, mode, partial(archive.open, info))
 
 
-def _tar_members(file: Any) -> Iterator[_Raw]:
-    wary = _Wary(file, MAX_BYTES + 4 * _MAX_INDEX_BYTES)
+def _tar_members(file: Any, most: int) -> Iterator[_Raw]:
+    wary = _Wary(file, most + 4 * _MAX_INDEX_BYTES)
     with tarfile.open(fileobj=wary, mode="r:", encoding="utf-8") as archive:
         for info in archive:
             kind: Any = "link" if info.issym() or info.islnk() else "device"

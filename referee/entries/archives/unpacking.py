@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from referee import toml_input
 from referee.entries.archives import layout
-from referee.entries.archives.members import Member, Refused, members
+from referee.entries.archives.members import Member, Refused, environments_in, members
 from referee.errors import BadInput, CannotContinue
 
 _PROGRAMS = (b"#!", b"\x7fELF")  # a zip from Windows does not say which files can be run
@@ -21,6 +21,8 @@ class Contents(NamedTuple):
     level: layout.Level  # what is directly in them
     digests: dict[str, bytes]  # of each file, by its path from there
     manifest: bytes  # its `bot.toml`, if any
+    left_out: frozenset[PurePosixPath]  # its virtual environments
+    requirements: PurePosixPath | None  # a requirements.txt to bring down from above `top`
 
     @property
     def fingerprint(self) -> str:
@@ -43,8 +45,11 @@ def unpack(archive: Path, held: Contents, home: Path) -> None:
     digests = {}
     try:
         _make_folder(home)
-        for member in members(archive):
-            if member.path.is_relative_to(held.top):
+        for member in members(archive, held.left_out):
+            if member.path == held.requirements:
+                name = PurePosixPath("requirements.txt")
+                digests[str(name)] = _write(member, home / name)
+            elif member.path.is_relative_to(held.top):
                 name = member.path.relative_to(held.top)
                 if member.chunks is None:
                     _make_folder(home / name)
@@ -62,30 +67,42 @@ def unpack(archive: Path, held: Contents, home: Path) -> None:
 
 @lru_cache(maxsize=1024)
 def _contents(archive: Path, stamp: tuple[int, ...]) -> Contents:
+    try:
+        # Whole if it can be, since the fingerprints in stored results cover all of such an archive.
+        try:
+            return _read(archive, frozenset())
+        except Refused:
+            if not (left_out := environments_in(archive)):
+                raise
+        return _read(archive, left_out)
+    except Refused as refusal:
+        raise BadInput(f"{archive}: the archive {refusal}") from None
+
+
+def _read(archive: Path, left_out: frozenset[PurePosixPath]) -> Contents:
     digests: dict[PurePosixPath, bytes] = {}
     manifests: dict[PurePosixPath, bytes] = defaultdict(bytes)
     folders: set[PurePosixPath] = set()
-    try:
-        for path, chunks, _ in members(archive):
-            digest = hashlib.sha256()
-            for chunk in chunks or ():
-                digest.update(chunk)
-                if path.name.lower() == "bot.toml":
-                    manifests[path] = (manifests[path] + chunk)[: toml_input.MAX_BYTES + 1]
-            if chunks is not None:
-                digests[path] = digest.digest()
-                folders.update(_new_parents(path, folders))
-    except Refused as refusal:
-        raise BadInput(f"{archive}: the archive {refusal}") from None
+    for path, chunks, _ in members(archive, left_out):
+        digest = hashlib.sha256()
+        for chunk in chunks or ():
+            digest.update(chunk)
+            if path.name.lower() == "bot.toml":
+                manifests[path] = (manifests[path] + chunk)[: toml_input.MAX_BYTES + 1]
+        if chunks is not None:
+            digests[path] = digest.digest()
+            folders.update(_new_parents(path, folders))
     levels: dict[PurePosixPath, layout.Level] = defaultdict(lambda: layout.Level([], []))
     for path in sorted(digests):
         levels[path.parent].files.append(path.name)
     for path in sorted(folders):
         levels[path.parent].folders.append(path.name)
-    top = layout.unwrapped(levels.__getitem__)
+    top, requirements = layout.place_of_bot(levels.__getitem__, archive)
     own = {str(p.relative_to(top)): d for p, d in digests.items() if p.is_relative_to(top)}
+    if requirements:
+        own["requirements.txt"] = digests[requirements]
     manifest = manifests[top / (layout.manifest_in(levels[top], archive) or "")]
-    return Contents(top, levels[top], own, manifest)
+    return Contents(top, levels[top], own, manifest, left_out, requirements)
 
 
 def _new_parents(path: PurePosixPath, known: set[PurePosixPath]) -> Iterator[PurePosixPath]:

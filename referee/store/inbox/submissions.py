@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from referee.entries.archives.layout import archive_suffix
+from referee.entries.archives.names import stored_name
 from referee.store.inbox.database import InboxDatabase, InboxTable, sync_folder
 
 State = Literal["waiting", "rejected", "accepted"]
@@ -17,7 +17,7 @@ _KEPT = 2  # of an entrant's accepted uploads, even when room is short
 class Submission(NamedTuple):
     id: int
     name: str
-    label: str  # what its sender called the file. It is only ever shown
+    label: str  # what its sender called the file
     file: str  # within the inbox
     size: int  # 0 once the file has been deleted
     at: float
@@ -70,8 +70,7 @@ class Submissions(InboxDatabase):
 
     def add(self, name: str, label: str, contents: BinaryIO) -> int:
         """It is on the disk when this returns."""
-        suffix = archive_suffix(label) or ".py" * label.lower().endswith(".py")
-        file = Path("uploads", secrets.token_hex(8), f"bot{suffix}")
+        file = Path("uploads", secrets.token_hex(8), stored_name(label, contents))
         path = self.folder / file
         try:
             path.parent.mkdir()

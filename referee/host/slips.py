@@ -1,0 +1,90 @@
+"""Names a beginner's likely slip, from the files of a Python bot that has failed to start."""
+
+import ast
+import os
+import re
+from pathlib import Path
+
+from referee.errors import rename_advice
+from referee.host.launch import Launch
+
+_MAX_BYTES = 200_000
+_NO_KEYBOARD = "but nobody types to a bot; remove that call, and take what you need from view"
+
+
+def likely_slip(launch: Launch, stderr: str, *, ended_well: bool) -> str:
+    """Or "" if there is no sign of one."""
+    script = next((word for word in launch.arguments if word.lower().endswith(".py")), "")
+    if not script:
+        return ""
+    if advice := _misnamed(launch.folder, stderr):
+        return advice
+    name = os.path.basename(script)
+    called = re.search(r"^ +(?:\w+\.)*run\((\w+)\(.*\)\)", stderr, re.M)
+    if called and re.search(rf"\b{called[1]}\(\) missing|name 'view' is not defined", stderr):
+        return (
+            f"{name} calls {called[1]} itself; write run({called[1]}), with no brackets after "
+            f"{called[1]}, so that the referee can call it at each turn"
+        )
+    nodes = _nodes(launch.folder / script)
+    words = {getattr(node, key, None) for node in nodes for key in ("id", "attr", "name", "module")}
+    if not nodes or (words & {"stdin", "json", "msgpack", "os"} and not _uses_kit(words)):
+        return ""  # it may speak the protocol itself
+    asks = _calls(nodes, "input")
+    # A crash elsewhere has its own traceback, which says more than a guess would.
+    if asks and "Traceback" in stderr:
+        asks = asks if re.search(r"\binput\(|\{\"type\"|base 10", stderr) else []
+    runs = _calls(nodes, "run")
+    if asks and not (ended_well and runs):
+        return f"{name} calls input() on line {asks[0]}, {_NO_KEYBOARD}"
+    if not ended_well:
+        return ""
+    if runs:
+        return (
+            f"{name} ended without reaching run(…) on line {runs[0]}; check any if above that "
+            "line, or move the call to the end of the file, with no spaces before it"
+        )
+    functions = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
+    function = functions[0] if len(functions) == 1 else "choose"
+    start = "" if _uses_kit(words) else 'put "from referee.bot import run" at the top, and '
+    return (
+        f"{name} ended without playing, because it never calls run; {start}"
+        f"add run({function:.60}) as the last line, with no spaces before it"
+    )
+
+
+def _uses_kit(words: set[object]) -> bool:
+    return bool(words & {"referee", "referee.bot"})
+
+
+def _calls(nodes: list[ast.AST], function: str) -> list[int]:
+    """The lines on which it is called."""
+    return sorted(
+        node.lineno
+        for node in nodes
+        if isinstance(node, ast.Call)
+        and function in (getattr(node.func, "id", ""), getattr(node.func, "attr", ""))
+    )
+
+
+def _nodes(script: Path) -> list[ast.AST]:
+    try:
+        if script.is_symlink() or not script.is_file() or script.stat().st_size > _MAX_BYTES:
+            return []
+        return list(ast.walk(ast.parse(script.read_bytes())))
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+
+
+def _misnamed(folder: Path, stderr: str) -> str:
+    wanted = re.findall(r"No such file or directory: '(?:[^'\n]*[/\\])?([^'/\\\n]+)'", stderr)
+    if module := re.search(r"No module named '(\w+)", stderr):
+        wanted += [f"{module[1]}.py", "requirements.txt"]
+    try:
+        held = {name.lower(): name for name in os.listdir(folder)}
+    except OSError:
+        return ""
+    for name in map(str.lower, (*wanted, "bot.toml", "bot.py")):
+        if name not in held and (found := held.get(f"{name}.txt")):
+            return rename_advice(found)
+    return ""
