@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 import httpx
 import psutil
 
+from referee.store.inbox import Inbox
+from referee.store.reader import open_results
 from tests.support import COMMAND, require_programs, wait_until
 
 LEAGUE = """
@@ -37,6 +39,11 @@ def open_league(referee, *names, settings=LEAGUE):
 def invite(referee, *names):
     rows = csv.DictReader(referee("invite", "r.db", *names).stdout.splitlines())
     return {row["name"]: row["token"] for row in rows}
+
+
+def inbox_of(referee):
+    with open_results(referee.folder / "r.db") as results:
+        return Inbox(results)
 
 
 class Site(httpx.Client):

@@ -3,7 +3,6 @@
 import os
 import select
 import sys
-from datetime import datetime
 from pathlib import Path
 
 import click
@@ -26,7 +25,11 @@ _PORT = 8000
     help=f"0 picks a free one.  [default: {_PORT}]",
 )
 @click.option("--submissions", is_flag=True, help="Take uploads, check them and play them.")
-@click.option("--until", metavar="TIME", help='Their deadline, as in "2027-03-01 17:00".')
+@click.option(
+    "--until",
+    metavar="TIME",
+    help='Their deadline, as in "2027-03-01 17:00". It is remembered, and "none" lifts it.',
+)
 @click.option(
     "--upload-mb",
     type=click.IntRange(1, 256),
@@ -60,23 +63,16 @@ def serve(
     """
     from referee.site import server
     from referee.site.terms import Terms
+    from referee.site.times import read_deadline
 
     if until is not None and not submissions:
         raise BadInput("--until goes with --submissions")
-    deadline = None if until is None else _deadline(until)
-    terms = Terms(upload_mb, uploads_an_hour, deadline) if submissions else None
-    server.serve(path, host, port, terms, jobs)
-
-
-def _deadline(given: str) -> datetime:
-    text, example = given.strip().upper(), '"2027-03-01 17:00", or with a zone, 2027-03-01T17:00Z'
     try:
-        deadline = datetime.fromisoformat(text).astimezone()
-    except (ValueError, OverflowError):
-        raise BadInput(f"--until: {given!r:.60} is not a time; write {example}") from None
-    if len(text) <= len("2027-03-01"):
-        raise BadInput(f"--until: {text} could mean that day's start or its end; write {example}")
-    return deadline
+        deadline = None if until is None else read_deadline(until)
+    except BadInput as error:
+        raise BadInput(f"--until: {error}") from None
+    terms = Terms(upload_mb, uploads_an_hour, deadline) if submissions else None
+    server.serve(path, host, port, terms, jobs, until_given=until is not None)
 
 
 @click.command(short_help="Give entrants their links to the site.")
@@ -85,11 +81,10 @@ def _deadline(given: str) -> datetime:
 @click.option(
     "--url",
     metavar="ADDRESS",
-    default="",
-    help=f"The site's public address.  [default: http://127.0.0.1:{_PORT}]",
+    help=f"The site's public address. It is remembered.  [default: http://127.0.0.1:{_PORT}]",
 )
 @click.option("--revoke", is_flag=True, help="Only make their tokens useless.")
-def invite(path: Path, names: tuple[str, ...], url: str, revoke: bool) -> None:
+def invite(path: Path, names: tuple[str, ...], url: str | None, revoke: bool) -> None:
     """Prints a name, a token and a link for each entrant, as CSV. Tokens are not kept, so save
     this. Inviting a name again revokes its old token.
 
@@ -103,8 +98,10 @@ def invite(path: Path, names: tuple[str, ...], url: str, revoke: bool) -> None:
     if revoke:
         print(plain(f"Revoked: {listed(people.revoke(path, names))}"), file=sys.stderr)
         return
-    tokens = people.invite(path, names, url.strip())
-    site = url.strip().rstrip("/") or f"http://127.0.0.1:{_PORT}"
+    tokens, url, notices = people.invite(path, names, url and url.strip())
+    for notice in notices:
+        print(plain(notice), file=sys.stderr)
+    site = url or f"http://127.0.0.1:{_PORT}"
     rows = [(name, token, f"{site}/join/{token}") for name, token in tokens.items()]
     print(as_csv(["name", "token", "link"], rows), end="")
 

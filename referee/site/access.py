@@ -11,12 +11,18 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from referee.site import cookies
 from referee.site.state import Site
+from referee.store.inbox import Invitation
 
 Who = TypeVar("Who")
 Handler = Callable[[Site, Request, Who], Awaitable[Response]]
-_YEAR = 365 * 24 * 3600
 _NO_LINK = "Open the link that the organiser sent you. If it no longer works, ask for a new one."
+_SIGNED_OUT = f"You are not signed in. {_NO_LINK}"
+_DEAD_LINK = (
+    "This link does not work, and nobody is signed in here now. Check that you copied all of it, "
+    "or ask the organiser for a new one."
+)
 
 
 @dataclass(frozen=True)
@@ -55,21 +61,31 @@ class Endpoints(list[Endpoint]):
 
 
 class Caller(NamedTuple):
-    """An entrant who has shown a token that works."""
+    """An entrant who has shown a token or a session that works."""
 
     name: str
-    token: str
+    link: str  # which of the entry's links they came by
     url: str  # the site's public address
-
-    @property
-    def form_key(self) -> str:
-        """Our own forms carry it, and another site cannot know it."""
-        return sha256(f"form {self.token}".encode()).hexdigest()[:32]
+    form_key: str = ""  # a session's own forms carry it, and another site cannot know it
 
 
-def sign_in(site: Site, request: Request, caller: Caller, response: Response) -> None:
-    secure = _scheme(request) == "https"
-    response.set_cookie(_cookie_name(site), caller.token, _YEAR, httponly=True, secure=secure)
+async def sign_in(site: Site, request: Request, caller: Caller) -> dict[str, str]:
+    """In place of whoever was signed in. Returns the headers for the response."""
+
+    def start() -> str:
+        _end_sessions(site, request)
+        return _cookie(site, request, caller.link, site.sessions.start_session(caller.link))
+
+    return {"Set-Cookie": await trio.to_thread.run_sync(start)}
+
+
+async def sign_out(site: Site, request: Request) -> dict[str, str]:
+    """Returns the headers for the response."""
+
+    def end() -> str:
+        return _cookie(site, request, _end_sessions(site, request), "")
+
+    return {"Set-Cookie": await trio.to_thread.run_sync(end)}
 
 
 async def _anyone(site: Site, request: Request) -> None:
@@ -77,12 +93,17 @@ async def _anyone(site: Site, request: Request) -> None:
 
 
 async def _by_link(site: Site, request: Request) -> Caller:
-    return await _holder(site, request, request.path_params["token"])
+    if caller := await _holder(site, request, request.path_params["token"]):
+        return caller
+    # Or whoever opened it might take the last user's page for their own.
+    raise _unauthorised(_DEAD_LINK, await sign_out(site, request))
 
 
 async def _by_bearer(site: Site, request: Request) -> Caller:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return await _holder(site, request, token.strip() if scheme.lower() == "bearer" else "")
+    if scheme.lower() == "bearer" and (caller := await _holder(site, request, token.strip())):
+        return caller
+    raise _unauthorised(_NO_LINK, {})
 
 
 async def _uploader_by_bearer(site: Site, request: Request) -> Caller:
@@ -91,7 +112,15 @@ async def _uploader_by_bearer(site: Site, request: Request) -> Caller:
 
 
 async def _by_cookie(site: Site, request: Request) -> Caller:
-    return await _holder(site, request, request.cookies.get(_cookie_name(site), ""))
+    def find() -> Caller:
+        for secret in cookies.session_secrets(site.inbox, request):
+            link = site.sessions.link_of_session(secret)
+            if link and (found := site.inbox.holder_of_link(link)):
+                form_key = sha256(f"form {secret}".encode()).hexdigest()[:32]
+                return _caller(site, request, found)._replace(form_key=form_key)
+        raise _unauthorised(_SIGNED_OUT, {})
+
+    return await trio.to_thread.run_sync(find)
 
 
 async def _by_form(site: Site, request: Request) -> Caller:
@@ -102,7 +131,7 @@ async def _by_form(site: Site, request: Request) -> Caller:
     if not (
         secrets.compare_digest(key, caller.form_key.encode())
         and headers.get("sec-fetch-site", "same-origin") == "same-origin"
-        and origin in ("null", _host(request))
+        and origin in ("null", cookies.host(request))
     ):
         raise HTTPException(403, "That form came from elsewhere. Use the one on your page.")
     return caller
@@ -116,19 +145,33 @@ ENTRANT_BY_COOKIE = AccessRule("entrant", "cookie", _by_cookie)
 ENTRANT_BY_FORM = AccessRule("entrant", "form", _by_form)
 
 
-async def _holder(site: Site, request: Request, token: str) -> Caller:
-    if found := await trio.to_thread.run_sync(site.inbox.holder_of, token):
-        return Caller(found.name, token, found.url or f"{_scheme(request)}://{_host(request)}")
-    raise HTTPException(401, _NO_LINK, {"WWW-Authenticate": "Bearer"})
+async def _holder(site: Site, request: Request, token: str) -> Caller | None:
+    def find() -> Caller | None:
+        found = site.inbox.holder_of(token)
+        return _caller(site, request, found) if found else None
+
+    return await trio.to_thread.run_sync(find)
 
 
-def _cookie_name(site: Site) -> str:
-    return f"referee-{site.inbox.league}"  # since ports share their cookies
+def _caller(site: Site, request: Request, found: Invitation) -> Caller:
+    asked = f"{cookies.scheme(request)}://{cookies.host(request)}"
+    return Caller(found.name, found.link, site.inbox.public_url() or found.url or asked)
 
 
-def _scheme(request: Request) -> str:
-    return "https" if request.headers.get("x-forwarded-proto") == "https" else "http"
+def _end_sessions(site: Site, request: Request) -> str | None:
+    """Returns the link that was signed in."""
+    link = None
+    for secret in cookies.session_secrets(site.inbox, request):
+        link = link or site.sessions.link_of_session(secret)
+        site.sessions.end_session(secret)
+    return link
 
 
-def _host(request: Request) -> str:
-    return request.headers.get("host", "localhost")
+def _cookie(site: Site, request: Request, link: str | None, secret: str) -> str:
+    found = site.inbox.holder_of_link(link) if link else None
+    urls = [site.inbox.public_url(), found.url if found else ""]
+    return cookies.session_cookie(site.inbox, request, urls, secret)
+
+
+def _unauthorised(said: str, headers: dict[str, str]) -> HTTPException:
+    return HTTPException(401, said, {"WWW-Authenticate": "Bearer", **headers})

@@ -2,12 +2,14 @@
 
 import trio
 from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _LINGER_SECONDS = 10
 
 
-def with_headers(app: ASGIApp, policy: str) -> ASGIApp:
+def with_headers(app: ASGIApp, policy: str, unwanted_cookie: str) -> ASGIApp:
+    """A browser that sends `unwanted_cookie` is told to delete it."""
     always = {
         "Content-Security-Policy": policy,
         "Referrer-Policy": "no-referrer",
@@ -29,6 +31,8 @@ def with_headers(app: ASGIApp, policy: str) -> ASGIApp:
                 headers = MutableHeaders(scope=message)
                 for name, value in always.items():
                     headers.setdefault(name, value)
+                if unwanted_cookie in HTTPConnection(scope).cookies:
+                    headers.append("Set-Cookie", f"{unwanted_cookie}=; Max-Age=0; Path=/")
             elif message["type"] == "http.response.body" and unread:
                 # A client that is cut off as it sends may never read why it was refused.
                 await send({**message, "more_body": True})

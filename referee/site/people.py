@@ -1,8 +1,10 @@
 """Gives entrants their tokens, and takes them back."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 
 from referee.entries import samples
@@ -14,6 +16,13 @@ from referee.store.inbox import Inbox
 from referee.store.reader import Results, open_results
 
 _LONGEST_NAME = 100
+_LISTS = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods")
+
+
+class Invited(NamedTuple):
+    tokens: dict[str, str]  # by each name, as the league spells it
+    url: str  # the site's public address, if one was ever given
+    notices: list[str]
 
 
 def require_league(results: Results) -> None:
@@ -25,8 +34,8 @@ def require_league(results: Results) -> None:
         raise BadInput(f"{results.path}: takes no uploads: {design.cannot_go_on}")
 
 
-def invite(path: Path, given: Sequence[str], url: str) -> dict[str, str]:
-    """Each name, as the league spells it, with its token. Nothing changes if any is refused."""
+def invite(path: Path, given: Sequence[str], url: str | None) -> Invited:
+    """Nothing changes if any name is refused. With no `url`, the last one given holds."""
     if url and not re.fullmatch(r"(?i)https?://[\w.:\[\]-]+(/[\w.~%/-]*)?", url):
         raise BadInput(f"--url: {url!r} is not an address such as https://league.example.org")
     with open_results(path) as results:
@@ -49,7 +58,26 @@ def invite(path: Path, given: Sequence[str], url: str) -> dict[str, str]:
     if len({*here, *invited, *names}) > MAX_BOTS:
         raise BadInput(f"that would be more than the limit of {MAX_BOTS:,} bots")
     inbox.prepare()
-    return inbox.invite(dict.fromkeys(names), url.rstrip("/"))
+    if url is not None:
+        inbox.store_settings(url=url.rstrip("/"))
+    url = inbox.public_url()
+    return Invited(inbox.invite(dict.fromkeys(names), url), url, _notices(names))
+
+
+def _notices(names: list[str]) -> list[str]:
+    notices = []
+    for name, times in Counter(names).items():
+        if name.lower().endswith(_LISTS):
+            notices.append(
+                f"{name} looks like a file, but it was invited as an entrant's name and was not "
+                "read. Give the names themselves, and take this link back with --revoke."
+            )
+        if times > 1:
+            notices.append(
+                f"{name} was given {times} times, and has one link. If these are different "
+                "people, give them names that differ by more than letter case."
+            )
+    return notices
 
 
 def revoke(path: Path, given: Sequence[str]) -> list[str]:

@@ -22,6 +22,7 @@ from referee.site.checker import require_sandboxed
 from referee.site.pages.client import PageClient
 from referee.site.supervisor import Supervisor
 from referee.site.terms import Terms
+from referee.site.times import with_zone
 from referee.store.files import InUse, sole_writer
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
@@ -37,7 +38,14 @@ with from_extra("serve", "serve needs Starlette and Hypercorn"):
 _IN_CLEAR = "Tokens and uploads cross the network in clear. Put a proxy with TLS in front."
 
 
-def serve(path: Path, host: str, port: int, terms: Terms | None, jobs: int | None) -> None:
+def serve(
+    path: Path,
+    host: str,
+    port: int,
+    terms: Terms | None,
+    jobs: int | None,
+    until_given: bool = False,
+) -> None:
     with ExitStack() as stack:
         with open_results(path) as results:
             inbox, environment = Inbox(results), templates(results, PathHider(results), site=True)
@@ -50,6 +58,8 @@ def serve(path: Path, host: str, port: int, terms: Terms | None, jobs: int | Non
             except InUse:
                 raise BadInput(f"{path}: another site is taking its uploads") from None
         listener = stack.enter_context(_listen(host, port))
+        if terms:  # only now, so that a site which cannot start changes no deadline
+            _settle_deadline(inbox, terms, until_given)
         supervisor = Supervisor(path)
         site = Site(inbox, PageClient(supervisor, terms), environment, terms)
 
@@ -64,6 +74,21 @@ def serve(path: Path, host: str, port: int, terms: Terms | None, jobs: int | Non
 
         run_async(run)
     raise KeyboardInterrupt
+
+
+def _settle_deadline(inbox: Inbox, terms: Terms, until_given: bool) -> None:
+    if until_given:
+        inbox.follow_until_flag(terms.until)
+    now = terms.in_force(inbox)
+    if now.until is None:
+        said = "Uploads have no deadline."
+    elif now.closed:
+        said = f"Uploads closed at {with_zone(now.until)}. To open them again, give a new --until."
+    else:
+        said = f"Uploads close at {with_zone(now.until)}."
+    if until_given and now.until != terms.until:
+        said += " --until is the same as last time, so it does not undo the change made since."
+    print(said, file=sys.stderr, flush=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

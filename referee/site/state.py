@@ -7,6 +7,7 @@ from referee.site.pages.client import PageClient
 from referee.site.terms import Terms
 from referee.site.uploads import Uploads
 from referee.store.inbox import Inbox
+from referee.store.inbox.sessions import MemorySessions, StoredSessions
 
 
 class Site:
@@ -14,6 +15,7 @@ class Site:
         self, inbox: Inbox, pages: PageClient, templates: Environment, terms: Terms | None
     ) -> None:
         self.inbox, self.pages, self.terms = inbox, pages, terms
+        self.sessions: StoredSessions | MemorySessions = inbox if terms else MemorySessions()
         self._templates = templates
         self._uploads = terms and Uploads(inbox, terms)
 

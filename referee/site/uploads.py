@@ -50,7 +50,7 @@ class Uploads:
                     await form.close()
 
     def _admit(self, name: str, size: int) -> None:
-        terms, now = self._terms, time.time()
+        terms, now = self._terms.in_force(self._inbox), time.time()
         if terms.closed:
             raise HTTPException(403, "The deadline has passed, so uploads are closed.")
         if size > self._most:

@@ -3,9 +3,7 @@ import io
 
 import pytest
 
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
-from tests.served import bot, invite
+from tests.served import bot, inbox_of, invite
 from tests.support import Referee
 
 
@@ -16,11 +14,6 @@ def league(tmp_path_factory):
         referee.write(name, bot())
     referee("run", "house.py", "entries/*", "--series=1", "--out=r.db")
     return referee
-
-
-def inbox_of(referee):
-    with open_results(referee.folder / "r.db") as results:
-        return Inbox(results)
 
 
 def test_names_are_taken_as_people_type_them_and_stay_text(league):
@@ -48,6 +41,14 @@ def test_a_refusal_changes_no_token(league, words, said):
     [token] = invite(league, "kept").values()
     assert said in league("invite", "r.db", "kept", *words, status=2).stderr
     assert inbox_of(league).holder_of(token).name == "kept"
+
+
+def test_likely_slips_get_a_notice_and_the_address_is_remembered(league):
+    assert not league("invite", "r.db", "cy", "--url=https://club.test/x").stderr
+    done = league("invite", "r.db", "Roster.CSV", "cy", "CY")
+    assert "Roster.CSV looks like a file" in done.stderr
+    assert "cy was given 2 times" in done.stderr
+    assert done.stdout.count(",https://club.test/x/join/") == 2
 
 
 def test_room_is_made_from_old_accepted_uploads_alone(league):

@@ -131,4 +131,4 @@ def test_after_the_deadline_an_entrant_can_read_but_not_upload(referee):
     with served(referee, "--submissions", "--until", "2020-01-01t12:00z") as site:
         reply, page = site.send_in(token, bot()), site.get(f"/join/{token}", follow_redirects=True)
     assert (reply.status_code, "deadline" in reply.json()["error"]) == (403, True)
-    assert ("Uploads closed at" in page.text, "<form" in page.text) == (True, False)
+    assert ("Uploads closed at" in page.text, 'type="file"' in page.text) == (True, False)

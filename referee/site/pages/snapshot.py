@@ -37,7 +37,7 @@ class Account(NamedTuple):
 
     name: str
     submissions: list[Submission]
-    token: str
+    terms: Terms | None  # as they are now
     form_key: str
     url: str
 
@@ -122,7 +122,7 @@ class Snapshot:
             "root": "./",
             "account": account,
             "name": account.name,
-            "terms": self._terms,
+            "terms": account.terms,
             "plan": plan,
             "standing": standing,
             "placing": standing and self._visitors.placing_of(standing),

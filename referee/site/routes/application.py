@@ -8,6 +8,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from referee.errors import BadInput, CannotContinue
+from referee.site.cookies import token_cookie_name
 from referee.site.middleware import with_headers
 from referee.site.routes import entrant, public
 from referee.site.routes.errors import error_response
@@ -27,4 +28,4 @@ def application(site: Site) -> ASGIApp:
     handlers = dict.fromkeys(failures, partial(error_response, site))
     app = Starlette(routes=routes, exception_handlers=handlers)
     app.router.redirect_slashes = False  # behind a proxy, it would name the wrong host
-    return with_headers(app, site.pages.front.policy)
+    return with_headers(app, site.pages.front.policy, token_cookie_name(site.inbox))

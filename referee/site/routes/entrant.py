@@ -16,10 +16,13 @@ routes = Endpoints()
 
 @routes.add("GET", "/join/{token}", access.ENTRANT_BY_LINK)
 async def join(site: Site, request: Request, caller: Caller) -> Response:
-    """The token leaves the address at once, for a cookie that no script can read."""
-    response = RedirectResponse("../me", 303)
-    access.sign_in(site, request, caller, response)
-    return response
+    """The token leaves the address at once, for a session whose cookie no script can read."""
+    return RedirectResponse("../me", 303, await access.sign_in(site, request, caller))
+
+
+@routes.add("POST", "/sign-out", access.ENTRANT_BY_FORM)
+async def sign_out(site: Site, request: Request, caller: Caller) -> Response:
+    return RedirectResponse("./", 303, await access.sign_out(site, request))
 
 
 @routes.add("GET", "/me", access.ENTRANT_BY_COOKIE)
@@ -59,4 +62,5 @@ async def upload(site: Site, request: Request, caller: Caller) -> Response:
 
 async def _account(site: Site, caller: Caller) -> Account:
     submissions = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
-    return Account(caller.name, submissions, caller.token, caller.form_key, caller.url)
+    terms = site.terms and await trio.to_thread.run_sync(site.terms.in_force, site.inbox)
+    return Account(caller.name, submissions, terms, caller.form_key, caller.url)

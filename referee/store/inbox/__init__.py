@@ -5,11 +5,12 @@ change wakes a running site, whichever process makes it.
 """
 
 from referee.store.inbox.links import Invitation, Links
+from referee.store.inbox.sessions import StoredSessions
 from referee.store.inbox.settings import StoredSettings
 from referee.store.inbox.submissions import Submission, Submissions
 
 __all__ = ["Inbox", "Invitation", "Submission"]
 
 
-class Inbox(Links, StoredSettings, Submissions):
+class Inbox(Links, StoredSessions, StoredSettings, Submissions):
     """Each base is one job, with tables of its own."""

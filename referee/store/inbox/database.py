@@ -8,7 +8,7 @@ its default. So reading never writes.
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -25,7 +25,7 @@ class InboxTable(NamedTuple):
 
 
 class InboxDatabase:
-    TABLES: ClassVar[tuple[InboxTable, ...]] = ()
+    TABLES: ClassVar[Sequence[InboxTable]] = ()
 
     def __init__(self, results: Results) -> None:
         # By when it began, so that a new league of the same name does not inherit the entrants.
@@ -79,7 +79,7 @@ class InboxDatabase:
             return database.execute(query, values).fetchall()
 
     @contextmanager
-    def _open(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
+    def _open(self, mode: str = "rw", *, wake: bool = True) -> Iterator[sqlite3.Connection]:
         """One transaction that may write. No other writer comes between its statements."""
         with self._connect(mode) as database:
             database.execute("PRAGMA synchronous = EXTRA")
@@ -88,7 +88,7 @@ class InboxDatabase:
                 _add(database, table, missing)
             yield database
             changed = database.total_changes
-        if changed:
+        if changed and wake:
             self.wake_site()
 
     @contextmanager

@@ -11,6 +11,7 @@ from referee.store.inbox.database import InboxDatabase, InboxTable
 class Invitation(NamedTuple):
     name: str
     url: str  # the site's public address, if it was given
+    link: str  # the hash of its token, by which a session names it
 
 
 class Links(InboxDatabase):
@@ -24,7 +25,7 @@ class Links(InboxDatabase):
         """Each name's new token, which replaces any other."""
         tokens = {name: secrets.token_hex(24) for name in names}
         with self._open() as database:
-            rows = [(name, _hash(token), url) for name, token in tokens.items()]
+            rows = [(name, hashed(token), url) for name, token in tokens.items()]
             database.executemany(
                 "REPLACE INTO invitations (name, hash, url) VALUES (?, ?, ?)", rows
             )
@@ -40,10 +41,14 @@ class Links(InboxDatabase):
         return [str(name) for (name,) in self._read("SELECT name FROM invitations")]
 
     def holder_of(self, token: str) -> Invitation | None:
-        rows = self._read("SELECT name, url FROM invitations WHERE hash = ?", _hash(token))
+        return self.holder_of_link(hashed(token))
+
+    def holder_of_link(self, link: str) -> Invitation | None:
+        """None once it has been revoked or replaced."""
+        rows = self._read("SELECT name, url, hash FROM invitations WHERE hash = ?", link)
         return Invitation._make(rows[0]) if rows else None
 
 
-def _hash(token: str) -> str:
+def hashed(token: str) -> str:
     """A token is too long to guess, so its hash needs no salt and need not be slow."""
     return sha256(token.encode(errors="replace")).hexdigest()

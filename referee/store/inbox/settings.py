@@ -1,5 +1,7 @@
 """The site's settings that outlast a restart, each a text under a name."""
 
+from datetime import UTC, datetime
+
 from referee.store.inbox.database import InboxDatabase, InboxTable
 
 _STORE = "REPLACE INTO settings (name, value) VALUES (?, ?)"
@@ -16,3 +18,22 @@ class StoredSettings(InboxDatabase):
         """All of them or none."""
         with self._open() as database:
             database.executemany(_STORE, values.items())
+
+    def public_url(self) -> str:
+        return self.setting("url") or ""
+
+    def deadline(self) -> datetime | None:
+        stored = self.setting("until")
+        return datetime.fromisoformat(stored) if stored else None
+
+    def set_deadline(self, until: datetime | None) -> None:
+        self.store_settings(until=_as_text(until))
+
+    def follow_until_flag(self, until: datetime | None) -> None:
+        """The same flag as last time does nothing, so that a restart undoes no later change."""
+        if (text := _as_text(until)) != self.setting("until_flag"):
+            self.store_settings(until=text, until_flag=text)
+
+
+def _as_text(time: datetime | None) -> str:
+    return time.astimezone(UTC).isoformat() if time else ""

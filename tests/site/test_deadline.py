@@ -1,0 +1,84 @@
+"""A deadline is read rightly or refused, and it lasts."""
+
+import time
+from datetime import datetime
+
+import pytest
+
+from referee.errors import BadInput
+from referee.site.times import read_deadline, read_time, with_zone
+from tests.served import bot, inbox_of, open_league, served
+
+
+@pytest.fixture(autouse=True)
+def in_central_europe():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        (" 2027-03-01  17:30\r", "2027-03-01T16:30Z"),
+        ("2027-07-01 17", "2027-07-01T15:00Z"),
+        ("2027-03-01t17:30z", "2027-03-01T17:30Z"),
+        ("2027-03-01 17:30 UTC", "2027-03-01T17:30Z"),
+        ("2027-03-01_17:30:15.25 -0530", "2027-03-01T23:00:15.25Z"),
+        ("20270301T1730+02", "2027-03-01T15:30Z"),
+        ("2027-W09-1T17:30", "2027-03-01T16:30Z"),
+        ("2027-03-28 03:00", "2027-03-28T01:00Z"),
+        ("2027-10-31 02:30+01:00", "2027-10-31T01:30Z"),
+    ],
+)
+def test_a_time_is_read_as_it_was_meant(given, meant):
+    assert read_time(given) == datetime.fromisoformat(meant)
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        *((f"2027-03-01{zone}", "start or its end") for zone in ("", "Z", "+01:00", " -05:00")),
+        *(
+            (f"2027-03-01 {clock}", "is not a time")
+            for clock in ("17.30", "17,30", "17:30.5", "05:00 pm", "25:00", "17:00+01:75")
+        ),
+        ("2027-03-01 17:00+01.30", "is not a time"),
+        ("9999-12-31 23:59-12:00", "is not a time"),
+        ("2027-03-28 02:30", "the clocks skip it"),
+        ("2027-10-31 02:30", r"comes twice.*02:30:00\+02:00 or .*02:30:00\+01:00"),
+    ],
+)
+def test_a_time_that_could_be_misread_is_refused(given, said):
+    with pytest.raises(BadInput, match=said):
+        read_time(given)
+
+
+def test_only_a_changed_flag_moves_the_deadline(referee):
+    referee("run", "sample:keeper", "sample:dump", "--series=1", "--out=r.db")
+    inbox, flag, later = inbox_of(referee), *map(read_time, ["2027-03-01 17", "2027-07-01 17"])
+    inbox.prepare()
+    inbox.follow_until_flag(flag)
+    assert with_zone(inbox.deadline()) == "2027-03-01 17:00 CET (UTC+01:00)"
+    inbox.set_deadline(later)
+    inbox.follow_until_flag(read_time("2027-03-01T16:00Z"))
+    assert inbox.deadline() == later
+    inbox.follow_until_flag(read_deadline("None"))
+    assert inbox.deadline() is None
+
+
+@pytest.mark.slow
+def test_the_site_goes_by_the_stored_deadline(referee):
+    [token] = open_league(referee, "ann").values()
+    with served(referee, "--submissions", "--until", "2020-01-01 12:00"):
+        referee("serve", "r.db", "--submissions", "--port=0", "--until=none", status=2)
+    with served(referee, "--submissions") as site:
+        assert site.log.read_text().count("Uploads closed at 2020-01-01 12:00 ") == 2
+        assert site.send_in(token, bot()).status_code == 403
+        inbox_of(referee).set_deadline(read_time("2999-01-01 12:00Z"))
+        assert "2999-01-01 12:00 UTC" in site.get(f"/join/{token}", follow_redirects=True).text
+        assert site.send_in(token, bot()).status_code == 202
+    with served(referee, "--submissions", "--until=none") as site:
+        assert "Uploads have no deadline." in site.log.read_text()
