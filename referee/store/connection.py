@@ -35,6 +35,9 @@ DAMAGE = (
     zlib.error,
     RulesError,
 )
+# These are the disk's trouble or another program's, and say nothing against the file.
+_NO_WAL = "SQLITE_IOERR_SHM", "SQLITE_PROTOCOL"
+_OUT_OF_REACH = "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_BUSY"
 
 
 @contextmanager
@@ -42,6 +45,14 @@ def blaming_the_file(path: Path) -> Iterator[None]:
     try:
         yield
     except DAMAGE as error:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(_NO_WAL):
+            raise BadInput(
+                f"{path}: it is in SQLite's WAL mode, which does not work on this disk. Copy it "
+                f"to a local disk, with {path.name}-wal if there is one, and use it there"
+            ) from None
+        if code.startswith(_OUT_OF_REACH):
+            raise BadInput(f"{path}: could not be read: {error}") from None
         said = error.object.decode(errors="replace") if type(error) is UnicodeDecodeError else error
         raise BadInput(f"{path}: damaged: {said}") from None
 

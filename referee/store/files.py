@@ -64,6 +64,26 @@ def create(path: Path, fill: Callable[[sqlite3.Connection], None]) -> None:
             aside.unlink()
 
 
+def wal_works(path: Path) -> bool:
+    """Tried on a scratch file beside it. Hold `sole_writer` meanwhile.
+
+    On a disk that cannot share memory, SQLite agrees to WAL mode and then cannot read the file.
+    """
+    real = path.resolve()
+    scratch = real.with_name(f".{real.name}.try")
+    try:
+        with closing(sqlite3.connect(scratch, isolation_level=None)) as database:
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA user_version = 1")
+    except sqlite3.DatabaseError:
+        return False
+    finally:
+        for file in (scratch, *side_files(scratch)):
+            _remove(file)
+    return True
+
+
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
     """The lock is on a file beside the results, which must stay open to readers."""

@@ -1,6 +1,7 @@
 """Writes a results file, one transaction a match: a match is there whole, or not at all.
 
 While any round is in play the file is in SQLite's WAL mode, in which no reader holds up a writer.
+On a disk where that mode cannot work, readers and the writer take turns.
 """
 
 import os
@@ -88,7 +89,8 @@ class Writer:
         if version < schema.VERSION:
             with self._atomically() as database:
                 upgrading.migrate(database, version)
-        self._wait("PRAGMA journal_mode = WAL")  # which a network disk may decline
+        if files.wal_works(self._path):
+            self._wait("PRAGMA journal_mode = WAL")
         self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
         self._begun = True
 
@@ -163,7 +165,7 @@ def create(
         schema.put_written(database, written)
         round_rows.put_round(database, plan)
         database.commit()
-        with suppress(sqlite3.OperationalError):  # now, since later a reader could prevent it
+        if files.wal_works(path):  # now, since later a reader could prevent it
             database.execute("PRAGMA journal_mode = WAL")
 
     files.create(path, fill)

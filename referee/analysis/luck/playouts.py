@@ -9,11 +9,11 @@ A card is 16 times its suit plus its rank, and a set of cards is a bit for each.
 
 from typing import Any
 
-from referee.extras import from_extra
+from referee.extras import compiled, from_extra
 
 with from_extra("lab", "--luck and review need numba"):
+    import numba  # noqa: F401  for `compiled`
     import numpy as np
-    from numba import njit
 
 Array = Any
 NONE = 15  # as a rank, which no card has
@@ -29,13 +29,13 @@ def as_array(numbers: list[int]) -> Array:
     return np.array(numbers, np.int64)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _below(state: int, limit: int) -> tuple[int, int]:
     state = state * 6364136223846793005 + 1442695040888963407
     return state, (((state >> 33) & 0x7FFFFFFF) * limit) >> 31
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _best(cards: int, lengths: int) -> int:
     """`lengths` has 16 bits a suit, as a set of cards has."""
     best = 0
@@ -47,7 +47,7 @@ def _best(cards: int, lengths: int) -> int:
     return best & 63
 
 
-@njit("i8[::1](i8[::1], i8[::1], i8[::1], i8[::1], i8, i8, i8)", cache=True)
+@compiled("i8[::1](i8[::1], i8[::1], i8[::1], i8[::1], i8, i8, i8)")
 def total_scores(
     rules: Array, values: Array, position: Array, known: Array, seed: int, playouts: int, whim: int
 ) -> Array:
