@@ -10,7 +10,8 @@ from math import sqrt
 from typing import Literal
 
 from referee.analysis.stats import observations
-from referee.analysis.stats.bounds import anytime_deviations
+from referee.analysis.stats.bounds import DOUBT, anytime_deviations
+from referee.analysis.stats.t_distribution import critical
 from referee.game.faults import charged
 from referee.game.match import SeriesTotals
 from referee.schedule.designs import Duel
@@ -39,10 +40,16 @@ class RunningInterval:
 
     @property
     def radius(self) -> float | None:
-        n = self.count
-        if n < LEAST_SERIES:
-            return None
-        return sqrt(self._squares / (n - 1) / n) * anytime_deviations(n)
+        return None if self.count < LEAST_SERIES else self._error * anytime_deviations(self.count)
+
+    @property
+    def fixed_radius(self) -> float | None:
+        """Student's, which holds only if the gaps had no say in how many there are."""
+        return None if self.count < 2 else self._error * critical(DOUBT, self.count - 1)
+
+    @property
+    def _error(self) -> float:
+        return sqrt(self._squares / (self.count - 1) / self.count)
 
     def verdict(self, margin: float) -> Finding:
         if (radius := self.radius) is None:
@@ -114,7 +121,15 @@ class DuelJudge:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        radius = self._gaps.radius
+        return self._around(self._gaps.radius)
+
+    @property
+    def fixed_interval(self) -> tuple[float, float] | None:
+        """Only for a duel that used up its budget before its gap could have stopped it."""
+        short = self.over and self._gaps.count < LEAST_SERIES
+        return self._around(self._gaps.fixed_radius) if short else None
+
+    def _around(self, radius: float | None) -> tuple[float, float] | None:
         return None if radius is None else within(self.measure.gap_range, self.advantage, radius)
 
     @property

@@ -4,10 +4,13 @@ from collections import defaultdict
 from math import comb
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from referee.analysis.duel import LEAST_SERIES
 from referee.analysis.standings import League, Standing
 from referee.analysis.stats.bounds import DOUBT
-from referee.schedule.plan import Settling
+from referee.schedule.plan import Plan, Settling
+from referee.store.reader import Results
 
 Reason = Literal["separation", "margin", "max_hands"]
 _GROWTH = 0.25  # each step adds this share to a table's series, so that looks stay few
@@ -42,6 +45,11 @@ def places(league: League, asked: Settling) -> Places:
     return found
 
 
+def league_to_settle(plan: Plan, results: Results) -> League:
+    """Whether to play on is judged by bounds that allow for looking again, from the first look."""
+    return League(replace(plan, sequential=True), results.names, results.summaries())
+
+
 def further_series(league: League, asked: Settling) -> dict[int, int]:
     """How many more each table should play now. None at all means that it is over.
 
@@ -64,7 +72,7 @@ def further_series(league: League, asked: Settling) -> dict[int, int]:
     wanted = {number: more for number, more in sorted(aims.items()) if more > 0}
     series = sum(sum(bot.series.values()) for bot in league.bots) / plan.rules.players
     hands_each = plan.rules.players * league.hands / series  # under a target, as it has been
-    return _within(wanted, int((asked.max_hands - league.played) / hands_each))
+    return _within(wanted, int((asked.max_hands - league.played_to_settle) / hands_each))
 
 
 def _within(wanted: dict[int, int], room: int) -> dict[int, int]:

@@ -82,6 +82,7 @@ class Tally:
         common = lcm(*shared.values())
         self._weights = {entry: common // times for (_, entry), times in shared.items()}
         self._tables_due = Counter(entry for _, entry in shared)
+        self.played_to_settle = 0  # this round's hands past the series that every table plays
         self.unit = self.measure.unit * plan.rules.players * common  # the points in a mean of 1
 
     def add(self, summary: Summary) -> None:
@@ -103,11 +104,14 @@ class Tally:
 
     def _count(self, summary: Summary) -> None:
         seated = [self.by_entry[entry] for entry in summary.match.entries]
+        new = summary.match.round == self.plan.round
+        further = new and summary.match.first_series >= self.plan.series
         self.matches += 1
         self.decisions += sum(seat.decisions for seat in summary.seats)
         for series in summary.series:
             self.hands += series.hands
-            self.played += series.hands * (summary.match.round == self.plan.round)
+            self.played += series.hands * new
+            self.played_to_settle += series.hands * further
             self.no_winner += series.hands - sum(series.won)
             winners = series_winners(self.plan.rules, series.totals, series.faults)
             best = "won" if len(winners) == 1 else "drawn"

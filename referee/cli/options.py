@@ -14,6 +14,15 @@ def new_file(value: str) -> Path:
     return Path(value)
 
 
+def _last_rules(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> str | None:
+    if len(set(given)) > 1:
+        from referee.display.text import plain
+
+        said = f"--rules was given more than once, so only the last is used: {plain(given[-1])}"
+        click.echo(said, err=True)
+    return given[-1] if given else None
+
+
 results = click.argument("path", metavar="RESULTS", type=PATH)
 style = click.option(
     "--format",
@@ -36,6 +45,8 @@ rules = click.option(
     "--rules",
     "preset",
     metavar="PRESET",
+    multiple=True,
+    callback=_last_rules,
     help="A preset (see `referee rules`), or a tournament file for its rules, limits and sandbox.",
 )
 table_size = click.option(

@@ -106,10 +106,14 @@ def duel(
     \b
     referee duel v2.py v1.py
     """
-    from referee.jobs.duel import draft_duel
+    from referee.display.terminal.progress import Progress
+    from referee.jobs.duel import budget_notices, draft_duel
 
     how = _take_how(given)
-    _start(draft_duel(rivals, company, given, margin, max_hands, how["luck"]), style, **how)
+    draft = draft_duel(rivals, company, given, margin, max_hands, how["luck"])
+    for notice in budget_notices(draft, max_hands, given["series"]):
+        Progress().notice(notice)
+    _start(draft, style, **how)
 
 
 @click.command(short_help="Compare bots against one field, on the same deals.")

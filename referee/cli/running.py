@@ -72,7 +72,7 @@ def show(
 
     with open_results(path) as results:
         if settling and results.plan.settling != settling:  # there was nothing to play for it
-            results.plan = replace(results.plan, settling=settling, sequential=True)
+            results.plan = replace(results.plan, settling=settling)
         luck = weigh(results, lucky or results.plan.design.needs_luck, jobs)
         findings = findings_of(results, luck)
         own = duel.show(findings, style) if isinstance(findings, DuelFindings) else ""

@@ -44,7 +44,7 @@ def tune(
     **given: Any,
 ) -> None:
     """Searches the parameters that have a range in the bot's bot.toml, then plays what it found
-    and the defaults on unseen deals. Ctrl-C prints the best so far.
+    and the starting values on unseen deals. Ctrl-C prints the best so far.
 
     \b
     referee tune mybot --against sample:keeper --hands 40000

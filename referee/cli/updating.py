@@ -39,7 +39,7 @@ _MOST = 1_000_000_000
     "--max-hands",
     type=click.IntRange(1, _MOST),
     metavar="N",
-    help="With --settle, stop after these new hands.  [default: 100000]",
+    help="With --settle, the most hands to play for settling.  [default: 100000]",
 )
 @click.option(
     "--fresh", is_flag=True, help="Everybody plays again, on new deals and any new rules."

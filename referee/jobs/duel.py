@@ -1,10 +1,11 @@
 """Turns two bots, and the company they keep at a larger table, into a duel's draft."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
+from referee.analysis.duel import LEAST_SERIES
 from referee.entries.manifest import Intake
 from referee.entries.references import find_bot
 from referee.errors import BadInput
@@ -14,6 +15,7 @@ from referee.schedule.measures import measure_for
 from referee.schedule.tournament_file import MAX_HANDS, Draft, read_draft, read_intake, read_rules
 
 COMPANY = "sample:keeper"
+_HANDS_TO_A_TARGET = 20  # a high guess at the length of a series
 
 
 def draft_duel(
@@ -54,3 +56,19 @@ def draft_duel(
     series = min(max_hands // least_hands, flags["series"] or max_hands)
     name = " v ".join(bot.name for bot in entries.bots[:2])
     return Draft(replace(settings, name=name, series=series), duel, entries)
+
+
+def budget_notices(draft: Draft, max_hands: int, series: int | None) -> Iterator[str]:
+    """What to say before play, if these options leave no room for a verdict."""
+    rules = draft.settings.rules
+    seatings = draft.design.possible_tables(len(draft.entries.bots), rules.players) * rules.players
+    needs = f"for a verdict, which needs at least {LEAST_SERIES} series"
+    length = min(rules.hands, _HANDS_TO_A_TARGET) if rules.target else rules.hands
+    hands = LEAST_SERIES * seatings * length
+    instead = "the duel will end undecided, with a fixed-size interval from 2 series on."
+    if series and series < LEAST_SERIES:
+        yield f"--series {series} is too few {needs}. So {instead}"
+    elif max_hands < hands and rules.target:
+        yield f"--max-hands {max_hands:,} may be too few {needs}. If so, {instead}"
+    elif max_hands < hands:
+        yield f"--max-hands {max_hands:,} is too few {needs} ({hands:,} hands). So {instead}"

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.analysis.settling import further_series
+from referee.analysis.settling import further_series, league_to_settle
 from referee.analysis.standings import League
 from referee.entries.versions import copies
 from referee.errors import BadInput, Stopped
@@ -176,7 +176,7 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
         changed=[] if fresh else [name for name in last.changed if name in same],
         beside=last.beside,
         settling=settling,
-        sequential=bool(settling) or (last.sequential and not fresh),
+        sequential=last.sequential and not fresh,
     )
     plan = replace(plan, seed=next_round.new_seed(plan, last, now.seed))
     plan = next_round.with_tables(plan, last, results)
@@ -191,7 +191,7 @@ def _is_due(results: Results, last: Plan, plan: Plan) -> bool:
         return True
     if not plan.settling:
         return False
-    return bool(further_series(League(plan, results.names, results.summaries()), plan.settling))
+    return bool(further_series(league_to_settle(plan, results), plan.settling))
 
 
 def _news(results: Results, last: Plan, lineup: Lineup) -> Iterator[str]:

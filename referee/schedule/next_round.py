@@ -88,9 +88,9 @@ def matches_planned(tables: list[Table], history: History) -> Iterator[MatchReco
 
 
 def extended(plan: Plan, more: Mapping[int, int], progress: Mapping[int, Reached]) -> Plan:
-    """With this many more series at each of some tables."""
+    """With this many more series at each of some tables, chosen by their results so far."""
     added = [Fixture(table, series, *progress[table][1:3]) for table, series in more.items()]
-    return replace(plan, fixtures=[*plan.fixtures, *added])
+    return replace(plan, fixtures=[*plan.fixtures, *added], sequential=True)
 
 
 def new_seed(plan: Plan, last: Plan, given: str | None) -> str:

@@ -1,14 +1,15 @@
-"""The order in which matches are played when bots are kept running. Their ids do not change.
+"""The order in which matches are played. Their ids do not change.
 
 A run is some matches, for one worker, that share a few bots. Each table's seatings stay together,
 so that a table read during play has whole observations.
 """
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, count, islice
+from itertools import accumulate, count, groupby, islice
 
-from referee.schedule.matches import MatchRecord
+from referee.schedule.matches import Block, MatchRecord
 from referee.schedule.plan import Plan
 
 _GROUP = 7  # bots. A run is the tables between two groups
@@ -16,13 +17,48 @@ _BLOCKS = 5  # of each table in one run
 
 
 def runs(plan: Plan, kept: int) -> Iterator[list[MatchRecord]]:
-    """`kept` is how many processes a worker can keep."""
-    if not plan.design.table_by_table:
-        yield from ([match] for match in plan.matches())
-        return
-    size, per_match = plan.rules.players, plan.series_per_match
-    sizes = (size * fixture.block_count(per_match) for fixture in plan.fixtures)
-    firsts = list(accumulate(sizes, initial=plan.first_match))
+    """`kept` is how many processes a worker can keep, or 0 if no bot is to be kept."""
+    design = plan.design
+    if design.table_by_table and design.shares_deals:
+        ordered = _side_by_side(plan, kept)
+    elif design.table_by_table and kept:
+        ordered = _by_group(plan, kept)
+    else:
+        ordered = ([match] for match in plan.matches())
+    return ordered if kept else ([match] for run in ordered for match in run)
+
+
+def _side_by_side(plan: Plan, kept: int) -> Iterator[list[MatchRecord]]:
+    """A block counts only once every table with its deals has played it, so they keep in step.
+
+    Each of those tables needs processes of its own. If they cannot all be kept, then after the
+    first few blocks a table plays several at a time, so that fewer processes are started.
+    """
+    size, firsts = plan.rules.players, _first_ids(plan)
+    tables = [plan.table_numbered[fixture.table] for fixture in plan.fixtures]
+
+    def blocks(place: int) -> Iterator[tuple[tuple[int, ...], int, Block]]:
+        deals, fixture = tables[place].deals, plan.fixtures[place]
+        singly = not kept or size * plan.matches_sharing(deals) <= kept
+        for block in fixture.blocks(plan.series_per_match):
+            stage = min(block.number, _BLOCKS - 1) + block.number // _BLOCKS
+            first = firsts[place] + size * (block.number - fixture.first_block)
+            yield (stage, deals, block.number if singly else 0, place), first, block
+
+    merged = heapq.merge(*map(blocks, range(len(tables))))
+    for (*_, place), some in groupby(merged, lambda one: one[0]):
+        run = [m for _, first, block in some for m in plan.seatings(tables[place], block, first)]
+        yield sorted(run, key=lambda match: match.seating) if size * size > kept else run
+
+
+def _first_ids(plan: Plan) -> list[int]:
+    """Of each fixture's matches."""
+    blocks = (fixture.block_count(plan.series_per_match) for fixture in plan.fixtures)
+    return list(accumulate((plan.rules.players * n for n in blocks), initial=plan.first_match))
+
+
+def _by_group(plan: Plan, kept: int) -> Iterator[list[MatchRecord]]:
+    size, per_match, firsts = plan.rules.players, plan.series_per_match, _first_ids(plan)
     blocks = [fixture.blocks(per_match) for fixture in plan.fixtures]
     together = _together(plan)
     for done in count(0, _BLOCKS):

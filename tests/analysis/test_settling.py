@@ -22,7 +22,7 @@ class Season:
         self.table = standings(self.plan, self._play(self.plan))
 
     def settle(self, asked, evenly=False):
-        self.table.played = 0
+        self.table.played_to_settle = 0
         while more := further_series(self.table, asked):
             depth = self.table.spread.depth
             if evenly:
@@ -71,7 +71,7 @@ def test_twins_stop_by_the_margin_and_only_their_tables_play_on():
 def test_the_budget_is_spent_and_not_passed():
     season = Season([10] * 4, Random(1))
     assert season.settle(Settling(1, 0, 1010)).reason == "max_hands"
-    assert season.table.played == 1000
+    assert season.table.played_to_settle == 1000
 
 
 def test_bounds_after_settling_are_wider_and_agree_with_the_ranks():

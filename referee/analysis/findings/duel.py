@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from referee.analysis.duel import DuelJudge, Finding
 from referee.analysis.findings.common import CommonFindings
@@ -27,6 +27,7 @@ class DuelVerdict(NamedTuple):
     faults: dict[int, int]
     decided_by_faults: bool
     advantage_without_faults: float
+    interval_kind: Literal["sequential", "fixed"] | None
 
     def of(self, entry: int) -> "DuelVerdict":
         """The same from the side of either rival."""
@@ -62,16 +63,18 @@ class DuelFindings(CommonFindings):
         """Of the bot that was named first."""
         measure = self.luck.league.measure if self.luck else self.measure
         judge = DuelJudge(self.plan, self.design, self._compared_summaries(), measure)
+        fixed = judge.fixed_interval if self.complete else None
         return DuelVerdict(
             self.rivals[0],
             self.rivals[1],
             judge.verdict,
             judge.advantage,
-            judge.interval,
+            judge.interval or fixed,
             judge.hands,
             judge.faults,
             judge.decided_by_faults,
             judge.advantage_without_faults,
+            "sequential" if judge.interval else "fixed" if fixed else None,
         )
 
     @property

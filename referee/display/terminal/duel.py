@@ -11,6 +11,7 @@ from referee.display.verdicts.duel import sentences
 def show(findings: DuelFindings, style: str) -> str:
     row = fields(findings) | {"results": str(findings.results.path)}
     row |= {"luck": True} if findings.luck else {}
+    row["interval"] = row.pop("interval")  # last, so that the other columns keep their places
     if style == "json":
         return as_json(row)
     if style == "csv":
@@ -31,4 +32,5 @@ def fields(findings: DuelFindings) -> dict[str, Any]:
         "high": high,
         "hands": found.hands,
         "decided_by_faults": found.decided_by_faults,
+        "interval": found.interval_kind,
     }

@@ -4,7 +4,8 @@ from typing import Any
 
 from referee.analysis.findings.gauntlet import GauntletFindings
 from referee.analysis.gauntlet import Estimate, Mark
-from referee.display.terminal.grid import Grid, radius
+from referee.display.terminal.grid import Grid
+from referee.display.terminal.intervals import interval_column
 from referee.display.verdicts.gauntlet import AGAINST_THE_FIELD
 from referee.schedule.measures import Measure
 
@@ -21,15 +22,18 @@ def fields(mark: Mark) -> dict[str, float | None]:
 
 def grid(findings: GauntletFindings) -> Grid:
     measure, luck, rows = findings.measure, findings.luck, []
-    for bot in findings.standings:
+    marks = [findings.marks[bot.entry] for bot in findings.standings]
+    of_gaps, gaps = interval_column(measure, [mark.gap for mark in marks])
+    of_leads, leads = interval_column(measure, [mark.advantage for mark in marks])
+    for bot, of_gap, of_lead in zip(findings.standings, gaps, leads, strict=True):
         gap, advantage = findings.marks[bot.entry]
-        cells = ["-", "-"] if bot is findings.reference else _cells(measure, gap)
+        cells = ["-", "-"] if bot is findings.reference else [_figure(measure, gap), of_gap]
         row = [str(bot.rank), bot.bot, str(bot.hands), measure.write(bot.mean)]
         row += [measure.write(luck.of(bot).luck, signed=True)] if luck else []
-        rows.append([*row, *cells, *_cells(measure, advantage), str(bot.faults)])
+        rows.append([*row, *cells, _figure(measure, advantage), of_lead, str(bot.faults)])
     mean = "series\nshare" if measure.percent else "per\nhand"
     headings = ["rank", "bot", "hands", mean, *["luck"] * bool(luck)]
-    headings += ["gap", "95%\n±", "over\nfield", "95%\n±", "faults"]
+    headings += ["gap", of_gaps, "over\nfield", of_leads, "faults"]
     return Grid(headings, rows, {1})
 
 
@@ -49,6 +53,5 @@ def gradebook(findings: GauntletFindings, rows: list[dict[str, Any]]) -> list[di
     return rows + [blank | {"bot": one.bot, "verdict": f"excluded: {one.reason}"} for one in gone]
 
 
-def _cells(measure: Measure, estimate: Estimate) -> list[str]:
-    figure = "*" * abs(estimate.sign) + measure.write(estimate.value, signed=True)
-    return [figure, measure.write(radius(*estimate))]
+def _figure(measure: Measure, estimate: Estimate) -> str:
+    return "*" * abs(estimate.sign) + measure.write(estimate.value, signed=True)

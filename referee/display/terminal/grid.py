@@ -83,13 +83,6 @@ class Grid:
         )
 
 
-def radius(middle: float | None, low: float | None, high: float | None) -> float | None:
-    """For a column of ±. The interval of a share may be cut off on one side."""
-    if middle is None or low is None or high is None:
-        return None
-    return max(middle - low, high - middle)
-
-
 def as_csv(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     output = io.StringIO()
     table = csv.writer(output, lineterminator="\n")

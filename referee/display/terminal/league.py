@@ -7,11 +7,13 @@ from msgspec.structs import asdict
 from referee.analysis.findings import Findings, findings_of
 from referee.analysis.findings.duel import DuelFindings
 from referee.analysis.findings.gauntlet import GauntletFindings
+from referee.analysis.gauntlet import Estimate
 from referee.analysis.luck.adjusted import Luck
 from referee.analysis.standings import Standing
 from referee.display import hands_won, verdicts
 from referee.display.terminal import duel, gauntlet
-from referee.display.terminal.grid import Grid, as_csv, as_json, radius
+from referee.display.terminal.grid import Grid, as_csv, as_json
+from referee.display.terminal.intervals import interval_column
 from referee.display.text import command, count
 from referee.display.verdicts.duel import sentences
 from referee.display.verdicts.notes import notes, refusals
@@ -127,17 +129,15 @@ def _annotated(findings: Findings) -> Grid:
 def _grid(findings: Findings) -> Grid:
     write, by_series = findings.measure.write, findings.measure.percent
     headings = ["rank", "bot", "could\nbe", "hands", "total", "per\nhand"]
-    headings += ["series\nshare"] * by_series + ["95%\n±", "hands\nwon", "series\nW-D-L", "faults"]
+    means = [Estimate(bot.mean, bot.low, bot.high) for bot in findings.standings]
+    heading, intervals = interval_column(findings.measure, means)
+    headings += ["series\nshare"] * by_series + [heading, "hands\nwon", "series\nW-D-L", "faults"]
     rows = []
-    for bot in findings.standings:
+    for bot, interval in zip(findings.standings, intervals, strict=True):
         row = [str(bot.rank), bot.bot, rank_range(bot), str(bot.hands), str(bot.total)]
         if by_series:
             row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
-        row += [
-            write(bot.mean),
-            write(radius(bot.mean, bot.low, bot.high)),
-            hands_won.as_count(bot),
-        ]
+        row += [write(bot.mean), interval, hands_won.as_count(bot)]
         rows.append([*row, "-".join(map(str, bot.series.values())), str(bot.faults)])
     if not findings.plan.previous_ranks:
         return Grid(headings, rows, {1})
@@ -152,9 +152,10 @@ def _beside_luck(usual: Grid, findings: Findings, luck: Luck) -> Grid:
     write, at = findings.measure.write, usual.headings.index("faults")
     kept = [n for n in range(at) if usual.headings[n] not in _MAKE_ROOM_FOR_LUCK]
     rows = []
-    for row, bot in zip(usual.rows, findings.standings, strict=True):
-        lucky, mean, low, high = luck.of(bot)
-        added = [write(lucky, signed=True), write(mean), write(radius(mean, low, high))]
+    found = [luck.of(bot) for bot in findings.standings]
+    heading, intervals = interval_column(findings.measure, [Estimate(*one[1:]) for one in found])
+    for row, (lucky, mean, _, _), interval in zip(usual.rows, found, intervals, strict=True):
+        added = [write(lucky, signed=True), write(mean), interval]
         rows.append([*(row[n] for n in kept), *added, row[at]])
-    headings = [*(usual.headings[n] for n in kept), "luck", "without\nluck", "95%\n±", "faults"]
+    headings = [*(usual.headings[n] for n in kept), "luck", "without\nluck", heading, "faults"]
     return Grid(headings, rows, usual.words)

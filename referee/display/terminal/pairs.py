@@ -81,9 +81,12 @@ def _notes(findings: Findings) -> list[str]:
         "did better. Each interval stands alone: about 1 in 20 misses the truth."
     ]
     if isinstance(findings, DuelFindings):
+        why = "it was checked as play went on"
+        if findings.verdict.interval_kind == "fixed":
+            why = "it allows for a difference too rare to have shown yet"
         said.append(
             "These intervals suppose a fixed number of series. The duel's verdict has a wider one, "
-            "since it was checked as play went on."
+            f"since {why}."
         )
         said += sentences(findings, findings.verdict)
     return said

@@ -103,7 +103,8 @@ class Person:
             if event["kind"] == "deal":
                 of = "" if self._rules.target else f" of {self._rules.hands}"
                 print("\n" + ink.bold(f"=== Hand {event['number'] + 1}{of} ==="))
-                print(f"{names[event['dealer']]} dealt you {ink.hand(event['cards'])}.", end=" ")
+                dealer, whom = names[event["dealer"]], "you" if event["dealer"] else "yourself"
+                print(f"{dealer} dealt {whom} {ink.hand(event['cards'])}.", end=" ")
                 print(opening(event["starter"], event["buried"], ink))
             elif event["kind"] == "end":
                 self._tell_deeds(seen)

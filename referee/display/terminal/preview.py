@@ -19,7 +19,7 @@ def show(preview: Preview, style: str) -> str:
             f"Round {plan.round} would play {count(tables, 'table')}, {most}{count(hands, 'hand')}"
         )
         said += (
-            f", and then settle within {plan.settling.max_hands:,} in all" if plan.settling else ""
+            f", and then settle within {plan.settling.max_hands:,} more" if plan.settling else ""
         )
         said += ". Nothing was built, so a new version could still be turned away."
     return Grid([], [], set(), notes=[*news, said]).render(style)

@@ -8,15 +8,15 @@ from referee.jobs.tune.tuner import Tuned
 
 def as_json(tuned: Tuned) -> str:
     gain, low, high = tuned.gain
-    fields = {"params": tuned.defaults | tuned.params, "reference": tuned.reference}
+    fields = {"params": tuned.start | tuned.params, "reference": tuned.reference}
     return json.dumps(
         fields | {"gain": gain, "low": low, "high": high, "hands": tuned.hands}, indent=2
     )
 
 
 def as_text(tuned: Tuned) -> str:
-    rows = [("parameter", "default", "found")]
-    rows += [(plain(name), str(tuned.defaults[name]), str(x)) for name, x in tuned.params.items()]
+    rows = [("parameter", "start" if tuned.overridden else "default", "found")]
+    rows += [(plain(name), str(tuned.start[name]), str(x)) for name, x in tuned.params.items()]
     first, second, third = (max(map(len, column)) for column in zip(*rows, strict=True))
     table = "\n".join(f"{a:<{first}}  {b:>{second}}  {c:>{third}}" for a, b, c in rows)
     reference = command(tuned.reference).removeprefix("referee ")
@@ -30,11 +30,12 @@ def _verdict(tuned: Tuned) -> str:
         return f"This is the best so far, after {effort}. It has not been checked on unseen deals."
     figure = f"{measure.write(gain.value, signed=True)} {measure.gap_words}"
     figure += f" ({measure.span(gain.low, gain.high)})"
+    keep = "Keep the values that it started from" if tuned.overridden else "Keep the defaults"
     verdict = {
         1: f"Tuning gained {figure}.",
-        0: f"Tuning gained nothing that can be told from chance: {figure}. Keep the defaults, or "
+        0: f"Tuning gained nothing that can be told from chance: {figure}. {keep}, or "
         "try more --hands.",
-        -1: f"Tuning gained nothing, and what it found is worse: {figure}. Keep the defaults.",
+        -1: f"Tuning gained nothing, and what it found is worse: {figure}. {keep}.",
     }[gain.sign]
     faults = f" What it found made {count(tuned.faults, 'fault')} there." if tuned.faults else ""
     return (

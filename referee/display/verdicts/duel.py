@@ -6,6 +6,7 @@ from referee.display.text import count, listed
 from referee.display.verdicts.phrases import EntryVerdict, Verdict, gap_figure
 
 _BY_LUCK = "The duel stopped by its scores with luck taken out: add --luck for that verdict."
+_FIXED = f"That is a fixed-size 95% interval, since a verdict needs at least {LEAST_SERIES} series."
 
 
 def of_run(findings: DuelFindings) -> Verdict:
@@ -35,7 +36,8 @@ def of_entry(findings: DuelFindings, entry: int) -> EntryVerdict:
 
 
 def sentences(findings: DuelFindings, found: DuelVerdict) -> list[str]:
-    return [_sentence(findings, found), *[_BY_LUCK] * findings.lacks_its_luck]
+    said = [_sentence(findings, found), *[_FIXED] * (found.interval_kind == "fixed")]
+    return said + [_BY_LUCK] * findings.lacks_its_luck
 
 
 def _sentence(findings: DuelFindings, found: DuelVerdict) -> str:

@@ -1,5 +1,6 @@
 """Short matches for `check`: one bot, watched closely, against opponents inside the referee."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
@@ -107,7 +108,9 @@ class _Watched:
         player, before = self._player, self._player.seconds
         if self._novelty == "types":
             player.tell(NEW_TYPE)
-        move = await player.choose(self._dress(turn))
+        move = await player.choose(sent := self._dress(turn))
+        if isinstance(move, Fault) and move.asked:  # a check stores no hand to look them up in
+            move.asked = json.dumps(json.loads(move.asked) | {"events": sent["events"]})
         self._note(move)
         self._notes.moves.append(str(move))
         self.bank_left_ms = player.bank_left_ms

@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from referee.analysis.hands.faults import Incident
 from referee.analysis.judges import judge_of
-from referee.analysis.settling import further_series
-from referee.analysis.standings import League
+from referee.analysis.settling import further_series, league_to_settle
 from referee.entries.manifest import Bot
 from referee.entries.references import as_text
 from referee.entries.versions import files, sources
@@ -137,7 +136,7 @@ class _Round:
         if not (asked := self._plan.settling):
             return False
         with open_results(self._context.path) as results:
-            more = further_series(League.of(results), asked)
+            more = further_series(league_to_settle(results.plan, results), asked)
             tables = [self._plan.table_numbered[number] for number in more]
             progress = next_round.progress_of(tables, results.matches_at(tables), mixed=True)
         if more:
@@ -171,7 +170,7 @@ def jobs_for(
 ) -> Iterator[list[MatchJob]]:
     """The round's matches, in runs for the workers."""
     keeping = plan.reuse and most_kept() and any(bot.reuse for bot in bots.values())
-    for run in runs(plan, most_kept()) if keeping else ([one] for one in plan.matches()):
+    for run in runs(plan, most_kept() if keeping else 0):
         yield [job_for(plan, match, bots) for match in run if wanted(match)]
 
 

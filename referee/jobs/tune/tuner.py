@@ -23,14 +23,15 @@ from referee.schedule.tournament_file import Draft
 from referee.store.records import PlayedMatch, Summary
 from referee.workers.play import Workers
 
-_CHECK_SHARE = 0.15  # of the hands, for the winner against the defaults
+_CHECK_SHARE = 0.15  # of the hands, for the winner against the starting values
 _FEWEST_CHECK_SERIES = 2  # that give an interval
 _HANDS_TO_A_TARGET = 10  # a guess at a series' length, until some have been played
 
 
 class Tuned(NamedTuple):
     params: dict[str, float]
-    defaults: dict[str, object]
+    start: dict[str, object]
+    overridden: bool  # so that `start` is not just the defaults
     reference: str
     measure: Measure
     hands: int
@@ -62,9 +63,10 @@ class Tuner:
 
     @property
     def so_far(self) -> Tuned:
-        best, defaults = self._search.best, dict[str, object](self._bot.params)
+        best, start = self._search.best, dict[str, object](self._bot.params)
         reference = reference_with(self._reference, best)
-        return Tuned(best, defaults, reference, self._measure, self._hands, self._generations)
+        given = bool(self._bot.overridden)
+        return Tuned(best, start, given, reference, self._measure, self._hands, self._generations)
 
     def tune(self, context: Context) -> Tuned:
         """`context.path` only says where copies of the bots may be kept."""
