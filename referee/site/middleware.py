@@ -1,4 +1,6 @@
-"""Adds the security headers to every response, and lets a refused upload finish arriving."""
+"""Adds the site's headers to every response, and lets a refused upload finish arriving."""
+
+from collections.abc import Callable
 
 import trio
 from starlette.datastructures import MutableHeaders
@@ -8,7 +10,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _LINGER_SECONDS = 10
 
 
-def with_headers(app: ASGIApp, policy: str, unwanted_cookie: str) -> ASGIApp:
+def with_headers(
+    app: ASGIApp, policy: str, unwanted_cookie: str, stale_seconds: Callable[[], int]
+) -> ASGIApp:
     """A browser that sends `unwanted_cookie` is told to delete it."""
     always = {
         "Content-Security-Policy": policy,
@@ -33,6 +37,8 @@ def with_headers(app: ASGIApp, policy: str, unwanted_cookie: str) -> ASGIApp:
                     headers.setdefault(name, value)
                 if unwanted_cookie in HTTPConnection(scope).cookies:
                     headers.append("Set-Cookie", f"{unwanted_cookie}=; Max-Age=0; Path=/")
+                # Even when it is 0, since a browser keeps any header that a 304 leaves out.
+                headers["Referee-Stale-Seconds"] = str(stale_seconds())
             elif message["type"] == "http.response.body" and unread:
                 # A client that is cut off as it sends may never read why it was refused.
                 await send({**message, "more_body": True})

@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import sqlite3
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
@@ -89,7 +90,7 @@ def sole_writer(path: Path) -> Iterator[None]:
     """The lock is on a file beside the results, which must stay open to readers."""
     import filelock
 
-    file = Path(f"{path.resolve()}.lock")
+    file = _lock_file(path)
     with ExitStack() as stack:
         try:
             if file.is_file() and file.stat().st_size:  # locking might empty it
@@ -102,10 +103,29 @@ def sole_writer(path: Path) -> Iterator[None]:
             ) from None
         except OSError as error:
             raise BadInput(f"{path}: cannot make {file.name} beside it: {error.strerror}") from None
+        if sys.platform != "win32":
+            with suppress(OSError):  # a second kind of lock, which `has_writer` can ask about
+                os.lockf(stack.enter_context(file.open("ab")).fileno(), os.F_TLOCK, 0)
         try:
             yield
         finally:
             _remove(file)  # while it is held, so that no other writer has it; Windows refuses
+
+
+def has_writer(path: Path) -> bool:
+    """Whether another process is in `sole_writer`. It only asks, and never takes a lock."""
+    with suppress(OSError), _lock_file(path).open("rb") as file:
+        if sys.platform == "win32":  # it cannot be asked, so a killed writer's file misleads
+            return True
+        try:
+            os.lockf(file.fileno(), os.F_TEST, 0)
+        except (BlockingIOError, PermissionError):
+            return True
+    return False
+
+
+def _lock_file(path: Path) -> Path:
+    return Path(f"{path.resolve()}.lock")
 
 
 def _remove(file: Path) -> None:

@@ -2,12 +2,14 @@
 
 import re
 import shutil
+import signal
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.display.pages.browser import OVERFLOW, THRIFT
-from tests.served import open_league, served
+from tests.served import bot, open_league, served
+from tests.stored_runs import store
 from tests.support import require_programs
 from tests.test_docs import shell
 
@@ -72,3 +74,54 @@ def test_from_the_link_to_the_table(referee):
         assert reader.evaluate(OVERFLOW) == 0
         browser.close()
     assert trouble == []
+
+
+@pytest.mark.slow
+def test_an_open_page_is_current_or_says_since_when_it_is_not(referee):
+    require_programs("chromium")
+    [token] = open_league(referee, "ann").values()
+    referee("update", "r.db", "--add", referee.write("ann.py", bot()))
+    expect.set_options(timeout=30_000)
+    with served(referee) as site, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
+        tabs = [browser.new_page(viewport={"width": 1000, "height": 400}) for _ in range(3)]
+        table, entry, own = tabs
+        first = store(referee.folder / "first.db", {"ann": 0, "bob": 1})
+        path = referee.folder / "r.db"
+        entry.goto(f"{site.url}bots/ann")
+        own.goto(f"{site.url}join/{token}")
+        own.locator("#forward").click()
+        entry.evaluate("document.getElementById('versions').innerHTML += '<input id=typed>'")
+        entry.fill("#typed", "half a wo")
+        top = "Math.round(document.getElementById('viewer').getBoundingClientRect().top)"
+        place, move = own.evaluate(top), own.locator("#move").text_content()
+
+        referee("update", "r.db", "--add", "sample:random")
+        for tab in (entry, own):
+            expect(tab.locator("#opponents-rows tr")).to_have_count(3)
+            expect(tab.locator("#stale span:visible")).to_contain_text("Some of this page")
+        expect(entry.locator("#typed")).to_be_focused()
+        expect(entry.locator("#typed")).to_have_value("half a wo")
+        expect(own.locator("#move")).to_have_text(move)
+        assert own.evaluate(top) == pytest.approx(place, abs=1)
+
+        own.context.clear_cookies()
+        expect(own.locator("#stale span:visible")).to_contain_text("You are signed out")
+
+        table.goto(site.url)
+        table.get_by_role("button", name="Hands won").click()
+        first.replace(path)  # its first round has no column for versions
+        expect(table.get_by_role("button", name="Version")).to_have_count(0)
+        expect(table.locator("[aria-sort=descending]")).to_have_text("Hands won")
+        expect(table.get_by_role("button", name="Hands won")).to_be_focused()
+
+        silent = re.compile(r"does not answer\. This page has not been updated since .*\d:\d\d")
+        site.process.send_signal(signal.SIGSTOP)
+        try:
+            expect(table.locator("#stale span:visible")).to_have_text(silent)
+        finally:
+            site.process.send_signal(signal.SIGCONT)
+        expect(table.locator("#stale")).to_be_hidden()
+        site.process.terminate()
+        expect(table.locator("#stale span:visible")).to_have_text(silent)
+        browser.close()

@@ -1,6 +1,7 @@
 """The server's end of the page process. It keeps the front page at hand for its readers."""
 
 import sys
+import time
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -24,6 +25,7 @@ from referee.site.terms import Terms
 R = TypeVar("R")
 _PAGE_SECONDS = 60
 _SNAPSHOT_SECONDS = 600
+_QUIET_SECONDS = 30  # with no word from the process for this long, its pages count as stale
 _MESSAGES = msgpack.Decoder(PageReply | PageFailure | PageStatus)
 
 
@@ -43,6 +45,12 @@ class PageClient:
         self._submit, self._queue = trio.open_memory_channel[_Pending](0)
         self._asked: _Pending | None = None
         self._started = trio.Event()
+        self._current_at = time.monotonic()
+
+    def stale_seconds(self) -> int:
+        """How long ago the pages were last known to be current, or 0 if they still are."""
+        age = time.monotonic() - self._current_at
+        return max(1, round(age)) if self.problem or age > _QUIET_SECONDS else 0
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """For `nursery.start`, which returns once there is a front page."""
@@ -97,6 +105,8 @@ class PageClient:
             if self._started.is_set() and message.problem not in ("", self.problem):
                 print(f"referee: the standings are out of date: {message.problem}", file=sys.stderr)
             self.problem = message.problem
+            if not self.problem:
+                self._current_at = time.monotonic()
             self._started.set()
         elif self._asked:
             self._asked.reply = message

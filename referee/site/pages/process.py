@@ -31,6 +31,7 @@ from referee.site.pages.messages import (
 from referee.site.pages.snapshot import Front, Snapshot
 from referee.site.terms import Terms
 from referee.store.connection import side_files
+from referee.store.files import has_writer
 
 _LOOK_SECONDS = 0.1
 _RETRY_SECONDS = 1
@@ -70,8 +71,10 @@ class _Pages:
         with suppress(BrokenPipeError):
             while True:
                 front, began = None, time.monotonic()
-                if began >= next_try and ((stamp := _stamp(self._path)) != seen or self._problem):
-                    seen, front, next_status = stamp, self._renew(), 0.0
+                writing = has_writer(self._path)
+                stamp = writing, _stamp(self._path)
+                if began >= next_try and (stamp != seen or self._problem):
+                    seen, front, next_status = stamp, self._renew(writing), 0.0
                     now = time.monotonic()
                     next_try = now + max(_REST * (now - began), 0 if front else _RETRY_SECONDS)
                 if began >= next_status:
@@ -79,9 +82,9 @@ class _Pages:
                     next_status = began + _STATUS_SECONDS
                 time.sleep(_LOOK_SECONDS)
 
-    def _renew(self) -> Front | None:
+    def _renew(self, in_play: bool) -> Front | None:
         try:
-            self._snapshot, self._problem = Snapshot(self._path, self._terms), ""
+            self._snapshot, self._problem = Snapshot(self._path, self._terms, in_play), ""
         except Exception as error:  # even after a bug of ours, the next try may work
             self._problem = _describe(error, self._problem)
             return None

@@ -54,11 +54,13 @@ class Front(NamedTuple):
 class Snapshot:
     """Its methods may read the file, so call them one at a time."""
 
-    def __init__(self, path: Path, terms: Terms | None) -> None:
+    def __init__(self, path: Path, terms: Terms | None, in_play: bool) -> None:
         with blaming_the_file(path):
             with open_results(path) as results:
                 self._summaries = list(results.summaries())
-                self._visitors = visitors = Visitors(results, self._summaries, final=not terms)
+                self._visitors = visitors = Visitors(
+                    results, self._summaries, final=not terms, in_play=in_play
+                )
                 self._hide, self._lineup = PathHider(results), results.lineup()
             # The slow part comes once the file is closed, so that a writer can seal it.
             self._results, self._terms, self._templates = results, terms, visitors.templates
@@ -70,6 +72,7 @@ class Snapshot:
             )
         self._hand_page = lru_cache(_HANDS_KEPT)(self._hand)
         self._entry_page = lru_cache(None)(lambda entry: Page.of(visitors.entry_page(entry)))
+        self._opponents = lru_cache(None)(self._opponents_of)
         self._feedback = lru_cache(None)(self._private)
 
     def hand(self, text: str) -> Page | Literal["secret"] | None:
@@ -90,9 +93,9 @@ class Snapshot:
 
     def status(self, account: Account) -> Page:
         """The parts of an entrant's page that change."""
-        return Page.of(
-            self._templates.get_template("site_status.html").render(self._status(account))
-        )
+        values = self._visitors.rules | self._status(account)
+        template = self._templates.get_template("site_status.html")
+        return Page.of(template.render(values, opponents=self._opponents(account.name)))
 
     def reasons(self, submissions: list[Submission]) -> list[str | None]:
         return [one.reason and self._hide(one.reason) for one in submissions]
@@ -114,6 +117,17 @@ class Snapshot:
         with self._results.reopened():
             return self._entrants.view(name) if name in self._entrants.names else None
 
+    def _opponents_of(self, name: str) -> dict[str, Any] | None:
+        standing = self._visitors.standing_of(name)
+        return self._visitors.opponents_of(standing) if standing else None
+
+    def _feedback_summary(self, name: str) -> str:
+        """It changes when the feedback does, and costs far less to work out."""
+        plan, bot = self._results.plan, self._visitors.standing_of(name)
+        played = bot and (bot.version, bot.hands, bot.mean, bot.faults, self._results.complete)
+        refused = [one for one in (*plan.excluded, *plan.turned_away) if one.bot == name]
+        return sha256(ascii((name, played, refused)).encode()).hexdigest()[:16]
+
     def _status(self, account: Account) -> dict[str, Any]:
         plan, standing = self._results.plan, self._visitors.standing_of(account.name)
         accepted = [one for one in account.submissions if one.state == "accepted"]
@@ -127,6 +141,8 @@ class Snapshot:
             "standing": standing,
             "placing": standing and self._visitors.placing_of(standing),
             "unfinished": not self._results.complete,
+            "in_play": self._visitors.in_play,
+            "feedback_summary": self._feedback_summary(account.name),
             "dropped": account.name in plan.dropped,
             "held_up": any(one.bot == account.name for one in (*plan.excluded, *plan.turned_away)),
             "uploads": account.submissions[: -_UPLOADS_SHOWN - 1 : -1],

@@ -37,9 +37,11 @@ class Meeting(NamedTuple):
 
 
 class Visitors:
-    def __init__(self, results: Results, summaries: list[Summary], *, final: bool) -> None:
+    def __init__(
+        self, results: Results, summaries: list[Summary], *, final: bool, in_play: bool = False
+    ) -> None:
         """`results` must be open. Unless `final`, more entries may yet come."""
-        gate = Gate(results, PUBLIC)
+        gate, self.in_play = Gate(results, PUBLIC), in_play
         self._watchable, self._stints = gate.watchable(summaries), results.stints()
         self._final, self._results = final, copy(results)
         self._secret = gate.seed is None
@@ -63,7 +65,7 @@ class Visitors:
             self.findings, plan.turned_away, plan.excluded, final=self._final
         )
         return self.templates.get_template("site_league.html").render(
-            self.rules | shared, root="./", entrants=entrants
+            self.rules | shared, root="./", entrants=entrants, in_play=self.in_play
         )
 
     def entry_named(self, name: str) -> int | None:
@@ -84,8 +86,9 @@ class Visitors:
             standing=bot,
             placing=verdicts.of_entry(findings, entry),
             unfinished=not self._results.complete,
+            in_play=self.in_play,
             stints=[one for one in reversed(self._stints) if one.entry == entry],
-            opponents=bot and pairs.opponents(findings, self._axis, [bot]),
+            opponents=bot and self.opponents_of(bot),
             meetings=self._meetings(entry),
         )
 
@@ -94,6 +97,9 @@ class Visitors:
 
     def placing_of(self, bot: Standing) -> EntryVerdict:
         return verdicts.of_entry(self.findings, bot.entry)
+
+    def opponents_of(self, bot: Standing) -> dict[str, Any] | None:
+        return pairs.opponents(self.findings, self._axis, [bot])
 
     @cached_property
     def _axis(self) -> charts.Axis:

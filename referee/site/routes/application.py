@@ -28,4 +28,6 @@ def application(site: Site) -> ASGIApp:
     handlers = dict.fromkeys(failures, partial(error_response, site))
     app = Starlette(routes=routes, exception_handlers=handlers)
     app.router.redirect_slashes = False  # behind a proxy, it would name the wrong host
-    return with_headers(app, site.pages.front.policy, token_cookie_name(site.inbox))
+    return with_headers(
+        app, site.pages.front.policy, token_cookie_name(site.inbox), site.pages.stale_seconds
+    )

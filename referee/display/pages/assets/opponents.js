@@ -58,6 +58,10 @@ withData("gaps", ({ bots, met }) => {
     list();
     history.replaceState(null, "", `#opponents-${picker.value}`);
   });
+  byId("gaps").addEventListener("renewed", ({ target }) => {
+    ({ bots, met } = JSON.parse(target.textContent));
+    list();
+  });
   list();
   onAddress(follow);
 });

@@ -1,11 +1,10 @@
+/** Returns a function that sorts it by a heading, in a given order. */
 function makeSortable(table) {
   const body = table.tBodies[0];
   const inRankOrder = [...body.rows];
   const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
-  function sortBy(heading) {
-    const flipped = { ascending: "descending", descending: "ascending" };
-    const order = flipped[heading.getAttribute("aria-sort")] ?? heading.dataset.first;
+  function sortBy(heading, order) {
     const way = order === "ascending" ? 1 : -1;
     table.querySelector("[aria-sort]").removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", order);
@@ -19,8 +18,12 @@ function makeSortable(table) {
   }
 
   for (const heading of table.querySelectorAll("[data-first]")) {
-    heading.addEventListener("click", () => sortBy(heading));
+    heading.addEventListener("click", () => {
+      const flipped = { ascending: "descending", descending: "ascending" };
+      sortBy(heading, flipped[heading.getAttribute("aria-sort")] ?? heading.dataset.first);
+    });
   }
+  return sortBy;
 }
 
 /** The whole heat map is one stop for Tab, and the arrow keys move within it. */
