@@ -40,7 +40,7 @@ class Replay(NamedTuple):
     start: Position
     frames: list[Frame]
     scores: list[int]  # with fault penalties
-    versions: tuple[int, ...]  # by seat, or none if the run has one round, and so no others
+    versions: tuple[int, ...]  # by seat
 
 
 def replay(results: Results, wanted: HandId) -> Replay:
@@ -63,8 +63,7 @@ def replay(results: Results, wanted: HandId) -> Replay:
             made = step.seat, len(hand.legal) == 1, len(hand.log)
         elif isinstance(step, Finished):
             scores = step.scores
-    versions = record.versions if len(results.rounds) > 1 else ()
-    return Replay(results.seated(record), hand, start, frames, scores, versions)
+    return Replay(results.seated(record), hand, start, frames, scores, record.versions)
 
 
 def _position(hand: Hand) -> Position:

@@ -178,7 +178,7 @@ class Library:
         limits = self._results.settings_of(self._results.match(wanted.match).round).limits
         return {
             "bots": names,
-            "playedBy": played_by(names, versions) if versions else "",
+            "playedBy": played_by(names, versions),
             "dealer": hand.dealer,
             "dealt": hand.dealt,
             "starter": hand.starter,

@@ -45,9 +45,8 @@ def tell(
             return ink.dim(count(len(cards), "card"))
         return ink.hand(cards) or ink.dim("no cards")
 
-    lines = [ink.bold(f"Hand {title}"), paragraph(f"Rules: {in_brief(hand.rules)}."), ""]
-    if replay.versions:
-        lines.insert(1, paragraph(played_by(names, replay.versions)))
+    lines = [ink.bold(f"Hand {title}"), paragraph(f"Rules: {in_brief(hand.rules)}.")]
+    lines += [paragraph(played_by(names, replay.versions)), ""]
     for owner, cards in enumerate(hand.dealt):
         dealer = "  (dealer)" if owner == hand.dealer else ""
         lines.append(f"seat {owner}  {_pad(names[owner], width)}  {held(owner, cards)}{dealer}")
