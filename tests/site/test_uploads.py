@@ -43,7 +43,7 @@ def test_an_upload_outranks_a_globbed_entry_and_a_rejected_one_changes_nothing(l
     site.wait_for("ann", 2)
     refused = site.hand_in(token, "open(__file__ + 'ANN-REASON')")
     assert refused["state"] == "rejected"
-    assert "…/bot.pyANN-REASON" in refused["reason"]
+    assert "…/mybot.pyANN-REASON" in refused["reason"]
     assert (site.standing("ann")["version"], site.standing("keeper")["version"]) == (2, 1)
     assert not list(referee.folder.parent.rglob("keeper.ZIP"))
 
@@ -132,3 +132,15 @@ def test_after_the_deadline_an_entrant_can_read_but_not_upload(referee):
         reply, page = site.send_in(token, bot()), site.get(f"/join/{token}", follow_redirects=True)
     assert (reply.status_code, "deadline" in reply.json()["error"]) == (403, True)
     assert ("Uploads closed at" in page.text, 'type="file"' in page.text) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_script_is_one_version_under_any_name(league):
+    referee, site = league
+    [token] = invite(referee, "renamer").values()
+    for name in ("My Kite (1).py", "wren.py"):
+        assert site.hand_in(token, bot("pass"), name)["state"] == "accepted"
+        site.wait_for("renamer", 1)
+    assert site.hand_in(token, bot("print()"), "random.py")["state"] == "accepted"
+    site.wait_for("renamer", 2)
+    assert site.standing("renamer")["version"] == 2
