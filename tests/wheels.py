@@ -1,7 +1,10 @@
 """A folder of wheels that stands in for an index, and bots that need them."""
 
 import os
+import threading
 import zipfile
+from contextlib import contextmanager
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 PLAYS = "from referee.bot import run\nrun(lambda view: view.legal[0])\n"
 
@@ -15,6 +18,39 @@ def offer(folder, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", wheels.as_uri())
     return wheels
+
+
+@contextmanager
+def index(folder, monkeypatch):
+    """An index on loopback with the one package `a`. Its `trouble` is a status, or "silent"."""
+    wheels, over = offer(folder, monkeypatch), threading.Event()
+    (wheels / "a").mkdir()
+    wheel(wheels / "a", "a", "1")
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if server.trouble == "silent":
+                over.wait()
+            elif server.trouble:
+                self.send_error(server.trouble)
+            else:
+                super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), lambda *a: Handler(*a, directory=wheels)) as server:
+        server.trouble = None
+        for name in ("PIP_NO_INDEX", "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            over.set()
+            server.shutdown()
 
 
 def wheel(folder, name, version, needs=(), files=None):

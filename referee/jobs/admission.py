@@ -3,6 +3,7 @@
 What a refusal leads to is the caller's choice.
 """
 
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +29,8 @@ from referee.schedule.settings import Settings
 from referee.workers.pool import Pool
 
 _SLOW_SECONDS = 1
+_FULL_BYTES = 1024**2
+_NEARLY_FULL_BYTES = 256 * 1024**2  # a failed build's files have been removed by now
 
 
 class Admission(NamedTuple):
@@ -79,7 +82,19 @@ def admit(
         for one in some:
             by_name[one.bot.name] = one
             context.watcher.advance()
+    if refusals := [one.refusal for one in by_name.values() if one.refusal]:
+        _rule_out_the_machine(refusals, settings, context.path)
     return [by_name[bot.name] for bot in bots]
+
+
+def _rule_out_the_machine(refusals: list[Excluded], settings: Settings, results: Path) -> None:
+    """A bot's own words are not enough, or any bot could stop a run."""
+    if settings.sandbox:
+        settings.sandbox.require()
+    folder = next(one for one in results.resolve().parents if one.exists())
+    no_space = any("No space left on device" in one.output for one in refusals)
+    if shutil.disk_usage(folder).free < (_NEARLY_FULL_BYTES if no_space else _FULL_BYTES):
+        raise CannotContinue(f"the disk of {folder} is too full to build and start bots")
 
 
 def intact(bot: Bot, settings: Settings, results: Path) -> Bot | None:

@@ -17,6 +17,7 @@ from referee.errors import BadInput
 from referee.jobs.admission import admit
 from referee.jobs.context import Context
 from referee.jobs.rounds.playing import located, play_round, workers_for
+from referee.jobs.uploads import require_inbox
 from referee.schedule.plan import Plan
 from referee.store import files, writer
 from referee.store.connection import side_files
@@ -51,6 +52,7 @@ def _same_lineup(
     context: Context, results: Results, pool: Pool, allow_changed: bool
 ) -> tuple[Plan, list[Version]]:
     """Every entry keeps its seat, since its tables are half played."""
+    require_inbox(results)
     plan, lineup = located(results.plan, context.path), results.lineup()
     bots = _as_they_played(results, plan, lineup)
     changed = [bot.name for bot in bots if bot.fingerprint and has_changed(bot, context.path)]

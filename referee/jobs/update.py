@@ -10,6 +10,7 @@ from referee.analysis.settling import further_series, league_to_settle
 from referee.analysis.standings import League
 from referee.entries.versions import copies
 from referee.errors import BadInput, Stopped
+from referee.jobs import added_uploads
 from referee.jobs.context import Context
 from referee.jobs.rounds.current_entries import Amendments, Reread, reread
 from referee.jobs.rounds.lineup import Lineup, Selector
@@ -19,13 +20,14 @@ from referee.schedule.measures import measure_for
 from referee.schedule.plan import Plan, Settling
 from referee.schedule.settings import Settings
 from referee.store import files, writer
+from referee.store.inbox import Inbox
 from referee.store.reader import Results, open_results
 from referee.workers.play import Workers
 from referee.workers.pool import Pool
 
 # What can differ in a round with no effect on its matches.
 _NOTES = ("excluded", "turned_away", "skipped", "flags", "added", "dropped", "intake", "name")
-_PATHS = ("source", "base", "beside", "sandbox")
+_PATHS = ("source", "base", "references", "beside", "sandbox")
 
 
 class Request(NamedTuple):
@@ -35,6 +37,7 @@ class Request(NamedTuple):
     margin: float | None = None
     max_hands: int | None = None
     unattended: bool = False  # so no entry may stop it, and nothing need be said of an idle one
+    stored_settings: bool = False  # the last round's, so the tournament file is not read
 
     def settling(self, settings: Settings) -> Settling | None:
         margin = measure_for(settings.rules).margin if self.margin is None else self.margin
@@ -71,12 +74,24 @@ def update(context: Context, request: Request, workers: Workers | None = None) -
     with open_results(context.path) as results:
         resumed = results.plan.settling
     with files.sole_writer(context.path), context.pool() as pool:
+        if request.amendments.add:
+            request = _with_uploads_taken(context, request)
         played, settling = _one_round(context, request, pool, workers)
         if played == "finished" and settling and settling != resumed:
             _one_round(context, request._replace(amendments=Amendments()), pool, workers)
     if not (played or request.unattended):
         context.watcher.notice("Nothing to play, so no round was opened.")
     return settling
+
+
+def _with_uploads_taken(context: Context, request: Request) -> Request:
+    with open_results(context.path) as results:
+        inbox = Inbox(results)
+        if not (inbox.playing() or inbox.waiting()):
+            return request
+        _, now, _ = _survey(context, results, request)  # so that a refused update takes nothing
+    add = added_uploads.hand_in(context, now.settings, inbox, request.amendments.add)
+    return request._replace(amendments=request.amendments._replace(add=add))
 
 
 def _one_round(
@@ -148,7 +163,9 @@ def _survey(context: Context, results: Results, request: Request) -> tuple[Plan,
         raise BadInput(
             "--settle cannot give some candidates more of the common deals: use --series"
         )
-    now = reread(results, last, request.amendments, fresh=request.fresh)
+    now = reread(
+        results, last, request.amendments, fresh=request.fresh, stored=request.stored_settings
+    )
     return last, now, Selector(context, results, last, now, fresh=request.fresh)
 
 

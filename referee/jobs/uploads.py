@@ -1,20 +1,26 @@
 """Builds an upload to the site once, and keeps what was found for the rounds in which it plays."""
 
+import os
+import shlex
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock
 from msgspec import Struct
 from msgspec.structs import replace
 
 from referee.entries.manifest import Bot, Excluded
-from referee.entries.references import uploaded
+from referee.entries.references import is_upload, uploaded
 from referee.entries.versions import copies
 from referee.entries.versions.fingerprints import fingerprint
+from referee.errors import BadInput, CannotContinue
 from referee.jobs.admission import admit, terms_of
 from referee.jobs.context import Context
 from referee.schedule.settings import Settings
 from referee.store.inbox import Inbox, Submission
+from referee.store.reader import Results
 
 
 class CheckedUpload(Struct, frozen=True):
@@ -26,10 +32,40 @@ class CheckedUpload(Struct, frozen=True):
         return self.terms == repr(terms_of(settings))
 
 
-def check(
+def require_inbox(results: Results) -> None:
+    """Without its folder, a league would look as if every entrant had left."""
+    folder = Inbox(results).folder
+    if not os.path.isdir(folder) and any(is_upload(one.bot) for one in results.lineup()):
+        raise BadInput(
+            f"{results.path}: its entrants' uploads and links are missing. They belong in the "
+            f"hidden folder {folder.parent}, which `cp -r *` leaves out. Put that folder back.\n"
+            f"If it is lost for good, run `mkdir -p -m 700 {shlex.quote(str(folder.parent))} "
+            f"{shlex.quote(str(folder))}`. The next round then withdraws every entrant, until "
+            "you invite them again and they hand in their bots."
+        )
+
+
+def settle(context: Context, settings: Settings, inbox: Inbox, upload: Submission) -> None:
+    """Accepts or rejects it. Trouble that is not its author's is raised, and leaves it waiting."""
+    # The site and `update --add` may both check, and one entrant's uploads may share a copy.
+    with FileLock(inbox.folder / f"{sha256(upload.name.encode()).hexdigest()[:24]}.lock"):
+        if upload.id not in {one.id for one in inbox.waiting()}:
+            return
+        refusal = _check(context, settings, inbox, upload)
+        if not refusal:
+            inbox.accept(upload)
+        elif refusal.output.startswith("bwrap: "):
+            raise CannotContinue(f"the sandbox did not start: {refusal.output[:300]}")
+        else:
+            inbox.path_of(upload).open("rb").close()  # a file that we lost is no fault of theirs
+            inbox.reject(upload, refusal.reason, refusal.output)
+        _release_copies(context.path, inbox, upload.name)
+
+
+def _check(
     context: Context, settings: Settings, inbox: Inbox, upload: Submission
 ) -> Excluded | None:
-    """Says why the upload cannot play. If it can, its copy is kept until `release_copies`."""
+    """Says why the upload cannot play. If it can, its copy is kept until `_release_copies`."""
     bot = uploaded(inbox.path_of(upload), upload.name, settings.intake)
     if isinstance(bot, Excluded):
         return bot
@@ -44,7 +80,7 @@ def check(
     return found.refusal
 
 
-def release_copies(results: Path, inbox: Inbox, name: str) -> None:
+def _release_copies(results: Path, inbox: Inbox, name: str) -> None:
     """Lets go of those of an entrant's uploads that no round will take in."""
     own = inbox.submissions(name)
     accepted = [one for one in own if one.state == "accepted"]

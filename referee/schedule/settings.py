@@ -26,7 +26,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     reuse: bool = True
     sandbox: Sandbox | None = None
     source: str = ""  # the tournament file, if there was one
-    references: list[str | dict[str, Any]] | None = None  # if there was none
+    references: list[str | dict[str, Any]] | None = None  # earlier releases kept no file's
     base: str = ""  # the folder that they are relative to
     intake: Intake = Intake()
     flags: dict[str, Any] | None = None  # that win over the file; format 1 has none

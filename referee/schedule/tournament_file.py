@@ -110,7 +110,7 @@ def read_settings(
         reuse=file.reuse,
         sandbox=sandbox,
         source=as_text(source.resolve()) if source else "",
-        references=None if source else file.bots,
+        references=file.bots,
         base=as_text(base.resolve()),
         intake=intake,
         flags={key: value for key, value in given.items() if value is not None},

@@ -1,31 +1,24 @@
 """Has uploads checked and rounds played whenever the inbox changes."""
 
 import os
-import sys
-from contextlib import suppress
 from math import inf
 
+import msgspec
 import trio
 
-from referee.errors import CannotContinue
-from referee.host import cores
-from referee.site.supervisor import ChildPipes, Supervisor, discard_output
-from referee.store.inbox import Inbox, Submission
+from referee.site.check_queue import CheckQueue
+from referee.site.health import PlayerStatus
+from referee.site.supervisor import ChildPipes, Supervisor
+from referee.store.inbox import Inbox
 
-_PAUSE_SECONDS = 1
-_TRIES = 3
-_LEAST_CHECKERS = 4
-_CHECK_SECONDS = 3600  # a build and a start-up have their own limits, so this is for a hang of ours
-_WAKE_SECONDS = 60
-_GAVE_UP = "it could not be checked; hand it in again, and tell the organiser if this goes on"
+_LOOK_SECONDS = 1
+_SILENT_SECONDS = 300  # a player says nothing while it reads the entries' files for a round
 
 
 class Background:
     def __init__(self, supervisor: Supervisor, inbox: Inbox, jobs: int | None) -> None:
         self._supervisor, self._inbox, self._jobs = supervisor, inbox, jobs
         self._next_change = trio.Event()  # take it before looking, so that no change is missed
-        self._being_checked = set[str]()  # the entrants' names
-        self._checkers = trio.CapacityLimiter(max(_LEAST_CHECKERS, cores.available()))
 
     async def run(self, task_status: trio.TaskStatus[None]) -> None:
         with self._inbox.changes() as pipe:
@@ -50,40 +43,29 @@ class Background:
     async def _talk_to_player(self, player: ChildPipes) -> None:
         """Any byte on the player's stdin tells it to look at the inbox again."""
         async with trio.open_nursery() as tasks:
-            tasks.start_soon(discard_output, player)
+            tasks.start_soon(self._listen_to_player, player)
             while True:
                 change = self._next_change
-                with trio.fail_after(_WAKE_SECONDS):
-                    await player.stdin.send_all(b"\n")
+                await player.stdin.send_all(b"\n")
                 await change.wait()
 
+    async def _listen_to_player(self, player: ChildPipes) -> None:
+        health, begun = self._supervisor.health, b""
+        try:
+            with trio.fail_after(_SILENT_SECONDS) as silence:
+                async for more in player.stdout:
+                    *lines, begun = (begun + more).split(b"\n")
+                    for line in lines:
+                        health.report_player(msgspec.json.decode(line, type=PlayerStatus))
+                    silence.relative_deadline = _SILENT_SECONDS
+        finally:
+            health.player = PlayerStatus()
+
     async def _check_uploads(self) -> None:
-        """One at a time for each entrant, oldest first, so a slow build holds up only its own."""
+        queue = CheckQueue(self._supervisor, self._inbox, self._announce_change)
         async with trio.open_nursery() as tasks:
             while True:
-                change, patience = self._next_change, inf
-                try:
-                    waiting = await trio.to_thread.run_sync(self._inbox.waiting)
-                except CannotContinue:
-                    waiting, patience = [], _PAUSE_SECONDS
-                for submission in waiting:
-                    if submission.name not in self._being_checked:
-                        self._being_checked.add(submission.name)
-                        tasks.start_soon(self._check, submission)
-                with trio.move_on_after(patience):
+                change = self._next_change
+                waiting = await queue.start_due(tasks)
+                with trio.move_on_after(_LOOK_SECONDS if waiting else inf):
                     await change.wait()
-
-    async def _check(self, submission: Submission) -> None:
-        options = "--upload", str(submission.id)
-        for _ in range(_TRIES):
-            async with self._checkers:
-                failure = await self._supervisor.run("check", *options, seconds=_CHECK_SECONDS)
-            if not failure:
-                break
-            print(f"referee: the check of upload {submission.id} {failure}", file=sys.stderr)
-            await trio.sleep(_PAUSE_SECONDS)
-        else:
-            with suppress(CannotContinue):
-                await trio.to_thread.run_sync(self._inbox.reject, submission, _GAVE_UP)
-        self._being_checked.remove(submission.name)
-        self._announce_change()  # the entrant's next upload may be waiting

@@ -1,6 +1,9 @@
 """Gives an upload the start-up check, in a process apart from the server."""
 
-from referee.errors import BadInput
+import sys
+import traceback
+
+from referee.errors import BadInput, CannotContinue
 from referee.jobs import uploads
 from referee.jobs.context import Context
 from referee.jobs.rounds.playing import located
@@ -11,6 +14,7 @@ from referee.store.reader import Results, open_results
 
 def require_sandboxed(results: Results) -> None:
     require_league(results)
+    uploads.require_inbox(results)
     if not (sandbox := located(results.plan, results.path).sandbox):
         raise BadInput(
             f"{results.path}: --submissions runs strangers' code, so the league must be "
@@ -20,13 +24,18 @@ def require_sandboxed(results: Results) -> None:
 
 
 def check_upload(context: Context, number: int) -> None:
-    """Accepts or rejects it. It needs no lock on the results, so no round is held up."""
-    with open_results(context.path) as results:
-        require_sandboxed(results)
-        inbox, plan = Inbox(results), located(results.plan, context.path)
-    for submission in (one for one in inbox.waiting() if one.id == number):
-        if refusal := uploads.check(context, plan, inbox, submission):
-            inbox.reject(submission, refusal.reason, refusal.output)
-        else:
-            inbox.accept(submission)
-        uploads.release_copies(context.path, inbox, submission.name)
+    """Accepts or rejects it, or else prints what kept it from doing so.
+
+    It needs no lock on the results, so no round is held up.
+    """
+    try:
+        with open_results(context.path) as results:
+            require_sandboxed(results)
+            inbox, plan = Inbox(results), located(results.plan, context.path)
+        for upload in (one for one in inbox.waiting() if one.id == number):
+            uploads.settle(context, plan, inbox, upload)
+    except (BadInput, CannotContinue, OSError) as error:
+        print(error)
+    except Exception:  # not on stderr, which would have it again at every retry
+        print(f"a bug in referee: {traceback.format_exc()}")
+        sys.exit(1)

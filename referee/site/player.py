@@ -1,6 +1,7 @@
 """Plays a site's league, in a process of its own. It opens a round whenever the inbox has news.
 
 Any byte on its stdin means that the inbox has changed, and the end of its stdin means stop.
+Each line of its stdout is a `PlayerStatus`. One that falls silent is taken to have hung.
 """
 
 import os
@@ -8,18 +9,26 @@ import select
 import sys
 from contextlib import suppress
 from time import monotonic
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
 
 from referee.analysis.hands.faults import Incident
+from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
 from referee.jobs.context import Context, Watcher
+from referee.jobs.rounds.current_entries import UnusableSettings
 from referee.jobs.update import Request, update
 from referee.site.checker import require_sandboxed
+from referee.site.health import PlayerStatus
 from referee.store.files import InUse
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
 from referee.workers.fair_share import FairShare
 
-_RETRY_SECONDS = 30
+_RETRY_SECONDS = 10
+_STATUS_SECONDS = 3
 _PLAY_PER_OPENING = 3  # a round plays at least this many times as long as it took to open
 
 
@@ -27,24 +36,60 @@ def keep_playing(context: Context) -> None:
     """It holds the lock on the results only while it plays."""
     with open_results(context.path) as results:
         require_sandboxed(results)
-        news, unfinished = _News(context.watcher, Inbox(results)), not results.complete
-    context, wait = context._replace(watcher=news), 0.0 if unfinished else None
-    with context.pool() as pool:
+        inbox, wait = Inbox(results), None if results.complete else 0.0
+    with context.pool(tick=lambda: news.tick()) as pool:
         workers = FairShare(pool, context.workers)
+        status = _Status(workers)
+        news = _News(context.watcher, inbox, status)
+        context = context._replace(watcher=news)
         while True:
             news.wait(wait)
+            status.change(state="opening")
+            trouble = ""
             try:
-                update(context, Request(unattended=True), workers.play)
-                wait = None
+                wait = None if _play(context, workers, status) else _RETRY_SECONDS
             except _NewRound:
                 wait = 0
                 continue  # with the matches that are under way
             except InUse:
                 wait = 0  # taking the lock waits a moment
-            except (BadInput, CannotContinue) as error:
-                news.notice(f"Cannot play, and will try again in {_RETRY_SECONDS} s: {error}")
+            except (BadInput, CannotContinue, OSError) as error:
+                trouble = f"nothing can be played, and the site will keep trying: {plain(error)}"
                 wait = _RETRY_SECONDS
             workers.stop_all()
+            status.change(state="idle", trouble=trouble)
+
+
+def _play(context: Context, workers: FairShare, status: "_Status") -> bool:
+    """Says whether the tournament file could be followed."""
+    try:
+        update(context, Request(unattended=True), workers.play)
+    except UnusableSettings as error:
+        status.change(settings_trouble=f"play goes on under the stored settings: {plain(error)}")
+    else:
+        status.change(settings_trouble="")
+        return True
+    update(context, Request(unattended=True, stored_settings=True), workers.play)
+    return False
+
+
+class _Status:
+    """Tells the server what the player is doing."""
+
+    def __init__(self, workers: FairShare) -> None:
+        self.now, self._workers, self._due = PlayerStatus(), workers, 0.0
+
+    def change(self, **fields: Any) -> None:
+        was, self.now = self.now, replace(self.now, **fields)
+        if self.now != was or monotonic() >= self._due:
+            self._due = monotonic() + _STATUS_SECONDS
+            under_way, left = self._workers.under_way(), self._workers.left()
+            line = msgspec.json.encode(replace(self.now, under_way=under_way, left=left))
+            try:
+                sys.stdout.buffer.write(line + b"\n")
+                sys.stdout.buffer.flush()
+            except BrokenPipeError:  # the server has gone
+                raise KeyboardInterrupt from None
 
 
 class _NewRound(Exception):
@@ -54,23 +99,27 @@ class _NewRound(Exception):
 class _News:
     """Watches a round, and says when it is time for the next."""
 
-    def __init__(self, watcher: Watcher, inbox: Inbox) -> None:
-        self._watcher, self._inbox = watcher, inbox
+    def __init__(self, watcher: Watcher, inbox: Inbox, status: _Status) -> None:
+        self._watcher, self._inbox, self._status = watcher, inbox, status
+        self._said: set[str] = set()  # since the last news, so that a retry repeats nothing
         self._taken: list[int] = []
         self._woken = True
         self._began, self._earliest = 0.0, float("inf")
 
     def wait(self, seconds: float | None) -> None:
         """Until there is news, or for this long. The next round is then taken to begin."""
-        until = None if seconds is None else monotonic() + seconds
-        while not self._has_news() and (until is None or monotonic() < until):
-            self._listen(None if until is None else max(0, until - monotonic()))
+        until = monotonic() + (float("inf") if seconds is None else seconds)
+        while not self._has_news() and monotonic() < until:
+            self._listen(min(_STATUS_SECONDS, max(0, until - monotonic())))
         with suppress(CannotContinue):
-            self._taken = self._playing()
+            if (playing := self._playing()) != self._taken:
+                self._said.clear()
+            self._taken = playing
         self._began, self._earliest = monotonic(), float("inf")
 
     def stage(self, label: str, total: int | None, done: int = 0) -> None:
         if label == "Playing":
+            self._status.change(state="playing", trouble="")
             self._earliest = monotonic() + _PLAY_PER_OPENING * (monotonic() - self._began)
 
     def advance(self, status: str = "") -> None:
@@ -82,12 +131,15 @@ class _News:
             raise _NewRound
 
     def notice(self, text: str) -> None:
-        self._watcher.notice(text)
+        if text not in self._said:
+            self._said.add(text)
+            self._watcher.notice(text)
 
     def first_fault(self, incident: Incident) -> None:
         pass
 
-    def _listen(self, seconds: float | None) -> None:
+    def _listen(self, seconds: float) -> None:
+        self._status.change()
         if select.select([sys.stdin], [], [], seconds)[0]:
             if not os.read(sys.stdin.fileno(), 4096):
                 raise KeyboardInterrupt

@@ -3,6 +3,7 @@
 from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
+from referee.site.health import Health
 from referee.site.pages.client import PageClient
 from referee.site.terms import Terms
 from referee.site.uploads import Uploads
@@ -16,6 +17,7 @@ class Site:
     ) -> None:
         self.inbox, self.pages, self.terms = inbox, pages, terms
         self.sessions: StoredSessions | MemorySessions = inbox if terms else MemorySessions()
+        self.health: Health = pages.health  # the present troubles, and what is playing
         self._templates = templates
         self._uploads = terms and Uploads(inbox, terms)
 

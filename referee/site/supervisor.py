@@ -12,10 +12,13 @@ from typing import Literal, NamedTuple, NoReturn
 
 import trio
 
+from referee.site.health import Health
+
 Task = Literal["pages", "check", "play"]
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 30
 _HEALTHY_SECONDS = 10  # a child that lasted this long is restarted after the shortest pause
 _STOP_SECONDS = 10
+_LAST_WORDS_SECONDS = 0.5  # for reading what a child wrote just before it ended
 
 
 class ChildPipes(NamedTuple):
@@ -28,7 +31,7 @@ class ChildPipes(NamedTuple):
 Talk = Callable[[ChildPipes], Awaitable[None]]
 
 
-async def discard_output(child: ChildPipes) -> None:
+async def _discard_output(child: ChildPipes) -> None:
     async for _ in child.stdout:
         pass
 
@@ -36,9 +39,10 @@ async def discard_output(child: ChildPipes) -> None:
 class Supervisor:
     def __init__(self, results: Path) -> None:
         self._results = results
+        self.health = Health()
 
     async def run(
-        self, task: Task, *options: str, talk: Talk = discard_output, seconds: float = inf
+        self, task: Task, *options: str, talk: Talk = _discard_output, seconds: float = inf
     ) -> str | None:
         """Runs one child to its end. Returns what went wrong, if anything did."""
         # With -P, no entry in this folder is taken for one of Python's modules.
@@ -62,7 +66,7 @@ class Supervisor:
                         _until_closed, talk, ChildPipes(process.stdin, process.stdout)
                     )
                     await process.wait()
-                    nursery.cancel_scope.cancel()
+                    nursery.cancel_scope.relative_deadline = _LAST_WORDS_SECONDS
         except* trio.TooSlowError:
             stuck = True
             process.kill()
@@ -73,13 +77,20 @@ class Supervisor:
         return f"ended with status {process.returncode}" if process.returncode else None
 
     async def keep_running(self, task: Task, *options: str, talk: Talk) -> NoReturn:
-        pause = _FIRST_PAUSE_SECONDS
+        pause, source = _FIRST_PAUSE_SECONDS, f"{task} process"
+
+        async def note_recovery() -> None:
+            nonlocal pause
+            await trio.sleep(_HEALTHY_SECONDS)
+            pause = _FIRST_PAUSE_SECONDS
+            self.health.report(source, "")
+
         while True:
-            began = trio.current_time()
-            failure = await self.run(task, *options, talk=talk) or "ended"
-            print(f"referee: the {task} process {failure}, and will be restarted", file=sys.stderr)
-            if trio.current_time() - began > _HEALTHY_SECONDS:
-                pause = _FIRST_PAUSE_SECONDS
+            async with trio.open_nursery() as tasks:
+                tasks.start_soon(note_recovery)
+                failure = await self.run(task, *options, talk=talk) or "ended"
+                tasks.cancel_scope.cancel()
+            self.health.report(source, f"the {source} {failure}, and will be restarted")
             await trio.sleep(pause)
             pause = min(_LONGEST_PAUSE_SECONDS, 2 * pause)
 

@@ -5,6 +5,7 @@ Time is counted against an entry and not against a version, so uploading again b
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from time import monotonic
 from typing import NamedTuple
 
@@ -55,6 +56,16 @@ class FairShare:
     def stop_all(self) -> None:
         self._pool.close()
         self._started.clear()
+        self._blocks, self._blocks_of, self._begun = {}, {}, []
+
+    def under_way(self) -> list[list[str]]:
+        """The names of the entries in each match."""
+        return [[bot.name for bot in one.job.bots] for one in self._started.values()]
+
+    def left(self) -> dict[str, int]:
+        """How many matches each entry has yet to finish."""
+        jobs = chain((one.job for one in self._started.values()), *self._blocks.values())
+        return dict(Counter(bot.name for job in jobs for bot in job.bots))
 
     def _replace_queue(self, jobs: list[MatchJob]) -> None:
         wanted = {job.record.id: job.record for job in jobs}

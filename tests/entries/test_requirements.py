@@ -18,7 +18,7 @@ from referee.game.presets import resolve
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 from tests.support import require_programs
-from tests.wheels import needing, offer, wheel
+from tests.wheels import index, needing, offer, wheel
 
 pytestmark = pytest.mark.slow
 PATIENT = Limits(start_ms=600_000)
@@ -205,3 +205,17 @@ def test_an_archive_is_built_and_played_in_its_copy(tmp_path, wheels, sandbox):
     bot = replace(bot, kind="archive", path=str(tmp_path / "x.zip"), copy=bot.path)
     assert build(replace(bot, build=("touch", "built")), PATIENT, sandbox) is None
     assert isinstance(tried(bot, sandbox), Bot)
+
+
+def test_an_index_in_trouble_is_not_blamed_on_the_bot(tmp_path, monkeypatch):
+    bot = bot_in(tmp_path / "bot", "a")
+    monkeypatch.setenv("PIP_TIMEOUT", "1")
+    monkeypatch.setenv("PIP_RETRIES", "0")
+    with index(tmp_path, monkeypatch) as server:
+        assert "check its name" in install(bot_in(tmp_path / "typo", "aa"), PATIENT).detail
+        for trouble, said in {503: "503", 502: "502", "silent": "did not answer"}.items():
+            server.trouble = trouble
+            with pytest.raises(CannotContinue, match=f"package index.*{said}"):
+                install(bot, PATIENT)
+    with pytest.raises(CannotContinue, match="package index did not answer"):
+        install(bot, PATIENT)

@@ -2,18 +2,22 @@
 
 import io
 import shutil
+from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from referee.display.terminal.progress import Progress
 from referee.entries import build, startup_check
 from referee.entries.archives import unpacking
 from referee.entries.versions import copies
+from referee.jobs import admission
 from referee.jobs.context import Context
 from referee.jobs.update import Request, update
 from referee.site.checker import check_upload
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
+from referee.store.writer import open_writer
 from tests.entries.packing import BOT, tarred, zipped
 from tests.support import require_programs
 
@@ -161,3 +165,80 @@ def test_each_entrants_latest_accepted_upload_is_the_one_that_plays(league):
         inbox.accept(one)
     inbox.reject(inbox.waiting()[-1], "no")
     assert [(one.name, one.id) for one in inbox.playing()] == [("ann", 2), ("cy", 3)]
+
+
+def test_trouble_on_this_side_leaves_an_upload_waiting(league, monkeypatch, capsys):
+    number, path = league.add(b"raise SystemExit", "bot.py"), league.context.path
+
+    def said():
+        check_upload(league.context, number)
+        assert [one.id for one in league.inbox.waiting()] == [number]
+        return capsys.readouterr().out
+
+    path.rename(path.with_name("away"))
+    assert "r.db" in said()
+    path.with_name("away").rename(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(admission.shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+        assert "too full" in said()
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", "")
+        assert "bwrap was not found" in said()
+    league.inbox.path_of(league.inbox.waiting()[0]).unlink()
+    assert "No such file" in said()
+
+
+@pytest.mark.slow
+def test_a_file_or_folder_added_under_an_entrants_name_is_their_newest_upload(league):
+    referee = league.referee
+    league.hand_in(BOT.encode(), "bot.py")
+    league.play()
+    referee.write("Ann.py", f"{BOT}# 2")
+    assert "Changed: ann" in referee("update", "r.db", "--add=Ann.py", "--dry-run").stdout
+    assert len(league.inbox.submissions("ann")) == 1
+    assert "Changed: ann, version 2" in referee("update", "r.db", "--add=Ann.py").stderr
+    (referee.folder / "ann").mkdir()
+    for name, text in files(3).items():
+        referee.write(f"ann/{name}", text)
+    referee("update", "r.db", "--add=./ann")
+    referee.write("Ann.py", "broken")
+    assert "Rejected Ann.py" in referee("update", "r.db", "--add=Ann.py").stderr
+    assert league.play() == (3, True)
+    league.hand_in(f"{BOT}# 4".encode(), "bot.py")
+    assert league.play() == (4, True)
+
+
+@pytest.mark.slow
+def test_without_the_private_folder_nobody_is_withdrawn_until_it_is_given_up(league):
+    referee = league.referee
+    league.hand_in(BOT.encode(), "bot.py")
+    league.play()
+    shutil.rmtree(league.inbox.folder.parent)
+    for command in (["update"], ["invite", "bob"], ["serve", "--submissions", "--port=0"]):
+        said = referee(command[0], "r.db", *command[1:], status=2).stderr
+        assert ".r.db.referee" in said
+        assert "mkdir" in said
+    assert len(referee.json("table", "r.db")["standings"]) == 3
+    league.inbox.folder.mkdir(parents=True)
+    assert "Withdrawn: ann" in referee("update", "r.db").stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("released", [False, True])
+def test_stored_settings_need_no_tournament_file(league, released):
+    if released:
+        with open_results(league.context.path) as results:
+            plan = replace(results.plan, references=None)
+        with open_writer(league.context.path, print) as output:
+            output.revise(plan)
+            output.seal()
+    (league.referee.folder / "t.toml").unlink()
+    league.hand_in(BOT.encode(), "bot.py")
+    assert league.play(stored_settings=True) == (1, True)
+    assert league.play(stored_settings=True, fresh=True) == (1, True)
+    table = league.referee.json("table", "r.db")["standings"]
+    assert {(one["bot"], one["version"]) for one in table} == {
+        ("ann", 1),
+        ("dump", 1),
+        ("keeper", 1),
+    }

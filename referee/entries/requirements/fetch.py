@@ -1,7 +1,8 @@
 """A script that fetches wheels and unpacks them, without running anything that is in them.
 
-It runs in an empty folder, and leaves there either `packages` or a `reason`. Its arguments are the
-referee's own working folder, the most bytes allowed, and the requirements.
+It runs in an empty folder, and leaves there either `packages` or a `reason`. It also leaves `asked`
+if it turned to an index, and `outage` if one failed it. Its arguments are the referee's own working
+folder, the most bytes allowed, and the requirements.
 """
 
 import compileall
@@ -60,6 +61,27 @@ def refuse_urls() -> None:
     made.__init__ = checked
 
 
+def note_outages() -> None:
+    """pip reports an index that is down just as it reports a package that does not exist."""
+    session = importlib.import_module("pip._internal.network.session").PipSession
+    send = session.request
+
+    def watched(self: Any, method: str, url: str, *args: Any, **options: Any) -> Any:
+        if url.startswith("http"):
+            Path("asked").touch()
+        try:
+            reply = send(self, method, url, *args, **options)
+        except Exception as error:
+            said = re.search(r"too many (\d+) error", str(error))
+            Path("outage").write_text(f"answered {said[1]}" if said else "did not answer")
+            raise
+        if reply.status_code >= 400 and reply.status_code not in (404, 410):
+            Path("outage").write_text(f"answered {reply.status_code}")
+        return reply
+
+    session.request = watched
+
+
 def download(wanted: list[str], origin: Path) -> None:
     if links := os.environ.get("PIP_FIND_LINKS"):
         os.environ["PIP_FIND_LINKS"] = " ".join(
@@ -69,6 +91,8 @@ def download(wanted: list[str], origin: Path) -> None:
     Path("scratch").mkdir()
     tempfile.tempdir = os.path.abspath("scratch")
     refuse_urls()
+    note_outages()
+    os.environ.setdefault("PIP_RETRIES", "1")  # so that a silent index is known within a minute
     sys.argv = ["pip", "download", "--only-binary=:all:", "--dest=wheels", "--quiet", "--no-input"]
     sys.argv += ["--disable-pip-version-check", "--no-color", "--", *wanted]
     try:

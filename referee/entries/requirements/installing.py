@@ -21,6 +21,11 @@ from referee.host.limits import Limits
 MAX_BYTES = 2 * 1024**3
 _FETCH = Path(__file__).with_name("fetch.py")
 _PYTHON = re.compile(r"python|\.py\b", re.I)
+# What pip says when the packages themselves are at fault. Any other failure is not the author's.
+_UNUSABLE = re.compile(
+    r"requires a different Python|is invalid|invalid metadata|Invalid requirement|"
+    r"ResolutionTooDeep|resolution-too-deep|not a supported wheel"
+)
 
 
 def cache_folder() -> Path:
@@ -98,8 +103,14 @@ def _fetch(wanted: tuple[str, ...], place: Path, limits: Limits) -> Fault | None
 
 
 def _why(fault: Fault, aside: Path) -> str:
+    """Raises `CannotContinue` unless the requirements are to blame."""
     if (aside / "reason").exists():
         return (aside / "reason").read_text(encoding="utf-8")
+    if (aside / "outage").exists():
+        raise CannotContinue(
+            f"cannot install a bot's requirements, since the package index "
+            f"{(aside / 'outage').read_text()}; try again when it is back"
+        )
     if missing := re.search(r"No matching distribution found for (\S+)", fault.stderr):
         return (
             f"no wheel of {missing[1]} was found for Python {sysconfig.get_python_version()} on "
@@ -107,4 +118,14 @@ def _why(fault: Fault, aside: Path) -> str:
         )
     if "ResolutionImpossible" in fault.stderr:
         return "its versions conflict with each other, or with what they need; loosen them"
-    return fault.detail.replace("build failed: {python}", "pip")
+    detail = fault.detail.replace("build failed: {python}", "pip")
+    too_slow = "took more than" in detail
+    if too_slow and (aside / "asked").exists():
+        raise CannotContinue(
+            f"cannot install a bot's requirements, since {detail} with the package index; try "
+            "again when that is quicker, or raise limits.build_ms"
+        )
+    if too_slow or _UNUSABLE.search(fault.stderr):
+        return detail
+    last_line = fault.stderr.strip().rpartition("\n")[2][:300]
+    raise CannotContinue(f"cannot install a bot's requirements: {detail}. {last_line}".strip())

@@ -2,13 +2,14 @@
 
 import glob
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from referee.entries import manifest
 from referee.entries.manifest import Bot, Excluded, Intake
 from referee.entries.params import settings_of, split
 from referee.entries.references import Entries, Reference, find_bots, is_upload, uploaded
@@ -16,6 +17,7 @@ from referee.entries.versions.fingerprints import Version
 from referee.entries.versions.locations import locate
 from referee.errors import BadInput, unknown
 from referee.jobs import uploads
+from referee.jobs.added_uploads import as_upload
 from referee.jobs.admission import terms_of
 from referee.jobs.uploads import CheckedUpload
 from referee.schedule.plan import Plan
@@ -33,6 +35,10 @@ class Amendments(NamedTuple):
     flags: dict[str, Any] = {}  # noqa: RUF012  # as for `read_settings`
 
 
+class UnusableSettings(BadInput):
+    """The tournament file cannot be followed as it is now, though the stored settings could be."""
+
+
 class Reread(NamedTuple):
     settings: Settings
     entries: Entries
@@ -40,23 +46,33 @@ class Reread(NamedTuple):
     checked: dict[str, CheckedUpload]  # by name, the uploads whose files need not be read
 
 
-def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool) -> Reread:
-    """`plan` is the latest, with its paths as they are now."""
+def reread(
+    results: Results, plan: Plan, amendments: Amendments, *, fresh: bool, stored: bool = False
+) -> Reread:
+    """`plan` is the latest, with its paths as they are now. If `stored`, its settings hold."""
+    uploads.require_inbox(results)
     lineup = results.lineup()
     known = _known(results, lineup)
     flags = _flags_of(results, plan) | {k: v for k, v in amendments.flags.items() if v is not None}
     source, base = Path(plan.source) if plan.source else None, Path(plan.base or plan.beside)
-    if source:
-        settings, references, seed = read_settings(source, flags)
-    elif plan.references is not None:
-        settings, references, seed = read_settings(None, flags | {"bots": plan.references}, base)
-        settings = replace(settings, name=plan.name)
-    else:  # format 1 kept the bots alone
-        settings, references, seed = _as_stored(plan, flags, base), [], flags.get("seed")
-        played = [_reference_to(locate(one, results.path), base) for one in lineup]
-        plan = replace(plan, added=plan.added or played)
-    if not fresh:
-        _refuse_changes(plan, settings)
+    with _blaming_the_settings():
+        if stored:
+            base = Path(plan.base or (source.parent if source else base))
+            series = amendments.flags.get("series") or plan.series
+            settings = replace(_settings_of(plan), series=series, base=str(base))
+            references, seed = list(plan.references or ()), None
+        elif source:
+            settings, references, seed = read_settings(source, flags)
+        elif plan.references is not None:
+            given = flags | {"bots": plan.references}
+            settings, references, seed = read_settings(None, given, base)
+            settings = replace(settings, name=plan.name)
+        else:  # format 1 kept the bots alone
+            settings, references, seed = _as_stored(plan, flags, base), [], flags.get("seed")
+            played = [_reference_to(locate(one, results.path), base) for one in lineup]
+            plan = replace(plan, added=plan.added or played)
+        if not fresh:
+            _refuse_changes(plan, settings)
     base = Path(settings.base or base)
 
     def find(wanted: Sequence[Reference]) -> Entries:
@@ -70,11 +86,18 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
         )
 
     added, dropped = list(plan.added), set(plan.dropped)
-    entries = find([*references, *added])
+    with _blaming_the_settings():
+        entries = find([*references, *added])
     handed_in, checked = _handed_in(results, settings, lineup)
     for reference in amendments.add:
         if returning := {name for name in handed_in if name.casefold() == reference.casefold()}:
             dropped -= returning
+            continue
+        if found := as_upload(reference, settings, handed_in):  # which is yet to be handed in
+            name, bot = found
+            handed_in[name] = replace(bot, name=name)
+            checked.pop(name, None)
+            dropped.discard(name)
             continue
         new = find_bots(
             [reference], Path(), confined=settings.sandbox is not None, intake=settings.intake
@@ -85,14 +108,36 @@ def reread(results: Results, plan: Plan, amendments: Amendments, *, fresh: bool)
         if new.excluded or None in back:
             added.append(_from_base(reference, base))
             entries = find([*references, *added])
+    if stored and plan.references is None:
+        _keep_seated(entries, lineup, results.path)
     _overlay(entries, handed_in)
     names = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
     dropped |= {_named(name, [*names, *results.names.values()]) for name in amendments.drop}
     entries.bots[:] = [bot for bot in entries.bots if bot.name not in dropped]
     entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in dropped]
-    check_size(settings, len(entries.bots), plan.source or str(results.path))
+    with _blaming_the_settings():
+        check_size(settings, len(entries.bots), plan.source or str(results.path))
     settings = replace(settings, flags=flags, added=added, dropped=sorted(dropped))
     return Reread(settings, entries, seed, checked)
+
+
+@contextmanager
+def _blaming_the_settings() -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise UnusableSettings(str(error)) from None
+
+
+def _keep_seated(entries: Entries, lineup: list[Version], results: Path) -> None:
+    """Stands in for the references of a tournament file, which earlier releases did not store."""
+    found = {*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)}
+    for one in lineup:
+        if one.bot.name not in found and not is_upload(one.bot):
+            try:
+                entries.bots.append(manifest.reread(locate(one, results)))
+            except BadInput as error:
+                entries.excluded.append(Excluded(one.bot.name, str(error)))
 
 
 def _known(results: Results, lineup: list[Version]) -> list[Bot]:
@@ -151,10 +196,13 @@ def _flags_of(results: Results, plan: Plan) -> dict[str, Any]:
     return flags | {"table_size": plan.rules.players} | ({} if random else {"seed": plan.seed})
 
 
+def _settings_of(plan: Plan) -> Settings:
+    return Settings(**{name: getattr(plan, name) for name in Settings.__struct_fields__})
+
+
 def _as_stored(plan: Plan, flags: dict[str, Any], base: Path) -> Settings:
-    kept = Settings(**{name: getattr(plan, name) for name in Settings.__struct_fields__})
     intake = Intake(flags.get("uploads", False), "", flags.get("install_requirements", False))
-    return replace(kept, series=flags["series"], base=str(base), intake=intake)
+    return replace(_settings_of(plan), series=flags["series"], base=str(base), intake=intake)
 
 
 def _refuse_changes(plan: Plan, now: Settings) -> None:

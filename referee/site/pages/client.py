@@ -1,6 +1,5 @@
 """The server's end of the page process. It keeps the front page at hand for its readers."""
 
-import sys
 import time
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -41,6 +40,7 @@ class PageClient:
 
     def __init__(self, supervisor: Supervisor, terms: Terms | None) -> None:
         self._supervisor, self._terms = supervisor, terms
+        self.health = supervisor.health
         self.problem = ""  # why the pages are out of date, if they are. It may name files
         self._submit, self._queue = trio.open_memory_channel[_Pending](0)
         self._asked: _Pending | None = None
@@ -102,8 +102,9 @@ class PageClient:
         if isinstance(message, PageStatus):
             if message.front:
                 self.front = message.front
-            if self._started.is_set() and message.problem not in ("", self.problem):
-                print(f"referee: the standings are out of date: {message.problem}", file=sys.stderr)
+            if self._started.is_set():
+                said = message.problem and f"the standings are out of date: {message.problem}"
+                self.health.report("pages", said)
             self.problem = message.problem
             if not self.problem:
                 self._current_at = time.monotonic()

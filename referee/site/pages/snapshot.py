@@ -40,6 +40,7 @@ class Account(NamedTuple):
     terms: Terms | None  # as they are now
     form_key: str
     url: str
+    delayed: list[int]  # the uploads that trouble on the organiser's side holds up
 
 
 class Front(NamedTuple):

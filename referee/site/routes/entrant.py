@@ -63,4 +63,5 @@ async def upload(site: Site, request: Request, caller: Caller) -> Response:
 async def _account(site: Site, caller: Caller) -> Account:
     submissions = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
     terms = site.terms and await trio.to_thread.run_sync(site.terms.in_force, site.inbox)
-    return Account(caller.name, submissions, terms, caller.form_key, caller.url)
+    delayed = site.health.delayed(submissions)
+    return Account(caller.name, submissions, terms, caller.form_key, caller.url, delayed)
