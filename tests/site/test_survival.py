@@ -21,7 +21,7 @@ def held(gate):
 def bots_of(site):
     def is_bot(process):
         try:
-            return process.cmdline()[1:] == ["./bot.py"]
+            return process.cmdline()[1:] == ["./mybot.py"]
         except psutil.Error:
             return False
 
