@@ -19,6 +19,7 @@ class PlayerStatus(Struct, frozen=True):
     state: PlayerState = "idle"
     under_way: list[list[str]] = []  # the entries of each match
     left: dict[str, int] = {}  # matches by entry, counting those under way
+    queue: list[str] = []  # the entries that wait for a rank, next first
     trouble: str = ""  # why nothing can be played
     settings_trouble: str = ""  # why the tournament file is not being followed
 
