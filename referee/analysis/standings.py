@@ -35,6 +35,9 @@ class Standing:
     rank: int = 0
     best_rank: int = 0
     worst_rank: int = 0
+    raw_mean: float | None = None  # the plain mean of its tables, where `mean` is an estimate
+    opponents: int = 0  # how many it has met
+    provisional: bool = False  # until its version has played at half of its tables
 
 
 class Pair(NamedTuple):

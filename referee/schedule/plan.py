@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from math import comb
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -56,6 +57,12 @@ class Plan(RoundSettings, frozen=True, kw_only=True, dict=True):
     @cached_property
     def table_numbered(self) -> dict[int, Table]:
         return {table.number: table for table in self.tables}
+
+    @cached_property
+    def estimates(self) -> bool:
+        """Whether the standings estimate a full round robin from a sample of its tables."""
+        every = comb(len(self.lineup), self.rules.players)
+        return self.opponents is not None and len(self.tables) < every
 
     @cached_property
     def match_count(self) -> int:

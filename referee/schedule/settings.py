@@ -22,6 +22,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     series_per_match: int
     duplicate: bool = True
     max_tables: int = 500
+    opponents: int | None = None  # about how many others each entry meets, if not all
     pin: bool = True
     reuse: bool = True
     sandbox: Sandbox | None = None
