@@ -52,6 +52,12 @@ rules = click.option(
 table_size = click.option(
     "--table-size", type=int, metavar="N", help="Seats at a table.  [default: the fewest allowed]"
 )
+opponents = click.option(
+    "--opponents",
+    type=int,
+    metavar="N",
+    help="Have each bot meet about N others, and estimate the full round robin.",
+)
 uploads = click.option(
     "--uploads",
     is_flag=True,

@@ -51,6 +51,7 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command(short_help="Play a tournament and print its table.")
 @click.argument("entries", metavar="(FILE.toml | BOT BOT...)", nargs=-1, required=True)
 @click.option("--series", type=int, metavar="N", help="Series from each seat.  [default: 20]")
+@options.opponents
 @_run_options
 def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     """Plays a round robin and prints the league table. Options win over the tournament file.

@@ -22,6 +22,7 @@ _MOST = 1_000_000_000
     metavar="N",
     help="Series from each seat, from now on.",
 )
+@options.opponents
 @click.option(
     "--settle",
     "places",

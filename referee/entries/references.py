@@ -15,8 +15,8 @@ from referee.entries.manifest import Bot, Excluded, Intake, Skipped
 from referee.entries.versions.files import is_private
 from referee.errors import BadInput, unknown
 
-MAX_BOTS = 1000
-_MAX_MATCHES = 100 * MAX_BOTS  # with the files that are skipped
+MAX_BOTS = 5000
+_MAX_MATCHES = 20 * MAX_BOTS  # with the files that are skipped
 _USE_UPLOADS = (
     "For a glob to take archives, and folders with no bot.toml, "
     "set uploads = true or pass --uploads."

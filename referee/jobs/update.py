@@ -17,6 +17,7 @@ from referee.jobs.rounds.lineup import Lineup, Selector
 from referee.jobs.rounds.playing import located, play_round, workers_for
 from referee.schedule import next_round
 from referee.schedule.measures import measure_for
+from referee.schedule.opponents import plays_every_table
 from referee.schedule.plan import Plan, Settling
 from referee.schedule.settings import Settings
 from referee.store import files, writer
@@ -27,6 +28,7 @@ from referee.workers.pool import Pool
 
 # What can differ in a round with no effect on its matches.
 _NOTES = ("excluded", "turned_away", "skipped", "flags", "added", "dropped", "intake", "name")
+_NOTES += ("opponents",)  # unless `_redrawn`
 _PATHS = ("source", "base", "references", "beside", "sandbox")
 
 
@@ -115,6 +117,7 @@ def _one_round(
                 "deals. For marks that count, have everybody play again with --fresh."
             )
         goes_on = not request.fresh and (plan.lineup, plan.series) == (last.lineup, last.series)
+        goes_on = goes_on and not _redrawn(last, plan)
         finishing, due = goes_on and not results.complete, _is_due(results, last, plan)
         stored, was_written, settling = results.plan, results.written(), plan.settling
         playing = _about_to_play(results, last if finishing else plan)
@@ -163,6 +166,8 @@ def _survey(context: Context, results: Results, request: Request) -> tuple[Plan,
         raise BadInput(
             "--settle cannot give some candidates more of the common deals: use --series"
         )
+    if request.amendments.flags.get("opponents") is not None and last.design.shares_deals:
+        raise BadInput("--opponents is for a league: a gauntlet's candidates meet the whole field")
     now = reread(
         results, last, request.amendments, fresh=request.fresh, stored=request.stored_settings
     )
@@ -197,13 +202,25 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
     )
     plan = replace(plan, seed=next_round.new_seed(plan, last, now.seed))
     plan = next_round.with_tables(plan, last, results)
-    if plan.fixtures or numbers != last.lineup or settling:
+    if plan.fixtures or numbers != last.lineup or settling or _redrawn(last, plan):
         ranks = {bot.entry: bot.rank for bot in League.of(results).bots if bot.mean is not None}
         plan = replace(plan, previous_ranks=ranks)
     return plan
 
 
+def _redrawn(last: Plan, plan: Plan) -> bool:
+    """Whether a change of `opponents` has any effect on the tables or on their meaning."""
+    if plan.opponents == last.opponents:
+        return False
+    size, count = plan.rules.players, len(plan.lineup)
+    # `verify` draws the first round again, which any N that leaves tables out would alter.
+    sampled = (not plays_every_table(count, size, n) for n in (last.opponents, plan.opponents) if n)
+    return any(sampled) or len(plan.tables) != len(last.tables)
+
+
 def _is_due(results: Results, last: Plan, plan: Plan) -> bool:
+    if _redrawn(last, plan):
+        return True
     if plan.fixtures or plan.lineup != last.lineup or plan.since != last.since:
         return True
     if not plan.settling:

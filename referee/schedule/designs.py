@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from referee.errors import BadInput
 from referee.schedule.matches import Block, Fixture, Reached, Table
 from referee.schedule.next_tables import extend_sample
+from referee.schedule.opponents import draw, plays_every_table
 from referee.schedule.settings import Settings
 from referee.schedule.tables import Company, choose_tables, table_count
 
@@ -62,8 +63,14 @@ class RoundRobin(_Design, frozen=True, tag="league"):
     """Every combination of entries, or a balanced sample, each with deals of its own."""
 
     def tables(self, entries: Sequence[int], settings: Settings) -> list[Table]:
-        size = settings.rules.players
-        chosen = choose_tables(len(entries), size, settings.max_tables, settings.seed)
+        size, count, opponents = settings.rules.players, len(entries), settings.opponents
+        if count < size:
+            return []
+        if opponents and not plays_every_table(count, size, opponents):
+            chosen = draw([], range(count), size, opponents, settings.seed)
+        else:
+            most = comb(count, size) if opponents else settings.max_tables
+            chosen = choose_tables(count, size, most, settings.seed)
         return [
             Table(number, number, tuple(entries[place] for place in places), (1,) * size)
             for number, places in enumerate(chosen)
@@ -74,8 +81,11 @@ class RoundRobin(_Design, frozen=True, tag="league"):
     ) -> list[tuple[Company, int | None]]:
         """Who meets in a later round, and on which deals if not on their own."""
         size, most = settings.rules.players, settings.max_tables
-        if before and table_count(len(entries), size, most) < comb(len(entries), size):
-            kept = [table.entries for table in before]
+        kept = [table.entries for table in before]
+        if opponents := settings.opponents:
+            if not plays_every_table(len(entries), size, opponents):
+                return [(one, None) for one in draw(kept, entries, size, opponents, settings.seed)]
+        elif before and table_count(len(entries), size, most) < comb(len(entries), size):
             earlier = sorted({entry for company in kept for entry in company})
             if len(kept) == comb(len(earlier), size):  # whose order is not stored
                 every = choose_tables(len(earlier), size, len(kept), settings.seed)

@@ -4,11 +4,13 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
+from math import inf
 from typing import Protocol
 
 from msgspec.structs import replace
 
 from referee.schedule.matches import Fixture, MatchRecord, Reached, Table
+from referee.schedule.opponents import thinned
 from referee.schedule.plan import Plan, Unplayed
 
 
@@ -57,6 +59,10 @@ def with_tables(plan: Plan, last: Plan, history: History) -> Plan:
         for table in before
         if same.issuperset(table.entries) and table.versions == (*map(version_of, table.entries),)
     }
+    if plan.opponents and plan.opponents < (last.opponents or inf):
+        companies = (table.entries for table in before if plan.lineup.keys() >= {*table.entries})
+        kept = set(thinned(companies, plan.rules.players, plan.opponents, plan.seed))
+        before = [table for table in before if table.entries in kept]
     wanted = plan.design.next_tables(before, list(plan.lineup), plan)
     others = [Table(0, 0, e, (*map(version_of, e),)) for e, _ in wanted if e not in staying]
     old = history.earlier_tables(others, plan.since) if plan.since < plan.round else []

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from math import comb
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -10,7 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import astuple, replace
 
 from referee.entries.manifest import Intake
-from referee.entries.references import Entries, Reference, as_text, find_bots
+from referee.entries.references import MAX_BOTS, Entries, Reference, as_text, find_bots
 from referee.errors import BadInput, unknown
 from referee.game.presets import DEFAULT, resolve
 from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
@@ -18,6 +19,7 @@ from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 from referee.schedule.designs import Design, RoundRobin
 from referee.schedule.naming import league_name
+from referee.schedule.opponents import tables_each
 from referee.schedule.settings import Settings
 from referee.schedule.tables import table_count
 from referee.toml_input import convert, lower_keys, read_toml
@@ -36,6 +38,7 @@ class _File(Struct):
     series_per_match: Annotated[int, Meta(ge=1, le=MAX_HANDS_A_MATCH)] = SERIES_PER_MATCH
     duplicate: bool = True
     max_tables: Annotated[int, Meta(ge=1, le=100_000)] = 500
+    opponents: Annotated[int, Meta(ge=4, le=MAX_BOTS)] | None = None
     pin: bool = True
     reuse: bool = True
     sandbox: bool = False
@@ -81,6 +84,8 @@ def read_settings(
     given = {key: value for key, value in flags.items() if value is not None}
     preset = given.pop("preset", None)
     file = _convert(table | given, where)
+    if file.opponents and "max_tables" in table:
+        raise BadInput(f"{where}: opponents cannot be combined with max_tables: take one out")
     base = source.parent if source else base
     sandbox = _sandbox(file.sandbox_read, base, where) if file.sandbox else None
     intake = _intake(file, where)
@@ -106,6 +111,7 @@ def read_settings(
         series_per_match=file.series_per_match,
         duplicate=file.duplicate,
         max_tables=file.max_tables,
+        opponents=file.opponents,
         pin=file.pin,
         reuse=file.reuse,
         sandbox=sandbox,
@@ -212,6 +218,9 @@ def check_size(settings: Settings, bots: int, where: str) -> None:
             f"{MAX_HANDS_A_MATCH:,} hands a match; lower series_per_match"
         )
     tables = table_count(bots, rules.players, settings.max_tables)
+    if settings.opponents:
+        seats = bots * tables_each(settings.opponents, rules.players)
+        tables = min(comb(bots, rules.players), -(-seats // rules.players))
     hands = tables * rules.players * settings.series * rules.hands
     if hands > MAX_HANDS:
         raise BadInput(
