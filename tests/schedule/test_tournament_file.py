@@ -20,7 +20,7 @@ def read(tmp_path):
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         draft = read_draft(path, flags)
         read.bots = draft.entries.bots
-        return draft.settings
+        return replace(draft.settings, references=None)  # which are kept as they were typed
 
     return read
 
