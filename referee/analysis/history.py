@@ -5,6 +5,8 @@ from typing import NamedTuple
 from referee.analysis.standings import Tally
 from referee.store.reader import Results
 
+_TABLES_FITTED = 250_000  # each moment of an estimate is a whole fit, so a large league has fewer
+
 
 class Moment(NamedTuple):
     hands: int
@@ -14,6 +16,8 @@ class Moment(NamedTuple):
 def history(results: Results, most: int) -> list[Moment]:
     """At evenly spaced matches, in the order in which they finished, ending with the last."""
     tally, matches = Tally(results.plan, results.names), results.counted(as_finished=True)
+    if results.plan.estimates:
+        most = min(most, max(2, _TABLES_FITTED // len(results.plan.tables)))
     stops = {-(-len(matches) * step // most) for step in range(1, most + 1)}
     moments = []
     for summary in results.summaries(matches):

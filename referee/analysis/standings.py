@@ -1,14 +1,16 @@
 """The standings and their uncertainty, from match summaries alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations, groupby
 from math import lcm
 from typing import NamedTuple, Self
 
+from referee.analysis.stats.apart import Apart
 from referee.analysis.stats.bounds import DOUBT, AnytimeBounds, Bounds
-from referee.analysis.stats.observations import observe
+from referee.analysis.stats.observations import points_by_entry
+from referee.analysis.stats.round_robin import FittedMeans
 from referee.analysis.stats.spread import Error, Spread
 from referee.game.series import series_winners
 from referee.schedule.measures import Measure, within
@@ -79,6 +81,8 @@ class Tally:
         self.matches = self.hands = self.decisions = self.no_winner = 0
         self.played = 0  # the hands that this round added
         self.spread = Spread(self.measure.step)
+        self._estimates = plan.estimates
+        self._fitted: FittedMeans | None = None
         self._waiting: dict[tuple[int, int], list[Summary]] = defaultdict(list)  # for a seating
         # Where tables share deals, a bot at several of them plays each series that many times.
         shared = Counter((table.deals, entry) for table in plan.tables for entry in table.entries)
@@ -89,19 +93,37 @@ class Tally:
         self.unit = self.measure.unit * plan.rules.players * common  # the points in a mean of 1
 
     def add(self, summary: Summary) -> None:
+        self.observe(summary)
+        self._count(summary)
+
+    def observe(self, summary: Summary) -> None:
+        """Adds a match to the means, and to none of the counts."""
         match = summary.match
         if not self._weights.keys() >= {*match.entries}:
             raise Damaged(f"match {match.id} seats a bot that is not in its round")
-        self._count(summary)
         block = self._waiting[match.deals, match.block]
         block.append(summary)
         if len(block) == self.plan.matches_sharing(match.deals):
-            for seen in observe(self.measure, self._waiting.pop((match.deals, match.block))):
-                self.spread.add(
-                    match.deals, {bot: x * self._weights[bot] for bot, x in seen.items()}
-                )
+            seen = points_by_entry(self.measure, self._waiting.pop((match.deals, match.block)))
+            if self.plan.design.shares_deals:
+                seen = {bot: [x * self._weights[bot] for x in own] for bot, own in seen.items()}
+            self.spread.extend(match.deals, seen)
+            self._fitted = None
+
+    @property
+    def fitted(self) -> FittedMeans | None:
+        """If the tables are a sample of opponents."""
+        if self._estimates and self._fitted is None:
+            self._fitted = FittedMeans(self.spread, self.by_entry, [b.entry for b in self.bots])
+        return self._fitted
 
     def mean_of(self, entry: int) -> float | None:
+        if not self.fitted:
+            return self.raw_mean_of(entry)
+        mean = self.fitted.means.get(entry)
+        return None if mean is None else within(self.measure.mean_range, mean / self.unit, 0)[0]
+
+    def raw_mean_of(self, entry: int) -> float | None:
         mean = self.spread.mean(entry)
         return None if mean is None else float(mean / self.unit)
 
@@ -138,22 +160,25 @@ class League(Tally):
     ) -> None:
         super().__init__(plan, names, measure)
         self.bounds = AnytimeBounds(self.measure.guard * self.unit) if plan.sequential else Bounds()
-        self.apart: set[tuple[int, int]] = set()  # entries, the one that is surely ahead first
+        self.apart: Container[tuple[int, int]] = ()  # entries, the one that is surely ahead first
         for summary in summaries:
             self.add(summary)
         self.rank()
 
     def rank(self) -> None:
         """Call it again after adding matches."""
-        self.apart.clear()
+        met = self.spread.opponents()
+        error_of = self.fitted.errors.get if self.fitted else self.spread.of_mean
         for bot in self.bots:
-            bot.mean = self.mean_of(bot.entry)
-            if bot.mean is not None and (error := self.spread.of_mean(bot.entry)):
+            bot.mean, bot.opponents = self.mean_of(bot.entry), met[bot.entry]
+            bot.raw_mean = self.raw_mean_of(bot.entry) if self.fitted else bot.mean
+            if bot.mean is not None and (error := error_of(bot.entry)):
                 radius = self.bounds.radius(error) / self.unit
                 bot.low, bot.high = within(self.measure.mean_range, bot.mean, radius)
-        self.standings = sorted(self.bots, key=self._order)
-        self._set_ranks()
-        self._set_rank_ranges()
+        self.standings = _ranked(self.bots, self.measure)
+        for bot in self.bots:
+            bot.best_rank, bot.worst_rank = 1, len(self.bots)
+        self.apart = self._apart_by_fit(self.fitted) if self.fitted else self._apart_by_pairs()
 
     @classmethod
     def of(cls, results: Results) -> Self:
@@ -195,36 +220,62 @@ class League(Tally):
         """Between two means, in points, if there is enough to judge it by."""
         if one.mean is None or other.mean is None:
             return None
+        if self.fitted:
+            error = self.fitted.of_gap(one.entry, other.entry)
+            return error and ((one.mean - other.mean) * self.unit, error)
         # Until they have met all their opponents, which ones they have met is chance too.
         played = self.spread.tables_played
         partial = any(played(bot.entry) < self._tables_due[bot.entry] for bot in (one, other))
         error = self.spread.of_league_gap(one.entry, other.entry, partial=partial)
         return error and ((one.mean - other.mean) * self.unit, error)
 
-    def _order(self, bot: Standing) -> tuple[bool, float]:
-        return bot.mean is None, -self.measure.sign * (bot.mean or 0)
-
-    def _set_ranks(self) -> None:
-        rank = 1
-        for _, group in groupby(self.standings, key=self._order):
-            equals = list(group)
-            for bot in equals:
-                bot.rank = rank
-            rank += len(equals)
-
-    def _set_rank_ranges(self) -> None:
+    def _apart_by_pairs(self) -> set[tuple[int, int]]:
         """Holm's method over all pairs, so that every range is right at once 95% of the time."""
-        for bot in self.bots:
-            bot.best_rank, bot.worst_rank = 1, len(self.bots)
         tests = [
             (self.bounds.chance(*gap), ahead, behind)
             for ahead, behind in combinations(self.standings, 2)
             if (gap := self.gap(ahead, behind))
         ]
         tests.sort(key=lambda test: test[0])
+        apart = set()
         for done, (chance, ahead, behind) in enumerate(tests):
             if chance >= DOUBT / (len(tests) - done):
-                return
-            self.apart.add((ahead.entry, behind.entry))
+                break
+            apart.add((ahead.entry, behind.entry))
             ahead.worst_rank -= 1
             behind.best_rank += 1
+        return apart
+
+    def _apart_by_fit(self, fitted: FittedMeans) -> Apart:
+        """The same, for a league with too many pairs to go through."""
+        scores = {bot.entry: self.measure.sign * (bot.mean or 0) * self.unit for bot in self.bots}
+        apart = Apart(scores, {e: fitted.against_any(e) for e in fitted.errors}, self.bounds)
+        for entry in fitted.errors:
+            self.by_entry[entry].best_rank += apart.ahead(entry)
+            self.by_entry[entry].worst_rank -= apart.behind(entry)
+        return apart
+
+
+def ranks_of(results: Results) -> dict[int, int]:
+    """By entry, for those with a mean. It is quicker than a `League`."""
+    tally = Tally(results.plan, results.names)
+    for summary in results.summaries():
+        tally.observe(summary)
+    for bot in tally.bots:
+        bot.mean = tally.mean_of(bot.entry)
+    return {b.entry: b.rank for b in _ranked(tally.bots, tally.measure) if b.mean is not None}
+
+
+def _ranked(bots: list[Standing], measure: Measure) -> list[Standing]:
+    """Sets their ranks by their means, and puts them in that order."""
+
+    def order(bot: Standing) -> tuple[bool, float]:
+        return bot.mean is None, -measure.sign * (bot.mean or 0)
+
+    standings, rank = sorted(bots, key=order), 1
+    for _, group in groupby(standings, key=order):
+        equals = list(group)
+        for bot in equals:
+            bot.rank = rank
+        rank += len(equals)
+    return standings

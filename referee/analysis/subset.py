@@ -1,11 +1,24 @@
-"""A table of some of a league's bots, ranked by the tables among them alone."""
+"""A table of some of a league's bots, ranked as if they alone had entered."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import comb
 
 from msgspec.structs import replace
 
 from referee.errors import BadInput
+from referee.schedule.designs import RoundRobin
+from referee.schedule.plan import Plan
 from referee.store.reader import Results
+
+
+class _Among(RoundRobin, frozen=True, tag="among"):
+    """Ranks only some entries. The others' tables still show how good those are."""
+
+    entries: frozenset[int]
+
+    def ranked(self, lineup: Iterable[int]) -> list[int]:
+        return [entry for entry in lineup if entry in self.entries]
 
 
 def narrow(results: Results, only: Sequence[str], without: Sequence[str]) -> None:
@@ -15,9 +28,27 @@ def narrow(results: Results, only: Sequence[str], without: Sequence[str]) -> Non
         if entry not in plan.lineup:
             raise BadInput(f"--only: {name} does not play in round {plan.round}")
     field = plan.lineup.keys() - set(plan.design.ranked(plan.lineup))
-    kept = field.union(named.values() or plan.lineup) - set(map(results.find_bot, without))
-    tables = [table for table in plan.tables if kept.issuperset(table.entries)]
-    if not tables:
+    barred = set(map(results.find_bot, without))
+    kept = field.union(named.values() or plan.lineup) - barred
+    plan = replace(plan, previous_ranks={}, settling=None)
+    alone = _at_tables_of(plan, kept)
+    if plan.estimates and len(alone.tables) < comb(len(kept), plan.rules.players):
+        results.plan = _estimated(plan, kept, barred)
+    elif alone.tables:
+        results.plan = alone
+    else:
         raise BadInput(f"no table of {plan.rules.players} was played among those bots alone")
+
+
+def _estimated(plan: Plan, kept: set[int], barred: set[int]) -> Plan:
+    """A barred bot may have thrown its games, so its tables go, unless they are needed."""
+    rest = _at_tables_of(plan, plan.lineup.keys() - barred)
+    had, has = (Counter(e for table in one.tables for e in table.entries) for one in (plan, rest))
+    enough = all(2 * has[entry] >= had[entry] for entry in kept)
+    return replace(rest if enough else plan, design=_Among(frozenset(kept)))
+
+
+def _at_tables_of(plan: Plan, kept: set[int]) -> Plan:
+    tables = [table for table in plan.tables if kept.issuperset(table.entries)]
     lineup = {entry: version for entry, version in plan.lineup.items() if entry in kept}
-    results.plan = replace(plan, lineup=lineup, tables=tables, previous_ranks={}, settling=None)
+    return replace(plan, lineup=lineup, tables=tables)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import asdict, replace
 
 from referee.analysis.settling import further_series, league_to_settle
-from referee.analysis.standings import League
+from referee.analysis.standings import ranks_of
 from referee.entries.versions import copies
 from referee.errors import BadInput, Stopped
 from referee.jobs import added_uploads
@@ -203,8 +203,7 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
     plan = replace(plan, seed=next_round.new_seed(plan, last, now.seed))
     plan = next_round.with_tables(plan, last, results)
     if plan.fixtures or numbers != last.lineup or settling or _redrawn(last, plan):
-        ranks = {bot.entry: bot.rank for bot in League.of(results).bots if bot.mean is not None}
-        plan = replace(plan, previous_ranks=ranks)
+        plan = replace(plan, previous_ranks=ranks_of(results))
     return plan
 
 

@@ -194,7 +194,7 @@ def test_a_rank_and_a_pair_that_disagree_are_said_to_answer_different_questions(
         first, second, _ = findings.standings
         assert not findings.league.pair(first.entry, second.entry).settled
         assert "different question" not in str(verdicts.of_entry(findings, first.entry))
-        findings.league.apart.add((first.entry, second.entry))
+        findings.league.apart = {(first.entry, second.entry)}
         said = verdicts.of_entry(findings, first.entry).sentences[-1]
     assert f"against {second.bot} is too close to call. That is a different question" in said
 

@@ -6,10 +6,11 @@ own. Where that cannot be told, the variation between a bot's tables stands in, 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement
-from math import sqrt
+from itertools import chain, combinations, combinations_with_replacement
+from math import fsum, sqrt
+from operator import mul
 from statistics import fmean
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Error(NamedTuple):
     depth: float  # observations at each of its tables, as a harmonic mean
 
 
-class _Sums:
+class Sums:
     """Over one table's observations."""
 
     __slots__ = ("n", "products", "totals")
@@ -39,7 +40,7 @@ class _Sums:
         """Of the mean of a weighted sum. Bots that are not here are left out."""
         here = [bot for bot in weights if bot in self.totals]
         squares = sum(
-            weights[one] * weights[other] * self._together(one, other)
+            weights[one] * weights[other] * self.together(one, other)
             for one in here
             for other in here
         )
@@ -48,7 +49,7 @@ class _Sums:
     def mean(self, weights: Weights) -> float:
         return sum(weight * self.totals.get(bot, 0) for bot, weight in weights.items()) / self.n
 
-    def _together(self, one: int, other: int) -> int:
+    def together(self, one: int, other: int) -> int:
         product = self.products[min(one, other), max(one, other)]
         return self.n * product - self.totals[one] * self.totals[other]
 
@@ -63,7 +64,7 @@ class _Parts(NamedTuple):
     shallowness: float = 0.0
 
     @classmethod
-    def of(cls, tables: Iterable[_Sums], weights: Weights) -> "_Parts":
+    def of(cls, tables: Iterable[Sums], weights: Weights) -> "_Parts":
         parts = cls()
         for table in tables:
             variance = table.variance(weights)
@@ -78,31 +79,54 @@ class Spread:
     def __init__(self, step: float) -> None:
         """`step` is the least by which two observations could well differ."""
         self._step = step
-        self._tables: dict[int, _Sums] = {}
-        self._tables_of: dict[int, list[_Sums]] = defaultdict(list)
-        self._shared: dict[tuple[int, int], list[_Sums]] = defaultdict(list)
+        self._tables: dict[int, Sums] = {}
+        self._tables_of: dict[int, list[Sums]] = defaultdict(list)
+        self._shared: dict[tuple[int, int], list[Sums]] = defaultdict(list)
         self._own: dict[int, _Parts | None] = {}
         self._between: dict[int, tuple[float, Error | None]] = {}
 
     def add(self, deals: int, observation: Mapping[int, int]) -> None:
-        seen = sorted(observation.items())
+        self.extend(deals, {bot: (x,) for bot, x in observation.items()})
+
+    def extend(self, deals: int, observations: Mapping[int, Sequence[int]]) -> None:
+        """Adds several at once: each bot's points in each of them."""
+        seen = sorted(observations.items())
+        if not seen or not seen[0][1]:
+            return
         if (sums := self._tables.get(deals)) is None:
-            sums = self._tables[deals] = _Sums()
-            for bot in observation:
+            sums = self._tables[deals] = Sums()
+            for bot in observations:
                 self._tables_of[bot].append(sums)
-            for pair in combinations(sorted(observation), 2):
+            for pair in combinations(sorted(observations), 2):
                 self._shared[pair].append(sums)
-        sums.n += 1
+        sums.n += len(seen[0][1])
         self._own.clear()
         self._between.clear()
         for bot, x in seen:
-            sums.totals[bot] += x
+            sums.totals[bot] += sum(x)
         for (one, x), (other, y) in combinations_with_replacement(seen, 2):
-            sums.products[one, other] += x * y
+            sums.products[one, other] += sum(map(mul, x, y))
 
     def depth(self, deals: int) -> int:
         """How many observations these deals have."""
         return self._tables[deals].n if deals in self._tables else 0
+
+    def tables(self) -> list[Sums]:
+        """In an order that does not depend on when they were played."""
+        return [self._tables[deals] for deals in sorted(self._tables)]
+
+    def noise(self, bot: int) -> tuple[float, int]:
+        """The variance of its mean at one table, on average, and its degrees of freedom."""
+        tables = self._tables_of[bot]
+        deep = [table for table in tables if table.n > 1]
+        if not deep:
+            return 0.0, 0
+        of_one = fsum([t.together(bot, bot) / (t.n * (t.n - 1)) for t in deep]) / len(deep)
+        return of_one * fmean([1 / t.n for t in tables]), sum([t.n - 1 for t in deep])
+
+    def opponents(self) -> Counter[int]:
+        """How many others each bot has met."""
+        return Counter(chain.from_iterable(self._shared))
 
     def tables_played(self, bot: int) -> int:
         return len(self._tables_of[bot])
@@ -157,7 +181,7 @@ class Spread:
             self._between[bot] = self._of_tables(self._tables_of[bot], {bot: 1})
         return self._between[bot]
 
-    def _of_tables(self, tables: list[_Sums], weights: Weights) -> tuple[float, Error | None]:
+    def _of_tables(self, tables: list[Sums], weights: Weights) -> tuple[float, Error | None]:
         """A mean and its error, with each table's mean as one result."""
         means, n = [table.mean(weights) for table in tables], len(tables)
         if n < 2:
@@ -165,7 +189,7 @@ class Spread:
         middle, count = fmean(means), sum(table.n for table in tables)
         variance = sum((mean - middle) ** 2 for mean in means) / (n * (n - 1))
         depth = n / sum(1 / table.n for table in tables)
-        return middle, Error(self._size(variance, count), n - 1, count, depth)
+        return middle, Error(self.size(variance, count), n - 1, count, depth)
 
     def _gap_across(self, one: int, other: int) -> Error | None:
         (x, first), (y, second) = self._across(one), self._across(other)
@@ -176,7 +200,7 @@ class Spread:
         scale = sqrt(first.freedom * (first.freedom + 1) * second.freedom * (second.freedom + 1))
         variance = first.size**2 + second.size**2 - 2 * together / scale
         fewer = min(first, second, key=lambda error: error.freedom)
-        return fewer._replace(size=self._size(variance, fewer.observations))
+        return fewer._replace(size=self.size(variance, fewer.observations))
 
     def _error(self, parts: _Parts) -> Error:
         depth = parts.tables / parts.shallowness
@@ -186,15 +210,15 @@ class Spread:
             # Their formula flatters a noisy table that has been calm so far. One table is exact.
             freedom = max(min(freedom, depth - 1), freedom - 0.5, 1)
         return Error(
-            self._size(parts.variance, parts.observations), freedom, parts.observations, depth
+            self.size(parts.variance, parts.observations), freedom, parts.observations, depth
         )
 
-    def _size(self, variance: float, count: int) -> float:
+    def size(self, variance: float, count: int) -> float:
         # No variation so far is no proof of none: about 3 observations in n could still differ.
         return sqrt(variance) if variance > 1e-18 else 1.5 * self._step / count
 
 
-def _exact_mean(tables: list[_Sums], bot: int) -> Fraction | None:
+def _exact_mean(tables: list[Sums], bot: int) -> Fraction | None:
     by_depth: Counter[int] = Counter()
     for table in tables:
         by_depth[table.n] += table.totals[bot]

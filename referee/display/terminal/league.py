@@ -98,6 +98,8 @@ def _rows(findings: Findings) -> list[dict[str, Any]]:
     rows = []
     for bot in findings.league.standings:
         row = {key: getattr(bot, key) for key in _FIELDS}
+        if findings.plan.opponents:
+            row |= {"raw_mean": bot.raw_mean, "opponents": bot.opponents}
         if isinstance(findings, GauntletFindings):
             row |= gauntlet.fields(findings.marks[bot.entry])
         rows.append(row | (findings.luck.of(bot)._asdict() if findings.luck else {}))
