@@ -18,7 +18,7 @@ _MOMENTS = 60
 
 
 class FirstPlace(NamedTuple):
-    """`early` means that nobody has a mean yet, and `unsure` that the lead could be chance."""
+    """`early` means that nobody can be named yet, and `unsure` that the lead could be chance."""
 
     verdict: Literal["early", "shared", "clear", "unsure"]
     bots: list[Standing]  # more than one if it is shared
@@ -125,8 +125,10 @@ class CommonFindings:
         known = [(luck, name) for luck, name in each if luck is not None]
         if len(known) < 2:
             return None
-        leader, first = next(iter(self.compared_standings.values())), self.standings[0]
-        overtakes = None if self._by_entry[leader.entry].rank == 1 else first
+        first = (self._may_lead or self.standings)[0]
+        able = {bot.entry for bot in self._may_lead} or self._by_entry.keys()
+        leader = next(bot for bot in self.compared_standings.values() if bot.entry in able)
+        overtakes = None if self._by_entry[leader.entry].rank == first.rank else first
         surely = self._surely_ahead(leader.entry, first.entry)
         return LuckSummary(max(known), min(known), leader, overtakes, surely)
 
@@ -148,6 +150,10 @@ class CommonFindings:
             bot.faults / bot.hands,
             bot.series["won"] / sum(bot.series.values()),
         )
+
+    @property
+    def _may_lead(self) -> list[Standing]:
+        return self.standings
 
     @cached_property
     def _by_entry(self) -> dict[int, Standing]:
@@ -174,9 +180,12 @@ class CommonFindings:
 
 
 def first_place(standings: list[Standing]) -> FirstPlace:
+    """Among these bots, which are in order of rank."""
+    if not standings:
+        return FirstPlace("early", [], None, None, [])
     first, second = standings[0], next(iter(standings[1:]), None)
-    level = [bot for bot in standings if bot.rank == 1]
-    challengers = [bot for bot in standings[1:] if bot.best_rank == 1]
+    level = [bot for bot in standings if bot.rank == first.rank]
+    challengers = [bot for bot in standings[1:] if bot.best_rank <= first.best_rank]
     if first.mean is None:
         return FirstPlace("early", level, second, None, challengers)
     gap = None

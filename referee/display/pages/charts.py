@@ -18,6 +18,7 @@ class Axis:
         low, high = _extent(clean if len(clean) > 1 else played)
         room = high - low
         self.bots = [bot for bot in played if low - room <= (bot.mean or 0) <= high + room]
+        self.entries = {bot.entry for bot in self.bots}
         low, high = _extent(self.bots)
         margin = (high - low) * 0.06 or 0.5
         self.low, self.high = low - margin, high + margin
@@ -38,7 +39,6 @@ class Axis:
 def course(findings: Findings, axis: Axis) -> dict[str, Any]:
     """What history.js draws. The bots are in the order of the standings."""
     plan, moments = findings.plan, findings.history
-    usual = {bot.entry for bot in axis.bots}
     return {
         "measure": plan.measure.name,
         "sign": plan.measure.sign,
@@ -47,7 +47,7 @@ def course(findings: Findings, axis: Axis) -> dict[str, Any]:
         "bots": [
             {
                 "name": plain(bot.bot),
-                "onScale": bot.entry in usual,
+                "onScale": bot.entry in axis.entries,
                 "means": [_rounded(moment.means[bot.entry]) for moment in moments],
             }
             for bot in findings.standings

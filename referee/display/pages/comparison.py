@@ -19,7 +19,7 @@ class Bar(NamedTuple):
 def comparison(findings: Findings) -> dict[str, list[Bar]]:
     """The mean comes first, and is the one that the headline goes by."""
     measure, bots = findings.measure, findings.contenders[:2]
-    if any(bot.mean is None for bot in bots):
+    if not bots or any(bot.mean is None for bot in bots):
         return {}
 
     def bars(values: list[float], write: Callable[[float], str]) -> list[Bar]:

@@ -71,7 +71,15 @@ def _pages(results: Results) -> tuple[list[str], Callable[[str], str]]:
     hide, summaries = PathHider(results), list(results.summaries())
     entrants = Entrants(results, hide, summaries, findings_of(results, summaries=summaries))
     template = templates(results, hide).get_template("own.html")
-    return entrants.names, lambda name: template.render(asdict(entrants.view(name)))
+    cuts = template.globals["cuts"]
+
+    def page_of(name: str) -> str:
+        """Only the names on it, or the folder would grow with the square of the league."""
+        view = entrants.view(name)
+        met = [other for _, _, other in view.opponents["bots"]] if view.opponents else cuts
+        return template.render(asdict(view), cuts={one: cuts[one] for one in met if one in cuts})
+
+    return entrants.names, page_of
 
 
 def _folded(name: str) -> str:

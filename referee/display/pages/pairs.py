@@ -31,7 +31,7 @@ def heat_map(findings: Findings, axis: Axis) -> HeatMap:
     measure, bots = findings.measure, findings.standings[:MAPPED_BOTS]
     if isinstance(findings, DuelFindings):
         return HeatMap(bots, {})
-    usual = {bot.entry for bot in axis.bots}
+    usual = axis.entries
     met = (findings.compared.pair(one.entry, other.entry) for one, other in combinations(bots, 2))
     pairs = [way for pair in met if pair for way in (pair, pair.swapped())]
     scaled = [pair for pair in pairs if {pair.bot.entry, pair.other.entry} <= usual] or pairs
@@ -54,10 +54,13 @@ def opponents(findings: Findings, axis: Axis, bots: Iterable[Standing]) -> dict[
     met = {bot.entry: findings.opponents_of(bot.entry) for bot in bots}
     if not any(met.values()):
         return None
-    measure, usual = findings.measure, {bot.entry for bot in axis.bots}
-    ranks: dict[int, int | str] = {bot.entry: bot.rank for bot in findings.standings}
-    ranks |= {entry: "-" for entry in findings.plan.lineup if entry not in ranks}
-    place = {entry: place for place, entry in enumerate(ranks)}
+    measure, usual = findings.measure, axis.entries
+    named = dict.fromkeys([*met, *(pair.other.entry for own in met.values() for pair in own)])
+    place = {entry: place for place, entry in enumerate(named)}
+
+    def label(entry: int) -> list[Any]:
+        bot = findings.standing_of(entry)
+        return [entry, bot.rank if bot else "-", plain(findings.names[entry])]
 
     def rows(own: list[Pair]) -> list[list[Any]]:
         scaled = [pair for pair in own if pair.other.entry in usual] or own
@@ -77,7 +80,7 @@ def opponents(findings: Findings, axis: Axis, bots: Iterable[Standing]) -> dict[
         ]
 
     return {
-        "bots": [[entry, rank, plain(findings.names[entry])] for entry, rank in ranks.items()],
+        "bots": [label(entry) for entry in named],
         "met": {entry: rows(own) for entry, own in met.items()},
     }
 

@@ -10,7 +10,7 @@ from referee.analysis.findings.gauntlet import GauntletFindings
 from referee.display import rules, verdicts
 from referee.display.pages.charts import Axis
 from referee.display.verdicts import gauntlet
-from referee.display.verdicts.notes import notes, refusals
+from referee.display.verdicts.notes import ESTIMATE, notes, refusals
 from referee.entries.manifest import Excluded
 
 
@@ -29,7 +29,9 @@ def standings_section(
         "is_duel": isinstance(findings, DuelFindings),
         "mean_name": findings.measure.name,
         "sign": findings.measure.sign,
-        "notes": notes(findings) + refusals(turned_away, excluded),
+        "estimate": ESTIMATE if findings.plan.estimates else "",  # it goes above the table
+        "notes": [one for one in notes(findings) if one != ESTIMATE]
+        + refusals(turned_away, excluded),
         "axis": Axis(findings),
     }
 

@@ -27,7 +27,7 @@ from referee.store.reader import Results
 
 _SITE = "referee.site"
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
-_SCRIPTS = ["elements.js", "tables.js", "opponents.js", "history.js"]
+_SCRIPTS = ["elements.js", "tables.js", "finder.js", "opponents.js", "history.js"]
 _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
 
 

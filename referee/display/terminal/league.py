@@ -23,7 +23,7 @@ from referee.store.reader import Results
 _FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]
 _FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
 _SKIPPED = 5
-_MAKE_ROOM_FOR_LUCK = {"total", "hands\nwon", "series\nW-D-L"}
+_MAKE_ROOM_FOR_LUCK = {"total", "bots\nmet", "hands\nwon", "series\nW-D-L"}
 
 
 def show(results: Results, style: str, luck: Luck | None = None) -> str:
@@ -34,7 +34,7 @@ def show(results: Results, style: str, luck: Luck | None = None) -> str:
         rows = [_flat(row) for row in _rows(findings)]
         if isinstance(findings, GauntletFindings):
             rows = gauntlet.gradebook(findings, rows)
-        return as_csv(list(rows[0]), [row.values() for row in rows])
+        return as_csv(list(rows[0] if rows else _FIELDS), [row.values() for row in rows])
     table = _annotated(findings)
     table.title = title(results)
     table.notes += refusals(plan.turned_away, plan.excluded)
@@ -123,6 +123,10 @@ def _annotated(findings: Findings) -> Grid:
         table = _beside_luck(table, findings, findings.luck)
     said = sentences(findings, findings.verdict) if isinstance(findings, DuelFindings) else []
     table.notes = notes(findings, verdict=said)
+    if any(bot.provisional for bot in findings.standings):
+        table.notes.append(
+            "A rank with * is provisional: that bot has played at under half its tables."
+        )
     if "hands\nwon" in table.headings and any(map(hands_won.is_bound, findings.standings)):
         table.notes = [*table.notes, hands_won.CAVEAT]
     return table
@@ -130,13 +134,17 @@ def _annotated(findings: Findings) -> Grid:
 
 def _grid(findings: Findings) -> Grid:
     write, by_series = findings.measure.write, findings.measure.percent
-    headings = ["rank", "bot", "could\nbe", "hands", "total", "per\nhand"]
+    # Beside an estimate, a total would suggest another mean than the one that ranks.
+    estimates = findings.plan.estimates
+    headings = ["rank", "bot", "could\nbe", "hands", "bots\nmet" if estimates else "total"]
+    headings.append("per\nhand")
     means = [Estimate(bot.mean, bot.low, bot.high) for bot in findings.standings]
     heading, intervals = interval_column(findings.measure, means)
     headings += ["series\nshare"] * by_series + [heading, "hands\nwon", "series\nW-D-L", "faults"]
     rows = []
     for bot, interval in zip(findings.standings, intervals, strict=True):
-        row = [str(bot.rank), bot.bot, rank_range(bot), str(bot.hands), str(bot.total)]
+        row = [f"{'*' * bot.provisional}{bot.rank}", bot.bot, rank_range(bot), str(bot.hands)]
+        row.append(str(bot.opponents if estimates else bot.total))
         if by_series:
             row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
         row += [write(bot.mean), interval, hands_won.as_count(bot)]

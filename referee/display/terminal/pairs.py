@@ -16,6 +16,7 @@ from referee.store.reader import Results
 _FIELDS = ["bot", "other", "series", "advantage", "low", "high"]
 _MOST_LISTED = 10  # bots
 _COLUMNS = 60
+_MOST_CHARTED = 120
 _NAME = 14
 _VERDICTS = {1: "ahead", -1: "behind", 0: "too close to call"}
 _MARKS = {1: "+", -1: "-", 0: "."}
@@ -41,6 +42,8 @@ def show(results: Results, style: str, only: str | None, luck: Luck | None = Non
     neighbours = {(one.entry, other.entry) for one, other in pairwise(league.standings)}
     close = [pair for pair in pairs if (pair.bot.entry, pair.other.entry) in neighbours]
     grid = _grid(findings, close, "Each bot against the next in the standings")
+    if pairs and not close:
+        grid.notes = ["No two bots that are next to each other in the standings have met."]
     grid.notes.append("For all of one bot's pairs add --bot NAME; for every pair, --format csv.")
     return f"{paragraph(plain(title))}\n\n{_chart(league, pairs)}\n\n{grid.render(style)}"
 
@@ -97,16 +100,20 @@ def _chart(league: League, pairs: list[Pair]) -> str:
     marks = {(bot.entry, bot.entry): "\\" for bot in league.bots}
     for pair in [*pairs, *(pair.swapped() for pair in pairs)]:
         marks[pair.bot.entry, pair.other.entry] = _MARKS[pair.sign]
-    lines = []
-    for start in range(0, len(league.bots), _COLUMNS):
-        others = league.standings[start : start + _COLUMNS]
+    lines, charted = [], league.standings[:_MOST_CHARTED]
+    for start in range(0, len(charted), _COLUMNS):
+        others = charted[start : start + _COLUMNS]
         ruler = "".join(f"{start + n + 1:<5}" for n in range(0, len(others), 5))
         lines.append(" " * (_NAME + 6) + ruler.rstrip())
-        for number, bot in enumerate(league.standings, 1):
+        for number, bot in enumerate(charted, 1):
             row = "".join(marks.get((bot.entry, other.entry), " ") for other in others)
             lines.append(f"{number:>4} {_fit(plain(bot.bot))} {row}".rstrip())
         lines.append("")
     key = "The row's bot is: + ahead of the column's, - behind it, . too close to call."
+    if league.plan.estimates:
+        key += " A blank means that the two did not meet."
+    if len(charted) < len(league.bots):
+        key += f" These are the first {len(charted)} bots."
     return "\n".join([*lines, paragraph(key)])
 
 

@@ -11,6 +11,11 @@ from referee.entries.manifest import Excluded
 from referee.schedule.measures import Measure
 from referee.schedule.plan import Settling
 
+ESTIMATE = (
+    "The standings are an estimate of the full round robin: each bot met a sample of the others, "
+    "and its mean allows for which ones it drew."
+)
+
 
 def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = "") -> list[str]:
     """The terminal has no other place for the `verdict`, and may have its own `key` to columns."""
@@ -24,6 +29,8 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
         lines.append(_settled(findings.settled, plan.settling, plan.measure))
     key = key or '"Could be" is the ranks that chance leaves open (95%).'
     lines += [f"{plan.measure.ranking} {key}", *_who_played(findings)]
+    if plan.estimates:
+        lines.append(ESTIMATE)
     if findings.luck:
         lines += luck.notes(findings)
     if plan.sequential:
@@ -36,7 +43,7 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
         hands += f", {league.no_winner / league.hands:.1%} with no winner"
     lines.append(f"{hands}. Bots were {'' if plan.sandbox else 'not '}sandboxed.")
     possible = plan.design.possible_tables(len(plan.lineup), plan.rules.players)
-    if len(plan.tables) < possible:
+    if len(plan.tables) < possible and not plan.estimates:
         lines.append(f"Tables: a balanced sample of {len(plan.tables):,} out of {possible:,}.")
     if plan.changed:
         lines.append(f"Changed part-way through the run: {listed(plan.changed)}.")

@@ -26,6 +26,7 @@ class EntryVerdict(NamedTuple):
     headline: str  # it follows the bot's name
     sentences: Sequence[str] = ()
     figures: Sequence[KeyFigure] = ()  # those that only its design has
+    neighbours: Sequence[Standing] = ()  # it and the bots around it, in a large league
 
 
 def title(results: Results) -> str:

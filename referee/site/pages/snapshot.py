@@ -1,5 +1,6 @@
 """The site's pages for one state of the results. Each is made once, however many ask for it."""
 
+import gzip
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -19,17 +20,25 @@ from referee.store.inbox import Submission
 from referee.store.reader import open_results
 
 _HANDS_KEPT = 50
+_PAGES_KEPT = 200
 _UPLOADS_SHOWN = 10
 
 
 class Page(NamedTuple):
     body: bytes
     tag: str
+    gzipped: bytes | None = None
 
     @classmethod
     def of(cls, text: str) -> "Page":
         body = text.encode(errors="backslashreplace")
         return cls(body, f'"{sha256(body).hexdigest()[:24]}"')
+
+    @classmethod
+    def public(cls, text: str) -> "Page":
+        """Compressed once for all its readers. A private page's size could give its key away."""
+        page = cls.of(text)
+        return page._replace(gzipped=gzip.compress(page.body, 6, mtime=0))
 
 
 class Account(NamedTuple):
@@ -41,6 +50,7 @@ class Account(NamedTuple):
     form_key: str
     url: str
     delayed: list[int]  # the uploads that trouble on the organiser's side holds up
+    in_queue: int | None  # its place among the entries that wait for a rank, from 1
 
 
 class Front(NamedTuple):
@@ -66,15 +76,17 @@ class Snapshot:
             # The slow part comes once the file is closed, so that a writer can seal it.
             self._results, self._terms, self._templates = results, terms, visitors.templates
             self.front = Front(
-                Page.of(visitors.table_page(entrants=terms is not None)),
-                Page.of(visitors.table_json()),
+                Page.public(visitors.table_page(entrants=terms is not None)),
+                Page.public(visitors.table_json()),
                 f"{self._templates.globals['policy']}; frame-ancestors 'none'",
                 str(self._templates.globals["event"]),
             )
         self._hand_page = lru_cache(_HANDS_KEPT)(self._hand)
-        self._entry_page = lru_cache(None)(lambda entry: Page.of(visitors.entry_page(entry)))
+        self._entry_page = lru_cache(_PAGES_KEPT)(
+            lambda entry: Page.public(visitors.entry_page(entry))
+        )
         self._opponents = lru_cache(None)(self._opponents_of)
-        self._feedback = lru_cache(None)(self._private)
+        self._feedback = lru_cache(_PAGES_KEPT)(self._private)
 
     def hand(self, text: str) -> Page | Literal["secret"] | None:
         return self._hand_page(text)

@@ -64,4 +64,6 @@ async def _account(site: Site, caller: Caller) -> Account:
     submissions = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
     terms = site.terms and await trio.to_thread.run_sync(site.terms.in_force, site.inbox)
     delayed = site.health.delayed(submissions)
-    return Account(caller.name, submissions, terms, caller.form_key, caller.url, delayed)
+    queue = site.health.player.queue
+    place = queue.index(caller.name) + 1 if caller.name in queue else None
+    return Account(caller.name, submissions, terms, caller.form_key, caller.url, delayed, place)

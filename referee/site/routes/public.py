@@ -45,7 +45,9 @@ async def hand(site: Site, request: Request, _: None) -> Response:
 
 
 def _unless_known(request: Request, page: Page, kind: str = "text/html") -> Response:
-    headers = {"ETag": page.tag, "Cache-Control": "no-cache"}
+    headers = {"ETag": page.tag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding"}
     if page.tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
+    if page.gzipped and "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(page.gzipped, 200, headers | {"Content-Encoding": "gzip"}, kind)
     return Response(page.body, headers=headers, media_type=kind)

@@ -2,12 +2,12 @@ withData("course", ({ measure, sign, percent, hands, bots }) => {
   const COLOURS = 6;
   const LABEL_HEIGHT = 16;
   const [chart, shown, followed] = ["history-chart", "history-of", "history-bot"].map(byId);
-  const ranks = bots.map(({ means }) =>
-    means.map((mean, at) => {
-      const isAhead = ({ means: other }) => other[at] !== null && sign * (other[at] - mean) > 0;
-      return mean === null ? null : 1 + bots.filter(isAhead).length;
-    }),
-  );
+  const rankOfMean = hands.map((_, at) => {
+    const known = bots.map(({ means }) => means[at]).filter((mean) => mean !== null);
+    known.sort((a, b) => sign * (a - b)); // the worst first, so that equals keep the best rank
+    return new Map(known.map((mean, place) => [mean, known.length - place]));
+  });
+  const ranks = bots.map(({ means }) => means.map((mean, at) => rankOfMean[at].get(mean) ?? null));
 
   function roundValues(low, high, most, leastStep = 0) {
     const rough = Math.max((high - low) / most, leastStep);
