@@ -1,0 +1,25 @@
+"""A stored league in which each bot meets a sample of the others. It has no hands."""
+
+from msgspec.structs import replace
+
+from referee.entries.manifest import Bot
+from referee.entries.versions.fingerprints import Version
+from tests.analysis.simulation import plan_for
+from tests.simulated_rounds import begin, play, unplayed
+
+
+def name(entry):
+    return f"Zoë's team {entry:04}"
+
+
+def sampled(path, entries, opponents, late=None):
+    """Entry 0 is among the best. The `late` one has played at only two of its tables."""
+    plan = plan_for(entries, 2, max_tables=entries * opponents // 2, series=4, series_per_match=4)
+    bots = [Version(one, 1, Bot(name(one), "sample", "keeper", ("bot",))) for one in plan.lineup]
+    begin(path, replace(plan, opponents=opponents), bots)
+    if late is None:
+        play(path)
+    else:
+        held = sorted({one.table for one in unplayed(path) if late in one.entries})[2:]
+        play(path, [one for one in unplayed(path) if one.table not in held])
+    return path
