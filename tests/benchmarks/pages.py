@@ -12,7 +12,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 from referee.analysis.gate import Gate
-from referee.analysis.hands.highlights import Setbacks
 from referee.display.pages import feedback, page
 from referee.site.pages.snapshot import Account, Snapshot
 from referee.store.reader import open_results
@@ -48,9 +47,8 @@ def measure(folder, entries):
 
 if __name__ == "__main__":
     with (
-        patch.object(Gate, "swings", return_value=[]),
         patch.object(Gate, "ordinary", return_value=[]),
-        patch.object(Setbacks, "of", return_value=[]),
+        patch("referee.analysis.hands.highlights._deals_in", return_value=[]),
     ):
         for entries in map(int, sys.argv[1:] or [100, 1000]):
             with tempfile.TemporaryDirectory() as folder:

@@ -83,6 +83,8 @@ class Library:
     def add_league(self, findings: Findings, faults: list[Incident], asked: list[HandId]) -> None:
         league, contenders = findings.league, findings.contenders
         self._shelve_asked(asked)
+        if not league.plan.tables:
+            return
         if len(league.bots) > 2:
             first, second, *_ = contenders
             title = f"Swings between {first.bot} and {second.bot}"

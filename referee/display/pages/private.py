@@ -75,11 +75,12 @@ class Entrants:
         self._results, self._hide, self._findings, plan = results, hide, findings, results.plan
         self._axis = charts.Axis(findings)
         self._playing = {bot.bot: bot for bot in findings.league.standings}
-        self._gate, self._matches = Gate(results, PUBLIC), defaultdict(list)
-        self._setbacks = self._gate.setbacks(summaries)
+        self._gate, self._played = Gate(results, PUBLIC), defaultdict(list)
+        # Where tables share deals, a bot's hands are compared with those at other tables too.
+        self._setbacks = self._gate.setbacks(summaries) if plan.design.shares_deals else None
         for summary in summaries:
             for entry in summary.match.entries:
-                self._matches[entry].append(summary.match)
+                self._played[entry].append(summary)
         self._common = Common(
             plan.rules,
             plan.limits,
@@ -105,8 +106,10 @@ class Entrants:
         gate = self._gate.for_entrant(bot.entry)
         kinds, examples = gate.faults(_FAULTS).get(name, FaultTally(Counter(), []))
         library = Library(results, gate, self._hide)
-        library.add_own(self._setbacks.of(bot.entry, _WORST_HANDS), examples)
-        logged = gate.logged(bot.entry, self._matches[bot.entry])
+        played = self._played[bot.entry]
+        setbacks = self._setbacks or gate.setbacks(played)
+        library.add_own(setbacks.of(bot.entry, _WORST_HANDS), examples)
+        logged = gate.logged(bot.entry, [one.match for one in played])
         faulty = {one.hand.match for one in examples}
         telling = sorted(logged, key=lambda match: (match.id not in faulty, -match.id))[:_LOGS]
         return Private(

@@ -1,7 +1,5 @@
 """A stored league in which each bot meets a sample of the others. It has no hands."""
 
-from msgspec.structs import replace
-
 from referee.entries.manifest import Bot
 from referee.entries.versions.fingerprints import Version
 from tests.analysis.simulation import plan_for
@@ -14,9 +12,9 @@ def name(entry):
 
 def sampled(path, entries, opponents, late=None):
     """Entry 0 is among the best. The `late` one has played at only two of its tables."""
-    plan = plan_for(entries, 2, max_tables=entries * opponents // 2, series=4, series_per_match=4)
+    plan = plan_for(entries, 2, opponents=opponents, series=4, series_per_match=4)
     bots = [Version(one, 1, Bot(name(one), "sample", "keeper", ("bot",))) for one in plan.lineup]
-    begin(path, replace(plan, opponents=opponents), bots)
+    begin(path, plan, bots)
     if late is None:
         play(path)
     else:
