@@ -7,6 +7,7 @@ Each line of its stdout is a `PlayerStatus`. One that falls silent is taken to h
 import os
 import select
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -25,7 +26,10 @@ from referee.site.health import PlayerStatus
 from referee.store.files import InUse
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
+from referee.store.records import PlayedMatch
 from referee.workers.fair_share import FairShare
+from referee.workers.newcomers import newcomers
+from referee.workers.play import MatchJob
 
 _RETRY_SECONDS = 10
 _STATUS_SECONDS = 3
@@ -62,14 +66,20 @@ def keep_playing(context: Context) -> None:
 
 def _play(context: Context, workers: FairShare, status: "_Status") -> bool:
     """Says whether the tournament file could be followed."""
+
+    def play(runs: Iterable[list[MatchJob]]) -> Iterator[PlayedMatch]:
+        with open_results(context.path) as results:
+            first = newcomers(results, {one.name: one.id for one in Inbox(results).playing()})
+        return workers.play(runs, first)
+
     try:
-        update(context, Request(unattended=True), workers.play)
+        update(context, Request(unattended=True), play)
     except UnusableSettings as error:
         status.change(settings_trouble=f"play goes on under the stored settings: {plain(error)}")
     else:
         status.change(settings_trouble="")
         return True
-    update(context, Request(unattended=True, stored_settings=True), workers.play)
+    update(context, Request(unattended=True, stored_settings=True), play)
     return False
 
 
@@ -80,7 +90,7 @@ class _Status:
         self.now, self._workers, self._due = PlayerStatus(), workers, 0.0
 
     def change(self, **fields: Any) -> None:
-        was, self.now = self.now, replace(self.now, **fields)
+        was, self.now = self.now, replace(self.now, queue=self._workers.queue(), **fields)
         if self.now != was or monotonic() >= self._due:
             self._due = monotonic() + _STATUS_SECONDS
             under_way, left = self._workers.under_way(), self._workers.left()

@@ -6,8 +6,11 @@ import pytest
 from msgspec.structs import replace
 
 from referee.jobs.rounds.playing import job_for
+from referee.store.reader import open_results
 from referee.store.records import PlayedMatch, SeatRecord, Summary
 from referee.workers.fair_share import FairShare
+from referee.workers.newcomers import Newcomer, newcomers
+from tests import simulated_rounds
 from tests.analysis.simulation import plan_for
 
 
@@ -90,3 +93,56 @@ def test_a_slow_bot_that_is_uploaded_again_and_again_starves_nobody(cores):
         with pytest.raises(TimeoutError):
             done.update(one.summary.match for one in workers.play(jobs + quick * (number > 1)))
         assert len(done) == (12 if number > 1 else 0)
+
+
+def waiting(plan, *entries):
+    tables = {e: {one.number for one in plan.tables if e in one.entries} for e in entries}
+    return [Newcomer(e, f"bot{e}", own, len(own) // 2) for e, own in tables.items()]
+
+
+def test_newcomers_play_first_in_order_until_they_have_half_of_their_tables():
+    _, workers = sharing({}, 1)
+    plan, queues, met = plan_for(9, 2), [], []
+    for one in workers.play(jobs_of(plan), waiting(plan, 8, 7)):
+        queues.append(workers.queue())
+        met.append(one.summary.match)
+    assert queues[:17] == [["bot8", "bot7"]] * 7 + [["bot7"]] * 8 + [[]] * 2
+    assert all(8 in one.entries for one in met[:8])
+    assert all(7 in one.entries for one in met[8:16])
+    assert len({one.table for one in met[:16]}) == 8
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_slow_newcomer_is_not_starved_and_holds_up_nobody_behind_it(cores):
+    pool, workers = sharing({8: 100}, cores)
+    plan = plan_for(9, 2)
+    played = workers.play(jobs_of(plan), waiting(plan, 8, 7))
+    ends = {one.summary.match: pool.now for one in played}
+    assert len(ends) == plan.match_count
+    assert max(end for match, end in ends.items() if 8 not in match.entries) < 35
+
+
+def test_newcomers_that_never_run_out_leave_time_for_the_rest():
+    pool, workers = sharing(dict.fromkeys(range(37, 40), 1.5), 1)
+    plan, pool.until, rest = plan_for(40, 2), 120, []
+    played = workers.play(jobs_of(plan), waiting(plan, 37, 38, 39))
+    with pytest.raises(TimeoutError):
+        rest.extend(one for one in played if max(one.summary.match.entries) < 37)
+    assert workers.queue()
+    assert 15 < 0.2 * len(rest) < 30
+
+
+def test_the_queue_is_read_from_the_results_and_rivals_put_nobody_back_in_it(tmp_path):
+    def queue():
+        with open_results(path) as results:
+            return [one.name for one in newcomers(results, {"bot4": 2, "bot5": 1})]
+
+    simulated_rounds.begin(path := tmp_path / "r.db", plan_for(3, 2))
+    simulated_rounds.play(path)
+    for lineup in (range(6), range(7)):
+        simulated_rounds.open_round(path, dict.fromkeys(lineup, 1))
+    assert queue() == ["bot3", "bot5", "bot4", "bot6"]
+    left = simulated_rounds.unplayed(path)
+    simulated_rounds.play(path, [one for one in left if 5 in one.entries])
+    simulated_rounds.open_round(path, dict.fromkeys(range(7), 1) | {3: 2})
+    assert queue() == ["bot4", "bot6", "bot3"]
