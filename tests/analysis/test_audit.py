@@ -7,6 +7,10 @@ from contextlib import closing
 
 import pytest
 
+from referee.entries.manifest import Bot
+from referee.entries.versions.fingerprints import Version
+from tests import simulated_rounds
+from tests.analysis.simulation import plan_for
 from tests.support import ROOT, Referee
 
 BOTS = ROOT / "tests" / "bots"
@@ -33,6 +37,7 @@ def test_copies_are_found_by_files_and_by_play(league):
     assert all(100 <= one["positions"] <= 500 for one in found["copies"])
     assert found["unchanged"] == [{"bot": "kit", "sample": "keeper"}]
     assert found["lopsided"] == []
+    assert found["unchecked"] == {"never_met": 0, "few_positions": 0, "gaps": 0}
 
 
 def test_every_format_shows_the_evidence(league):
@@ -72,6 +77,22 @@ def test_each_round_has_its_own_versions_and_few_positions_give_no_agreement(ref
     assert "no round 3" in referee("audit", "r.db", "--round=3", status=2).stderr
 
 
+def test_copies_that_never_met_are_found_by_their_files(referee, tmp_path):
+    plan, path = plan_for(1200, 2, opponents=4, series=2), tmp_path / "r.db"
+    codes = {7: "ours", 1150: "ours"} | dict.fromkeys(range(100, 1100), "leaked")
+    bots = [
+        Bot(f"bot{e}", "script", f"/{e}.py", (), likeness=codes.get(e, str(e))) for e in plan.lineup
+    ]
+    simulated_rounds.begin(path, plan, [Version(e, 1, bot) for e, bot in enumerate(bots)])
+    found = referee.json("audit", path)
+    pairs = [["bot7", "bot1150"], *(["bot100", f"bot{e}"] for e in range(101, 1100))]
+    assert [one["bots"] for one in found["copies"]] == pairs
+    assert found["unchecked"] == {"never_met": 719_400, "few_positions": 0, "gaps": 0}
+    said = " ".join(referee("audit", path).stdout.split())
+    assert "719,400 pairs never met" in said
+    assert "beside the first" in said
+
+
 def test_the_moves_of_a_stand_in_are_not_choices(referee):
     for name in ("ann", "bob"):
         referee.write(f"{name}.py", "from referee.bot import run\nrun(lambda view: 1 / 0)\n")
@@ -103,4 +124,5 @@ def test_the_samples_are_neither_alike_nor_lopsided(referee):
         code = (ROOT / "sample_bots" / name / "bot.py").read_text()
         referee.write(f"my_{name}.py", code + "# mine\n")
     referee("run", "*.py", "--series=100", "--seed=1", "--out=r.db")
-    assert referee.json("audit", "r.db") == {"copies": [], "unchanged": [], "lopsided": []}
+    found = referee.json("audit", "r.db")
+    assert found["copies"] == found["unchanged"] == found["lopsided"] == []

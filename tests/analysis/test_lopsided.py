@@ -53,7 +53,15 @@ def test_a_large_but_unsure_surprise_is_not_listed():
 
 
 def test_three_bots_cannot_be_judged():
-    assert weigh_pairs(*play(3, 1, {(1, 2): 200})) == (0, [])
+    assert weigh_pairs(*play(3, 1, {(1, 2): 200})) == (0, [], 3)
+
+
+def test_a_gift_is_found_among_bots_that_share_few_opponents():
+    plan = simulation.plan_for(100, 2, opponents=10, series=4)
+    feeder, friend = plan.tables[0].entries
+    balance = weigh_pairs(*play(100, 1, {(feeder, friend): 40}, opponents=10, series=4))
+    assert [pair[:2] for pair in balance.lopsided] == [(friend, feeder)]
+    assert (balance.judged, balance.unjudged) == (len(plan.tables), 0)
 
 
 def test_fault_penalties_are_left_out():

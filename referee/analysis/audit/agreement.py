@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from math import log
 
 from referee.analysis.hands.stored_moves import follow, match_of
 from referee.analysis.stats.observations import whole_blocks
@@ -22,6 +23,8 @@ ALIKE = 0.97  # docs/audit.md has the measurements behind it
 LEAST_POSITIONS = 100
 _MOST_POSITIONS = 500
 _MOST_DEALS = 400
+_UNLIKE = 0.8
+_ODDS = 10_000  # so a pair that is `ALIKE` is given up at most once in this many times
 
 Two = tuple[int, int]  # entries, the lower first
 
@@ -44,8 +47,10 @@ class Choices:
 
     @property
     def unlike(self) -> bool:
-        """Whether no further positions could bring them up to `ALIKE`."""
-        return self.positions - self.alike > _MOST_POSITIONS * (1 - ALIKE)
+        """Whether no further positions could bring them up to `ALIKE`, or hardly any."""
+        differing = self.positions - self.alike
+        odds = differing * log((1 - _UNLIKE) / (1 - ALIKE)) + self.alike * log(_UNLIKE / ALIKE)
+        return differing > _MOST_POSITIONS * (1 - ALIKE) or odds > log(_ODDS)
 
 
 def compare_choices(
@@ -92,13 +97,13 @@ def _choices(
     match: Match, row: HandRow, twin: HandRow, fault_at: int | None
 ) -> Iterator[tuple[int, bool]]:
     """Each seat that was asked and whether its two bots chose alike, until any stand-in."""
-    log = match.jump_to(row.series, row.number).log
+    events = match.jump_to(row.series, row.number).log
     for step, move in follow(match, row, []):
-        if fault_at is not None and len(log) >= fault_at:
+        if fault_at is not None and len(events) >= fault_at:
             return
         if isinstance(step, Ask):
             try:
-                event = unpack_events(twin.events[2 * len(log) : 2 * len(log) + 2])[0]
+                event = unpack_events(twin.events[2 * len(events) : 2 * len(events) + 2])[0]
             except IndexError:
                 raise Damaged("a hand's events cannot be read") from None
             alike = move == move_behind(event)

@@ -1,14 +1,16 @@
 """What an audit found, as evidence for a person to weigh."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from referee.analysis.audit.agreement import ALIKE, LEAST_POSITIONS
 from referee.analysis.audit.evidence import Audit, audit
-from referee.analysis.audit.lopsided import LEAST_WITNESSES, Balance, PlayScore
+from referee.analysis.audit.lopsided import LEAST_OPPONENTS, LEAST_WITNESSES, Balance, PlayScore
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import count
 from referee.display.verdicts.phrases import title
+from referee.entries.versions.likeness import LARGE_GROUP
 from referee.store.reader import Results
 
 _FIELDS = ["finding", "bot", "other", "same_files", "agreement", "positions", "sample"]
@@ -18,7 +20,9 @@ _FIELDS += ["advantage", "expected"]
 def show(results: Results, style: str) -> str:
     found, names = audit(results), results.names
     if style == "json":
-        return as_json(_whole(found, names))
+        unchecked = {"never_met": found.unmet, "few_positions": found.uncompared}
+        unchecked["gaps"] = found.balance.unjudged
+        return as_json({**_whole(found, names), "unchecked": unchecked})
     if style == "csv":
         rows = [
             {"finding": kind, **row, **dict(zip(_FIELDS[1:3], row.get("bots", ()), strict=False))}
@@ -72,6 +76,17 @@ def _copies(found: Audit, names: Mapping[int, str]) -> Grid:
         if rows
         else f"No two entries have {rule}. Untouched kits and samples are not compared."
     ]
+    twins = Counter(pair.entries[0] for pair in found.copies if pair.same_files)
+    if max(twins.values(), default=0) >= LARGE_GROUP:
+        notes.append(
+            f"Where more than {LARGE_GROUP} entries have the same files, each is listed beside the "
+            "first of them."
+        )
+    if found.unmet:
+        notes.append(
+            f"{count(found.unmet, 'pair')} never met, so only their files were compared. Among "
+            "those, a copy whose code was edited goes unnoticed."
+        )
     if found.uncompared:
         notes.append(
             f"{count(found.uncompared, 'pair')} shared fewer than {LEAST_POSITIONS} positions, "
@@ -100,6 +115,8 @@ def _lopsided(balance: Balance, names: Mapping[int, str], measure: PlayScore) ->
     else:
         note = (
             f"No pair can be judged. That takes two bots that have played each other and the same "
-            f"{LEAST_WITNESSES} others, for at least 2 series each."
+            f"{LEAST_WITNESSES} others, or {LEAST_OPPONENTS} opponents each, for at least 2 series."
         )
+    if balance.judged and balance.unjudged:
+        note += f" {count(balance.unjudged, 'pair')} met, but had too few results to be judged."
     return Grid(["bot", "against", "gap", "expected"], rows, {0, 1}, "Lopsided pairs", [note])

@@ -4,8 +4,11 @@ import codecs
 import hashlib
 import os
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -17,6 +20,7 @@ from referee.entries.versions import files
 from referee.entries.versions.fingerprints import files_of
 from referee.entries.versions.sources import Written
 
+LARGE_GROUP = 20  # of bots with the same files, past which their pairs are too many to read
 _SAMPLE = "sample:"
 _MOST_TEXT = 1024**2  # bytes; a larger file is taken as it is
 _NOT_CODE = re.compile(
@@ -66,6 +70,20 @@ def same_files(one: Bot, other: Bot) -> bool:
     if "inline" in (one.kind, other.kind) and one.command != other.command:
         return False  # its fingerprint may be of no files at all
     return bool(one.fingerprint) and one.fingerprint == other.fingerprint
+
+
+def with_same_files(bots: Mapping[int, Bot]) -> set[tuple[int, int]]:
+    """Pairs of keys, the lower first. In a large group, each is paired only with the first."""
+    groups = defaultdict(list)
+    for key, bot in sorted(bots.items()):
+        for digest in {bot.likeness, bot.fingerprint} - {""}:
+            groups[digest].append(key)
+    pairs = set[tuple[int, int]]()
+    for group in groups.values():
+        for place, key in enumerate(group):
+            twins = ((one, key) for one in group[:place] if same_files(bots[one], bots[key]))
+            pairs.update(islice(twins, 1 if len(group) > LARGE_GROUP else None))
+    return pairs
 
 
 @cache
