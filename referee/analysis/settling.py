@@ -1,6 +1,7 @@
 """Whether the first places are settled, and which tables to play on at if they are not."""
 
 from collections import defaultdict
+from itertools import islice
 from math import comb
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,9 @@ from msgspec.structs import replace
 from referee.analysis.duel import LEAST_SERIES
 from referee.analysis.standings import League, Standing
 from referee.analysis.stats.bounds import DOUBT
+from referee.schedule.opponents import more_for
 from referee.schedule.plan import Plan, Settling
+from referee.schedule.tables import Company
 from referee.store.reader import Results
 
 Reason = Literal["separation", "margin", "max_hands"]
@@ -50,6 +53,29 @@ def league_to_settle(plan: Plan, results: Results) -> League:
     return League(replace(plan, sequential=True), results.names, results.summaries())
 
 
+class Further(NamedTuple):
+    """What to play next. Nothing at all means that settling is over."""
+
+    tables: list[Company]
+    series: dict[int, int]  # by table
+
+
+def further_play(league: League, asked: Settling) -> Further:
+    """With sampled opponents, more series would not lessen the luck of the draw, so they wait."""
+    plan = league.plan
+    if not plan.tables:
+        return Further([], {})
+    if plan.estimates:
+        in_doubt = _in_doubt(league, asked)
+        wanting = [bot.entry for bot in league.standings if bot.entry in in_doubt]
+        tables = [table.entries for table in plan.tables]
+        more = more_for(wanting, tables, list(plan.lineup), plan.rules.players, plan.seed)
+        room = max(0, _series_left(league, asked) // plan.series)
+        if found := list(islice(more, room + 1)):
+            return Further(found[:room], {})
+    return Further([], further_series(league, asked))
+
+
 def further_series(league: League, asked: Settling) -> dict[int, int]:
     """How many more each table should play now. None at all means that it is over.
 
@@ -57,7 +83,7 @@ def further_series(league: League, asked: Settling) -> dict[int, int]:
     the fewest series first.
     """
     plan, depth = league.plan, league.spread.depth
-    in_doubt = {bot.entry for pair in places(league, asked).open for bot in pair}
+    in_doubt = _in_doubt(league, asked)
     tables_of = defaultdict(list)
     for table in plan.tables:
         for entry in in_doubt.intersection(table.entries):
@@ -70,9 +96,22 @@ def further_series(league: League, asked: Settling) -> dict[int, int]:
         for table in tables:
             aims[table.number] = max(aims.get(table.number, 0), aim - depth(table.deals))
     wanted = {number: more for number, more in sorted(aims.items()) if more > 0}
+    return _within(wanted, _series_left(league, asked))
+
+
+def _in_doubt(league: League, asked: Settling) -> set[int]:
+    return {bot.entry for pair in places(league, asked).open for bot in pair}
+
+
+def _series_left(league: League, asked: Settling) -> int:
+    """Of the budget, each played from every seat of one table."""
+    plan = league.plan
+    if not league.hands:
+        return 0
     series = sum(sum(bot.series.values()) for bot in league.bots) / plan.rules.players
     hands_each = plan.rules.players * league.hands / series  # under a target, as it has been
-    return _within(wanted, int((asked.max_hands - league.played_to_settle) / hands_each))
+    left = int((asked.max_hands - league.played_to_settle) / hands_each)
+    return left - plan.extra_tables * plan.series
 
 
 def _within(wanted: dict[int, int], room: int) -> dict[int, int]:

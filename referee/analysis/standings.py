@@ -7,6 +7,7 @@ from itertools import combinations, groupby
 from math import lcm
 from typing import NamedTuple, Self
 
+from referee.analysis.provisional import is_provisional
 from referee.analysis.stats.apart import Apart
 from referee.analysis.stats.bounds import DOUBT, AnytimeBounds, Bounds
 from referee.analysis.stats.observations import points_by_entry
@@ -170,6 +171,8 @@ class League(Tally):
         met = self.spread.opponents()
         error_of = self.fitted.errors.get if self.fitted else self.spread.of_mean
         for bot in self.bots:
+            tables = self.spread.tables_played(bot.entry), self._tables_due[bot.entry]
+            bot.provisional = is_provisional(self.plan, bot.entry, *tables)
             bot.mean, bot.opponents = self.mean_of(bot.entry), met[bot.entry]
             bot.raw_mean = self.raw_mean_of(bot.entry) if self.fitted else bot.mean
             if bot.mean is not None and (error := error_of(bot.entry)):

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.analysis.settling import further_series, league_to_settle
+from referee.analysis.provisional import provisional_on_opening
+from referee.analysis.settling import further_play, league_to_settle
 from referee.analysis.standings import ranks_of
 from referee.entries.versions import copies
 from referee.errors import BadInput, Stopped
@@ -201,6 +202,7 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
         sequential=last.sequential and not fresh,
     )
     plan = replace(plan, seed=next_round.new_seed(plan, last, now.seed))
+    plan = replace(plan, provisional=provisional_on_opening(plan, results))
     plan = next_round.with_tables(plan, last, results)
     if plan.fixtures or numbers != last.lineup or settling or _redrawn(last, plan):
         plan = replace(plan, previous_ranks=ranks_of(results))
@@ -224,7 +226,7 @@ def _is_due(results: Results, last: Plan, plan: Plan) -> bool:
         return True
     if not plan.settling:
         return False
-    return bool(further_series(league_to_settle(plan, results), plan.settling))
+    return any(further_play(league_to_settle(plan, results), plan.settling))
 
 
 def _news(results: Results, last: Plan, lineup: Lineup) -> Iterator[str]:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from referee.schedule.matches import Fixture, MatchRecord, Reached, Table
 from referee.schedule.opponents import thinned
 from referee.schedule.plan import Plan, Unplayed
+from referee.schedule.tables import Company
 
 
 class History(Protocol):
@@ -97,6 +98,23 @@ def extended(plan: Plan, more: Mapping[int, int], progress: Mapping[int, Reached
     """With this many more series at each of some tables, chosen by their results so far."""
     added = [Fixture(table, series, *progress[table][1:3]) for table, series in more.items()]
     return replace(plan, fixtures=[*plan.fixtures, *added], sequential=True)
+
+
+def widened(plan: Plan, companies: list[Company]) -> Plan:
+    """With these further tables, chosen by the results so far."""
+    first = max([plan.tables_made, *(table.number + 1 for table in plan.tables)])
+    added = [
+        Table(number, number, entries, tuple(plan.lineup[entry] for entry in entries))
+        for number, entries in enumerate(companies, first)
+    ]
+    return replace(
+        plan,
+        tables=[*plan.tables, *added],
+        fixtures=[*plan.fixtures, *(Fixture(table.number, plan.series) for table in added)],
+        tables_made=first + len(added),
+        extra_tables=plan.extra_tables + len(added),
+        sequential=True,
+    )
 
 
 def new_seed(plan: Plan, last: Plan, given: str | None) -> str:

@@ -39,6 +39,8 @@ class RoundSettings(Settings, frozen=True, kw_only=True, dict=True):
     tables_made: int = 0  # in all rounds, if that is more than `tables` shows
     settling: Settling | None = None
     sequential: bool = False  # how long some tables played depended on their results
+    extra_tables: int = 0  # that settling added to this round
+    provisional: list[int] | None = None  # the entries that were when it opened, if not all
     beside: str = ""  # the results file's folder when the paths in the settings were noted
     public: bool = False  # in a copy that `export --public` made
 

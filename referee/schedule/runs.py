@@ -5,7 +5,7 @@ so that a table read during play has whole observations.
 """
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, count, groupby, islice
 
@@ -21,7 +21,7 @@ def runs(plan: Plan, kept: int) -> Iterator[list[MatchRecord]]:
     design = plan.design
     if design.table_by_table and design.shares_deals:
         ordered = _side_by_side(plan, kept)
-    elif design.table_by_table and kept:
+    elif design.table_by_table and (kept or plan.opponents):
         ordered = _by_group(plan, kept)
     else:
         ordered = ([match] for match in plan.matches())
@@ -69,7 +69,9 @@ def _by_group(plan: Plan, kept: int) -> Iterator[list[MatchRecord]]:
                 table = plan.table_numbered[plan.fixtures[place].table]
                 for number, block in enumerate(islice(blocks[place], _BLOCKS), done):
                     run += plan.seatings(table, block, firsts[place] + size * number)
-            if size * size > kept:  # each seating needs its own processes, and they do not all fit
+            if (
+                0 < kept < size * size
+            ):  # each seating needs its own processes, and not all fit
                 run.sort(key=lambda match: match.seating)
             if run:
                 left.append(places)
@@ -80,6 +82,8 @@ def _by_group(plan: Plan, kept: int) -> Iterator[list[MatchRecord]]:
 
 def _together(plan: Plan) -> list[list[int]]:
     """Places in the list of fixtures. Every bot gets on about equally fast."""
+    if plan.opponents and (plan.rules.players > 2 or _is_sparse(plan)):
+        return _least_advanced_first(plan, _GROUP if plan.rules.players == 2 else 1)
     if plan.rules.players > 2:
         return [[place] for place in range(len(plan.fixtures))]
     seated = {entry for table in plan.tables for entry in table.entries}
@@ -91,3 +95,32 @@ def _together(plan: Plan) -> list[list[int]]:
         one, other = low // _GROUP, high // _GROUP
         tiles[(one + other) % groups, one].append((high, low, place))
     return [[place for *_, place in sorted(tiles[key])] for key in sorted(tiles)]
+
+
+def _is_sparse(plan: Plan) -> bool:
+    """Whether two groups would have too few tables between them to be worth a run."""
+    seated = {entry for table in plan.tables for entry in table.entries}
+    return _GROUP * len(plan.fixtures) < len(seated) ** 2
+
+
+def _least_advanced_first(plan: Plan, most: int) -> list[list[int]]:
+    """Each run is some tables of the bot that has got least far, so that it starts only once."""
+    companies = [plan.table_numbered[fixture.table].entries for fixture in plan.fixtures]
+    left: dict[int, set[int]] = defaultdict(set)
+    for place, company in enumerate(companies):
+        for entry in company:
+            left[entry].add(place)
+    done, together = Counter[int](), []
+    queue = sorted((0, entry) for entry in left)
+    while queue:
+        was, entry = heapq.heappop(queue)
+        if was == done[entry]:
+            behind = sorted(left[entry], key=lambda p: (sum(done[e] for e in companies[p]), p))
+            together.append(behind[:most])
+            for place in behind[:most]:
+                for seated in companies[place]:
+                    left[seated].remove(place)
+                    done[seated] += 1
+        if left[entry]:
+            heapq.heappush(queue, (done[entry], entry))
+    return together

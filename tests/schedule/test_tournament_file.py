@@ -61,7 +61,9 @@ def read(tmp_path):
         ('bots = ["sample:dump", {command = "a", wire = "jsn"}]', "did you mean 'json'"),
         ('bots = ["sample:dump", {command = "\'a"}]', "command: no closing quotation"),
         ('bots = ["sample:dump", {name = "a"}]', "command"),
-        ("bots = [" + '"sample:dump",' * 1001 + "]", "limit of 1,000 bots"),
+        ("bots = [" + '"sample:dump",' * 5001 + "]", "limit of 5,000 bots"),
+        (BOTS + "opponents = 3", "opponents"),
+        (BOTS + "opponents = 4\nmax_tables = 500", "cannot be combined with max_tables"),
     ],
     ids=lambda value: str(value).removeprefix(BOTS)[:40],
 )

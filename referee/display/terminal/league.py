@@ -21,7 +21,7 @@ from referee.display.verdicts.phrases import title
 from referee.store.reader import Results
 
 _FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]
-_FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
+_FIELDS += ["best_rank", "worst_rank", "version", "previous_rank", "provisional"]
 _SKIPPED = 5
 _MAKE_ROOM_FOR_LUCK = {"total", "bots\nmet", "hands\nwon", "series\nW-D-L"}
 

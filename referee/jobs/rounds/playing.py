@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from referee.analysis.hands.faults import Incident
 from referee.analysis.judges import judge_of
-from referee.analysis.settling import further_series, league_to_settle
+from referee.analysis.settling import further_play, league_to_settle
 from referee.entries.manifest import Bot
 from referee.entries.references import as_text
 from referee.entries.versions import files, sources
@@ -132,17 +132,21 @@ class _Round:
                 return
 
     def extend(self) -> bool:
-        """Adds series to a round that is settling its first places, if they are needed."""
+        """Adds tables or series to a round that is settling its first places, if it must."""
         if not (asked := self._plan.settling):
             return False
         with open_results(self._context.path) as results:
-            more = further_series(league_to_settle(results.plan, results), asked)
+            companies, more = further_play(league_to_settle(results.plan, results), asked)
             tables = [self._plan.table_numbered[number] for number in more]
             progress = next_round.progress_of(tables, results.matches_at(tables), mixed=True)
-        if more:
+        if companies:
+            self._plan = next_round.widened(self._plan, companies)
+        elif more:
             self._plan = next_round.extended(self._plan, more, progress)
-            self._output.revise(self._plan)
-        return bool(more)
+        else:
+            return False
+        self._output.revise(self._plan)
+        return True
 
     def close(self) -> None:
         self._note(self._changes.last_look())
