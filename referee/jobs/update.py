@@ -28,8 +28,8 @@ from referee.workers.play import Workers
 from referee.workers.pool import Pool
 
 # What can differ in a round with no effect on its matches.
-_NOTES = ("excluded", "turned_away", "skipped", "flags", "added", "dropped", "intake", "name")
-_NOTES += ("opponents",)  # unless `_redrawn`
+_NOTES: tuple[str, ...] = ("excluded", "turned_away", "skipped", "flags", "added", "dropped")
+_NOTES += ("intake", "name", "opponents")  # for the last, see `_redrawn`
 _PATHS = ("source", "base", "references", "beside", "sandbox")
 
 

@@ -69,9 +69,7 @@ def _by_group(plan: Plan, kept: int) -> Iterator[list[MatchRecord]]:
                 table = plan.table_numbered[plan.fixtures[place].table]
                 for number, block in enumerate(islice(blocks[place], _BLOCKS), done):
                     run += plan.seatings(table, block, firsts[place] + size * number)
-            if (
-                0 < kept < size * size
-            ):  # each seating needs its own processes, and not all fit
+            if 0 < kept < size * size:  # each seating needs its own processes, and not all fit
                 run.sort(key=lambda match: match.seating)
             if run:
                 left.append(places)
