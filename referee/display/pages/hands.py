@@ -85,8 +85,9 @@ class Library:
         self._shelve_asked(asked)
         if not league.plan.tables:
             return
-        if len(league.bots) > 2:
-            first, second, *_ = contenders
+        first, second = contenders[0], contenders[:2][-1]
+        never_met = league.plan.estimates and not league.pair(first.entry, second.entry)
+        if len(league.bots) > 2 and not never_met:  # looking would read every match for nothing
             title = f"Swings between {first.bot} and {second.bot}"
             self._shelve_swings(league, title, "these two", {first.entry, second.entry})
         if len(contenders) == len(league.bots):
