@@ -21,7 +21,7 @@ from referee.display.verdicts.phrases import title
 from referee.store.reader import Results
 
 _FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]
-_FIELDS += ["best_rank", "worst_rank", "version", "previous_rank", "provisional"]
+_FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
 _SKIPPED = 5
 _MAKE_ROOM_FOR_LUCK = {"total", "bots\nmet", "hands\nwon", "series\nW-D-L"}
 
@@ -102,7 +102,8 @@ def _rows(findings: Findings) -> list[dict[str, Any]]:
             row |= {"raw_mean": bot.raw_mean, "opponents": bot.opponents}
         if isinstance(findings, GauntletFindings):
             row |= gauntlet.fields(findings.marks[bot.entry])
-        rows.append(row | (findings.luck.of(bot)._asdict() if findings.luck else {}))
+        row |= findings.luck.of(bot)._asdict() if findings.luck else {}
+        rows.append(row | {"provisional": bot.provisional})  # last, since scripts count columns
     return rows
 
 
