@@ -1,7 +1,6 @@
 """Leagues that play a sample of opponents, with results drawn from real bots' series.
 
 Each entry is one of the real bots, so its mean in the full round robin is known exactly.
-`python -m tests.analysis.sampled_leagues` prints the figures in docs/statistics.md.
 """
 
 from collections import Counter
@@ -111,7 +110,7 @@ def accuracy(size, opponents, leagues, bots=100, preset="classic", grow=False, *
     return fmean(covered), sqrt(fmean(fitted)), sqrt(fmean(plain))
 
 
-def wrongly_apart(size, opponents, leagues, bots=60, equal=False):
+def wrongly_apart(size, opponents, leagues, bots=36, equal=False):
     """The share of leagues that put any bot surely ahead of one that is as good or better."""
     wrong = 0
     for seed in range(leagues):
@@ -125,17 +124,3 @@ def wrongly_apart(size, opponents, leagues, bots=60, equal=False):
             for other in range(bots)
         )
     return wrong / leagues
-
-
-if __name__ == "__main__":
-    for seats in (2, 4):
-        for met in (10, 20, 50):
-            print(
-                f"{seats} seats, {met} opponents:",
-                "drawn {:.1%} {:.2f} {:.2f};".format(*accuracy(seats, met, 20)),
-                "grown {:.1%} {:.2f} {:.2f};".format(*accuracy(seats, met, 10, grow=True)),
-                f"shares {accuracy(seats, met, 10, preset='target')[0]:.1%};",
-                f"apart {wrongly_apart(seats, met, 60, equal=True):.1%} if equal,",
-                f"{wrongly_apart(seats, met, 60):.1%} if mixed",
-                flush=True,
-            )

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from operator import mul
 
-_ROUNDS = 12  # of weighing the effects against the noise, at most
+_ROUNDS = 8  # of weighing the effects against the noise, at most
 _STEPS = 200  # of one solution, at most
 _LEAST_PULL, _MOST_PULL = 0.01, 1000.0
 
@@ -93,7 +93,7 @@ class Effects:
     def _solve(self, wanted: list[float], pull: float) -> None:
         """Least squares by conjugate gradients, starting from the last answer."""
         rest = _plus(wanted, -1, self._normal(self.on_others, pull))
-        direction, size, enough = rest, _dot(rest, rest), 1e-10 * _dot(wanted, wanted)
+        direction, size, enough = rest, _dot(rest, rest), 1e-8 * _dot(wanted, wanted)
         for _ in range(_STEPS):
             if size <= enough:
                 return
