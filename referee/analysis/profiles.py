@@ -21,7 +21,7 @@ class Profile:
 
     @property
     def by_seat(self) -> list[float | None]:
-        """The league's `mean`, from each seat alone."""
+        """Its plain mean from each seat alone, with no allowance for its opponents."""
         return [
             points / (series * self._unit) if series else None
             for points, series in zip(self.points, self.series, strict=True)

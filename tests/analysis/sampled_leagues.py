@@ -27,7 +27,6 @@ def played(plan, kinds, random, depth=lambda table: 4):
     """`kinds` has the real bot of each entry. A table's series are one match in each seating."""
     size = plan.rules.players
     for table in plan.tables:
-        # Entries of one kind swap places between series, or the pool's luck would stick to one.
         company = tuple(sorted(kinds[entry] for entry in table.entries))
         entries = tuple(sorted(table.entries, key=kinds.__getitem__))
         drawn = [
@@ -41,6 +40,7 @@ def played(plan, kinds, random, depth=lambda table: 4):
 
 
 def _places(company, random):
+    """Entries of one kind swap places, or the luck in the pool would stick to one of them."""
     return tuple(sorted(range(len(company)), key=lambda n: (company[n], random.random())))
 
 
