@@ -44,11 +44,12 @@ def test_series_sort_by_the_share_won(visit, tmp_path):
 
 
 def test_ranges_sort_by_their_best_rank_and_then_their_worst(visit, tmp_path, monkeypatch):
-    def set_ranges(league):
+    def set_ranges(league, rank=League.rank):
+        rank(league)
         for bot, ends in zip(league.standings, [(1, 2), (2, 2), (1, 4), (3, 4)], strict=True):
             bot.best_rank, bot.worst_rank = ends
 
-    monkeypatch.setattr(League, "_set_rank_ranges", set_ranges)
+    monkeypatch.setattr(League, "rank", set_ranges)
     path = store(tmp_path / "r.db", dict.fromkeys("abcd", 0), resolve("classic", 4, {"hands": 1}))
     ranges = sorted_figures(visit(reported(path)), "Could be", "could be")
     assert ranges == [[1, 2], [1, 4], [2], [3, 4]]
