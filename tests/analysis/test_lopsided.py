@@ -72,7 +72,7 @@ def test_fault_penalties_are_left_out():
             series.faults = [10 * (place == seat) for place in range(2)]
             penalty = plan.limits.fault_penalty
             series.totals[seat] = charged(series.totals[seat], 10, plan.rules, penalty)
-    assert weigh_pairs(plan, summaries) == (10, [])
+    assert weigh_pairs(plan, summaries) == (10, [], 0)
 
 
 @pytest.mark.slow
