@@ -37,6 +37,7 @@ _LOOK_SECONDS = 0.1
 _RETRY_SECONDS = 1
 _STATUS_SECONDS = 2
 _REST = 4  # times as long as a snapshot took, which leaves most of a core to the bots
+_LONG_REST_SECONDS = 4  # past which it rests only as long as it worked, so that ranks come soon
 
 
 def make_pages(path: Path, requests: BinaryIO, replies: BinaryIO) -> None:
@@ -76,7 +77,8 @@ class _Pages:
                 if began >= next_try and (stamp != seen or self._problem):
                     seen, front, next_status = stamp, self._renew(writing), 0.0
                     now = time.monotonic()
-                    next_try = now + max(_REST * (now - began), 0 if front else _RETRY_SECONDS)
+                    rest = max(now - began, min(_REST * (now - began), _LONG_REST_SECONDS))
+                    next_try = now + max(rest, 0 if front else _RETRY_SECONDS)
                 if began >= next_status:
                     self._send(PageStatus(front, self._problem))
                     next_status = began + _STATUS_SECONDS
