@@ -1,0 +1,30 @@
+"""Who on the staff did what."""
+
+import time
+from typing import NamedTuple
+
+from referee.store.inbox.database import InboxDatabase, InboxTable
+
+
+class StaffAction(NamedTuple):
+    at: float
+    by: str
+    what: str
+
+
+class Actions(InboxDatabase):
+    TABLES = (
+        InboxTable(
+            "actions", {"id": "INTEGER PRIMARY KEY", "at": "REAL", "who": "TEXT", "what": "TEXT"}
+        ),
+    )
+
+    def actions(self) -> list[StaffAction]:
+        """Oldest first."""
+        rows = self._read("SELECT at, who, what FROM actions ORDER BY id")
+        return [*map(StaffAction._make, rows)]
+
+    def record_action(self, by: str, what: str) -> None:
+        with self._open(wake=False) as database:
+            adding = "INSERT INTO actions (at, who, what) VALUES (?, ?, ?)"
+            database.execute(adding, (time.time(), by, what))
