@@ -1,0 +1,104 @@
+// The staff's pages: forms that are sent as JSON, and the search of the entries.
+//
+// A `<form data-api="PATH">` is posted to that path under the site's root. Its `data-confirm`, or
+// its button's, is asked first. A field with `data-json` holds JSON, and a time is sent with its
+// zone. Then the form gets an "answered" event, whose `detail` is the answer. Unless that event is
+// cancelled, the page is loaded again and shows the form's `data-done`, or its button's.
+
+const staffPage = byId("staff");
+
+function staffAddress(path) {
+  const address = new URL(staffPage.dataset.root + path.replace(/^\//, ""), location.href);
+  address.searchParams.set("key", staffPage.dataset.key);
+  return address;
+}
+
+function valueOfField(field) {
+  if ("json" in field.dataset) return JSON.parse(field.value);
+  if (field.type === "checkbox") return field.checked;
+  if (field.type === "number") return field.valueAsNumber;
+  if (field.type === "datetime-local") return new Date(field.value).toISOString();
+  return field.value;
+}
+
+function tellInForm(form, text, failed) {
+  const told = form.querySelector("output") ?? form.appendChild(element("output"));
+  told.className = failed ? "failed" : "";
+  told.textContent = text;
+}
+
+async function sendStaffForm(form, button) {
+  const { confirm: question, done = "That is saved." } = { ...form.dataset, ...button?.dataset };
+  if (question && !confirm(question)) return;
+  const isSent = (field) => field.name && (field.type !== "submit" || field === button);
+  const fields = [...form.elements].filter(isSent).map((one) => [one.name, valueOfField(one)]);
+  form.inert = true;
+  try {
+    const reply = await fetch(staffAddress(form.dataset.api), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(Object.fromEntries(fields)),
+    });
+    const answer = await reply.json();
+    tellInForm(form, reply.ok ? "" : answer.error, !reply.ok);
+    const answered = new CustomEvent("answered", { detail: answer, cancelable: true, bubbles: true });
+    if (reply.ok && form.dispatchEvent(answered)) {
+      sessionStorage.setItem("staff done", done);
+      location.reload();
+    }
+  } catch {
+    tellInForm(form, "The site did not answer. Reload the page to see whether this was done.", true);
+  } finally {
+    form.inert = false;
+  }
+}
+
+function showWhatWasDone() {
+  const done = sessionStorage.getItem("staff done");
+  if (!done) return;
+  sessionStorage.removeItem("staff done");
+  const notice = filled(element("p", "notice done padded"), { role: "status" }, [done]);
+  staffPage.append(notice);
+  setTimeout(() => notice.remove(), 6000);
+}
+
+/** The search box and the choice of group lie outside the parts, so they outlast a renewal. */
+function searchEntries() {
+  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const words = folded(byId("entry-search").value).split(/\s+/);
+  const group = location.hash.slice(1);
+  const rows = [...document.querySelectorAll("#entry-list tbody tr")];
+  for (const row of rows) {
+    const [text, groups] = [folded(row.dataset.words), ["", ...row.dataset.groups.split(" ")]];
+    row.hidden = !groups.includes(group) || !words.every((word) => text.includes(word));
+  }
+  for (const link of document.querySelectorAll(".counts a")) {
+    link.ariaCurrent = link.hash.slice(1) === group ? "true" : null;
+  }
+  const shown = rows.filter((row) => !row.hidden).length;
+  byId("entries-found").textContent = shown < rows.length ? `${shown} of ${rows.length} shown` : "";
+}
+
+if (staffPage) {
+  addEventListener("submit", (event) => {
+    if (!event.target.dataset.api) return;
+    event.preventDefault();
+    sendStaffForm(event.target, event.submitter);
+  });
+  for (const zone of document.querySelectorAll(".zone")) {
+    zone.textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
+  showWhatWasDone();
+}
+if (byId("entry-search")) {
+  byId("entry-search").addEventListener("input", searchEntries);
+  for (const id of ["entry-list", "entry-counts"]) byId(id).addEventListener("renewed", searchEntries);
+  addEventListener("click", (event) => {
+    const link = event.target.closest(".counts a");
+    if (!link) return;
+    event.preventDefault();
+    history.replaceState(null, "", link.href);
+    searchEntries();
+  });
+  onAddress(searchEntries);
+}
