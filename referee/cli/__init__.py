@@ -12,6 +12,7 @@ from referee import __version__
 from referee.cli import (
     auditing,
     authoring,
+    inviting,
     playing,
     reading,
     reviewing,
@@ -27,6 +28,7 @@ _COMMANDS = [
     *playing.COMMANDS,
     *reading.COMMANDS,
     *serving.COMMANDS,
+    inviting.invite,
     auditing.audit,
     reviewing.review,
     tuning.tune,

@@ -27,8 +27,8 @@ _DEAD_LINK = (
 
 @dataclass(frozen=True)
 class AccessRule(Generic[Who]):
-    role: Literal["anyone", "entrant"]
-    proof: Literal["none", "link", "bearer", "cookie", "form"]
+    role: Literal["anyone", "entrant", "staff", "invited"]  # the last is either of those two
+    proof: Literal["none", "link", "bearer", "cookie", "form", "any"]
     identify: Callable[[Site, Request], Awaitable[Who]]  # or it raises an `HTTPException`
 
 
@@ -61,12 +61,17 @@ class Endpoints(list[Endpoint]):
 
 
 class Caller(NamedTuple):
-    """An entrant who has shown a token or a session that works."""
+    """An entrant or one of the staff, who has shown a token or a session that works."""
 
-    name: str
-    link: str  # which of the entry's links they came by
+    name: str  # the entry's, or the staff member's
+    link: str  # which link they came by
     url: str  # the site's public address
     form_key: str = ""  # a session's own forms carry it, and another site cannot know it
+    person: str = ""  # their id, if they are on the roster
+    staff: bool = False
+
+
+_Identify = Callable[[Site, Request], Awaitable[Caller]]
 
 
 async def sign_in(site: Site, request: Request, caller: Caller) -> dict[str, str]:
@@ -137,12 +142,34 @@ async def _by_form(site: Site, request: Request) -> Caller:
     return caller
 
 
+async def _by_any(site: Site, request: Request) -> Caller:
+    # A proxy that asks for a password sends an Authorization header of another kind.
+    if request.headers.get("authorization", "").lower().startswith("bearer"):
+        return await _by_bearer(site, request)
+    return await (_by_cookie if request.method in ("GET", "HEAD") else _by_form)(site, request)
+
+
+def _only(role: Literal["entrant", "staff"], identify: _Identify) -> _Identify:
+    async def check(site: Site, request: Request) -> Caller:
+        caller = await identify(site, request)
+        if caller.staff and role == "entrant":
+            raise HTTPException(403, "This is for entrants, and your link is a staff link.")
+        if role == "staff" and not caller.staff:
+            raise HTTPException(403, "This is for the staff, and your link is an entrant's.")
+        return caller
+
+    return check
+
+
 ANYONE = AccessRule("anyone", "none", _anyone)
-ENTRANT_BY_LINK = AccessRule("entrant", "link", _by_link)
-ENTRANT_BY_BEARER = AccessRule("entrant", "bearer", _by_bearer)
-UPLOADER_BY_BEARER = AccessRule("entrant", "bearer", _uploader_by_bearer)
-ENTRANT_BY_COOKIE = AccessRule("entrant", "cookie", _by_cookie)
-ENTRANT_BY_FORM = AccessRule("entrant", "form", _by_form)
+STAFF = AccessRule("staff", "any", _only("staff", _by_any))
+INVITED = AccessRule("invited", "any", _by_any)
+INVITED_BY_LINK = AccessRule("invited", "link", _by_link)
+INVITED_BY_FORM = AccessRule("invited", "form", _by_form)
+ENTRANT_BY_BEARER = AccessRule("entrant", "bearer", _only("entrant", _by_bearer))
+UPLOADER_BY_BEARER = AccessRule("entrant", "bearer", _only("entrant", _uploader_by_bearer))
+ENTRANT_BY_COOKIE = AccessRule("entrant", "cookie", _only("entrant", _by_cookie))
+ENTRANT_BY_FORM = AccessRule("entrant", "form", _only("entrant", _by_form))
 
 
 async def _holder(site: Site, request: Request, token: str) -> Caller | None:
@@ -155,7 +182,8 @@ async def _holder(site: Site, request: Request, token: str) -> Caller | None:
 
 def _caller(site: Site, request: Request, found: Invitation) -> Caller:
     asked = f"{cookies.scheme(request)}://{cookies.host(request)}"
-    return Caller(found.name, found.link, site.inbox.public_url() or found.url or asked)
+    url = site.inbox.public_url() or found.url or asked
+    return Caller(found.name, found.link, url, "", found.person, found.staff)
 
 
 def _end_sessions(site: Site, request: Request) -> str | None:

@@ -64,6 +64,18 @@ def invite(path: Path, given: Sequence[str], url: str | None) -> Invited:
     return Invited(inbox.invite(dict.fromkeys(names), url), url, _notices(names))
 
 
+def invite_staff(path: Path, given: Sequence[str], url: str | None) -> Invited:
+    with open_results(path) as results:
+        require_league(results)
+        inbox = Inbox(results)
+    known = inbox.staff_names()
+    names = [_spelt(name, known) or name for name in map(_tidied, given)]
+    inbox.prepare()
+    if url is not None:
+        inbox.store_settings(url=url.rstrip("/"))
+    return Invited(inbox.invite_staff(names), inbox.public_url(), [])
+
+
 def _notices(names: list[str]) -> list[str]:
     notices = []
     for name, times in Counter(names).items():

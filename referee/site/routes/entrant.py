@@ -14,13 +14,14 @@ from referee.site.state import Site
 routes = Endpoints()
 
 
-@routes.add("GET", "/join/{token}", access.ENTRANT_BY_LINK)
+@routes.add("GET", "/join/{token}", access.INVITED_BY_LINK)
 async def join(site: Site, request: Request, caller: Caller) -> Response:
     """The token leaves the address at once, for a session whose cookie no script can read."""
-    return RedirectResponse("../me", 303, await access.sign_in(site, request, caller))
+    page = "../staff" if caller.staff else "../me"
+    return RedirectResponse(page, 303, await access.sign_in(site, request, caller))
 
 
-@routes.add("POST", "/sign-out", access.ENTRANT_BY_FORM)
+@routes.add("POST", "/sign-out", access.INVITED_BY_FORM)
 async def sign_out(site: Site, request: Request, caller: Caller) -> Response:
     return RedirectResponse("./", 303, await access.sign_out(site, request))
 
