@@ -14,6 +14,7 @@ from referee.analysis.hands.faults import FaultTally, Incident
 from referee.analysis.hands.replay import Replay, replay
 from referee.analysis.secrecy import DealsInUse
 from referee.entries.manifest import Excluded
+from referee.game.faults import Fault
 from referee.schedule.matches import MatchRecord
 from referee.store.public import public_fault, public_refusals
 from referee.store.reader import Results
@@ -146,6 +147,28 @@ class Gate:
             for name, (kinds, shown) in self._tallies[role, examples].items()
             if entry is None or name == results.names[entry]
         }
+
+    def faults_after(self, last: int, most: int) -> dict[str, list[Fault]]:
+        """For each entrant's eyes, the first fault of each sort that their playing version has
+        made since a cutoff. They come with no hand and no count, which would tell of later play.
+        """
+        results = self._results
+        found: dict[str, dict[tuple[str, str | None], Fault]] = {}
+        for number in results.faulty_matches_after(last):
+            if self.why_hidden(match := results.match(number)):
+                continue
+            for one in results.faults(number):
+                entry, fault = match.entries[one.seat], one.fault
+                if (
+                    fault.kind != "out"
+                    and results.plan.lineup.get(entry) == match.versions[one.seat]
+                ):
+                    quoted = self.for_entrant(entry).quotes(entry, match)
+                    own = found.setdefault(results.names[entry], {})
+                    own.setdefault(
+                        (fault.kind, fault.advice), fault if quoted else public_fault(fault)
+                    )
+        return {name: [*own.values()][:most] for name, own in found.items()}
 
     def refusals(self, refused: list[Excluded]) -> list[Excluded]:
         """The start-up check shows a bot none of the league's deals."""

@@ -1,7 +1,7 @@
 """A table of some of a league's bots, ranked as if they alone had entered."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import comb
 
 from msgspec.structs import replace
@@ -38,6 +38,22 @@ def narrow(results: Results, only: Sequence[str], without: Sequence[str]) -> Non
         results.plan = alone
     else:
         raise BadInput(f"no table of {plan.rules.players} was played among those bots alone")
+
+
+def take_out(results: Results, names: Collection[str]) -> None:
+    """Leaves a league as the round that drops these entries will, even if that leaves no table."""
+    plan = results.plan
+    if not names or not isinstance(plan.design, RoundRobin):
+        return
+    kept = {entry for entry in plan.lineup if results.names[entry] not in names}
+    if len(kept) < len(plan.lineup):
+        plan = replace(_at_tables_of(plan, kept), settling=None)
+    results.plan = replace(
+        plan,
+        dropped=sorted({*plan.dropped, *names}),
+        excluded=[one for one in plan.excluded if one.bot not in names],
+        turned_away=[one for one in plan.turned_away if one.bot not in names],
+    )
 
 
 def _estimated(plan: Plan, kept: set[int], barred: set[int]) -> Plan:

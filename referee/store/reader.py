@@ -113,6 +113,15 @@ class Results(ScheduleReader):
         faulty = set(self._ids("SELECT DISTINCT match FROM faults"))
         return sorted(faulty and faulty.intersection(self.match_ids() if ever else self.counted()))
 
+    def faulty_matches_after(self, last: int) -> list[int]:
+        """Those that finished after a cutoff's last, in that order, whether they count or not."""
+        return self._ids(
+            "SELECT id FROM matches WHERE finished > ? AND finished <= ?"
+            " AND EXISTS (SELECT 1 FROM faults WHERE match = id) ORDER BY finished",
+            last,
+            self._last,
+        )
+
     def strays(self) -> list[int]:
         """Matches that have hands and no summary."""
         return self._ids("SELECT DISTINCT match FROM hands EXCEPT SELECT id FROM matches")
@@ -160,7 +169,11 @@ class Results(ScheduleReader):
         if len(parts) != 3 or not all(part.isdecimal() and len(part) < 18 for part in parts):
             raise BadInput(f"{text!r:.60} is not a hand's id: write match.series.number, as 0.0.0")
         wanted = HandId(*map(int, parts))
-        if self._rows("SELECT 1 FROM hands WHERE (match, series, number) = (?, ?, ?)", *wanted):
+        query = (
+            "SELECT 1 FROM hands JOIN matches ON id = match"
+            " WHERE (match, series, number) = (?, ?, ?) AND +finished <= ?"
+        )
+        if self._rows(query, *wanted, self._last):
             return wanted
         problem = f"{self.path}: there is no hand {wanted}"
         if rows := self.hands(wanted.match):

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import asdict
@@ -19,6 +19,7 @@ from referee.errors import BadInput
 from referee.schedule.matches import Fixture, MatchRecord, Table
 from referee.schedule.plan import Plan, RoundSettings, Unplayed
 from referee.store.connection import Damaged, patiently
+from referee.store.cutoff import Cutoff, PendingFixture
 from referee.store.round_rows import Round
 from referee.store.schema import as_json
 
@@ -39,16 +40,6 @@ class Stint(msgspec.Struct, array_like=True):
     started: str
 
 
-class _Pending(NamedTuple):
-    """A fixture with matches still to be played."""
-
-    round: int
-    table: int
-    first_block: int
-    blocks: int
-    unplayed: int
-
-
 class ScheduleReader:
     """`round` and `plan` are at first the latest."""
 
@@ -64,7 +55,7 @@ class ScheduleReader:
             "SELECT round, table_number, first_block, blocks, unplayed FROM fixtures"
             " INDEXED BY to_play WHERE unplayed > 0"
         )
-        self._pending = msgspec.convert(rows, list[_Pending])
+        self._pending = msgspec.convert(rows, list[PendingFixture])
         self._settings: dict[int, RoundSettings] = {}
         self.names = msgspec.convert(dict(self._rows("SELECT * FROM entries")), dict[int, str])
         self.round = self._latest = self.rounds[max(self.rounds)]
@@ -103,6 +94,39 @@ class ScheduleReader:
         query = "SELECT 1 FROM fixtures WHERE round <= ?1 AND dropped_in > ?1 LIMIT 1"
         lacking = any(one.round <= number for one in self._pending) or self._rows(query, number)
         self.complete = bool(self.round.complete) and not lacking
+
+    def cutoff(self) -> Cutoff:
+        """The moment at which the file was opened."""
+        plan = self._latest_plan
+        return Cutoff(
+            round=plan.round,
+            last=self._last,
+            unfinished=[one for one in self.rounds.values() if not one.complete],
+            pending=self._pending,
+            settings=self.settings_of(plan.round),
+            fixtures=len(plan.fixtures),
+            last_table=max(plan.table_numbered, default=-1),
+        )
+
+    def cut_at(self, cutoff: Cutoff) -> None:
+        """Forgets all that came later, unlike `go_back_to`. Call it before reading anything."""
+        number = cutoff.round
+        if number not in self.rounds:
+            raise BadInput(f"{self.path}: it is frozen in round {number}, which it does not have")
+        self.rounds = {n: one for n, one in self.rounds.items() if n <= number}
+        self.rounds |= {one.number: one for one in cutoff.unfinished}
+        self._last, self._pending = cutoff.last, cutoff.pending
+        self._settings[number] = cutoff.settings
+        entered = self._ids("SELECT DISTINCT entry FROM lineups WHERE first_round <= ?", number)
+        self.names = {entry: self.names[entry] for entry in sorted(entered)}
+        plan = self._read_plan(number)
+        tables = [table for table in plan.tables if table.number <= cutoff.last_table]
+        plan = msgspec.structs.replace(
+            plan, tables=tables, fixtures=plan.fixtures[: cutoff.fixtures]
+        )
+        self.round = self._latest = self.rounds[number]
+        self.plan = self._latest_plan = plan
+        self.complete = bool(self.round.complete) and not self._pending
 
     def settings_of(self, number: int) -> RoundSettings:
         """Each round has its own rules, limits and seed."""

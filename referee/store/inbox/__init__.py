@@ -5,6 +5,7 @@ change wakes a running site, whichever process makes it.
 """
 
 from referee.store.inbox.actions import Actions
+from referee.store.inbox.freeze import StoredFreeze
 from referee.store.inbox.links import Invitation, Links
 from referee.store.inbox.people import People
 from referee.store.inbox.sessions import StoredSessions
@@ -15,5 +16,7 @@ from referee.store.inbox.submissions import Submission, Submissions
 __all__ = ["Inbox", "Invitation", "Submission"]
 
 
-class Inbox(Actions, Statuses, Links, People, StoredSessions, StoredSettings, Submissions):
+class Inbox(
+    Actions, Statuses, Links, People, StoredFreeze, StoredSessions, StoredSettings, Submissions
+):
     """Each base is one job, with tables of its own."""
