@@ -11,7 +11,7 @@ from typing import Any
 from referee.display import text
 from referee.display.text import WIDTH, columns, paragraph, plain
 
-_LEAST_NAME = 8
+_LEAST_NAME = 6
 
 
 @dataclass
