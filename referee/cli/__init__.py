@@ -12,6 +12,7 @@ from referee import __version__
 from referee.cli import (
     auditing,
     authoring,
+    backing_up,
     inviting,
     playing,
     reading,
@@ -30,6 +31,7 @@ _COMMANDS = [
     *serving.COMMANDS,
     inviting.invite,
     auditing.audit,
+    backing_up.backup,
     reviewing.review,
     tuning.tune,
     updating.update,
@@ -38,7 +40,7 @@ _GROUPS = {
     "To write a bot": ["new", "check", "rules", "play"],
     "To make it better": ["duel", "gauntlet", "tune", "review", "logs"],
     "To run a league": ["run", "update", "resume", "feedback", "audit", "serve", "invite"],
-    "To read results": ["table", "report", "replay", "verify", "export"],
+    "To read results": ["table", "report", "replay", "verify", "export", "backup"],
 }
 
 

@@ -127,6 +127,18 @@ def discard_unused(bots: Iterable[Bot], results: Path) -> None:
         folder.parent.rmdir()
 
 
+def finished(bots: Iterable[Bot], results: Path) -> list[tuple[Path, Path]]:
+    """The copies that no build is writing, each after the marker that an archive's must have."""
+    playing = {_key(bot) for bot in bots if bot.kind != "archive"}
+    every = [(copy / _ADMITTED, copy) for copy in sorted(_folder(results).glob("*"))]
+    return [(marker, copy) for marker, copy in every if copy.name in playing or marker.exists()]
+
+
+def unsettled_paths(results: Path) -> list[Path]:
+    """What a backup may not take as it finds it."""
+    return [_folder(results), _holds(results) / _LOCK]
+
+
 def _folder(results: Path) -> Path:
     return files.private_folder(results) / "copies"
 
