@@ -7,28 +7,52 @@ import click
 
 from referee.cli import options
 from referee.cli.signals import stop_cleanly
+from referee.errors import BadInput
 
 
-@click.command(short_help="Write a working bot to start from.")
+@click.command(short_help="Write a working bot to start from, or a contest to host.")
 @click.argument("folder", type=options.PATH)
 @click.option(
     "--language",
     metavar="LANGUAGE",
-    default="python",
-    show_default=True,
-    help="python, javascript, c, rust, go or java.",
+    help="python, javascript, c, rust, go or java.  [default: python]",
 )
-def new(folder: Path, language: str) -> None:
+@click.option("--contest", is_flag=True, help="Write the files for hosting a contest instead.")
+def new(folder: Path, language: str | None, contest: bool) -> None:
     """Writes a bot that plays like sample:keeper into a new or empty folder."""
     from referee.display.text import command, plain
     from referee.entries import kits
 
-    kit = kits.find(language)
+    if contest:
+        if language is not None:
+            raise BadInput("--language is for a bot, and a contest takes bots in any language")
+        _new_contest(folder)
+        return
+    kit = kits.find("python" if language is None else language)
     kit.copy_to(folder)
     for advice in kit.missing():
         print(f"referee: warning: {advice}", file=sys.stderr)
     print(f"Wrote a bot. Its play is in {plain(folder / kit.strategy)}. Next:")
     print(f"  {command('check', kits.reference_to(folder))}")
+
+
+def _new_contest(folder: Path) -> None:
+    from referee.display.text import command, plain
+    from referee.site import contest_folder as files
+
+    files.write(folder)
+    tournament = folder / files.TOURNAMENT
+    print(f"Wrote a contest in {plain(folder)}:")
+    print(f"  {files.TOURNAMENT:17}its name, rules and baselines")
+    print(f"  {files.ROSTER:17}an example, to replace with your own list of people")
+    print(f"  {files.UNIT:17}for systemd, to keep the site running on a server")
+    print(f"  {files.NGINX:17}for nginx, to put TLS in front of it")
+    print(f"Look through {files.TOURNAMENT}, and then open the site:")
+    print(f"  {command('serve', tournament, '--submissions')}")
+    print("Then import your roster on the staff page, or in another terminal:")
+    print(
+        f"  {command('invite', tournament.with_suffix('.db'), '--roster', folder / files.ROSTER)}"
+    )
 
 
 @click.command(short_help="Test that a bot follows the protocol.")

@@ -15,7 +15,13 @@ _PORT = 8000
 
 
 @click.command(short_help="Serve a league as a site, and take entrants' uploads.")
-@options.results
+@click.argument("path", metavar="(RESULTS | FILE.toml)", type=options.PATH)
+@click.option(
+    "--out",
+    type=options.new_file,
+    metavar="RESULTS",
+    help="A tournament file's results.  [default: FILE.db beside it]",
+)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen at.")
 @click.option(
     "--port",
@@ -47,6 +53,7 @@ _PORT = 8000
 @options.jobs
 def serve(
     path: Path,
+    out: Path | None,
     host: str,
     port: int,
     submissions: bool,
@@ -55,12 +62,15 @@ def serve(
     uploads_an_hour: int,
     jobs: int | None,
 ) -> None:
-    """Shows the live table, every entry and every hand. Without --submissions it runs no bot and
-    writes nothing.
+    """Shows the live standings, every entry and every hand. Given a tournament file, it creates
+    the results if they are not there, and plays round 1. Apart from that, it runs no bot and writes
+    nothing without --submissions.
 
     \b
+    referee serve cs101/contest.toml --submissions
     referee serve autumn.db --submissions
     """
+    from referee.schedule.tournament_file import is_tournament_file
     from referee.site import server
     from referee.site.terms import Terms
     from referee.site.times import read_deadline
@@ -72,11 +82,43 @@ def serve(
     except BadInput as error:
         raise BadInput(f"--until: {error}") from None
     terms = Terms(upload_mb, uploads_an_hour, deadline) if submissions else None
-    server.serve(path, host, port, terms, jobs, until_given=until is not None)
+    if from_file := is_tournament_file(str(path)):
+        source, path = path, out or path.with_suffix(".db")
+        _create_if_missing(source, path, jobs, submissions)
+    elif out:
+        raise BadInput(f"--out goes with a tournament file, and {path} is not one")
+    server.serve(path, host, port, terms, jobs, until is not None, first_round=from_file)
+
+
+def _create_if_missing(source: Path, path: Path, jobs: int | None, submissions: bool) -> None:
+    from referee.display.terminal.progress import Progress
+    from referee.jobs.context import Context
+    from referee.jobs.rounds.playing import located
+    from referee.jobs.run import start
+    from referee.schedule.tournament_file import read_draft
+    from referee.store.reader import open_results
+
+    if os.path.lexists(path):
+        with open_results(path) as results:
+            own = located(results.plan, path).source
+        if not own or Path(own) != source.resolve():
+            Progress().notice(f"{path} was not made from {source}, so that file has no effect.")
+        return
+    draft = read_draft(source, {}, may_wait=True)
+    if submissions and not draft.settings.sandbox:
+        raise BadInput(
+            f"{source}: --submissions runs strangers' code, so the league must be sandboxed; "
+            "add `sandbox = true` at the top of the file"
+        )
+    if submissions and draft.settings.sandbox:
+        draft.settings.sandbox.require()
+    stop_cleanly()
+    with Progress(path) as progress:
+        start(Context(path, progress, jobs), draft, for_a_site=True)
 
 
 @click.command("serve-child", hidden=True)
-@click.argument("task", type=click.Choice(["pages", "check", "play"]))
+@click.argument("task", type=click.Choice(["pages", "check", "play", "resume"]))
 @options.results
 @click.option("--upload", type=int, default=0)
 @options.jobs
@@ -92,6 +134,7 @@ def serve_child(task: str, path: Path, upload: int, jobs: int | None) -> None:
         return
     from referee.display.terminal.progress import Progress
     from referee.jobs.context import Context
+    from referee.jobs.resume import resume
     from referee.site.checker import check_upload
     from referee.site.player import keep_playing
 
@@ -106,7 +149,12 @@ def serve_child(task: str, path: Path, upload: int, jobs: int | None) -> None:
     stop_cleanly()
     context = Context(path, StopsWithServer(path), jobs)
     try:
-        keep_playing(context) if task == "play" else check_upload(context, upload)
+        if task == "check":
+            check_upload(context, upload)
+        elif task == "play":
+            keep_playing(context)
+        else:
+            resume(context, allow_changed=False)
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -33,6 +33,10 @@ class Entries(NamedTuple):
     needs_uploads: bool = False  # whether that option would have let more in
     origins: tuple[tuple[str, int], ...] = ()  # each name, with the place of its reference
 
+    def from_first(self, references: int) -> list[str]:
+        """The names that the first so many references led to."""
+        return [name for name, place in self.origins if place < references]
+
     @property
     def notices(self) -> list[str]:
         plain = (globs.NOT_A_BOT, globs.NEEDS_UPLOADS)
@@ -58,12 +62,15 @@ def find_bots(
     intake: Intake = Intake(),  # noqa: B008
     known: Sequence[Bot] = (),
     failed: Callable[[Reference, BadInput], Excluded | None] = _refuse,
+    baselines: int = 0,
 ) -> Entries:
     """`base` is the folder that paths are relative to, and `where` starts each message.
 
     In a league that goes on, the bots that are `known` keep their names, and `failed` says what
-    becomes of a reference that cannot be used.
+    becomes of a reference that cannot be used. The first so many references are `baselines`.
     """
+    keys = [f"baselines[{place}]" for place in range(baselines)]
+    keys += [f"bots[{place}]" for place in range(len(references) - baselines)]
     too_many = f"{where}bots: more than the limit of {MAX_BOTS:,} bots"
     wanted: list[tuple[Bot | Excluded | Path, int]] = []
     settings: dict[int, str] = {}  # what follows the `@`, by the place of its reference
@@ -72,7 +79,7 @@ def find_bots(
             params.split(reference, base) if isinstance(reference, str) else (reference, "")
         )
         try:
-            key = where and f"{where}bots[{place}]"
+            key = where and where + keys[place]
             found = _expand(plain, settings[place], base, key, intake)
             wanted += [(one, place) for one in found]
         except BadInput as error:
@@ -92,7 +99,7 @@ def find_bots(
         else _Find(one, False, place)
         for one, place in wanted
     ]
-    finds = _set_matches(finds, settings, where, lenient=bool(known))
+    finds = _set_matches(finds, settings, where, keys, lenient=bool(known))
     needs_uploads = not intake.uploads and any(map(_needs_uploads, paths))
     entries, renamed = Entries([], [], set(), skipped, (), needs_uploads), []
     origins, known_names = [], {bot.name for bot in known}
@@ -100,7 +107,7 @@ def find_bots(
         origins.append((name, find.place))
         if name != find.name and name not in known_names:
             given = references[find.place]
-            which = given if isinstance(given, str) else f"bots[{find.place}]"
+            which = given if isinstance(given, str) else keys[find.place]
             which = f"{find.name} of {which}" if find.matched else which
             renamed.append(as_text(f"The name {find.name} is taken, so {which} is {name}."))
         if find.matched:
@@ -125,7 +132,7 @@ class _Find(NamedTuple):
 
 
 def _set_matches(
-    finds: list[_Find], settings: dict[int, str], where: str, *, lenient: bool
+    finds: list[_Find], settings: dict[int, str], where: str, keys: list[str], *, lenient: bool
 ) -> list[_Find]:
     """A match that cannot take its glob's settings is excluded. If none can, they are mistyped."""
     done, taken, refused = [], set(), dict[int, BadInput]()
@@ -141,7 +148,7 @@ def _set_matches(
         done.append(find)
     for place, problem in refused.items():
         if place not in taken and not lenient:
-            raise BadInput(f"{where}bots[{place}]: {problem}" if where else str(problem))
+            raise BadInput(f"{where}{keys[place]}: {problem}" if where else str(problem))
     return done
 
 

@@ -20,11 +20,12 @@ from referee.store import files, writer
 from referee.workers.pool import Pool
 
 
-def start(context: Context, draft: Draft) -> None:
+def start(context: Context, draft: Draft, *, for_a_site: bool = False) -> None:
+    """A site plays the round itself while it serves, and may open with too few bots for a table."""
     files.check_unused(context.path)
     beside = as_text(context.path.resolve().parent)
     with _leaving_nothing_on_failure(context), context.pool() as pool:
-        admitted, excluded = first_lineup(context, draft, pool)
+        admitted, excluded = first_lineup(context, draft, pool, may_wait=for_a_site)
         bots = [one.bot for one in admitted]
         own = {one.bot.name: one for one in admitted}
         numbers = {bot.name: entry for entry, bot in enumerate(bots)}
@@ -42,11 +43,12 @@ def start(context: Context, draft: Draft) -> None:
                 )
                 copies.discard_unused(bots, context.path)
                 with writer.open_writer(context.path, context.watcher.notice) as output:
-                    play_round(context, output, workers, dict(enumerate(bots)))
+                    if not (for_a_site and plan.tables):
+                        play_round(context, output, workers, dict(enumerate(bots)))
 
 
 def first_lineup(
-    context: Context, draft: Draft, pool: Pool
+    context: Context, draft: Draft, pool: Pool, *, may_wait: bool = False
 ) -> tuple[list[Admission], list[Excluded]]:
     """Those that can play and those that cannot, unless too few are left."""
     settings, entries = draft.settings, draft.entries
@@ -64,7 +66,7 @@ def first_lineup(
         raise Stopped(f"--strict: stopped, since {excluded[0].bot} was excluded")
     if excluded and (why := draft.design.cannot_do_without(excluded[0].bot)):
         raise BadInput(why)
-    if len(bots) < (size := settings.rules.players):
+    if len(bots) < (size := settings.rules.players) and not may_wait:
         raise BadInput(f"too few bots: a table needs {size}, and {len(bots)} can play")
     return bots, excluded
 

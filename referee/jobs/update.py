@@ -30,6 +30,7 @@ from referee.workers.pool import Pool
 # What can differ in a round with no effect on its matches.
 _NOTES: tuple[str, ...] = ("excluded", "turned_away", "skipped", "flags", "added", "dropped")
 _NOTES += ("intake", "name", "opponents")  # for the last, see `_redrawn`
+_NOTES += ("about", "baselines", "baseline_references")
 _PATHS = ("source", "base", "references", "beside", "sandbox")
 
 
@@ -177,7 +178,7 @@ def _survey(context: Context, results: Results, request: Request) -> tuple[Plan,
 
 def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, request: Request) -> Plan:
     numbers, size = lineup.numbers, now.settings.rules.players
-    if len(numbers) < size:
+    if len(numbers) < size and last.tables and not request.unattended:
         raise BadInput(f"too few bots: a table needs {size}, and {len(numbers)} can play")
     number, fresh = last.round + 1, request.fresh
     settling = request.settling(now.settings)

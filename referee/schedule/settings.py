@@ -33,3 +33,6 @@ class Settings(Struct, frozen=True, kw_only=True):
     flags: dict[str, Any] | None = None  # that win over the file; format 1 has none
     added: list[str] = []  # more references, from `update`
     dropped: list[str] = []  # names
+    about: str = ""  # plain text for the site's front page
+    baseline_references: int = 0  # how many of `references`, from the first, are baselines
+    baselines: list[str] = []  # the names that those led to

@@ -31,6 +31,8 @@ SERIES_PER_MATCH = 10
 
 class _File(Struct):
     bots: list[Reference]
+    baselines: list[Reference] = []
+    about: Annotated[str, Meta(max_length=4000)] = ""
     name: Annotated[str, Meta(max_length=200)] | None = None
     seed: int | str | None = None
     table_size: int | None = None
@@ -62,13 +64,20 @@ def is_tournament_file(argument: str) -> bool:
     return argument.lower().endswith(".toml") and Path(argument).name.lower() != "bot.toml"
 
 
-def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
-    """`flags` are keys of the file, and `preset`. Those that are not None win over the file."""
-    settings, references, _ = read_settings(source, flags)
+def read_draft(source: Path | None, flags: dict[str, Any], *, may_wait: bool = False) -> Draft:
+    """`flags` are keys of the file, and `preset`. Those that are not None win over the file.
+
+    A league that `may_wait` for its entries needs none to start with.
+    """
+    settings, references, _ = read_settings(source, flags, may_wait=may_wait)
     prefix, size = f"{source}: " if source else "", settings.rules.players
     base, confined = source.parent if source else Path(), settings.sandbox is not None
-    entries = find_bots(references, base, prefix, confined=confined, intake=settings.intake)
-    if (found := len(entries.bots) + len(entries.excluded)) < size:
+    first = settings.baseline_references
+    entries = find_bots(
+        references, base, prefix, confined=confined, intake=settings.intake, baselines=first
+    )
+    settings = replace(settings, baselines=entries.from_first(first))
+    if (found := len(entries.bots) + len(entries.excluded)) < size and not may_wait:
         raise BadInput(f"{prefix}too few bots: {found} for a table of {size}")
     names = [bot.name for bot in entries.bots]
     check_size(settings, len(names), str(source or "the command line"))
@@ -76,14 +85,16 @@ def read_draft(source: Path | None, flags: dict[str, Any]) -> Draft:
 
 
 def read_settings(
-    source: Path | None, flags: dict[str, Any], base: Path = Path()
+    source: Path | None, flags: dict[str, Any], base: Path = Path(), *, may_wait: bool = False
 ) -> tuple[Settings, list[Reference], str | None]:
     """With its references, and its seed if one was set. `base` serves when there is no file."""
     where = str(source or "the command line")
     table = lower_keys(read_toml(source), where) if source else {}
     given = {key: value for key, value in flags.items() if value is not None}
     preset = given.pop("preset", None)
-    file = _convert(table | given, where)
+    optional: dict[str, Any] = {"bots": []} if may_wait or "baselines" in table else {}
+    file = _convert(optional | table | given, where)
+    references = [*file.baselines, *file.bots]
     if file.opponents and "max_tables" in table:
         raise BadInput(f"{where}: opponents cannot be combined with max_tables: take one out")
     base = source.parent if source else base
@@ -116,12 +127,14 @@ def read_settings(
         reuse=file.reuse,
         sandbox=sandbox,
         source=as_text(source.resolve()) if source else "",
-        references=file.bots,
+        references=references,
+        baseline_references=len(file.baselines),
+        about=file.about.strip(),
         base=as_text(base.resolve()),
         intake=intake,
         flags={key: value for key, value in given.items() if value is not None},
     )
-    return settings, file.bots, seed
+    return settings, references, seed
 
 
 def read_rules(given: str, table_size: int | None) -> tuple[Rules, Limits]:

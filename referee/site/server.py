@@ -13,10 +13,11 @@ import trio
 
 from referee.display.pages.paths import PathHider
 from referee.display.pages.templating import templates
-from referee.display.text import plain
+from referee.display.text import command, plain
 from referee.errors import BadInput
 from referee.extras import from_extra
 from referee.host.event_loop import run_async
+from referee.site import people
 from referee.site.background import Background
 from referee.site.checker import require_sandboxed
 from referee.site.pages.client import PageClient
@@ -35,6 +36,7 @@ with from_extra("serve", "serve needs Starlette and Hypercorn"):
     from referee.site.routes.application import application
     from referee.site.state import Site
 
+_FIRST_STAFF = "organiser"
 _IN_CLEAR = "Tokens and uploads cross the network in clear. Put a proxy with TLS in front."
 
 
@@ -45,10 +47,13 @@ def serve(
     terms: Terms | None,
     jobs: int | None,
     until_given: bool = False,
+    first_round: bool = False,
 ) -> None:
+    """With `first_round`, even a site that takes no uploads plays what round 1 lacks."""
     with ExitStack() as stack:
         with open_results(path) as results:
             inbox, environment = Inbox(results), templates(results, PathHider(results), site=True)
+            first_round = first_round and results.plan.round == 1 and not results.complete
             if terms:
                 require_sandboxed(results)
         if terms:
@@ -69,11 +74,21 @@ def serve(
                 await tasks.start(site.pages.run)
                 if terms:
                     await tasks.start(Background(supervisor, inbox, jobs).run)
-                _announce(path, host, listener, terms)
+                elif first_round:
+                    tasks.start_soon(_play_first_round, supervisor, jobs)
+                url = _announce(path, host, listener, terms)
+                if terms and not inbox.staff_names():
+                    _offer_staff_link(path, inbox.public_url() or url)
                 await _answer(application(site), listener)
 
         run_async(run)
     raise KeyboardInterrupt
+
+
+async def _play_first_round(supervisor: Supervisor, jobs: int | None) -> None:
+    if failure := await supervisor.run("resume", *(["--jobs", str(jobs)] if jobs else [])):
+        said = f"round 1 is unfinished, since its process {failure}. A restart will play the rest."
+        supervisor.health.report("first round", said)
 
 
 def _settle_deadline(inbox: Inbox, terms: Terms, until_given: bool) -> None:
@@ -100,12 +115,24 @@ def _listen(host: str, port: int) -> socket.socket:
         raise BadInput(f"cannot listen at {host}:{port}: {why}; see --host and --port") from None
 
 
-def _announce(path: Path, host: str, listener: socket.socket, terms: Terms | None) -> None:
+def _announce(path: Path, host: str, listener: socket.socket, terms: Terms | None) -> str:
     address, port = listener.getsockname()[:2]
     shown = f"[{host}]" if ":" in host else host or address
     print(f"Serving {plain(path)} at http://{shown}:{port}/ until Ctrl-C.", flush=True)
     if terms and not ip_address(address).is_loopback:
         print(_IN_CLEAR, file=sys.stderr)
+    return f"http://{socket.gethostname() if ip_address(address).is_unspecified else shown}:{port}"
+
+
+def _offer_staff_link(path: Path, url: str) -> None:
+    """Only a terminal is shown a token, since anything else may be a log."""
+    again = command("invite", path, "--staff", _FIRST_STAFF)
+    if sys.stdout.isatty():
+        token = people.invite_staff(path, [_FIRST_STAFF], None).tokens[_FIRST_STAFF]
+        print("This link opens the staff page. Keep it to yourself. It is shown only once:")
+        print(f"  {plain(url)}/join/{token}\nIf you lose it, make another:\n  {again}", flush=True)
+    else:
+        print(f"To make a link to the staff page:\n  {again}", file=sys.stderr, flush=True)
 
 
 async def _stop_at_signal(scope: trio.CancelScope, task_status: trio.TaskStatus[None]) -> None:

@@ -22,7 +22,7 @@ WITHHELD = "details withheld"
 _PLAN = ["name", "seed", "rules", "limits", "series", "series_per_match", "duplicate", "max_tables"]
 _PLAN += ["pin", "design", "lineup", "tables", "fixtures", "round", "first_match", "changed"]
 _PLAN += ["since", "tables_made", "torn", "previous_ranks", "settling", "sequential", "opponents"]
-_PLAN += ["extra_tables", "provisional"]
+_PLAN += ["extra_tables", "provisional", "about", "baselines"]
 
 
 def public_fault(fault: Fault) -> Fault:

@@ -17,6 +17,9 @@ from referee.store.records import Summary
 _MOMENTS = 60
 
 
+Side = Literal["ahead", "behind", "unsure"]
+
+
 class FirstPlace(NamedTuple):
     """`early` means that nobody can be named yet, and `unsure` that the lead could be chance."""
 
@@ -94,6 +97,29 @@ class CommonFindings:
 
     def standing_of(self, entry: int) -> Standing | None:
         return self._by_entry.get(entry)
+
+    @cached_property
+    def baselines(self) -> list[int]:
+        """The entries of those that are playing, in the order of the tournament file."""
+        playing = {self.names[entry]: entry for entry in self.plan.lineup}
+        return [playing[name] for name in self.plan.baselines if name in playing]
+
+    def against_baselines(self, entry: int) -> dict[int, Side | None]:
+        """By each baseline's entry, going by the 95% interval of the gap between the two means.
+
+        It is None where either has no mean, and for a baseline against itself.
+        """
+        return {other: self._side(entry, other) for other in self.baselines}
+
+    def _side(self, entry: int, baseline: int) -> Side | None:
+        league = self.league
+        one, other = league.by_entry.get(entry), league.by_entry[baseline]
+        if one is None or one is other or one.mean is None or other.mean is None:
+            return None
+        gap = league.gap(one, other)
+        if not gap or abs(gap[0]) <= league.bounds.radius(gap[1]):
+            return "unsure"
+        return "ahead" if self.measure.sign * gap[0] > 0 else "behind"
 
     def opponents_of(self, entry: int) -> list[Pair]:
         """Its gap to each bot that it really played, where that adds to the verdict."""

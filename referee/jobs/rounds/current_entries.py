@@ -62,7 +62,7 @@ def reread(
             settings = replace(_settings_of(plan), series=series, base=str(base))
             references, seed = list(plan.references or ()), None
         elif source:
-            settings, references, seed = read_settings(source, flags)
+            settings, references, seed = read_settings(source, flags, may_wait=True)
         elif plan.references is not None:
             given = flags | {"bots": plan.references}
             settings, references, seed = read_settings(None, given, base)
@@ -82,6 +82,7 @@ def reread(
             confined=settings.sandbox is not None,
             intake=settings.intake,
             known=known,
+            baselines=settings.baseline_references,
             failed=lambda reference, error: _failed(reference, error, base, known),
         )
 
@@ -118,6 +119,8 @@ def reread(
     with _blaming_the_settings():
         check_size(settings, len(entries.bots), plan.source or str(results.path))
     settings = replace(settings, flags=flags, added=added, dropped=sorted(dropped))
+    baselines = entries.from_first(settings.baseline_references)
+    settings = replace(settings, baselines=[name for name in baselines if name not in handed_in])
     return Reread(settings, entries, seed, checked)
 
 
