@@ -1,4 +1,4 @@
-"""The manual's nginx settings, in front of a real site."""
+"""The nginx block that `new --contest` writes, in front of a real site."""
 
 import re
 import socket
@@ -8,8 +8,9 @@ import subprocess
 import httpx
 import pytest
 
+from referee.site import deployment
 from tests.served import bot, open_league, served
-from tests.support import ROOT, require_programs, wait_until
+from tests.support import require_programs, wait_until
 
 CERTIFY = "req -x509 -newkey rsa:2048 -nodes -subj /CN=league -addext subjectAltName=IP:127.0.0.1"
 TEMPORARY = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
@@ -23,12 +24,11 @@ def test_an_entrant_uploads_over_tls_and_no_log_has_the_token(referee):
     subprocess.run(["openssl", *CERTIFY.split(), *keys], check=True, capture_output=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    shown = re.search("```nginx\n(.*?)```", (ROOT / "docs/site.md").read_text("utf-8"), re.S)[1]
-    shown = shown.replace("/etc/ssl/league", str(folder)).replace("443", address, 1)
     own = "".join(f"{kind}_temp_path {kind};" for kind in TEMPORARY) + "access_log access.log;"
     trust = ssl.create_default_context(cafile=folder / "fullchain.pem")
     with served(referee, "--submissions") as site:
-        shown = shown.replace("http://127.0.0.1:8000", site.url.rstrip("/"))
+        shown = deployment.nginx_block(site.base_url.port).replace("443", address, 1)
+        shown = shown.replace("/etc/ssl/contest", str(folder))
         alone = "daemon off; master_process off; pid nginx.pid; events {}"
         settings = referee.write("nginx.conf", f"{alone} http {{ {own} {shown} }}")
         command = ["nginx", "-p", folder, "-e", "error.log", "-c", settings]
@@ -38,9 +38,14 @@ def test_an_entrant_uploads_over_tls_and_no_log_has_the_token(referee):
                 page = web.get(f"https://{address}/join/{token}", follow_redirects=True).text
                 action = re.search(r'action="(.*?)"', page)[1]
                 sent = web.post(f"https://{address}/{action}", files={"file": ("a.py", bot())})
+                assert len(site.submissions(token)) == 1
+                site.process.terminate()  # so that nginx has errors to log
+                site.process.wait()
+                for link in (f"join/{token}", f"signup/{token}"):
+                    assert web.get(f"https://{address}/{link}").status_code == 502
             finally:
                 proxy.terminate()
-        assert (sent.status_code, len(site.submissions(token))) == (303, 1)
+    assert sent.status_code == 303
     assert f"https://{address}/api/submissions" in page
     assert [cookie.secure for cookie in web.cookies.jar] == [True]
     logged = "".join(log.read_text() for log in folder.glob("*.log"))
