@@ -14,6 +14,7 @@ from referee.cli import (
     authoring,
     backing_up,
     inviting,
+    marking,
     playing,
     reading,
     reviewing,
@@ -32,6 +33,7 @@ _COMMANDS = [
     inviting.invite,
     auditing.audit,
     backing_up.backup,
+    marking.marks,
     reviewing.review,
     tuning.tune,
     updating.update,
@@ -39,7 +41,7 @@ _COMMANDS = [
 _GROUPS = {
     "To write a bot": ["new", "check", "rules", "play"],
     "To make it better": ["duel", "gauntlet", "tune", "review", "logs"],
-    "To run a league": ["run", "update", "resume", "feedback", "audit", "serve", "invite"],
+    "To run a league": ["run", "update", "resume", "feedback", "audit", "serve", "invite", "marks"],
     "To read results": ["table", "report", "replay", "verify", "export", "backup"],
 }
 

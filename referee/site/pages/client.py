@@ -1,6 +1,7 @@
 """The server's end of the page process. It keeps the front page at hand for its readers."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from referee.site.pages.messages import (
     PageReply,
     PageRequest,
     PageStatus,
+    Refresh,
     framed,
     reply_type,
 )
@@ -72,6 +74,11 @@ class PageClient:
             raise CannotContinue(pending.reply.reason)
         made: R = msgpack.decode(pending.reply.value, type=reply_type(type(request)))
         return made
+
+    async def refresh(self) -> None:
+        """Brings a freeze or a change of status onto the pages. A failure leaves them stale."""
+        with suppress(CannotContinue):
+            await self.make(Refresh())
 
     async def _talk(self, child: ChildPipes) -> None:
         try:

@@ -20,8 +20,18 @@ class PageRequest(Struct, Generic[R], tag=True):
     `site.pages.make`. Its fields and its answer may be of any type that msgspec can decode."""
 
     def answer(self, snapshot: Snapshot) -> R:
-        """Runs in the page process. The reply is decoded by this method's return annotation."""
+        """Runs in the page process. The reply is decoded by this method's return annotation.
+
+        The snapshot may be frozen, so a page for the staff uses `snapshot.live`.
+        """
         raise NotImplementedError
+
+
+class Refresh(PageRequest[None]):
+    """Is answered once the pages show the freeze and the statuses that are stored now."""
+
+    def answer(self, snapshot: Snapshot) -> None:
+        return None
 
 
 class PageReply(Struct, tag=True):

@@ -26,12 +26,14 @@ from referee.site.pages.messages import (
     PageReply,
     PageRequest,
     PageStatus,
+    Refresh,
     framed,
 )
 from referee.site.pages.snapshot import Front, Snapshot
 from referee.site.terms import Terms
 from referee.store.connection import side_files
 from referee.store.files import has_writer
+from referee.store.inbox import Inbox
 
 _LOOK_SECONDS = 0.1
 _RETRY_SECONDS = 1
@@ -56,12 +58,16 @@ class _Pages:
         self._sending = threading.Lock()
         self._snapshot: Snapshot | None = None  # while a new one is being made, this is the last
         self._problem = ""
+        self._renewing = threading.Lock()  # held until the front is sent, so none overtakes
+        self._inbox: Inbox | None = None
 
     def answer(self, request: PageRequest[Any]) -> None:
+        if isinstance(request, Refresh):
+            self._follow_staff()
         reply: PageReply | PageFailure = PageFailure(self._problem)
-        if self._snapshot:
+        if snapshot := self._snapshot:
             try:
-                reply = PageReply(Raw(msgpack.encode(request.answer(self._snapshot))))
+                reply = PageReply(Raw(msgpack.encode(request.answer(snapshot))))
             except Exception as error:
                 reply = PageFailure(_describe(error))
         self._send(reply)
@@ -69,24 +75,60 @@ class _Pages:
     def follow_results(self) -> None:
         """The site's only poll, since a command that writes the results tells nobody."""
         seen, next_try, next_status = None, 0.0, 0.0
+        inbox_seen = None
         with suppress(BrokenPipeError):
             while True:
-                front, began = None, time.monotonic()
+                if (
+                    self._inbox
+                    and (changed := _stamp(self._inbox.folder / "inbox.db")) != inbox_seen
+                ):
+                    inbox_seen = changed
+                    self._follow_staff()
+                began = time.monotonic()
                 writing = has_writer(self._path)
                 stamp = writing, _stamp(self._path)
                 if began >= next_try and (stamp != seen or self._problem):
-                    seen, front, next_status = stamp, self._renew(writing), 0.0
+                    with self._renewing:
+                        seen, front = stamp, self._renew(writing)
+                        self._send(PageStatus(front, self._problem))
+                    next_status = began + _STATUS_SECONDS
                     now = time.monotonic()
                     rest = max(now - began, min(_REST * (now - began), _LONG_REST_SECONDS))
                     next_try = now + max(rest, 0 if front else _RETRY_SECONDS)
                 if began >= next_status:
-                    self._send(PageStatus(front, self._problem))
+                    self._send(PageStatus(None, self._problem))
                     next_status = began + _STATUS_SECONDS
                 time.sleep(_LOOK_SECONDS)
 
+    def _follow_staff(self) -> None:
+        """A freeze, or an entry taken out, does not wait for the rest between snapshots."""
+        if self._obeys_staff():
+            return
+        with self._renewing:
+            if not self._obeys_staff():
+                if not (front := self._renew(has_writer(self._path))):
+                    self._snapshot = None  # it could show hands that are now to be hidden
+                self._send(PageStatus(front, self._problem))
+
+    def _obeys_staff(self) -> bool:
+        if not (snapshot := self._snapshot):
+            return True
+        try:
+            inbox = snapshot.inbox
+            return (inbox.frozen(), {*inbox.statuses()}) == (snapshot.freeze, snapshot.out)
+        except CannotContinue:  # then nobody can change them either
+            return True
+
     def _renew(self, in_play: bool) -> Front | None:
         try:
-            self._snapshot, self._problem = Snapshot(self._path, self._terms, in_play), ""
+            shown = live = Snapshot(self._path, self._terms, in_play)
+            if freeze := live.inbox.frozen():
+                if (last := self._snapshot) and (last.freeze, last.out) == (freeze, live.out):
+                    shown = last
+                else:
+                    shown = Snapshot(self._path, self._terms, True, freeze)
+                shown.live = live
+            self._snapshot, self._inbox, self._problem = shown, live.inbox, ""
         except Exception as error:  # even after a bug of ours, the next try may work
             self._problem = _describe(error, self._problem)
             return None

@@ -2,23 +2,40 @@
 
 from typing import Literal
 
+from referee.analysis.marks import Marks, read_marks
 from referee.site.pages.messages import PageRequest
 from referee.site.pages.snapshot import Account, Page, Snapshot
 from referee.store.inbox import Submission
+from referee.store.reader import open_results
 
 
 class GetEntryPage(PageRequest[Page | None]):
     name: str
+    live: bool = False  # for the staff
 
     def answer(self, snapshot: Snapshot) -> Page | None:
-        return snapshot.entry(self.name)
+        return (snapshot.live if self.live else snapshot).entry(self.name)
 
 
 class GetHandPage(PageRequest[Page | Literal["secret"] | None]):
     id: str
+    live: bool = False  # for the staff
 
     def answer(self, snapshot: Snapshot) -> Page | Literal["secret"] | None:
-        return snapshot.hand(self.id)
+        return (snapshot.live if self.live else snapshot).hand(self.id)
+
+
+class GetLiveTable(PageRequest[Page]):
+    def answer(self, snapshot: Snapshot) -> Page:
+        return snapshot.live.staff_table
+
+
+class GetMarks(PageRequest[Marks]):
+    """From the file as it is now, since a snapshot can be some seconds behind."""
+
+    def answer(self, snapshot: Snapshot) -> Marks:
+        with open_results(snapshot.path) as results:
+            return read_marks(results)
 
 
 class GetOwnPage(PageRequest[Page]):

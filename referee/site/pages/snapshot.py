@@ -6,22 +6,29 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from referee.analysis.gate import PUBLIC, Gate
+from referee.analysis.marks import Marks, marks_of
+from referee.analysis.subset import take_out
 from referee.display.pages.paths import PathHider
 from referee.display.pages.private import Entrants, Private
 from referee.entries.kits import KITS
+from referee.entries.manifest import Excluded
 from referee.errors import BadInput
+from referee.game.faults import Fault
 from referee.site.pages.hand import hand_page
 from referee.site.pages.visitors import Visitors
 from referee.site.terms import Terms
 from referee.store.connection import blaming_the_file
-from referee.store.inbox import Submission
+from referee.store.inbox import Inbox, Submission
+from referee.store.inbox.freeze import Freeze
 from referee.store.reader import open_results
 
 _HANDS_KEPT = 50
 _PAGES_KEPT = 200
 _UPLOADS_SHOWN = 10
+_LATE_FAULTS = 10
 
 
 class Page(NamedTuple):
@@ -63,16 +70,28 @@ class Front(NamedTuple):
 
 
 class Snapshot:
-    """Its methods may read the file, so call them one at a time."""
+    """Its methods may read the file, so call them one at a time.
 
-    def __init__(self, path: Path, terms: Terms | None, in_play: bool) -> None:
+    With a freeze, it shows the results as they stood then, and `live` is set to the present one.
+    """
+
+    def __init__(
+        self, path: Path, terms: Terms | None, in_play: bool, freeze: Freeze | None = None
+    ) -> None:
+        self.path, self.freeze, self.live = path, freeze, self
         with blaming_the_file(path):
             with open_results(path) as results:
+                self.inbox = Inbox(results)
+                self.out = {*self.inbox.statuses()}
+                if freeze:
+                    results.cut_at(freeze.cutoff)
+                take_out(results, self.out)
                 self._summaries = list(results.summaries())
                 self._visitors = visitors = Visitors(
                     results, self._summaries, final=not terms, in_play=in_play
                 )
                 self._hide, self._lineup = PathHider(results), results.lineup()
+            visitors.templates.globals["frozen_at"] = freeze and freeze.at
             # The slow part comes once the file is closed, so that a writer can seal it.
             self._results, self._terms, self._templates = results, terms, visitors.templates
             self.front = Front(
@@ -85,8 +104,17 @@ class Snapshot:
         self._entry_page = lru_cache(_PAGES_KEPT)(
             lambda entry: Page.public(visitors.entry_page(entry))
         )
+        self._late: dict[int, dict[str, list[Fault]]] = {}
         self._opponents = lru_cache(None)(self._opponents_of)
         self._feedback = lru_cache(_PAGES_KEPT)(self._private)
+
+    @cached_property
+    def staff_table(self) -> Page:
+        return Page.of(self._visitors.table_page(entrants=False))
+
+    def marks(self) -> Marks:
+        with self._results.reopened():
+            return marks_of(self._results, self._visitors.findings, self.inbox)
 
     def hand(self, text: str) -> Page | Literal["secret"] | None:
         return self._hand_page(text)
@@ -97,8 +125,11 @@ class Snapshot:
 
     def own_page(self, account: Account, problem: str = "") -> str:
         private = self._feedback(account.name)
-        return self._templates.get_template("site_own.html").render(
+        if private and self.freeze:
+            private = replace(private, **self._refusals(account.name))
+        return self._templates.get_template("site_frozen.html").render(
             self._visitors.rules | (asdict(private) if private else {}) | self._status(account),
+            page="site_own.html",
             has_feedback=private is not None,
             problem=problem,
             fetching={language: kit.fetching for language, kit in KITS.items() if kit.fetching},
@@ -107,14 +138,17 @@ class Snapshot:
     def status(self, account: Account) -> Page:
         """The parts of an entrant's page that change."""
         values = self._visitors.rules | self._status(account)
-        template = self._templates.get_template("site_status.html")
-        return Page.of(template.render(values, opponents=self._opponents(account.name)))
+        values["opponents"] = self._opponents(account.name)
+        parts = "site_frozen_notice.html", "site_status.html", "site_frozen_faults.html"
+        return Page.of("".join(self._templates.get_template(one).render(values) for one in parts))
 
     def reasons(self, submissions: list[Submission]) -> list[str | None]:
         return [one.reason and self._hide(one.reason) for one in submissions]
 
     def _hand(self, text: str) -> Page | Literal["secret"] | None:
         with open_results(self._results.path) as now:
+            if self.freeze:
+                now.cut_at(self.freeze.cutoff)
             try:
                 wanted = now.find_hand(text)
             except BadInput:
@@ -130,15 +164,32 @@ class Snapshot:
         with self._results.reopened():
             return self._entrants.view(name) if name in self._entrants.names else None
 
+    def _refusals(self, name: str) -> dict[str, list[Excluded]]:
+        """They tell of an entrant's own uploads, so a freeze does not hold them back."""
+        plan = self.live._results.plan
+        return {
+            "excluded": [one for one in plan.excluded if one.bot == name],
+            "turned_away": [one for one in plan.turned_away if one.bot == name],
+        }
+
+    def _late_faults(self, name: str) -> list[Fault]:
+        return self.live._faults_after(self.freeze.cutoff.last).get(name, []) if self.freeze else []
+
+    def _faults_after(self, last: int) -> dict[str, list[Fault]]:
+        if last not in self._late:
+            with self._results.reopened():
+                self._late[last] = Gate(self._results, PUBLIC).faults_after(last, _LATE_FAULTS)
+        return self._late[last]
+
     def _opponents_of(self, name: str) -> dict[str, Any] | None:
         standing = self._visitors.standing_of(name)
         return self._visitors.opponents_of(standing) if standing else None
 
     def _feedback_summary(self, name: str) -> str:
         """It changes when the feedback does, and costs far less to work out."""
-        plan, bot = self._results.plan, self._visitors.standing_of(name)
+        bot = self._visitors.standing_of(name)
         played = bot and (bot.version, bot.hands, bot.mean, bot.faults, self._results.complete)
-        refused = [one for one in (*plan.excluded, *plan.turned_away) if one.bot == name]
+        refused = self._refusals(name)
         return sha256(ascii((name, played, refused)).encode()).hexdigest()[:16]
 
     def _status(self, account: Account) -> dict[str, Any]:
@@ -147,7 +198,8 @@ class Snapshot:
         path = next((one.bot.path for one in self._lineup if one.bot.name == account.name), "")
         return {
             "root": "./",
-            "account": account,
+            "account": account._replace(in_queue=None) if self.freeze else account,
+            "late_faults": self._late_faults(account.name),
             "name": account.name,
             "terms": account.terms,
             "plan": plan,
@@ -157,7 +209,7 @@ class Snapshot:
             "in_play": self._visitors.in_play,
             "feedback_summary": self._feedback_summary(account.name),
             "dropped": account.name in plan.dropped,
-            "held_up": any(one.bot == account.name for one in (*plan.excluded, *plan.turned_away)),
+            "held_up": any(self._refusals(account.name).values()),
             "uploads": account.submissions[: -_UPLOADS_SHOWN - 1 : -1],
             "counting": accepted[-1] if accepted else None,
             "seated": next((one for one in accepted if path.endswith(one.file)), None),

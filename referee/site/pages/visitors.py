@@ -48,6 +48,7 @@ class Visitors:
         self._results.plan = replace(public_plan(results.plan), seed=gate.seed or "")
         self.findings = findings_of(self._results, summaries=summaries)
         self.templates = templates(self._results, PathHider(results), site=True)
+        self.templates.globals["frozen_at"] = None
         # The public plan no longer says whether the organiser chose its name.
         self.findings.name, self.templates.globals["event"] = name_of(results), title(results)
 
@@ -64,8 +65,12 @@ class Visitors:
         shared = standings_section(
             self.findings, plan.turned_away, plan.excluded, final=self._final
         )
-        return self.templates.get_template("site_league.html").render(
-            self.rules | shared, root="./", entrants=entrants, in_play=self.in_play
+        return self.templates.get_template("site_frozen.html").render(
+            self.rules | shared,
+            page="site_league.html",
+            root="./",
+            entrants=entrants,
+            in_play=self.in_play,
         )
 
     def entry_named(self, name: str) -> int | None:
@@ -78,7 +83,8 @@ class Visitors:
     def entry_page(self, entry: int) -> str:
         findings, plan = self.findings, self._results.plan
         bot = findings.standing_of(entry)
-        return self.templates.get_template("site_entry.html").render(
+        return self.templates.get_template("site_frozen.html").render(
+            page="site_entry.html",
             root="../",
             name=self._results.names[entry],
             plan=plan,

@@ -1,0 +1,35 @@
+"""The command that prints the gradebook."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from referee.cli import options
+
+
+@click.command(short_help="Print the gradebook, as CSV or JSON.")
+@options.results
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["csv", "json"], case_sensitive=False),
+    default="csv",
+    help="How to print the marks.  [default: csv]",
+)
+def marks(path: Path, style: str) -> None:
+    """Prints a row for each person on the roster, with the roster's own columns, and then one for
+    each other entry that is invited or playing. A freeze does not hold the marks back.
+    """
+    from referee.analysis.marks import read_marks
+    from referee.display.terminal.grid import as_json
+    from referee.display.terminal.marks import as_spreadsheet, luck_warning
+    from referee.display.text import paragraph
+    from referee.store.reader import open_results
+
+    with open_results(path) as results:
+        found = read_marks(results)
+    text = as_json({"marks": found.rows}) if style == "json" else as_spreadsheet(found)
+    sys.stdout.buffer.write(text.encode())  # in UTF-8, whatever the locale
+    if warning := luck_warning(found):
+        print(paragraph(warning), file=sys.stderr)
