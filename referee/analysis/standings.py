@@ -41,6 +41,7 @@ class Standing:
     raw_mean: float | None = None  # the plain mean of its tables, where `mean` is an estimate
     opponents: int = 0  # how many it has met
     provisional: bool = False  # until its version has played at half of its tables
+    baseline: bool = False
 
 
 class Pair(NamedTuple):
@@ -78,6 +79,8 @@ class Tally:
             entry: Standing(entry, names[entry], version, plan.previous_ranks.get(entry))
             for entry, version in plan.lineup.items()
         }
+        for bot in self.by_entry.values():
+            bot.baseline = bot.bot in plan.baselines
         self.bots = [self.by_entry[entry] for entry in plan.design.ranked(plan.lineup)]
         self.matches = self.hands = self.decisions = self.no_winner = 0
         self.played = 0  # the hands that this round added

@@ -103,7 +103,8 @@ def _rows(findings: Findings) -> list[dict[str, Any]]:
         if isinstance(findings, GauntletFindings):
             row |= gauntlet.fields(findings.marks[bot.entry])
         row |= findings.luck.of(bot)._asdict() if findings.luck else {}
-        rows.append(row | {"provisional": bot.provisional})  # last, since scripts count columns
+        row["provisional"] = bot.provisional  # after the rest, since scripts count columns
+        rows.append(row | ({"baseline": bot.baseline} if findings.plan.baselines else {}))
     return rows
 
 
@@ -124,6 +125,8 @@ def _annotated(findings: Findings) -> Grid:
         table = _beside_luck(table, findings, findings.luck)
     said = sentences(findings, findings.verdict) if isinstance(findings, DuelFindings) else []
     table.notes = notes(findings, verdict=said)
+    if findings.baselines:
+        table.notes.append("A name in [brackets] is a baseline.")
     if any(bot.provisional for bot in findings.standings):
         table.notes.append(
             "A rank with * is provisional: that bot has played at under half its tables."
@@ -144,7 +147,8 @@ def _grid(findings: Findings) -> Grid:
     headings += ["series\nshare"] * by_series + [heading, "hands\nwon", "series\nW-D-L", "faults"]
     rows = []
     for bot, interval in zip(findings.standings, intervals, strict=True):
-        row = [f"{'*' * bot.provisional}{bot.rank}", bot.bot, rank_range(bot), str(bot.hands)]
+        name = f"[{bot.bot}]" if bot.baseline else bot.bot
+        row = [f"{'*' * bot.provisional}{bot.rank}", name, rank_range(bot), str(bot.hands)]
         row.append(str(bot.opponents if estimates else bot.total))
         if by_series:
             row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")

@@ -12,6 +12,10 @@ from referee.display.verdicts.phrases import EntryVerdict, Verdict
 
 def of_run(findings: Findings, *, final: bool = True) -> Verdict:
     """Unless `final`, more rounds are expected."""
+    if not findings.plan.tables:
+        size, there = findings.plan.rules.players, len(findings.plan.lineup)
+        so_far = f"so far there {'is' if there == 1 else 'are'} {there or 'none'}"
+        return Verdict("Waiting for entries", [f"Play starts with {size} bots, and {so_far}."])
     if not findings.league.matches:
         return Verdict("No match has finished yet", [])
     if isinstance(findings, DuelFindings):

@@ -2,7 +2,7 @@
 
 from referee.analysis.findings.league import LeagueFindings
 from referee.display.text import count, listed
-from referee.display.verdicts import phrases
+from referee.display.verdicts import baselines, phrases
 from referee.display.verdicts.phrases import EntryVerdict, Verdict, some
 
 _TOO_FEW = "Too few series have been played to tell skill from chance."
@@ -39,6 +39,7 @@ def of_entry(findings: LeagueFindings, entry: int) -> EntryVerdict:
     said = [phrases.how_sure_a_rank(bot)]
     if bot.provisional:
         said.insert(0, "That rank is provisional until it has played at half of its tables.")
+    said += baselines.of_entry(findings, entry)
     if findings.plan.estimates and bot.raw_mean is not None:
         write = findings.measure.write
         said.append(

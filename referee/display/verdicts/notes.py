@@ -24,6 +24,8 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
         played, planned = findings.progress
         of = "" if planned is None else f" of {planned:,}"
         lines.append(f"UNFINISHED: {played:,}{of} matches played.")
+    if not plan.tables:
+        lines.append(f"Nothing can be played yet, since a table needs {plan.rules.players} bots.")
     lines += verdict or []
     if plan.settling and findings.settled:
         lines.append(_settled(findings.settled, plan.settling, plan.measure))

@@ -20,7 +20,9 @@ let touched = false;
 
 function inLocalTime(part) {
   for (const time of part.querySelectorAll("time[datetime]")) {
-    const style = { dateStyle: "medium", timeStyle: "short" };
+    const day = { year: "numeric", month: "short", day: "numeric" };
+    const zone = "zone" in time.dataset ? { timeZoneName: "short" } : {};
+    const style = { ...day, hour: "numeric", minute: "2-digit", ...zone };
     time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
   }
 }
