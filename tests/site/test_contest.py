@@ -6,7 +6,7 @@ import os
 import pty
 import re
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
@@ -67,7 +67,7 @@ def test_the_first_uploads_start_play_and_the_front_page_follows_the_deadline(re
         wait_until(lambda: "2999-03-01T17:00:00+00:00" in site.get("/").text)
         page = site.get("/").text
         assert ("sign-up link" in page, code in page) == (True, False)
-        inbox.set_deadline(datetime(2001, 3, 1, 17, tzinfo=UTC))
+        inbox.set_deadline(datetime.now(UTC) + timedelta(seconds=0.5))
         wait_until(lambda: "Entries have closed" in site.get("/").text)
         assert "referee invite r.db --staff" in site.log.read_text()
         assert not inbox.staff_names()

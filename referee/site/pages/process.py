@@ -30,6 +30,7 @@ from referee.site.pages.messages import (
     framed,
 )
 from referee.site.pages.snapshot import Front, Snapshot
+from referee.site.pages.taking_part import taking_part
 from referee.site.terms import Terms
 from referee.store.connection import side_files
 from referee.store.files import has_writer
@@ -84,6 +85,8 @@ class _Pages:
                 ):
                     inbox_seen = changed
                     self._follow_staff()
+                if (shown := self._snapshot) and shown.taking_part and shown.taking_part.overdue:
+                    self._follow_staff()
                 began = time.monotonic()
                 writing = has_writer(self._path)
                 stamp = writing, _stamp(self._path)
@@ -115,7 +118,8 @@ class _Pages:
             return True
         try:
             inbox = snapshot.inbox
-            return (inbox.frozen(), {*inbox.statuses()}) == (snapshot.freeze, snapshot.out)
+            choices = {*inbox.statuses()}, taking_part(inbox, self._terms)
+            return (inbox.frozen(), choices) == (snapshot.freeze, snapshot.staff_choices)
         except CannotContinue:  # then nobody can change them either
             return True
 
@@ -123,7 +127,8 @@ class _Pages:
         try:
             shown = live = Snapshot(self._path, self._terms, in_play)
             if freeze := live.inbox.frozen():
-                if (last := self._snapshot) and (last.freeze, last.out) == (freeze, live.out):
+                last = self._snapshot
+                if last and (last.freeze, last.staff_choices) == (freeze, live.staff_choices):
                     shown = last
                 else:
                     shown = Snapshot(self._path, self._terms, True, freeze)

@@ -18,6 +18,7 @@ from referee.entries.manifest import Excluded
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.site.pages.hand import hand_page
+from referee.site.pages.taking_part import TakingPart, taking_part
 from referee.site.pages.visitors import Visitors
 from referee.site.terms import Terms
 from referee.store.connection import blaming_the_file
@@ -83,6 +84,7 @@ class Snapshot:
             with open_results(path) as results:
                 self.inbox = Inbox(results)
                 self.out = {*self.inbox.statuses()}
+                self.taking_part = taking_part(self.inbox, terms)
                 if freeze:
                     results.cut_at(freeze.cutoff)
                 take_out(results, self.out)
@@ -95,7 +97,7 @@ class Snapshot:
             # The slow part comes once the file is closed, so that a writer can seal it.
             self._results, self._terms, self._templates = results, terms, visitors.templates
             self.front = Front(
-                Page.public(visitors.table_page(entrants=terms is not None)),
+                Page.public(visitors.table_page(self.taking_part)),
                 Page.public(visitors.table_json()),
                 f"{self._templates.globals['policy']}; frame-ancestors 'none'",
                 str(self._templates.globals["event"]),
@@ -110,7 +112,12 @@ class Snapshot:
 
     @cached_property
     def staff_table(self) -> Page:
-        return Page.of(self._visitors.table_page(entrants=False))
+        return Page.of(self._visitors.table_page(None))
+
+    @property
+    def staff_choices(self) -> tuple[set[str], TakingPart | None]:
+        """What it shows of them, apart from a freeze."""
+        return self.out, self.taking_part
 
     def marks(self) -> Marks:
         with self._results.reopened():

@@ -1,6 +1,6 @@
 """What the front page says about taking part. The staff can change it while the site runs."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from referee.site.terms import Terms
@@ -12,6 +12,11 @@ class TakingPart(NamedTuple):
     until: datetime | None
     closed: bool
     sign_up: bool  # whether it has places left. Its code is never shown
+
+    @property
+    def overdue(self) -> bool:
+        """Whether the deadline has passed since this was read."""
+        return not self.closed and self.until is not None and datetime.now(UTC) > self.until
 
     @property
     def deadline(self) -> str:

@@ -19,6 +19,7 @@ from referee.display.pages.templating import templates
 from referee.display.terminal.grid import as_json
 from referee.display.terminal.league import whole
 from referee.display.verdicts.phrases import EntryVerdict, title
+from referee.site.pages.taking_part import TakingPart
 from referee.store.public import public_plan
 from referee.store.reader import Results
 from referee.store.records import HandId, Summary
@@ -60,7 +61,7 @@ class Visitors:
         shown = set(_JSON) - ({"seed"} if self._secret else set())
         return as_json({key: value for key, value in whole(self.findings).items() if key in shown})
 
-    def table_page(self, *, entrants: bool) -> str:
+    def table_page(self, taking_part: TakingPart | None) -> str:
         plan = self._results.plan
         shared = standings_section(
             self.findings, plan.turned_away, plan.excluded, final=self._final
@@ -69,7 +70,7 @@ class Visitors:
             self.rules | shared,
             page="site_league.html",
             root="./",
-            entrants=entrants,
+            taking_part=taking_part,
             in_play=self.in_play,
         )
 
