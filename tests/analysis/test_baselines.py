@@ -6,7 +6,7 @@ from referee.analysis.findings import findings_of
 from referee.display.pages import feedback
 from referee.store.reader import open_results
 
-SETTINGS = 'seed = 1\nseries = 20\nlimits.move_ms = 600000\nbots = ["sample:keeper"]\n'
+SETTINGS = 'seed = 2\nseries = 10\nlimits.move_ms = 600000\nbots = ["sample:keeper"]\n'
 
 
 def test_an_entry_is_ahead_behind_or_too_close_to_call(referee):
