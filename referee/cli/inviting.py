@@ -6,36 +6,153 @@ from pathlib import Path
 import click
 
 from referee.cli import options
+from referee.errors import BadInput
 
-_PORT = 8000
+_LOCAL = "http://127.0.0.1:8000"
 
 
-@click.command(short_help="Give entrants their links to the site.")
+@click.command(short_help="Give entrants and staff their links to the site.")
 @options.results
-@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--roster", type=Path, metavar="FILE.csv", help="Give each of its rows a link.")
+@click.option(
+    "--id", "id_column", metavar="COLUMN", help="It identifies a person.  [default: the first]"
+)
+@click.option("--team", metavar="COLUMN", help="Rows that share it share an entry.")
+@click.option("--name", metavar="COLUMN", help="The entry's public name.  [default: a pseudonym]")
+@click.option("--person", metavar="ID", multiple=True, help="Replace this person's link.")
+@click.option("--staff", is_flag=True, help="The names are the staff's.")
+@click.option(
+    "--open",
+    "places",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Make one link with which N people may sign up. 0 closes it.",
+)
+@click.option("--forget", metavar="ID", help="Erase this person, and their uploads.")
 @click.option(
     "--url",
     metavar="ADDRESS",
-    help=f"The site's public address. It is remembered.  [default: http://127.0.0.1:{_PORT}]",
+    help=f"The site's public address. It is remembered.  [default: {_LOCAL}]",
 )
-@click.option("--revoke", is_flag=True, help="Only make their tokens useless.")
-def invite(path: Path, names: tuple[str, ...], url: str | None, revoke: bool) -> None:
-    """Prints a name, a token and a link for each entrant, as CSV. Tokens are not kept, so save
-    this. Inviting a name again revokes its old token.
+@click.option("--revoke", is_flag=True, help="Only make their links useless.")
+def invite(
+    path: Path,
+    names: tuple[str, ...],
+    roster: Path | None,
+    id_column: str | None,
+    team: str | None,
+    name: str | None,
+    person: tuple[str, ...],
+    staff: bool,
+    places: int | None,
+    forget: str | None,
+    url: str | None,
+    revoke: bool,
+) -> None:
+    """Prints each person's token and link, as CSV. Tokens are not kept, so save this. Inviting a
+    name again revokes its old token, but importing a roster again changes no link.
 
     \b
     referee invite autumn.db alice bob --url https://league.example.org > links.csv
+    referee invite autumn.db --roster class.csv --id Email --team Group > links.csv
+    referee invite autumn.db --staff carol
     """
     from referee.display.terminal.grid import as_csv
-    from referee.display.text import listed, plain
+    from referee.display.text import listed
     from referee.site import people
+    from referee.site.people.league import check_url, inbox_of, keep_url
+    from referee.site.people.roster import relink
+    from referee.site.people.signup import open_sign_up
 
-    if revoke:
-        print(plain(f"Revoked: {listed(people.revoke(path, names))}"), file=sys.stderr)
-        return
-    tokens, url, notices = people.invite(path, names, url and url.strip())
-    for notice in notices:
-        print(plain(notice), file=sys.stderr)
-    site = url or f"http://127.0.0.1:{_PORT}"
-    rows = [(name, token, f"{site}/join/{token}") for name, token in tokens.items()]
-    print(as_csv(["name", "token", "link"], rows), end="")
+    if staff and not names:
+        raise BadInput("--staff needs the names of the staff")
+    if sum(map(bool, (names, roster, person, places is not None, forget is not None))) != 1:
+        raise BadInput("give either some names, or one of --roster, --person, --open and --forget")
+    if not roster and (id_column, team, name) != (None, None, None):
+        raise BadInput("--id, --team and --name go with --roster")
+    check_url(url := url and url.strip())
+
+    def site() -> str:
+        return keep_url(inbox_of(path), url) or _LOCAL
+
+    if forget is not None:
+        _forget(path, forget)
+    elif roster:
+        _import(path, roster, (id_column, team, name), url, revoke)
+    elif places is not None:
+        code = open_sign_up(inbox_of(path), 0 if revoke else places)
+        print(as_csv(["code", "link"], [(code, f"{site()}/signup/{code}")] if code else []), end="")
+        if not code:
+            _say("Sign-up is closed.")
+    elif person and revoke:
+        _revoke_people(path, list(person))
+    elif person:
+        print(relink(path, person).as_csv(site()), end="")
+    elif revoke:
+        _say(f"Revoked: {listed(people.revoke(path, names, staff=staff))}")
+    else:
+        tokens, url, notices = (people.invite_staff if staff else people.invite)(path, names, url)
+        _say(*notices)
+        rows = [(who, token, f"{url or _LOCAL}/join/{token}") for who, token in tokens.items()]
+        print(as_csv(["name", "token", "link"], rows), end="")
+
+
+def _import(
+    path: Path, file: Path, columns: tuple[str | None, ...], url: str | None, revoke: bool
+) -> None:
+    from referee.display.text import count
+    from referee.site.people.league import inbox_of, keep_url, league_names
+    from referee.site.people.roster import ChosenColumns, ids_in, import_sheet
+    from referee.site.people.sheet import MOST_BYTES, read_sheet
+
+    inbox, league, chosen = inbox_of(path), league_names(path), ChosenColumns(*columns)
+    try:
+        with file.open("rb") as opened:
+            sheet = read_sheet(opened.read(MOST_BYTES + 1), filter(None, chosen))
+        if revoke:
+            _revoke_people(path, ids_in(sheet, chosen, inbox.roster()))
+            return
+        links = import_sheet(path, sheet, chosen, league)
+    except OSError as error:
+        raise BadInput(f"{error.filename or file}: {error.strerror}") from None
+    except BadInput as error:
+        raise BadInput(f"{file}: {error}. Nothing was changed.") from None
+    print(links.as_csv(keep_url(inbox, url) or _LOCAL), end="")
+    new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
+    kept = f" Those who were here already ({known:,}) keep their links." if known else ""
+    by = f"The ids are in the column {links.roster.id_column!r}."
+    _say(*sheet.notices, f"Made {count(new, 'new link')}. {by}{kept}")
+
+
+def _revoke_people(path: Path, given: list[str]) -> None:
+    from referee.display.text import listed
+    from referee.site.people.league import inbox_of
+    from referee.site.people.roster import require_people
+
+    inbox = inbox_of(path)
+    ids = [one.id for one in require_people(inbox.roster(), given)]
+    inbox.revoke_people(ids)
+    _say(f"Revoked: {listed(ids)}")
+
+
+def _forget(path: Path, given: str) -> None:
+    from referee.display.text import command
+    from referee.site.people.forgetting import await_erasing, forget
+    from referee.site.people.league import inbox_of
+
+    forgotten = forget(inbox_of(path), given)
+    _say(str(forgotten))
+    if not await_erasing(path) and not forgotten.shared:
+        _say(
+            "Another referee is writing the results, so the logs and built copies are still there. "
+            "A site erases them before its next round. With no site, run this when the round is "
+            f"over: {command('invite', path, '--forget', forgotten.entry)}"
+        )
+
+
+def _say(*lines: str) -> None:
+    from referee.display.text import plain
+
+    for line in lines:
+        print(plain(line), file=sys.stderr)

@@ -48,7 +48,7 @@ def require_inbox(results: Results) -> None:
 def settle(context: Context, settings: Settings, inbox: Inbox, upload: Submission) -> None:
     """Accepts or rejects it. Trouble that is not its author's is raised, and leaves it waiting."""
     # The site and `update --add` may both check, and one entrant's uploads may share a copy.
-    with FileLock(inbox.folder / f"{sha256(upload.name.encode()).hexdigest()[:24]}.lock"):
+    with checking_lock(inbox, upload.name):
         if upload.id not in {one.id for one in inbox.waiting()}:
             return
         refusal = _check(context, settings, inbox, upload)
@@ -60,6 +60,10 @@ def settle(context: Context, settings: Settings, inbox: Inbox, upload: Submissio
             inbox.path_of(upload).open("rb").close()  # a file that we lost is no fault of theirs
             inbox.reject(upload, refusal.reason, refusal.output)
         _release_copies(context.path, inbox, upload.name)
+
+
+def checking_lock(inbox: Inbox, name: str) -> FileLock:
+    return FileLock(inbox.folder / f"{sha256(name.encode()).hexdigest()[:24]}.lock")
 
 
 def _check(

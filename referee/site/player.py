@@ -23,6 +23,7 @@ from referee.jobs.rounds.current_entries import UnusableSettings
 from referee.jobs.update import Request, update
 from referee.site.checker import require_sandboxed
 from referee.site.health import PlayerStatus
+from referee.site.people.forgetting import finish_erasing
 from referee.store.files import InUse
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
@@ -51,6 +52,9 @@ def keep_playing(context: Context) -> None:
             status.change(state="opening")
             trouble = ""
             try:
+                if inbox.erasures():
+                    workers.stop_all()  # or a match could store a log of what is being erased
+                    finish_erasing(context.path, inbox, status.change)
                 wait = None if _play(context, workers, status) else _RETRY_SECONDS
             except _NewRound:
                 wait = 0
@@ -158,7 +162,7 @@ class _News:
     def _has_news(self) -> bool:
         woken, self._woken = self._woken, False
         try:
-            return woken and self._playing() != self._taken
+            return woken and (self._playing() != self._taken or bool(self._inbox.erasures()))
         except CannotContinue:  # opening a round will say why, and try again later
             return True
 

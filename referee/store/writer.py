@@ -26,6 +26,7 @@ from referee.store.connection import (
     patiently,
     side_files,
 )
+from referee.store.erasing import erase_entry
 from referee.store.records import PlayedMatch, StoredSummary
 from referee.store.schema import as_json
 
@@ -66,6 +67,19 @@ class Writer:
     def complete(self, plan: Plan) -> None:
         with self._transaction() as database:
             round_rows.close_latest(database, plan.round)
+        self.seal()
+
+    def erase(self, entries: Iterable[int], tick: Callable[[], None]) -> None:
+        """The file is then written anew, so that nothing stays in its free space or its log."""
+        with self._transaction() as database:
+            for entry in entries:
+                erase_entry(database, entry)
+        self._database.set_progress_handler(tick, 100_000)
+        try:
+            self._wait("VACUUM")
+            self._wait("PRAGMA wal_checkpoint(TRUNCATE)")
+        except sqlite3.DatabaseError as error:
+            raise CannotContinue(f"could not write {self._path}: {error}") from None
         self.seal()
 
     def seal(self) -> None:

@@ -16,7 +16,8 @@ def test_a_change_cannot_be_declared_with_the_cookie_alone():
 
 def test_only_these_routes_are_public():
     public = {(one.method, one.path) for one in ENDPOINTS if one.rule.role == "anyone"}
-    assert public == {("GET", x) for x in ("/", "/api/table", "/bots/{name:path}", "/hands/{id}")}
+    read = "/", "/api/table", "/bots/{name:path}", "/hands/{id}", "/signup/{code}"
+    assert public == {("GET", x) for x in read} | {("POST", "/api/signup"), ("POST", read[-1])}
 
 
 @pytest.mark.slow

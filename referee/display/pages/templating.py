@@ -51,8 +51,8 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     packages = [__package__, _SITE] if site else [__package__]
     style, script = _joined(__package__, _STYLES), _joined(__package__, _SCRIPTS)
     if site:
-        style += _joined(_SITE, ["site.css", "staff.css"])
-        script += _joined(_SITE, ["live.js", "site.js", "staff.js"])
+        style += _joined(_SITE, ["site.css", "staff.css", "people.css"])
+        script += _joined(_SITE, ["live.js", "site.js", "staff.js", "people.js"])
     talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),

@@ -5,6 +5,7 @@ change wakes a running site, whichever process makes it.
 """
 
 from referee.store.inbox.actions import Actions
+from referee.store.inbox.forgetting import Forgetting
 from referee.store.inbox.freeze import StoredFreeze
 from referee.store.inbox.links import Invitation, Links
 from referee.store.inbox.people import People
@@ -17,6 +18,14 @@ __all__ = ["Inbox", "Invitation", "Submission"]
 
 
 class Inbox(
-    Actions, Statuses, Links, People, StoredFreeze, StoredSessions, StoredSettings, Submissions
+    Actions,
+    Statuses,
+    Links,
+    People,
+    Forgetting,
+    StoredFreeze,
+    StoredSessions,
+    StoredSettings,
+    Submissions,
 ):
     """Each base is one job, with tables of its own."""

@@ -31,6 +31,7 @@ class InboxDatabase:
         # By when it began, so that a new league of the same name does not inherit the entrants.
         self.league = re.sub(r"\D", "", results.rounds[min(results.rounds)].started)[:14]
         self.folder = private_folder(results.path) / f"inbox-{self.league}"
+        self.results = results.path
         self._file = self.folder / "inbox.db"
         self._pipe = self.folder / "changes.fifo"
 

@@ -1,0 +1,136 @@
+"""Reads a roster as a spreadsheet or a teaching platform saved it."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from referee.errors import BadInput
+from referee.site.people.names import caseless
+
+MOST_MB = 5
+MOST_BYTES = MOST_MB * 1024 * 1024
+_MOST_COLUMNS = 1000
+# Among more code pages than one, a few accented names are too little to tell by.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_RESAVE = 'In your spreadsheet, save it as "CSV UTF-8"'
+_Lines = list[tuple[int, list[str]]]
+
+
+class Sheet(NamedTuple):
+    columns: list[str]
+    rows: dict[int, dict[str, str]]  # by the number that a spreadsheet shows
+    header: int = 1  # that row's number
+    notices: Sequence[str] = ()
+
+    def find(self, wanted: str) -> str | None:
+        alike = (one for one in self.columns if caseless(one) == caseless(wanted))
+        return wanted if wanted in self.columns else next(alike, None)
+
+    def column(self, wanted: str) -> str:
+        if found := self.find(wanted):
+            return found
+        raise BadInput(
+            f"row {self.header} has no column called {wanted!r}. Its columns are: "
+            + ", ".join(self.columns)
+        )
+
+
+def read_sheet(data: bytes, expected: Iterable[str] = ()) -> Sheet:
+    """`expected` are headings that help to tell the header from a title above it."""
+    text, notices = _decoded(data)
+    wanted = {caseless(one) for one in expected if one}
+    lines = _lines(text, max("\t;,", key=lambda mark: _fit(_lines(text, mark), wanted)), True)
+    if not lines:
+        raise BadInput("it is empty")
+    at = _header(lines, wanted)
+    (header, headings), below = lines[at], lines[at + 1 :]
+    # Canvas puts what each assignment is worth under the header, and above that how it is posted.
+    for place, (_, cells) in enumerate(below[:3]):
+        if "points possible" in map(caseless, cells):
+            below = [line for line in below[:place] if line[1][0]] + below[place + 1 :]
+            break
+    below = [line for line in below if line[1] != headings]
+    if not below:
+        raise BadInput(f"it has nobody below the names of its columns, in row {header}")
+    if len(headings) > _MOST_COLUMNS:
+        raise BadInput(f"row {header} is past the limit of {_MOST_COLUMNS:,} columns")
+    columns, rows = _columns(headings, below), {}
+    for number, cells in below:
+        if any(cells[len(headings) :]):
+            raise BadInput(
+                f"row {number} has more cells than the header in row {header}. Give every column "
+                "a name, and put quotes around a cell that holds a comma"
+            )
+        rows[number] = {name: cells[n] if n < len(cells) else "" for n, name in columns.items()}
+    if at:
+        notices.append(f"Row {header} names the columns, so what is above it was left out.")
+    return Sheet(list(columns.values()), rows, header, notices)
+
+
+def _decoded(data: bytes) -> tuple[str, list[str]]:
+    try:
+        from charset_normalizer import from_bytes
+    except ImportError:
+        raise BadInput("reading a roster needs `pip install 'referee[serve]'`") from None
+    if len(data) > MOST_BYTES:
+        raise BadInput(f"it is past the limit of {MOST_MB} MB")
+    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
+    if found is None or "\0" in str(found):
+        raise BadInput(f"it is not a CSV file that can be read. {_RESAVE}")
+    doubt = f"It was read as Western European text. Do the accents look wrong? {_RESAVE}."
+    unsure = found.encoding == "cp1252" and not data.isascii()
+    return str(found).lstrip("\ufeff"), [doubt] if unsure else []
+
+
+def _lines(text: str, mark: str, strict: bool = False) -> _Lines:
+    """Those that are not blank."""
+    lines, number, source = [], 0, io.StringIO(text + "\n", newline="")
+    try:
+        for number, cells in enumerate(
+            csv.reader(source, delimiter=mark, skipinitialspace=True), 1
+        ):
+            if strict and any("\n" in one and one.count(mark) >= len(cells) for one in cells):
+                raise BadInput(f"row {number} has a quotation mark that is never closed")
+            if any(cells := [one.strip() for one in cells]):
+                lines.append((number, cells))
+    except csv.Error as error:
+        if strict:
+            raise BadInput(f"row {number + 1} cannot be read: {error}") from None
+    return lines
+
+
+def _fit(lines: _Lines, wanted: set[str]) -> tuple[bool, int, int]:
+    """How well a separator explains a file: it should part most rows into as many cells."""
+    width = _usual(len(cells) for _, cells in lines)
+    named = any(wanted <= set(map(caseless, cells)) for _, cells in lines[:50])
+    return named, sum(len(cells) >= width > 1 for _, cells in lines), width
+
+
+def _header(lines: _Lines, wanted: set[str]) -> int:
+    """A title fills less of its row than the rows below it do."""
+    filled = [[n for n, cell in enumerate(cells) if cell] for _, cells in lines]
+    last, many = _usual(one[-1] for one in filled), _usual(map(len, filled))
+    named = [n for n, (_, cells) in enumerate(lines) if wanted <= set(map(caseless, cells))]
+    if wanted and named:
+        return named[0]
+    full = (n for n, one in enumerate(filled) if one[-1] >= last and 2 * len(one) > many)
+    return next((n for n in full if not lines[n][1][0].startswith("sep=")), 0)
+
+
+def _usual(values: Iterable[int]) -> int:
+    counts = Counter(values)
+    return max(counts, key=lambda value: (counts[value], value), default=0)
+
+
+def _columns(headings: list[str], below: _Lines) -> dict[int, str]:
+    """A name of its own for each column that is in use, by its place."""
+    columns: dict[int, str] = {}
+    for place, heading in enumerate(headings):
+        if heading or any(any(cells[place : place + 1]) for _, cells in below):
+            name = " ".join(heading.split()) or f"column {place + 1}"
+            while name in columns.values():
+                name = f"{name} ({place + 1})"
+            columns[place] = name
+    return columns

@@ -1,0 +1,85 @@
+"""Sign-up through the open link: a page with a form, and the same as JSON."""
+
+from urllib.parse import parse_qs
+
+import msgspec
+import trio
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from referee.site import access, cookies
+from referee.site.access import Endpoints
+from referee.site.people.signup import LONGEST_CHOSEN_NAME, SignUpRefused, places_left, sign_up
+from referee.site.routes.bodies import body_of, json_of
+from referee.site.routes.errors import HeadedError
+from referee.site.state import Site
+
+routes = Endpoints()
+_MOST_BYTES = 4096
+
+
+class _Applicant(msgspec.Struct):
+    code: str
+    name: str
+
+
+@routes.add("POST", "/api/signup", access.ANYONE)
+async def sign_up_by_json(site: Site, request: Request, _: None) -> Response:
+    asked = await json_of(request, _Applicant)
+    name, token = await _sign_up(site, asked.code, asked.name)
+    return JSONResponse({"name": name, "token": token}, 201)
+
+
+@routes.add("GET", "/signup/{code}", access.ANYONE)
+async def sign_up_page(site: Site, request: Request, _: None) -> Response:
+    return await _form(site, request.path_params["code"], "", None)
+
+
+@routes.add("POST", "/signup/{code}", access.ANYONE)
+async def sign_up_by_form(site: Site, request: Request, _: None) -> Response:
+    """Another site could send this only if it knew the code, and it signs nobody in."""
+    fields = parse_qs((await body_of(request, _MOST_BYTES)).decode(errors="replace"))
+    code, given = request.path_params["code"], fields.get("name", [""])[0]
+    try:
+        name, token = await _sign_up(site, code, given)
+    except HTTPException as refusal:
+        if refusal.status_code == 403:
+            raise
+        return await _form(site, code, given, refusal)
+    url = await trio.to_thread.run_sync(site.inbox.public_url)
+    link = f"{url or f'{cookies.scheme(request)}://{cookies.host(request)}'}/join/{token}"
+    return HTMLResponse(site.render("site_signup.html", name=name, link=link, token=token), 201)
+
+
+async def _form(site: Site, code: str, name: str, refusal: HTTPException | None) -> Response:
+    try:
+        left = await trio.to_thread.run_sync(_places, site, code)
+    except SignUpRefused as error:
+        raise _refused(error) from None
+    values = {"left": left, "longest": LONGEST_CHOSEN_NAME, "problem": refusal and refusal.detail}
+    page = site.render("site_signup.html", name=name, link="", **values)
+    return HTMLResponse(page, refusal.status_code if refusal else 200)
+
+
+async def _sign_up(site: Site, code: str, name: str) -> tuple[str, str]:
+    def enter() -> tuple[str, str]:
+        _places(site, code)
+        return sign_up(site.inbox.results, site.inbox, code, name)
+
+    try:
+        return await trio.to_thread.run_sync(enter)
+    except SignUpRefused as error:
+        raise _refused(error) from None
+
+
+def _places(site: Site, code: str) -> int:
+    if not site.terms:
+        raise SignUpRefused(403, "This site takes no entries.")
+    if site.terms.in_force(site.inbox).closed:
+        raise SignUpRefused(403, "The deadline has passed, so sign-up is closed.")
+    return places_left(site.inbox, code)
+
+
+def _refused(error: SignUpRefused) -> HTTPException:
+    return HeadedError(error.status, "You cannot sign up", error.said)
