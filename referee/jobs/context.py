@@ -40,3 +40,22 @@ class Context(NamedTuple):
         `tick` is called while this pool is waited for, and may take in another pool's results.
         """
         return Pool(size or self.workers, tick or self.watcher.tick)
+
+
+class Unwatched:
+    """The watcher of a job that is asked only for its result."""
+
+    def stage(self, label: str, total: int | None, done: int = 0) -> None:
+        pass
+
+    def advance(self, status: str = "") -> None:
+        pass
+
+    def tick(self) -> None:
+        pass
+
+    def notice(self, text: str) -> None:
+        pass
+
+    def first_fault(self, incident: Incident) -> None:
+        pass

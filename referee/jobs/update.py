@@ -42,6 +42,7 @@ class Request(NamedTuple):
     max_hands: int | None = None
     unattended: bool = False  # so no entry may stop it, and nothing need be said of an idle one
     stored_settings: bool = False  # the last round's, so the tournament file is not read
+    approved: Settings | None = None  # read from that file earlier, and to be stored whole
 
     def settling(self, settings: Settings) -> Settling | None:
         margin = measure_for(settings.rules).margin if self.margin is None else self.margin
@@ -119,8 +120,9 @@ def _one_round(
                 "deals. For marks that count, have everybody play again with --fresh."
             )
         goes_on = not request.fresh and (plan.lineup, plan.series) == (last.lineup, last.series)
-        goes_on = goes_on and not _redrawn(last, plan)
-        finishing, due = goes_on and not results.complete, _is_due(results, last, plan)
+        needed = bool(request.approved) and _needs_own_round(last, plan)
+        goes_on = goes_on and not (needed or _redrawn(last, plan))
+        finishing, due = goes_on and not results.complete, needed or _is_due(results, last, plan)
         stored, was_written, settling = results.plan, results.written(), plan.settling
         playing = _about_to_play(results, last if finishing else plan)
         # The same files, handed in again, are played from the newer upload.
@@ -131,6 +133,7 @@ def _one_round(
     with writer.open_writer(context.path, context.watcher.notice) as output:
         if not (finishing or due):
             notes = _NOTES if stored.flags is not None else ("excluded", "turned_away", "dropped")
+            notes += _PATHS if request.approved else ()
             if any(getattr(plan, name) != getattr(stored, name) for name in notes) or (
                 request.amendments.flags.get("series") or lineup.written != was_written or moved
             ):
@@ -171,14 +174,19 @@ def _survey(context: Context, results: Results, request: Request) -> tuple[Plan,
     if request.amendments.flags.get("opponents") is not None and last.design.shares_deals:
         raise BadInput("--opponents is for a league: a gauntlet's candidates meet the whole field")
     now = reread(
-        results, last, request.amendments, fresh=request.fresh, stored=request.stored_settings
+        results,
+        last,
+        request.amendments,
+        fresh=request.fresh,
+        stored=request.stored_settings,
+        approved=request.approved,
     )
     return last, now, Selector(context, results, last, now, fresh=request.fresh)
 
 
 def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, request: Request) -> Plan:
     numbers, size = lineup.numbers, now.settings.rules.players
-    if len(numbers) < size and last.tables and not request.unattended:
+    if len(numbers) < size and last.tables and not (request.unattended or now.some_out):
         raise BadInput(f"too few bots: a table needs {size}, and {len(numbers)} can play")
     number, fresh = last.round + 1, request.fresh
     settling = request.settling(now.settings)
@@ -218,6 +226,12 @@ def _redrawn(last: Plan, plan: Plan) -> bool:
     # `verify` draws the first round again, which any N that leaves tables out would alter.
     sampled = (not plays_every_table(count, size, n) for n in (last.opponents, plan.opponents) if n)
     return any(sampled) or len(plan.tables) != len(last.tables)
+
+
+def _needs_own_round(last: Plan, plan: Plan) -> bool:
+    """Whether a setting differs that the last round cannot be revised to have."""
+    fixed = set(Settings.__struct_fields__) - {"seed", *_NOTES, *_PATHS}
+    return any(getattr(plan, name) != getattr(last, name) for name in fixed)
 
 
 def _is_due(results: Results, last: Plan, plan: Plan) -> bool:

@@ -24,6 +24,7 @@ from referee.jobs.update import Request, update
 from referee.site.checker import require_sandboxed
 from referee.site.health import PlayerStatus
 from referee.site.people.forgetting import finish_erasing
+from referee.site.staff_rounds import apply_approved, play_final
 from referee.store.files import InUse
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
@@ -35,6 +36,7 @@ from referee.workers.play import MatchJob
 _RETRY_SECONDS = 10
 _STATUS_SECONDS = 3
 _PLAY_PER_OPENING = 3  # a round plays at least this many times as long as it took to open
+_Wanted = tuple[list[int], list[str], str | None]  # the uploads, who is out, the staff's request
 
 
 def keep_playing(context: Context) -> None:
@@ -55,7 +57,7 @@ def keep_playing(context: Context) -> None:
                 if inbox.erasures():
                     workers.stop_all()  # or a match could store a log of what is being erased
                     finish_erasing(context.path, inbox, status.change)
-                wait = None if _play(context, workers, status) else _RETRY_SECONDS
+                wait = None if _play(context, inbox, workers, status) else _RETRY_SECONDS
             except _NewRound:
                 wait = 0
                 continue  # with the matches that are under way
@@ -68,14 +70,19 @@ def keep_playing(context: Context) -> None:
             status.change(state="idle", trouble=trouble)
 
 
-def _play(context: Context, workers: FairShare, status: "_Status") -> bool:
+def _play(context: Context, inbox: Inbox, workers: FairShare, status: "_Status") -> bool:
     """Says whether the tournament file could be followed."""
 
     def play(runs: Iterable[list[MatchJob]]) -> Iterator[PlayedMatch]:
         with open_results(context.path) as results:
-            first = newcomers(results, {one.name: one.id for one in Inbox(results).playing()})
+            first = newcomers(results, {one.name: one.id for one in inbox.playing()})
         return workers.play(runs, first)
 
+    applied = apply_approved(context, inbox, play)
+    if applied:
+        status.change(settings_trouble="")
+    if play_final(context, inbox, play) or applied:
+        return True
     try:
         update(context, Request(unattended=True), play)
     except UnusableSettings as error:
@@ -107,7 +114,7 @@ class _Status:
 
 
 class _NewRound(Exception):
-    """There is a newer upload to take in."""
+    """There is a newer upload, or a change by the staff, to take in."""
 
 
 class _News:
@@ -116,7 +123,7 @@ class _News:
     def __init__(self, watcher: Watcher, inbox: Inbox, status: _Status) -> None:
         self._watcher, self._inbox, self._status = watcher, inbox, status
         self._said: set[str] = set()  # since the last news, so that a retry repeats nothing
-        self._taken: list[int] = []
+        self._taken: _Wanted = [], [], None
         self._woken = True
         self._began, self._earliest = 0.0, float("inf")
 
@@ -126,9 +133,9 @@ class _News:
         while not self._has_news() and monotonic() < until:
             self._listen(min(_STATUS_SECONDS, max(0, until - monotonic())))
         with suppress(CannotContinue):
-            if (playing := self._playing()) != self._taken:
+            if (wanted := self._wanted()) != self._taken:
                 self._said.clear()
-            self._taken = playing
+            self._taken = wanted
         self._began, self._earliest = monotonic(), float("inf")
 
     def stage(self, label: str, total: int | None, done: int = 0) -> None:
@@ -162,9 +169,10 @@ class _News:
     def _has_news(self) -> bool:
         woken, self._woken = self._woken, False
         try:
-            return woken and (self._playing() != self._taken or bool(self._inbox.erasures()))
+            return woken and (self._wanted() != self._taken or bool(self._inbox.erasures()))
         except CannotContinue:  # opening a round will say why, and try again later
             return True
 
-    def _playing(self) -> list[int]:
-        return [one.id for one in self._inbox.playing()]
+    def _wanted(self) -> _Wanted:
+        inbox = self._inbox
+        return [one.id for one in inbox.playing()], [*inbox.statuses()], inbox.round_request()

@@ -16,6 +16,7 @@ class Site:
         self, inbox: Inbox, pages: PageClient, templates: Environment, terms: Terms | None
     ) -> None:
         self.inbox, self.pages, self.terms = inbox, pages, terms
+        self.path = inbox.results
         self.sessions: StoredSessions | MemorySessions = inbox if terms else MemorySessions()
         self.health: Health = pages.health  # the present troubles, and what is playing
         self._templates = templates

@@ -29,7 +29,7 @@ class Uploads:
     def __init__(self, inbox: Inbox, terms: Terms) -> None:
         self._inbox, self._terms, self._most = inbox, terms, terms.megabytes * _MB
         self._turns = defaultdict[str, trio.Semaphore](lambda: trio.Semaphore(_AT_ONCE))
-        self._adding = trio.Lock()
+        self.adding = trio.Lock()  # whoever holds it knows that no upload is being added
 
     async def take(self, request: Request, name: str) -> int:
         """Returns its id once it is on the disk."""
@@ -41,7 +41,7 @@ class Uploads:
                 if not isinstance(file := form.get("file"), UploadFile):
                     raise HTTPException(400, "Send the bot as a multipart field named file.")
                 label = re.split(r"[/\\]", file.filename or "")[-1].strip()[-100:]
-                async with self._adding:  # so that uploads sent together are counted one by one
+                async with self.adding:  # so that uploads sent together are counted one by one
                     await trio.to_thread.run_sync(self._admit, name, file.size or 0)
                     label = label.encode(errors="replace").decode()
                     return await trio.to_thread.run_sync(self._inbox.add, name, label, file.file)
@@ -50,7 +50,9 @@ class Uploads:
                     await form.close()
 
     def _admit(self, name: str, size: int) -> None:
-        terms, now = self._terms.in_force(self._inbox), time.time()
+        terms, now = self._terms.in_force(self._inbox, name), time.time()
+        if terms.out:
+            raise HTTPException(403, f"This entry is {terms.out[0]}, so it can hand in nothing.")
         if terms.closed:
             raise HTTPException(403, "The deadline has passed, so uploads are closed.")
         if size > self._most:

@@ -44,19 +44,31 @@ class Reread(NamedTuple):
     entries: Entries
     seed: str | None  # the one that the organiser set, if any
     checked: dict[str, CheckedUpload]  # by name, the uploads whose files need not be read
+    some_out: bool  # the staff have taken an entry out
 
 
 def reread(
-    results: Results, plan: Plan, amendments: Amendments, *, fresh: bool, stored: bool = False
+    results: Results,
+    plan: Plan,
+    amendments: Amendments,
+    *,
+    fresh: bool,
+    stored: bool = False,
+    approved: Settings | None = None,
 ) -> Reread:
-    """`plan` is the latest, with its paths as they are now. If `stored`, its settings hold."""
+    """`plan` is the latest, with its paths as they are now. If `stored`, its settings hold.
+
+    `approved` is the tournament file as it was read earlier, and stands in for it.
+    """
     uploads.require_inbox(results)
     lineup = results.lineup()
     known = _known(results, lineup)
-    flags = _flags_of(results, plan) | {k: v for k, v in amendments.flags.items() if v is not None}
+    flags = flags_of(results, plan) | {k: v for k, v in amendments.flags.items() if v is not None}
     source, base = Path(plan.source) if plan.source else None, Path(plan.base or plan.beside)
     with _blaming_the_settings():
-        if stored:
+        if approved:
+            settings, references, seed = approved, list(approved.references or ()), None
+        elif stored:
             base = Path(plan.base or (source.parent if source else base))
             series = amendments.flags.get("series") or plan.series
             settings = replace(_settings_of(plan), series=series, base=str(base))
@@ -114,14 +126,18 @@ def reread(
     _overlay(entries, handed_in)
     names = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
     dropped |= {_named(name, [*names, *results.names.values()]) for name in amendments.drop}
-    entries.bots[:] = [bot for bot in entries.bots if bot.name not in dropped]
-    entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in dropped]
+    out = Inbox(results).statuses()
+    for name in (name for name in out if name.casefold() in map(str.casefold, amendments.add)):
+        entries.notices.append(f"{name} is {out[name][0]}. Reinstate it on the staff page.")
+    left_out = dropped | out.keys()
+    entries.bots[:] = [bot for bot in entries.bots if bot.name not in left_out]
+    entries.excluded[:] = [gone for gone in entries.excluded if gone.bot not in left_out]
     with _blaming_the_settings():
         check_size(settings, len(entries.bots), plan.source or str(results.path))
     settings = replace(settings, flags=flags, added=added, dropped=sorted(dropped))
     baselines = entries.from_first(settings.baseline_references)
     settings = replace(settings, baselines=[name for name in baselines if name not in handed_in])
-    return Reread(settings, entries, seed, checked)
+    return Reread(settings, entries, seed, checked, bool(out))
 
 
 @contextmanager
@@ -190,7 +206,7 @@ def _identity(bot: Bot) -> tuple[str, str]:
     return bot.path, repr(sorted(bot.overrides.items()))
 
 
-def _flags_of(results: Results, plan: Plan) -> dict[str, Any]:
+def flags_of(results: Results, plan: Plan) -> dict[str, Any]:
     if plan.flags is not None:
         return plan.flags
     # Format 1 did not keep them, so whatever a flag could have set stays as it is.

@@ -59,6 +59,7 @@ class Account(NamedTuple):
     url: str
     delayed: list[int]  # the uploads that trouble on the organiser's side holds up
     in_queue: int | None  # its place among the entries that wait for a rank, from 1
+    out: tuple[str, str] | None = None  # its status and the reason, if the staff took it out
 
 
 class Front(NamedTuple):
@@ -215,7 +216,7 @@ class Snapshot:
             "unfinished": not self._results.complete,
             "in_play": self._visitors.in_play,
             "feedback_summary": self._feedback_summary(account.name),
-            "dropped": account.name in plan.dropped,
+            "dropped": account.name in plan.dropped or bool(account.out),
             "held_up": any(self._refusals(account.name).values()),
             "uploads": account.submissions[: -_UPLOADS_SHOWN - 1 : -1],
             "counting": accepted[-1] if accepted else None,

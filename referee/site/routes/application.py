@@ -13,7 +13,15 @@ from referee.errors import BadInput, CannotContinue
 from referee.site.access import Endpoint
 from referee.site.cookies import token_cookie_name
 from referee.site.middleware import with_headers
-from referee.site.routes import entrant, public, signup, staff_live, staff_marks, staff_people
+from referee.site.routes import (
+    entrant,
+    public,
+    signup,
+    staff_actions,
+    staff_live,
+    staff_marks,
+    staff_people,
+)
 from referee.site.routes.errors import error_response
 from referee.site.state import Site
 
@@ -22,6 +30,7 @@ ENDPOINTS = [
     *entrant.routes,
     *signup.routes,
     *staff_people.routes,
+    *staff_actions.routes,
     *staff_live.routes,
     *staff_marks.routes,
 ]

@@ -63,8 +63,13 @@ async def upload(site: Site, request: Request, caller: Caller) -> Response:
 
 async def _account(site: Site, caller: Caller) -> Account:
     submissions = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
-    terms = site.terms and await trio.to_thread.run_sync(site.terms.in_force, site.inbox)
+    terms = site.terms and await trio.to_thread.run_sync(
+        site.terms.in_force, site.inbox, caller.name
+    )
     delayed = site.health.delayed(submissions)
     queue = site.health.player.queue
     place = queue.index(caller.name) + 1 if caller.name in queue else None
-    return Account(caller.name, submissions, terms, caller.form_key, caller.url, delayed, place)
+    out = (await trio.to_thread.run_sync(site.inbox.statuses)).get(caller.name)
+    return Account(
+        caller.name, submissions, terms, caller.form_key, caller.url, delayed, place, out
+    )

@@ -1,6 +1,7 @@
 """Who on the staff did what."""
 
 import time
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from referee.store.inbox.database import InboxDatabase, InboxTable
@@ -26,5 +27,11 @@ class Actions(InboxDatabase):
 
     def record_action(self, by: str, what: str) -> None:
         with self._open(wake=False) as database:
-            adding = "INSERT INTO actions (at, who, what) VALUES (?, ?, ?)"
-            database.execute(adding, (time.time(), by, what))
+            add_action(database, by, what)
+
+
+def add_action(database: Connection, by: str, what: str) -> None:
+    """Within the transaction of the change itself, so that a kill leaves both or neither."""
+    if by:
+        adding = "INSERT INTO actions (at, who, what) VALUES (?, ?, ?)"
+        database.execute(adding, (time.time(), by, what))

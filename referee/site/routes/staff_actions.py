@@ -1,0 +1,64 @@
+"""The routes by which the staff change an entry or the league. A refused request changes nothing.
+
+Each change holds the uploads' lock, so that no upload or other change comes between its checks
+and its effect.
+"""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import UTC, datetime
+
+import trio
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from referee.site import access
+from referee.site.access import Caller, Endpoints
+from referee.site.routes.bodies import json_of
+from referee.site.staff_changes import Agreement, EntryChange, LeagueChange, StaffChanges
+from referee.site.state import Site
+
+routes = Endpoints()
+
+
+@routes.add("POST", "/api/staff/entries/{name:path}", access.STAFF)
+async def change_entry(site: Site, request: Request, caller: Caller) -> Response:
+    change, name = await json_of(request, EntryChange), request.path_params["name"]
+    return await _make(site, lambda: _changes(site, caller).to_entry(name, change))
+
+
+@routes.add("POST", "/api/staff/league", access.STAFF)
+async def change_league(site: Site, request: Request, caller: Caller) -> Response:
+    change = await json_of(request, LeagueChange)
+    return await _make(site, lambda: _changes(site, caller).to_league(change))
+
+
+@routes.add("GET", "/api/staff/settings", access.STAFF)
+async def changed_settings(site: Site, request: Request, caller: Caller) -> Response:
+    return JSONResponse(await trio.to_thread.run_sync(_changes(site, caller).in_file))
+
+
+@routes.add("POST", "/api/staff/settings", access.STAFF)
+async def apply_settings(site: Site, request: Request, caller: Caller) -> Response:
+    agreement = await json_of(request, Agreement)
+    return await _make(site, lambda: _changes(site, caller).to_settings(agreement))
+
+
+@routes.add("GET", "/api/staff/actions", access.STAFF)
+async def actions(site: Site, request: Request, caller: Caller) -> Response:
+    told = [
+        one._asdict() | {"at": datetime.fromtimestamp(one.at, UTC).isoformat(timespec="seconds")}
+        for one in await trio.to_thread.run_sync(site.inbox.actions)
+    ]
+    return JSONResponse({"actions": told})
+
+
+def _changes(site: Site, caller: Caller) -> StaffChanges:
+    return StaffChanges(site.inbox, site.path, caller.name, playing=site.terms is not None)
+
+
+async def _make(site: Site, change: Callable[[], str]) -> Response:
+    async with site.require_uploads().adding if site.terms else nullcontext():
+        said = await trio.to_thread.run_sync(change)
+    await site.pages.refresh()
+    return JSONResponse({"message": said})
