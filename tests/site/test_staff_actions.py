@@ -1,0 +1,208 @@
+"""What the staff do to entries and to the league, on a real site that is killed as it answers."""
+
+import csv
+import json
+from contextlib import contextmanager
+
+import pytest
+from msgspec.structs import replace
+
+from referee.store.reader import open_results
+from tests.served import LEAGUE, bearer, bot, gone, inbox_of, open_league, served
+from tests.support import wait_until
+
+PAST, SOON = "2020-01-01T12:00Z", "2099-01-01T12:00Z"
+OUT = {"status": "disqualified", "reason": "Copied <b>code</b>"}
+
+
+class Contest:
+    def __init__(self, referee):
+        self.referee, self.tokens = referee, open_league(referee, "ada", "bob")
+        [row] = csv.DictReader(referee("invite", "r.db", "--staff", "tess").stdout.splitlines())
+        self._staff, self.inbox = bearer(row["token"]), inbox_of(referee)
+
+    @contextmanager
+    def until_killed(self):
+        with served(self.referee, "--submissions", "--jobs=1") as self.site:
+            yield self.site
+            children = self.site.descendants()
+            self.site.process.kill()
+        wait_until(lambda: gone(children))
+
+    def get(self, path):
+        return self.site.get(f"/api/staff/{path}", headers=self._staff).json()
+
+    def send(self, path, body):
+        content = body if isinstance(body, bytes) else json.dumps(body)
+        return self.site.post(f"/api/staff/{path}", headers=self._staff, content=content)
+
+    def post(self, path, status=200, **body):
+        reply = self.send(path, body)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+    def upload(self, name):
+        return self.site.send_in(self.tokens[name], bot()).status_code
+
+    def page_of(self, name):
+        return self.site.get(f"/join/{self.tokens[name]}", follow_redirects=True).text
+
+    def plan(self):
+        with open_results(self.referee.folder / "r.db") as results:
+            return results.plan
+
+    def wait_for_lineup(self, *names):
+        """Returns how many matches have ever been planned."""
+
+        def played():
+            with open_results(self.referee.folder / "r.db") as results:
+                seated = {results.names[entry] for entry in results.plan.lineup}
+                return results.complete and seated == set(names)
+
+        wait_until(played)
+        return self.plan().first_match + self.plan().match_count
+
+
+@pytest.fixture
+def contest(referee):
+    return Contest(referee)
+
+
+def test_bad_requests_change_nothing_and_good_ones_outlast_a_kill(contest):
+    refused = {
+        "league": [
+            *(b"", b"{", b"[]", b"\xff", b"[" * 9000, {}, {"frozn": True}, {"frozen": "yes"}),
+            *({"final": n} for n in (0, True, "3", 1.5, None, 10**30)),
+            *({"until": 5}, {"until": ""}, {"frozen": True, "until": "2027-03-01"}),
+        ],
+        "entries/ada": [
+            *({}, {"status": "gone", "reason": "x"}, {"status": "withdrawn"}, {"reason": "x"}),
+            *(OUT | {"until": SOON}, OUT | {"reason": 3}, OUT | {"reason": "\ud800"}),
+        ],
+        "settings": [{}, {"digest": 1}],
+    }
+    with contest.until_killed():
+        before = contest.get("actions")["actions"]
+        for path, bodies in refused.items():
+            for body in bodies:
+                assert contest.send(path, body).status_code == 400, (path, body)
+        contest.post("entries/adda", 404, **OUT)
+        contest.post("league", 409, frozen=True, until=SOON, final=1)
+        assert contest.get("actions")["actions"] == before
+        assert not any((contest.inbox.frozen(), contest.inbox.deadline(), contest.inbox.statuses()))
+        contest.post("league", until=PAST, frozen=True)
+        contest.post("entries/ada", until=SOON)
+        contest.post("league", 409, final=1)
+        assert contest.upload("bob") == 403
+        assert "You have an extension" in contest.page_of("ada")
+        assert "extension" not in contest.page_of("bob")
+        contest.post("entries/bob", until=SOON)
+        contest.post("entries/bob", **OUT)
+        assert contest.upload("bob") == 403
+        assert "Copied &lt;b&gt;code" in contest.page_of("bob")
+        assert contest.upload("ada") == 202
+        contest.post("entries/ada", until=None)
+    assert contest.inbox.frozen()
+    assert contest.inbox.deadline().year == 2020
+    assert [*contest.inbox.extensions()] == ["bob"]
+    assert contest.inbox.statuses() == {"bob": (OUT["status"], OUT["reason"])}
+    done = [(one.by, one.what.split()[0]) for one in contest.inbox.actions()[len(before) :]]
+    verbs = "Froze", "Set", "Gave", "Gave", "Disqualified", "Lifted"
+    assert done == [("tess", verb) for verb in verbs]
+
+
+@pytest.mark.slow
+def test_an_entry_comes_back_with_its_hands_even_from_a_league_with_no_table(contest):
+    planned = contest.wait_for_lineup("keeper", "dump")
+    with contest.until_killed():
+        contest.post("entries/dump", **OUT)
+    with contest.until_killed():
+        contest.wait_for_lineup("keeper")
+        contest.post("entries/dump", status="playing")
+    with contest.until_killed() as site:
+        assert contest.wait_for_lineup("keeper", "dump") == planned
+        wait_until(lambda: site.standing("dump").get("mean") is not None)
+    for name in ("keeper", "dump"):
+        contest.inbox.set_status(name, "withdrawn", "Left")
+    contest.referee("update", "r.db")
+    contest.wait_for_lineup()
+    contest.referee("verify", "r.db")
+
+
+@pytest.mark.slow
+def test_the_final_is_played_once_under_the_settings_in_force(contest):
+    def done():
+        return contest.inbox.final().state == "done"
+
+    contest.referee.write("t.toml", LEAGUE.replace("series = 2", "series = 3"))
+    with contest.until_killed():
+        contest.post("league", final=1)
+    with contest.until_killed():
+        assert contest.upload("ada") == 403
+        wait_until(done)
+    plan, final = contest.plan(), contest.inbox.final()
+    assert (plan.round, plan.since, plan.series, plan.settling.places) == (2, 2, 2, 1)
+    # As a kill leaves it, once its round is in the results and before anything says so.
+    contest.inbox.advance_final(final, replace(final, state="playing"))
+    with contest.until_killed():
+        wait_until(done)
+        assert contest.plan() == plan
+        contest.post("league", until=None)
+        assert contest.inbox.final() is None
+        assert contest.upload("ada") == 202
+
+
+@pytest.mark.slow
+def test_the_final_waits_for_an_upload_and_an_entry_can_leave_during_a_round(contest):
+    with contest.until_killed() as site:
+        site.send_in(contest.tokens["ada"], bot("time.sleep(1)", "time.sleep(500)"))
+        assert "still to be checked" in contest.post("league", 409, final=1)["error"]
+        wait_until(lambda: contest.plan().round == 2)
+        contest.post("league", final=1)
+        wait_until(lambda: contest.plan().since == 3)
+        contest.post("league", final=1)
+        contest.post("league", 409, final=2)
+        contest.post("league", 409, until=SOON)
+    with contest.until_killed():
+        contest.post("entries/ada", **OUT)
+        wait_until(lambda: contest.inbox.final().state == "done")
+        contest.wait_for_lineup("keeper", "dump")
+    assert (contest.plan().since, contest.plan().settling.places) == (3, 1)
+
+
+@pytest.mark.slow
+def test_staff_get_the_settings_that_they_were_shown(contest):
+    def shown(text):
+        contest.referee.write("t.toml", text)
+        return contest.get("settings")
+
+    def apply(text):
+        told = shown(text)
+        contest.post("settings", digest=told["digest"])
+        wait_until(lambda: not contest.inbox.approved_settings())
+        assert contest.get("settings")["changes"] == []
+        return [one["key"] for one in told["changes"]], told["replay"], told["hands"]
+
+    text = 'about = "Hello"' + LEAGUE
+    with contest.until_killed():
+        assert contest.get("settings")["changes"] == []
+        assert "not valid TOML" in shown("series =")["problem"]
+        assert "sandbox" in shown(LEAGUE.replace("true", "false"))["problem"]
+        assert apply(text) == (["about"], False, 0)
+        assert contest.plan().round == 1
+        text = text.replace("series = 2", "series = 1")
+        assert apply(text) == (["series"], False, 0)
+        text = 'baselines = ["sample:random"]\n' + text
+        assert apply(text) == (["baselines"], False, 8)
+        assert (contest.plan().since, contest.plan().baselines) == (1, ["random"])
+        told = shown(text := text.replace("hands = 2", "hands = 3"))
+        assert (told["replay"], told["hands"]) == (True, 18)
+        shown(text.replace("hands = 3", "hands = 4"))
+        contest.post("settings", 409, digest=told["digest"])
+        shown(text)
+        contest.post("settings", digest=told["digest"])
+    contest.referee.write("t.toml", text.replace("hands = 3", "hands = 4"))
+    with contest.until_killed():
+        wait_until(lambda: not contest.inbox.approved_settings())
+        assert (contest.plan().rules.hands, contest.plan().since, contest.plan().round) == (3, 4, 4)
+    contest.referee("verify", "r.db")
