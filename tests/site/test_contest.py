@@ -90,7 +90,7 @@ def test_only_the_first_start_on_a_terminal_prints_a_staff_link(referee):
                 if first:
                     token = (terminal.readline() + terminal.readline()).split("/join/")[1].strip()
                 headers = {"Authorization": f"Bearer {token}"}
-                reply = httpx.get(f"{url}api/staff/actions", headers=headers, trust_env=False)
+                reply = httpx.get(f"{url}api/staff/marks", headers=headers, trust_env=False)
                 assert reply.status_code == 200
             finally:
                 process.terminate()
