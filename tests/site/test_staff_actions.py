@@ -36,9 +36,9 @@ class Contest:
         content = body if isinstance(body, bytes) else json.dumps(body)
         return self.site.post(f"/api/staff/{path}", headers=self._staff, content=content)
 
-    def post(self, path, status=200, **body):
+    def post(self, path, expected=200, **body):
         reply = self.send(path, body)
-        assert reply.status_code == status, reply.text
+        assert reply.status_code == expected, reply.text
         return reply.json()
 
     def upload(self, name):
