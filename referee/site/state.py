@@ -3,6 +3,7 @@
 from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
+from referee.site.audits import Audits
 from referee.site.health import Health
 from referee.site.pages.client import PageClient
 from referee.site.terms import Terms
@@ -19,6 +20,7 @@ class Site:
         self.path = inbox.results
         self.sessions: StoredSessions | MemorySessions = inbox if terms else MemorySessions()
         self.health: Health = pages.health  # the present troubles, and what is playing
+        self.audits = Audits()
         self._templates = templates
         self._uploads = terms and Uploads(inbox, terms)
 

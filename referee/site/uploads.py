@@ -1,7 +1,6 @@
 """Takes an upload, or refuses it before its body is read."""
 
 import re
-import shutil
 import time
 from collections import defaultdict
 from math import ceil
@@ -65,7 +64,7 @@ class Uploads:
             raise HTTPException(429, f"{said} {again}", {"Retry-After": str(wait)})
         if not self._inbox.make_room(name, _KEPT_UPLOADS * self._most - size):
             raise HTTPException(429, "Your uploads fill your room. Wait until they are checked.")
-        if shutil.disk_usage(self._inbox.folder).free - size < _FREE_MB * _MB:
+        if not self._inbox.free_disk(size + _FREE_MB * _MB):
             raise HTTPException(429, "The league's disk is nearly full. Tell the organiser.")
 
     async def _form(self, request: Request) -> FormData:

@@ -51,7 +51,7 @@ def test_likely_slips_get_a_notice_and_the_address_is_remembered(league):
     assert done.stdout.count(",https://club.test/x/join/") == 2
 
 
-def test_room_is_made_from_old_accepted_uploads_alone(league):
+def test_room_is_made_from_rejected_uploads_and_then_old_accepted_ones(league):
     inbox = inbox_of(league)
     inbox.prepare()
     for _ in range(6):
@@ -60,6 +60,9 @@ def test_room_is_made_from_old_accepted_uploads_alone(league):
     inbox.reject(rejected, "no")
     for one in accepted:
         inbox.accept(one)
+    assert inbox.path_of(rejected).exists()
+    assert inbox.make_room("big", 50)
+    assert [one.id for one in inbox.submissions("big") if not one.size] == [rejected.id]
     assert (inbox.make_room("big", 40), inbox.make_room("big", 29)) == (True, False)
     kept = [inbox.path_of(one).exists() for one in inbox.submissions("big")]
     assert kept == [False, False, True, True, False, True]

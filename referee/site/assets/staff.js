@@ -3,7 +3,7 @@
 // A `<form data-api="PATH">` is posted to that path under the site's root. Its `data-confirm`, or
 // its button's, is asked first. A field with `data-json` holds JSON, and a time is sent with its
 // zone. Then the form gets an "answered" event, whose `detail` is the answer. Unless that event is
-// cancelled, the page is loaded again and shows the form's `data-done`, or its button's.
+// cancelled, the page is loaded again and shows the `data-done`, or else the answer's `message`.
 
 const staffPage = byId("staff");
 
@@ -28,7 +28,7 @@ function tellInForm(form, text, failed) {
 }
 
 async function sendStaffForm(form, button) {
-  const { confirm: question, done = "That is saved." } = { ...form.dataset, ...button?.dataset };
+  const { confirm: question, done } = { ...form.dataset, ...button?.dataset };
   if (question && !confirm(question)) return;
   const isSent = (field) => field.name && (field.type !== "submit" || field === button);
   const fields = [...form.elements].filter(isSent).map((one) => [one.name, valueOfField(one)]);
@@ -43,7 +43,7 @@ async function sendStaffForm(form, button) {
     tellInForm(form, reply.ok ? "" : answer.error, !reply.ok);
     const answered = new CustomEvent("answered", { detail: answer, cancelable: true, bubbles: true });
     if (reply.ok && form.dispatchEvent(answered)) {
-      sessionStorage.setItem("staff done", done);
+      sessionStorage.setItem("staff done", done ?? answer.message ?? "That is saved.");
       location.reload();
     }
   } catch {

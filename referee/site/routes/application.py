@@ -17,10 +17,12 @@ from referee.site.routes import (
     entrant,
     public,
     signup,
+    staff,
     staff_actions,
     staff_live,
     staff_marks,
     staff_people,
+    upload_files,
 )
 from referee.site.routes.errors import error_response
 from referee.site.state import Site
@@ -31,8 +33,10 @@ ENDPOINTS = [
     *signup.routes,
     *staff_people.routes,
     *staff_actions.routes,
+    *staff.routes,
     *staff_live.routes,
     *staff_marks.routes,
+    *upload_files.routes,
 ]
 
 

@@ -26,6 +26,14 @@ class Submission(NamedTuple):
     output: str
 
 
+class UploadTally(NamedTuple):
+    uploads: int
+    at: float  # this, the state and the start of the reason are the latest upload's
+    state: State
+    reason: str | None
+    rejections: int  # since the last that was accepted
+
+
 class Submissions(InboxDatabase):
     TABLES = (
         InboxTable(
@@ -47,6 +55,24 @@ class Submissions(InboxDatabase):
 
     def submissions(self, name: str) -> list[Submission]:
         return self._submissions("name = ?", name)
+
+    def submission(self, number: int) -> Submission | None:
+        return next(iter(self._submissions("id = ?", str(number))), None)
+
+    def upload_tallies(self) -> dict[str, UploadTally]:
+        """For each entry that has handed anything in. No upload's output is read."""
+        tallying = """
+            SELECT name, uploads, at, state, substr(reason, 1, 200), (
+                SELECT count(*) FROM submissions
+                WHERE name = own AND id > accepted AND +state = 'rejected'
+            )
+            FROM (
+                SELECT name AS own, count(*) AS uploads, max(id) AS latest,
+                    max(CASE state WHEN 'accepted' THEN id ELSE 0 END) AS accepted
+                FROM submissions GROUP BY name
+            ) JOIN submissions ON id = latest
+        """
+        return {name: UploadTally(*rest) for name, *rest in self._read(tallying)}
 
     def waiting(self) -> list[Submission]:
         return self._submissions("state = 'waiting'")
@@ -93,25 +119,38 @@ class Submissions(InboxDatabase):
         self._settle(submission, "accepted", None, "")
 
     def reject(self, submission: Submission, reason: str, output: str = "") -> None:
-        if self._settle(submission, "rejected", reason, output):
-            self._delete(submission)
+        self._settle(submission, "rejected", reason, output)
 
     def make_room(self, name: str, most: int) -> bool:
-        """Deletes the entrant's oldest accepted files until all of theirs take at most this."""
+        """Deletes the entrant's old files, rejected ones first, until theirs take at most this."""
         kept = [one for one in self.submissions(name) if one.size]
         size = sum(one.size for one in kept)
-        for old in [one for one in kept if one.state == "accepted"][:-_KEPT]:
+        rejected = [one for one in kept if one.state == "rejected"]
+        for old in rejected + [one for one in kept if one.state == "accepted"][:-_KEPT]:
             if size > most:
                 self._delete(old)
                 size -= old.size
         return size <= most
 
-    def _settle(self, one: Submission, state: State, reason: str | None, output: str) -> bool:
+    def free_disk(self, wanted: int) -> bool:
+        """Deletes anybody's oldest rejected files until this many bytes are free, if it can."""
+
+        def is_free() -> bool:
+            return shutil.disk_usage(self.folder).free >= wanted
+
+        if is_free():
+            return True
+        for old in self._submissions("state = 'rejected' AND size > 0"):
+            self._delete(old)
+            if is_free():
+                return True
+        return False
+
+    def _settle(self, one: Submission, state: State, reason: str | None, output: str) -> None:
         with self._open() as database:
             settling = "UPDATE submissions SET state = ?, reason = ?, output = ?"
             values = state, reason, output, one.id
-            done = database.execute(f"{settling} WHERE id = ? AND state = 'waiting'", values)
-            return bool(done.rowcount)
+            database.execute(f"{settling} WHERE id = ? AND state = 'waiting'", values)
 
     def _delete(self, submission: Submission) -> None:
         shutil.rmtree(self.path_of(submission).parent, ignore_errors=True)
