@@ -114,7 +114,7 @@ def _people(sheet: Sheet, layout: Roster, earlier: list[Person]) -> dict[int, Pe
     known, seen, people = {caseless(one.id): one for one in earlier}, dict[str, int](), {}
     for row, cells in sheet.rows.items():
         person, team = cells[layout.id_column], cells.get(layout.team_column, "")
-        if not person:
+        if not any(map(str.isalnum, person)):
             raise BadInput(f"row {row} has no id in the column {layout.id_column!r}")
         if _FORMULA.match(person) or plain(person) != person or len(person) > 200:
             raise BadInput(

@@ -15,6 +15,7 @@ _MOST_COLUMNS = 1000
 # Among more code pages than one, a few accented names are too little to tell by.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _RESAVE = 'In your spreadsheet, save it as "CSV UTF-8"'
+_END = "\0"  # no roster holds it
 _Lines = list[tuple[int, list[str]]]
 
 
@@ -86,14 +87,16 @@ def _decoded(data: bytes) -> tuple[str, list[str]]:
 
 def _lines(text: str, mark: str, strict: bool = False) -> _Lines:
     """Those that are not blank."""
-    lines, number, source = [], 0, io.StringIO(text + "\n", newline="")
+    lines, number = [], 0
+    # A quotation that is never closed swallows rows, perhaps down to this last one.
+    source = io.StringIO(text.replace("\xa0", " ") + f"\n{_END}", newline="")
     try:
-        for number, cells in enumerate(
-            csv.reader(source, delimiter=mark, skipinitialspace=True), 1
-        ):
-            if strict and any("\n" in one and one.count(mark) >= len(cells) for one in cells):
+        for cells in csv.reader(source, delimiter=mark, skipinitialspace=True):
+            number += 1
+            spread = (one for one in cells if "\n" in one)
+            if strict and any(_END in one or one.count(mark) >= len(cells) for one in spread):
                 raise BadInput(f"row {number} has a quotation mark that is never closed")
-            if any(cells := [one.strip() for one in cells]):
+            if cells != [_END] and any(cells := [one.strip() for one in cells]):
                 lines.append((number, cells))
     except csv.Error as error:
         if strict:

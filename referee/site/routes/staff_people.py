@@ -92,7 +92,7 @@ async def import_roster(site: Site, request: Request, caller: Caller) -> Respons
         sheet, path = read_sheet(data, filter(None, chosen)), site.inbox.results
         links = import_sheet(path, sheet, chosen, stored_names(path))
         new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
-        site.inbox.record_action(caller.name, f"imported a roster, with {count(new, 'new link')}")
+        site.inbox.record_action(caller.name, f"Imported a roster, with {count(new, 'new link')}")
         return {"new": new, "known": known, "csv": "\ufeff" + links.as_csv(caller.url)}
 
     return await _answer(site, change)
@@ -116,7 +116,7 @@ async def add_person(site: Site, request: Request, caller: Caller) -> Response:
         except BadInput as error:
             raise BadInput(str(error).replace("row 2", "this person", 1)) from None
         entry = links.roster.rows[0].entry
-        site.inbox.record_action(caller.name, f"added a person to {entry}")
+        site.inbox.record_action(caller.name, f"Added a person to {entry}")
         return _link(caller, links.tokens[person], id=person, entry=entry)
 
     return await _answer(site, change)
@@ -142,7 +142,7 @@ async def replace_link(site: Site, request: Request, caller: Caller) -> Response
                 inbox.revoke_people([person.id])
             else:
                 token = relink(inbox.results, [person.id]).tokens[person.id]
-        inbox.record_action(caller.name, f"{'replaced' if token else 'revoked'} a link to {entry}")
+        inbox.record_action(caller.name, f"{'Replaced' if token else 'Revoked'} a link to {entry}")
         return _link(caller, token, id=whom.id, entry=entry)
 
     return await _answer(site, change)
@@ -154,7 +154,7 @@ async def forget_person(site: Site, request: Request, caller: Caller) -> Respons
 
     def change() -> _Answer:
         forgotten = forget(site.inbox, whom.id or whom.entry, by_name=not whom.id)
-        site.inbox.record_action(caller.name, f"forgot a person in {forgotten.entry}")
+        site.inbox.record_action(caller.name, f"Forgot a person in {forgotten.entry}")
         return {"entry": forgotten.entry, "withdrawn": not forgotten.shared, "said": str(forgotten)}
 
     return await _answer(site, change)
@@ -172,7 +172,7 @@ async def invite_staff(site: Site, request: Request, caller: Caller) -> Response
             raise BadInput("you cannot take back your own link, so that somebody always has one")
         else:
             [name] = people.revoke(path, [member.name], staff=True)
-        did = "made a staff link for" if token else "revoked the staff link of"
+        did = "Made a staff link for" if token else "Revoked the staff link of"
         site.inbox.record_action(caller.name, f"{did} {name}")
         return _link(caller, token, name=name)
 
@@ -185,7 +185,7 @@ async def set_sign_up(site: Site, request: Request, caller: Caller) -> Response:
 
     def change() -> _Answer:
         code = open_sign_up(site.inbox, places)
-        did = f"opened sign-up with {count(places, 'place')}" if code else "closed sign-up"
+        did = f"Opened sign-up with {count(places, 'place')}" if code else "Closed sign-up"
         site.inbox.record_action(caller.name, did)
         return {"code": code, "link": code and f"{caller.url}/signup/{code}"}
 

@@ -1,0 +1,143 @@
+"""Rosters as platforms save them, and the links that `invite` makes of them."""
+
+import csv
+import shutil
+
+import pytest
+
+from referee.errors import BadInput
+from referee.site.people.league import stored_names
+from referee.site.people.roster import ChosenColumns, import_sheet
+from referee.site.people.sheet import read_sheet
+from referee.site.people.signup import SignUpRefused, open_sign_up, sign_up
+from tests.served import inbox_of
+from tests.support import Referee
+
+CLEAN = 'id,Name,Team\n007,"Lefèvre, Zoë",red\n010,José Muñoz,Red\n+44,=1+1,\n'
+SEMICOLONS = "id;Name;Team\r\n007;Lefèvre, Zoë;red\r\n010;José Muñoz;Red\r\n+44;=1+1;\r\n"
+ROWS = [["007", "Lefèvre, Zoë", "red"], ["010", "José Muñoz", "Red"], ["+44", "=1+1", ""]]
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    referee = Referee(tmp_path_factory.mktemp("played"))
+    referee("run", "sample:keeper", "sample:dump", "--series=1", "--out=r.db")
+    return referee.folder / "r.db"
+
+
+@pytest.fixture
+def path(played, referee):
+    return referee.folder / shutil.copy(played, referee.folder)
+
+
+def imported(path, text, **columns):
+    chosen = ChosenColumns(**columns)
+    return import_sheet(path, read_sheet(text.encode()), chosen, stored_names(path))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        SEMICOLONS.replace(" ", "\xa0").encode("cp1252"),
+        SEMICOLONS.replace(";", "\t").encode("utf-16"),
+        f"sep=;\r\n{SEMICOLONS}".encode(),
+        f"CS101, autumn;;\r\n;;\r\n{SEMICOLONS};;\r\n".encode(),
+        f"CS101\n\n{CLEAN}\n\n".replace("\n", "\r").encode(),
+        CLEAN.replace("Team\n", "Team\n,,Manual Posting\n    Points Possible,,10\n").encode(),
+    ],
+)
+def test_a_roster_reads_the_same_however_it_was_saved(data):
+    sheet = read_sheet(data)
+    assert sheet.columns == ["id", "Name", "Team"]
+    assert [list(cells.values()) for cells in sheet.rows.values()] == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "said"),
+    [
+        ("Title\nid,n\n1,a\n", {"team": "group"}, "row 2 has no column called 'group'"),
+        ("id,n\n1,a\n\n1,b\n", {}, "row 4 repeats the id 1 from row 2"),
+        ("id,n\n1,a\n---\n", {}, "row 3 has no id"),
+        ("id,n\n1,a\n,b\n", {}, "row 3 has no id"),
+        ("id,n\n1,a\n=A1,b\n", {}, "row 3: '=A1' cannot be an id"),
+        ("id,n\n1,a\n1.2E+11,b\n", {}, "row 3: a spreadsheet has rounded"),
+        ("id,n\n1,a\n2,b\n3,c,d\n", {}, "row 4 has more cells"),
+        ('id,n\n1,a\n2,"b\n3,c\n', {}, "row 3 has a quotation mark"),
+        ("1,a\n2,b\n", {}, "row 1 looks like a person"),
+        ("id,t,n\n1,a,Zoé\n2,b,zoe\n", {"team": "t", "name": "n"}, "row 3: .* taken by row 2"),
+        ("id,t,n\n1,a,x\n2,a,y\n", {"team": "t", "name": "n"}, "row 3 calls the team"),
+        ("id,n\n1,a\n2,Keeper\n", {"name": "n"}, "row 3: .* taken by the bot keeper"),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_is_imported(path, referee, text, columns, said):
+    with pytest.raises(BadInput, match=said):
+        imported(path, text, **columns)
+    assert (inbox_of(referee).roster().rows, inbox_of(referee).names()) == ([], [])
+
+
+def test_each_row_gets_a_link_that_importing_again_leaves_alone(path, referee):
+    def invite(*words):
+        return list(csv.DictReader(referee("invite", "r.db", *words).stdout.splitlines()))
+
+    inbox = inbox_of(referee)
+    zoe, jose, third = invite("--roster", referee.write("r.csv", CLEAN), "--team", "team")
+    assert list(zoe) == ["id", "Name", "Team", "entry", "token", "link"]
+    assert (zoe["id"], third["id"], third["Name"]) == ("007", "+44", "'=1+1")
+    assert zoe["entry"] == jose["entry"] != third["entry"]
+    again = imported(path, "status,id,Team\nlate,010,red\nnew,5,RED\n")
+    assert list(again.tokens) == ["5"]
+    assert again.as_csv("").splitlines()[:2] == [
+        "roster status,id,Team,entry,token,link",
+        f"late,010,red,{zoe['entry']},,",
+    ]
+    assert inbox.holder_of(again.tokens["5"]).name == zoe["entry"]
+    assert inbox.roster().rows[1].cells["Name"] == "José Muñoz"
+    with pytest.raises(BadInput, match=r"row 2: 010 .* cannot change team"):
+        imported(path, "id,Team\n010,blue\n")
+    [new] = invite("--person", "007")
+    holders = [inbox.holder_of(one["token"]) for one in (zoe, new, jose)]
+    assert [one and one.person for one in holders] == [None, "007", "010"]
+    invite("--person", "010", "--revoke")
+    assert not inbox.holder_of(jose["token"])
+    [staff] = invite("--staff", "Carol")
+    assert inbox.holder_of(staff["token"]).staff
+    invite("--revoke", "carol")
+    assert not inbox.holder_of(staff["token"])
+
+
+def test_sign_up_keeps_to_its_limits(path, referee):
+    def refusal(code, name):
+        with pytest.raises(SignUpRefused) as refused:
+            sign_up(path, inbox, code, name)
+        return refused.value.status
+
+    inbox = inbox_of(referee)
+    old, code = open_sign_up(inbox, 5), open_sign_up(inbox, 2)
+    name, token = sign_up(path, inbox, code, " Zoe\u0308  Ø ")
+    assert name == inbox.holder_of(token).name == "Zoë Ø"
+    assert {refusal(code, one) for one in ("ZOE o", "Kéeper", "sample:Random")} == {409}
+    assert {refusal(code, one) for one in ("", "..", "a/b", "a\u202e", "x" * 41)} == {400}
+    assert refusal(old, "second") == 403
+    sign_up(path, inbox, code, "second")
+    assert refusal(code, "third") == 403
+
+
+def test_forgetting_leaves_nothing_of_a_person_in_the_inbox(path, referee):
+    inbox, links = inbox_of(referee), imported(path, CLEAN, team="Team")
+    team = links.roster.rows[0].entry
+    inbox.set_status(team, "disqualified", "José Muñoz COPIED")
+    inbox.record_action("carol", f"Disqualified {team}: José Muñoz COPIED")
+
+    def kept():
+        return (inbox.folder / "inbox.db").read_bytes()
+
+    assert "others share it" in referee("invite", "r.db", "--forget", "010").stderr
+    assert "Muñoz".encode() not in kept()
+    assert not inbox.holder_of(links.tokens["010"])
+    assert inbox.holder_of(links.tokens["007"])
+    assert "its hands stay" in referee("invite", "r.db", "--forget", "007").stderr
+    assert b"Zo" not in kept()
+    assert b"COPIED" not in kept()
+    assert (inbox.statuses(), inbox.erasures()) == ({team: ("withdrawn", "")}, {})
