@@ -69,7 +69,7 @@ def read_draft(source: Path | None, flags: dict[str, Any], *, may_wait: bool = F
 
     A league that `may_wait` for its entries needs none to start with.
     """
-    settings, references, _ = read_settings(source, flags, may_wait=may_wait)
+    settings, references, _ = read_settings(source, flags, needs_bots=not may_wait)
     prefix, size = f"{source}: " if source else "", settings.rules.players
     base, confined = source.parent if source else Path(), settings.sandbox is not None
     first = settings.baseline_references
@@ -85,14 +85,14 @@ def read_draft(source: Path | None, flags: dict[str, Any], *, may_wait: bool = F
 
 
 def read_settings(
-    source: Path | None, flags: dict[str, Any], base: Path = Path(), *, may_wait: bool = False
+    source: Path | None, flags: dict[str, Any], base: Path = Path(), *, needs_bots: bool = False
 ) -> tuple[Settings, list[Reference], str | None]:
     """With its references, and its seed if one was set. `base` serves when there is no file."""
     where = str(source or "the command line")
     table = lower_keys(read_toml(source), where) if source else {}
     given = {key: value for key, value in flags.items() if value is not None}
     preset = given.pop("preset", None)
-    optional: dict[str, Any] = {"bots": []} if may_wait or "baselines" in table else {}
+    optional: dict[str, Any] = {} if needs_bots and "baselines" not in table else {"bots": []}
     file = _convert(optional | table | given, where)
     references = [*file.baselines, *file.bots]
     if file.opponents and "max_tables" in table:

@@ -101,12 +101,15 @@ def test_only_the_first_start_on_a_terminal_prints_a_staff_link(referee):
 @pytest.mark.slow
 @pytest.mark.parametrize("baselines", [[], ["sample:dump"]])
 def test_every_command_copes_with_a_league_that_has_no_table(referee, baselines):
-    source = referee.write("c.toml", f"baselines = {json.dumps(baselines)}\n{SMALL}")
+    source = referee.write(
+        "c.toml", f"baselines = {json.dumps(baselines)}\n" * len(baselines) + SMALL
+    )
     with served(referee, results=source) as site:
         assert len(site.table()["standings"]) == len(baselines)
     for command in (
         *(f"table --format {style}" for style in ("text", "csv", "json", "html")),
         *("table --view pairs", "table --view faults", "verify", "audit", "resume", "export"),
+        *("marks", "backup b.tar.gz"),
         *("report --out r.html", "feedback --out f", "export --public p.db", "update"),
     ):
         name, *options = command.split()

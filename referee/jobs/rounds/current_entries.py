@@ -74,7 +74,7 @@ def reread(
             settings = replace(_settings_of(plan), series=series, base=str(base))
             references, seed = list(plan.references or ()), None
         elif source:
-            settings, references, seed = read_settings(source, flags, may_wait=True)
+            settings, references, seed = read_settings(source, flags)
         elif plan.references is not None:
             given = flags | {"bots": plan.references}
             settings, references, seed = read_settings(None, given, base)
