@@ -1,12 +1,134 @@
-"""Each route says who may use it, and is held to that."""
+"""Every route against every role. A new route needs a line in `ROUTES`."""
 
 import re
+import sqlite3
+from contextlib import closing
+from hashlib import sha256
 
 import pytest
 
 from referee.site import access
 from referee.site.routes.application import ENDPOINTS
-from tests.served import bearer, invite, served
+from tests.served import bearer, inbox_of, invite, open_league, served
+from tests.support import Referee
+
+# Whom each is for, and what they may show: their token as a bearer, their session's cookie, or
+# their link. An `owner` route is for ann, whose upload or trial it names, and for the staff.
+ROUTES = {
+    "GET /": "anyone",
+    "GET /api/table": "anyone",
+    "GET /bots/{name:path}": "anyone",
+    "GET /hands/{id}": "anyone",
+    "GET /join/{token}": "invited link",
+    "POST /sign-out": "invited cookie",
+    "GET /me": "entrant cookie",
+    "POST /me": "entrant cookie",
+    "GET /me/status": "entrant cookie",
+    "GET /api/me": "entrant bearer",
+    "POST /api/submissions": "entrant bearer",
+    "POST /api/signup": "anyone",
+    "GET /signup/{code}": "anyone",
+    "POST /signup/{code}": "anyone",
+    "GET /staff/people": "staff bearer cookie",
+    "POST /api/staff/roster/preview": "staff bearer cookie",
+    "POST /api/staff/roster": "staff bearer cookie",
+    "POST /api/staff/people/add": "staff bearer cookie",
+    "POST /api/staff/people/link": "staff bearer cookie",
+    "POST /api/staff/people/forget": "staff bearer cookie",
+    "POST /api/staff/staff": "staff bearer cookie",
+    "POST /api/staff/signup": "staff bearer cookie",
+    "POST /api/staff/entries/{name:path}": "staff bearer cookie",
+    "POST /api/staff/league": "staff bearer cookie",
+    "GET /api/staff/settings": "staff bearer cookie",
+    "POST /api/staff/settings": "staff bearer cookie",
+    "GET /api/staff/actions": "staff bearer cookie",
+    "GET /staff/live/": "staff bearer cookie",
+    "GET /staff/live/bots/{name:path}": "staff bearer cookie",
+    "GET /staff/live/hands/{id}": "staff bearer cookie",
+    "GET /api/staff/marks": "staff bearer cookie",
+    "GET /staff/marks.csv": "staff bearer cookie",
+    "GET /staff": "staff bearer cookie",
+    "GET /staff/bots/{name:path}": "staff bearer cookie",
+    "GET /staff/contest": "staff bearer cookie",
+    "GET /staff/history": "staff bearer cookie",
+    "GET /staff/audit": "staff bearer cookie",
+    "POST /api/staff/audit": "staff bearer cookie",
+    "GET /api/submissions/{id}": "?",
+    "GET /staff/uploads/{id}": "staff bearer cookie",
+}
+INVITED = ["ann", "bob", "staff"]
+ROLES = ["nobody", "stranger", "revoked", "revoked staff", *INVITED]
+REFUSED = {
+    "anyone": {},
+    "invited": {},
+    "entrant": {"staff": 403},
+    "owner": {"bob": 404},
+    "staff": {"ann": 403, "bob": 403},
+}
+ELSEWHERE = [
+    {"Origin": "https://elsewhere.example"},
+    {"Origin": "null", "Sec-Fetch-Site": "cross-site"},
+    {"Origin": "null", "Sec-Fetch-Site": "same-site"},
+]
+
+
+class Visitors:
+    """Somebody in each role, with a token and a session."""
+
+    def __init__(self, site, tokens, inbox):
+        self.site, self.tokens, self.inbox, self.cookies = site, tokens, inbox, {}
+        for role in ROLES[2:]:
+            self.sign_in(role)
+        self.cookies["stranger"] = self.cookies["ann"].partition("=")[0] + "=wrong"
+
+    def sign_in(self, role):
+        reply = self.site.get(f"/join/{self.tokens[role]}")
+        self.cookies[role] = reply.headers["set-cookie"].partition(";")[0]
+        self.site.cookies.clear()
+
+    def key(self, role):
+        secret = self.cookies[role].partition("=")[2]
+        return sha256(f"form {secret}".encode()).hexdigest()[:32]
+
+    def ask(self, route, role, proof, headers=None, key=None):
+        method, path = route.split()
+        token, headers, query = self.tokens.get(role, "wrong"), dict(headers or {}), {}
+        path = path.replace("{token}", token if proof == "link" else "wrong")
+        path = path.replace("/hands/{id}", "/hands/0.0.0").replace("{code}", self.tokens["code"])
+        path = path.replace("/bots/{name:path}", "/bots/keeper")
+        path = re.sub("{.*?}", "1", re.sub("{name.*?}", "ann", path))
+        if role != "nobody" and proof == "bearer":
+            headers |= bearer(token)
+        if role != "nobody" and proof == "cookie":
+            headers["Cookie"] = self.cookies[role]
+            query = {"key": self.key(role) if key is None else key} if method != "GET" else {}
+        status = self.site.request(method, path, headers=headers, params=query).status_code
+        self.site.cookies.clear()
+        ended = (route, status) in (("POST /sign-out", 303), ("GET /join/{token}", 401))
+        if ended and proof == "cookie" and role in INVITED:
+            self.sign_in(role)
+        return status
+
+    def stored(self):
+        with closing(sqlite3.connect(self.inbox.folder / "inbox.db")) as database:
+            return list(database.iterdump())
+
+
+@pytest.fixture(scope="module")
+def visitors(tmp_path_factory):
+    referee = Referee(tmp_path_factory.mktemp("access"))
+    tokens = open_league(referee, "ann", "bob", "revoked")
+    tokens |= invite(referee, "--staff", "staff", "revoked staff")
+    tokens["code"] = referee("invite", "r.db", "--open", "5").stdout.split()[1].partition(",")[0]
+    with served(referee, "--submissions") as site:
+        site.hand_in(tokens["ann"], "rejected, so that nothing need play", "a.txt")
+        visitors = Visitors(site, tokens, inbox_of(referee))
+        referee("invite", "r.db", "--revoke", "revoked", "revoked staff")
+        yield visitors
+
+
+def test_every_route_says_here_whom_it_is_for():
+    assert sorted(f"{one.method} {one.path}" for one in ENDPOINTS) == sorted(ROUTES)
 
 
 def test_a_change_cannot_be_declared_with_the_cookie_alone():
@@ -14,22 +136,29 @@ def test_a_change_cannot_be_declared_with_the_cookie_alone():
         access.Endpoints().add("POST", "/x", access.ENTRANT_BY_COOKIE)
 
 
-def test_only_these_routes_are_public():
-    public = {(one.method, one.path) for one in ENDPOINTS if one.rule.role == "anyone"}
-    read = "/", "/api/table", "/bots/{name:path}", "/hands/{id}", "/signup/{code}"
-    assert public == {("GET", x) for x in read} | {("POST", "/api/signup"), ("POST", read[-1])}
+def test_each_route_admits_only_those_whom_it_is_for(visitors):
+    wrong = []
+    for route, rule in ROUTES.items():
+        audience, *proofs = rule.split()
+        for proof in dict.fromkeys(["bearer", "cookie", *proofs]):
+            for role in ROLES:
+                known = proof in proofs and role in INVITED
+                refusal = REFUSED[audience].get(role) if known or audience == "anyone" else 401
+                status = visitors.ask(route, role, proof)
+                # No request has a body, so one that is let in may still get 400.
+                if status not in ([refusal] if refusal else [200, 202, 303, 400]):
+                    wrong.append((route, role, proof, status))
+    assert not wrong, str(wrong)
 
 
-@pytest.mark.slow
-def test_every_other_route_refuses_a_wrong_token(referee):
-    referee("run", "sample:keeper", "sample:dump", "--series=1", "--out=r.db")
-    [token] = invite(referee, "ann").values()
-    with served(referee) as site:
-        cookie = site.get(f"/join/{token}").headers["set-cookie"].partition("=")[0]
-        site.cookies.clear()
-        wrong = bearer("wrong") | {"Cookie": f"{cookie}=wrong"}
-        for one in ENDPOINTS:
-            if one.rule.role != "anyone":
-                reply = site.request(one.method, re.sub("{.*?}", "wrong", one.path), headers=wrong)
-                closed = one.rule is access.UPLOADER_BY_BEARER  # since this site takes no uploads
-                assert reply.status_code == (403 if closed else 401), one.path
+def test_no_change_is_made_for_a_browser_that_another_site_sent(visitors):
+    before, statuses = visitors.stored(), {}
+    for route, rule in ROUTES.items():
+        if not route.startswith("GET") and "cookie" in rule:
+            role = "staff" if rule.startswith("staff") else "ann"
+            statuses[route] = {visitors.ask(route, role, "cookie", one) for one in ELSEWHERE}
+            for key in ("", visitors.key("bob")):  # from a browser that names no origin
+                statuses[route].add(visitors.ask(route, role, "cookie", key=key))
+    assert "POST /me" in statuses
+    assert statuses == {route: {403} for route in statuses}
+    assert visitors.stored() == before

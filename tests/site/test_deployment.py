@@ -11,7 +11,7 @@ from referee.site import deployment
 from tests.support import COMMAND, require_programs
 
 
-@pytest.mark.parametrize("name", ["cs101", 'Zoë\'s "100%" $HOME \\ class '])
+@pytest.mark.parametrize("name", ["cs101", 'Zoë\'s "%h" $HOME \\ class '])
 def test_systemd_accepts_the_unit_and_finds_the_folder(tmp_path, name):
     require_programs("systemd-analyze")
     (file := tmp_path / "contest.service").write_text(deployment.unit(tmp_path / name), "utf-8")
