@@ -1,0 +1,78 @@
+"""The gradebook."""
+
+import csv
+import io
+import json
+import sqlite3
+from contextlib import closing
+
+from referee.analysis.marks import read_marks
+from referee.store.reader import open_results
+from tests.served import bearer, inbox_of, served
+from tests.stored_runs import store
+
+BOTS = {"ann": 0, "bob": 1, "cyd": 0.5, "par": 0.5}
+OURS = ["entry", "status", "version", "rank", "mean", "low", "high", "faults", "last_upload"]
+ROSTER = """id,nick,rank,note
+007,ann,3rd,=1+1
++44 12,@dee,,Zoë
+-0x,eve,-5,
+010,fay,,
+011,cyd,,
+"""
+
+
+def upload(inbox, name):
+    inbox.prepare()
+    inbox.add(name, "bot.py", io.BytesIO(b"pass"))
+    return inbox.submissions(name)[-1]
+
+
+def test_everybody_has_a_row_with_their_id_as_it_was(referee):
+    store(referee.folder / "r.db", BOTS, series=6, baselines=["par"])
+    referee("invite", "r.db", "--roster", referee.write("roster.csv", ROSTER), "--name", "nick")
+    [staff] = csv.DictReader(referee("invite", "r.db", "--staff", "tess").stdout.splitlines())
+    inbox = inbox_of(referee)
+    inbox.reject(upload(inbox, "eve"), "broken")
+    upload(inbox, "fay")
+    inbox.set_status("cyd", "disqualified", "Copied.")
+    printed = referee("marks", "r.db").stdout
+    rows = list(csv.DictReader(printed.splitlines()))
+    assert [*rows[0]] == ["id", "nick", "roster rank", "note", *OURS, "final", "vs par"]
+    assert [(row["id"], row["entry"], row["status"], row["vs par"]) for row in rows] == [
+        ("007", "ann", "playing", "ahead"),
+        ("+44 12", "'@dee", "no upload", ""),
+        ("-0x", "eve", "rejected", ""),
+        ("010", "fay", "waiting", ""),
+        ("011", "cyd", "disqualified", ""),
+        ("", "bob", "playing", "behind"),
+        ("", "par", "playing", ""),
+    ]
+    assert [row["note"] for row in rows[:2]] == ["'=1+1", "Zoë"]
+    assert [row["rank"] for row in rows] == ["1", "", "", "", "", "3", "2"]
+    with served(referee) as site:
+        get = lambda path: site.get(path, headers=bearer(staff["token"]))  # noqa: E731
+        assert get("/staff/marks.csv").content == printed.encode("utf-8-sig")
+        marks = get("/api/staff/marks").json()
+        assert marks["marks"][0]["mean"] == site.standing("ann")["mean"]
+    assert marks == json.loads(referee("marks", "r.db", "--format", "json").stdout)
+
+
+def test_a_mark_is_final_only_on_deals_made_after_the_last_upload(referee):
+    path = store(referee.folder / "r.db", {"ann": 0, "bob": 1})
+    inbox = inbox_of(referee)
+    inbox.accept(upload(inbox, "ann"))
+
+    def not_final_if_dealt_in(year):
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("UPDATE rounds SET started = ?", (f"{year}-01-01T00:00:00+00:00",))
+        moved = inbox_of(referee).folder  # which is named after that time
+        inbox.folder = inbox.folder.rename(moved)
+        with open_results(path) as results:
+            return read_marks(results).not_final
+
+    assert not_final_if_dealt_in(2999) == set()
+    assert not_final_if_dealt_in(2000) == {"ann"}
+    assert "shop for luck" in " ".join(referee("marks", "r.db").stderr.split())
+    with open_results(store(path.with_name("half.db"), BOTS, matches=[0, 1])) as results:
+        assert read_marks(results).not_final == {*BOTS}

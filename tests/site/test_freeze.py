@@ -1,0 +1,160 @@
+"""A frozen site shows nothing newer, and an entry that is taken out goes at once."""
+
+import csv
+import re
+from contextlib import ExitStack
+
+import pytest
+
+from referee.site.freeze import set_frozen
+from referee.site.pages.snapshot import Account, Snapshot
+from referee.site.routes.application import ENDPOINTS
+from referee.store import writer
+from referee.store.reader import open_results
+from referee.store.records import PlayedMatch
+from tests.served import bearer, bot, inbox_of, invite, open_league, served
+from tests.stored_runs import store
+from tests.support import wait_until
+
+THREE = {"ann": 0, "bob": 1, "cyd": 0.5}
+
+
+def staff_of(referee):
+    [row] = csv.DictReader(referee("invite", "r.db", "--staff", "tess").stdout.splitlines())
+    return bearer(row["token"])
+
+
+def post(site, staff, path, **asked):
+    reply = site.post(f"/api/staff/{path}", headers=staff, json=asked)
+    assert reply.status_code == 200, reply.text
+
+
+def half_played(folder, done, **given):
+    """Returns a function that plays the rest of r.db."""
+    path = store(folder / "r.db", THREE, matches=done, series_per_match=1, **given)
+    with open_results(store(folder / "whole.db", THREE, series_per_match=1, **given)) as whole:
+        plan = whole.plan
+        rest = [
+            PlayedMatch(whole.summary(n), whole.hands(n), whole.faults(n), [b"", b""])
+            for n in whole.match_ids()
+            if n not in done
+        ]
+
+    def play_on():
+        with writer.open_writer(path, print) as file:
+            file.store(rest)
+            file.complete(plan)
+
+    return play_on
+
+
+def record(site, token, names, matches):
+    """All that the public and an entrant who is signed in can get."""
+    values = {"name": names, "id": [f"{n}.{s}.0" for n in range(matches) for s in (0, 1)]}
+    seen = {}
+    for route in ENDPOINTS:
+        if route.method == "GET" and route.rule.role != "staff" and route.rule.proof != "link":
+            hole = re.search(r"\{(\w+).*?\}", route.path)
+            for value in values.get(hole[1], ["0"]) if hole else [""]:
+                path = route.path.replace(hole[0], value) if hole else route.path
+                reply = site.get(path, headers=bearer(token))
+                seen[path] = reply.status_code, reply.headers.get("etag"), reply.text
+    return seen
+
+
+def differing(one, other):
+    return [path for path in one if one[path] != other[path]]
+
+
+def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee):
+    play_on = half_played(referee.folder, range(5))
+    token, staff = invite(referee, "ann")["ann"], staff_of(referee)
+    set_frozen(inbox_of(referee), referee.folder / "r.db", True)
+    with served(referee) as site:
+        site.get(f"/join/{token}")
+        before = record(site, token, [*THREE], 12)
+        assert [before[f"/hands/{n}.0.0"][0] for n in (3, 4, 5)] == [200, 403, 404]
+        for path in ("/", "/bots/ann", "/me", "/me/status"):
+            assert "have been frozen since <time" in before[path][2]
+        play_on()
+        set_frozen(inbox_of(referee), referee.folder / "r.db", True)  # as a second click does
+        wait_until(lambda: "matches played" not in site.get("/staff/live/", headers=staff).text)
+        assert site.get("/staff/live/hands/5.0.0", headers=staff).status_code == 200
+        assert differing(before, record(site, token, [*THREE], 12)) == []
+        set_frozen(inbox_of(referee), referee.folder / "r.db", False)
+        wait_until(lambda: site.table()["complete"])
+        assert "frozen since" not in site.get("/").text
+        assert site.get("/hands/5.0.0").status_code == 200
+
+
+def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
+    path, crashes = referee.folder / "r.db", {"ann": 1}
+    play_on = half_played(referee.folder, [], crashes=crashes)
+    set_frozen(inbox_of(referee), path, True)
+    freeze = inbox_of(referee).frozen()
+
+    def page_of(name, live):
+        shown = Snapshot(path, None, True, freeze)
+        shown.live = Snapshot(live, None, True)
+        blank = dict.fromkeys(Account._fields, "")
+        return shown.own_page(Account(**blank | {"name": name, "submissions": [], "in_queue": 7}))
+
+    in_use = store(referee.folder / "one.db", THREE, crashes=crashes, matches=[0])
+    assert "exited with status 1" not in page_of("ann", in_use)
+    play_on()
+    page = page_of("ann", path)
+    assert "crash: exited with status 1" in page
+    assert not re.search(r"Hand \d+\.\d|in the queue", page)
+    assert "exited with status 1" not in page_of("bob", path)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_an_entry_that_is_taken_out_is_gone_before_the_answer(referee, frozen):
+    store(referee.folder / "r.db", THREE)
+    staff = staff_of(referee)
+    with served(referee) as site:
+        whole = site.table()
+        post(site, staff, "league", frozen=frozen)
+        assert ("frozen since" in site.get("/").text) == frozen
+        left = {*THREE}
+        for name in THREE:
+            post(site, staff, f"entries/{name}", status="disqualified", reason="Copied.")
+            left.remove(name)
+            table = site.table()
+            assert {one["bot"] for one in table["standings"]} == left
+            assert table["hands"] < whole["hands"]
+            assert {site.get(f"/bots/{one}").status_code for one in THREE} == {200}
+        for name in THREE:
+            post(site, staff, f"entries/{name}", status="playing", reason="Cleared.")
+        assert site.table() == whole
+
+
+@pytest.mark.slow
+def test_a_freeze_hides_later_rounds_and_outlasts_restarts(referee):
+    tokens, staff = open_league(referee, "ann", "bob", "cyd"), staff_of(referee)
+    names = ["ann", "bob", "cyd", "keeper", "dump"]
+
+    def played(name, version):
+        rows = site.get("/api/staff/marks", headers=staff).json()["marks"]
+        live = site.get("/staff/live/", headers=staff).text
+        known = [(row["entry"], row["version"]) for row in rows if row["mean"] is not None]
+        return (name, version) in known and "matches played" not in live and name in live
+
+    with ExitStack() as stack:
+        site = stack.enter_context(served(referee, "--submissions"))
+        for name in ("ann", "bob"):
+            site.hand_in(tokens[name], bot())
+            site.wait_for(name, 1)
+        site.get(f"/join/{tokens['ann']}")
+        post(site, staff, "league", frozen=True)
+        before = record(site, tokens["ann"], names, 50)
+        site.hand_in(tokens["bob"], bot("other = 1"))
+        site.hand_in(tokens["cyd"], bot())
+        wait_until(lambda: played("bob", 2) and played("cyd", 1))
+        assert differing(before, record(site, tokens["ann"], names, 50)) == []
+        assert before["/bots/cyd"][0] == 404
+    public = {path: seen for path, seen in before.items() if re.match("/(api/t|bots|hands)", path)}
+    for options in ([], ["--submissions"]):
+        with served(referee, *options) as site:
+            assert differing(public, record(site, tokens["ann"], names, 50)) == []
+            assert "frozen since" in site.get("/").text
