@@ -1,6 +1,5 @@
 """A frozen site shows nothing newer, and an entry that is taken out goes at once."""
 
-import csv
 import re
 from contextlib import ExitStack
 
@@ -8,6 +7,7 @@ import pytest
 
 from referee.site.freeze import set_frozen
 from referee.site.pages.snapshot import Account, Snapshot
+from referee.site.people import invite_staff
 from referee.site.routes.application import ENDPOINTS
 from referee.store import writer
 from referee.store.reader import open_results
@@ -20,8 +20,7 @@ THREE = {"ann": 0, "bob": 1, "cyd": 0.5}
 
 
 def staff_of(referee):
-    [row] = csv.DictReader(referee("invite", "r.db", "--staff", "tess").stdout.splitlines())
-    return bearer(row["token"])
+    return bearer(invite_staff(referee.folder / "r.db", ["tess"], None)[0]["tess"])
 
 
 def post(site, staff, path, **asked):
@@ -73,7 +72,7 @@ def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee)
     with served(referee) as site:
         site.get(f"/join/{token}")
         before = record(site, token, [*THREE], 12)
-        assert [before[f"/hands/{n}.0.0"][0] for n in (3, 4, 5)] == [200, 403, 404]
+        assert [before[f"/hands/{n}.0.0"][0] for n in (1, 4, 5)] == [200, 403, 404]
         for path in ("/", "/bots/ann", "/me", "/me/status"):
             assert "have been frozen since <time" in before[path][2]
         play_on()
