@@ -107,7 +107,7 @@ def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
     assert "exited with status 1" not in page_of("bob", path)
 
 
-@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("frozen", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_an_entry_that_is_taken_out_is_gone_before_the_answer(referee, frozen):
     store(referee.folder / "r.db", THREE)
     staff = staff_of(referee)
