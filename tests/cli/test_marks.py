@@ -22,6 +22,11 @@ ROSTER = """id,nick,rank,note
 """
 
 
+def set_start(path, started):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE rounds SET started = ?", (started,))
+
+
 def upload(inbox, name):
     inbox.prepare()
     inbox.add(name, "bot.py", io.BytesIO(b"pass"))
@@ -29,8 +34,13 @@ def upload(inbox, name):
 
 
 def test_everybody_has_a_row_with_their_id_as_it_was(referee):
-    store(referee.folder / "r.db", BOTS, series=6, baselines=["par"])
+    path = store(referee.folder / "r.db", {"one": 0, "par": 0}, series=1)
     referee("invite", "r.db", "--roster", referee.write("roster.csv", ROSTER), "--name", "nick")
+    # Names that play cannot be invited, so their results come second, under the same start.
+    with open_results(path) as first:
+        started = first.round.started
+    store(path.with_name("later.db"), BOTS, series=6, baselines=["par"]).replace(path)
+    set_start(path, started)
     [staff] = csv.DictReader(referee("invite", "r.db", "--staff", "tess").stdout.splitlines())
     inbox = inbox_of(referee)
     inbox.reject(upload(inbox, "eve"), "broken")
@@ -64,8 +74,7 @@ def test_a_mark_is_final_only_on_deals_made_after_the_last_upload(referee):
     inbox.accept(upload(inbox, "ann"))
 
     def not_final_if_dealt_in(year):
-        with closing(sqlite3.connect(path)) as database, database:
-            database.execute("UPDATE rounds SET started = ?", (f"{year}-01-01T00:00:00+00:00",))
+        set_start(path, f"{year}-01-01T00:00:00+00:00")
         moved = inbox_of(referee).folder  # which is named after that time
         inbox.folder = inbox.folder.rename(moved)
         with open_results(path) as results:

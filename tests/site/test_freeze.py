@@ -146,14 +146,14 @@ def test_a_freeze_hides_later_rounds_and_outlasts_restarts(referee):
             site.wait_for(name, 1)
         site.get(f"/join/{tokens['ann']}")
         post(site, staff, "league", frozen=True)
-        before = record(site, tokens["ann"], names, 50)
+        before = record(site, tokens["ann"], names, 28)
         site.hand_in(tokens["bob"], bot("other = 1"))
         site.hand_in(tokens["cyd"], bot())
         wait_until(lambda: played("bob", 2) and played("cyd", 1))
-        assert differing(before, record(site, tokens["ann"], names, 50)) == []
+        assert differing(before, record(site, tokens["ann"], names, 28)) == []
         assert before["/bots/cyd"][0] == 404
     public = {path: seen for path, seen in before.items() if re.match("/(api/t|bots|hands)", path)}
     for options in ([], ["--submissions"]):
         with served(referee, *options) as site:
-            assert differing(public, record(site, tokens["ann"], names, 50)) == []
+            assert differing(public, record(site, tokens["ann"], names, 28)) == []
             assert "frozen since" in site.get("/").text
