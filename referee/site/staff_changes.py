@@ -129,7 +129,9 @@ class StaffChanges:
         keys = ", ".join(one.key for one in found.changes)
         again = ", with everybody playing again" if found.approval.replays else ""
         what = f"Applied the tournament file's {keys}{again}"
-        self._inbox.approve_settings(_encoded(found), self._by, what)
+        self._inbox.approve_settings(
+            _encoded(found), self._by, what, replays=found.approval.replays
+        )
         return f"{what}."
 
     def _proposal(self) -> Proposal | None:

@@ -1,8 +1,9 @@
 """Who on the staff did what."""
 
 import time
+from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from referee.store.inbox.database import InboxDatabase, InboxTable
 
@@ -14,7 +15,7 @@ class StaffAction(NamedTuple):
 
 
 class Actions(InboxDatabase):
-    TABLES = (
+    TABLES: ClassVar[Sequence[InboxTable]] = (
         InboxTable(
             "actions", {"id": "INTEGER PRIMARY KEY", "at": "REAL", "who": "TEXT", "what": "TEXT"}
         ),

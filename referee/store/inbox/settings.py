@@ -11,6 +11,7 @@ from referee.store.inbox.actions import add_action
 from referee.store.inbox.database import InboxDatabase, InboxTable
 
 _STORE = "REPLACE INTO settings (name, value) VALUES (?, ?)"
+_END_FINAL = "DELETE FROM settings WHERE name = 'final'"
 
 
 class FinalRound(msgspec.Struct, frozen=True):
@@ -74,9 +75,11 @@ class StoredSettings(InboxDatabase):
         """What the staff have agreed to, until the player has put it in force."""
         return self.setting("approved")
 
-    def approve_settings(self, encoded: str, by: str, what: str) -> None:
+    def approve_settings(self, encoded: str, by: str, what: str, *, replays: bool) -> None:
         with self._open() as database:
             database.execute(_STORE, ("approved", encoded))
+            if replays:  # so the final's hands will no longer count
+                database.execute(_END_FINAL)
             add_action(database, by, what)
             ask_for_round(database)
 
@@ -101,7 +104,7 @@ def ask_for_round(database: Connection) -> None:
 def end_final_if_open(database: Connection, until: datetime | None) -> None:
     """A final stands only while nobody may upload."""
     if until is None or until > datetime.now(UTC):
-        database.execute("DELETE FROM settings WHERE name = 'final'")
+        database.execute(_END_FINAL)
 
 
 def _encoded(final: FinalRound) -> str:
