@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from referee.store.inbox import Inbox
-from referee.store.inbox.people import Person
+from referee.store.inbox.people import RosterRow
 from referee.store.inbox.submissions import UploadTally
 
 _GROUPS = {"no upload": "absent", "withdrawn": "out", "disqualified": "out", "rejected": "stuck"}
@@ -20,7 +20,7 @@ class StaffEntry(NamedTuple):
     faults: int
     final: bool
     note: str  # why it is out, or why its latest upload was rejected
-    people: list[Person]
+    people: list[RosterRow]
     tally: UploadTally | None
     extension: datetime | None
     provided: bool  # by the tournament file, and not by an entrant

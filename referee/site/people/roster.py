@@ -13,7 +13,7 @@ from referee.errors import BadInput
 from referee.site.people.league import LeagueNames, inbox_of
 from referee.site.people.names import caseless, folded, pseudonym, tidied
 from referee.site.people.sheet import Sheet
-from referee.store.inbox.people import Person, Roster
+from referee.store.inbox.people import Roster, RosterRow
 
 _MOST_PEOPLE = 20_000
 # An id is printed unaltered, so one that a spreadsheet would run is refused.
@@ -62,11 +62,11 @@ def import_sheet(
     return RosterLinks(*inbox.import_roster(merge))
 
 
-def find_person(roster: Roster, given: str) -> Person | None:
+def find_person(roster: Roster, given: str) -> RosterRow | None:
     return next((one for one in roster.rows if caseless(one.id) == caseless(given)), None)
 
 
-def require_people(roster: Roster, given: Sequence[str]) -> list[Person]:
+def require_people(roster: Roster, given: Sequence[str]) -> list[RosterRow]:
     known = {caseless(one.id): one for one in roster.rows}
     for person in given:
         if caseless(person) not in known:
@@ -109,7 +109,7 @@ def _layout(sheet: Sheet, chosen: ChosenColumns, was: Roster) -> Roster:
     return Roster(sheet.columns, [], id_column, team, name)
 
 
-def _people(sheet: Sheet, layout: Roster, earlier: list[Person]) -> dict[int, Person]:
+def _people(sheet: Sheet, layout: Roster, earlier: list[RosterRow]) -> dict[int, RosterRow]:
     """By row. A new person's `entry` is the name that their row asks for, if any."""
     known, seen, people = {caseless(one.id): one for one in earlier}, dict[str, int](), {}
     for row, cells in sheet.rows.items():
@@ -141,16 +141,16 @@ def _people(sheet: Sheet, layout: Roster, earlier: list[Person]) -> dict[int, Pe
                 raise BadInput(f"{changed} their entry's name from {was.entry!r} to {name!r}")
             people[row] = was._replace(cells=cells | {layout.id_column: was.id})
         else:
-            people[row] = Person(person, name, cells, team)
+            people[row] = RosterRow(person, name, cells, team)
     if len(known.keys() | seen.keys()) > _MOST_PEOPLE:
         raise BadInput(f"that would be more than the limit of {_MOST_PEOPLE:,} people")
     return people
 
 
 def _with_entries(
-    rows: dict[int, Person], earlier: list[Person], invited: list[str], league: LeagueNames
-) -> list[Person]:
-    def group(one: Person) -> tuple[str, str]:
+    rows: dict[int, RosterRow], earlier: list[RosterRow], invited: list[str], league: LeagueNames
+) -> list[RosterRow]:
+    def group(one: RosterRow) -> tuple[str, str]:
         return ("team", caseless(one.team)) if one.team else ("person", one.id)
 
     entries = {group(one): one.entry for one in earlier}

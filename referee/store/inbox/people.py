@@ -14,7 +14,7 @@ _OURS = {"entry", "token", "link", "status", "version", "rank", "mean", "low", "
 _OURS |= {"last_upload", "final"}
 
 
-class Person(NamedTuple):
+class RosterRow(NamedTuple):
     id: str
     entry: str
     cells: dict[str, str]  # by column, with every column of the roster
@@ -24,7 +24,7 @@ class Person(NamedTuple):
 
 class Roster(NamedTuple):
     columns: list[str]
-    rows: list[Person]
+    rows: list[RosterRow]
     id_column: str = ""
     team_column: str = ""
     name_column: str = ""
@@ -108,7 +108,7 @@ def _roster(layout: list[tuple[str]], people: list[tuple[str, str, str, str, int
     columns, *chosen = json.loads(layout[0][0]) if layout else [[]]
     blank = dict.fromkeys(columns, "")
     rows = [
-        Person(person, entry, blank | json.loads(cells), team, bool(linked))
+        RosterRow(person, entry, blank | json.loads(cells), team, bool(linked))
         for person, entry, cells, team, linked in people
     ]
     return Roster(columns, rows, *chosen)
