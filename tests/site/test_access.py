@@ -53,7 +53,7 @@ ROUTES = {
     "GET /staff/history": "staff bearer cookie",
     "GET /staff/audit": "staff bearer cookie",
     "POST /api/staff/audit": "staff bearer cookie",
-    "GET /api/submissions/{id}": "?",
+    "GET /api/submissions/{id}": "owner bearer cookie",
     "GET /staff/uploads/{id}": "staff bearer cookie",
 }
 INVITED = ["ann", "bob", "staff"]

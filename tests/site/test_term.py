@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from referee.store.reader import open_results
 from tests.served import bearer, bot, served
 from tests.support import Referee, require_programs, wait_until
 
@@ -34,9 +35,9 @@ class Staff:
         assert reply.status_code == 200, reply.text
         return reply.json()
 
-    def post(self, path, status=200, **body):
+    def post(self, path, expected=200, **body):
         reply = self.site.post(f"/api/staff/{path}", headers=self.headers, json=body)
-        assert reply.status_code == status, reply.text
+        assert reply.status_code == expected, reply.text
         return reply.json()
 
     def marks(self):
@@ -53,6 +54,11 @@ def in_hours(hours):
 
 def names(site):
     return {one["bot"] for one in site.table()["standings"]}
+
+
+def move_ms(referee):
+    with open_results(referee.folder / RESULTS) as results:
+        return results.plan.limits.move_ms
 
 
 def edit(file, **values):
@@ -115,8 +121,8 @@ def test_a_term_from_an_empty_folder_to_the_marks(referee, tmp_path_factory):
         told = staff.get("settings")
         assert ("move_ms" in str(told["changes"]), told["replay"]) == (True, True)
         staff.post("settings", digest=told["digest"])
-        wait_until(lambda: site.table()["limits"]["move_ms"] == 500000)
-        site.wait_for("bob", 2)
+        wait_until(lambda: move_ms(referee) == 500000)
+        wait_until(lambda: referee.json("table", RESULTS)["complete"])
 
         staff.post("league", frozen=True)
         frozen = site.table()["standings"]
