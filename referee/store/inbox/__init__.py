@@ -4,6 +4,8 @@ The server adds uploads, a checker settles them, and `update` reads the accepted
 change wakes a running site, whichever process makes it.
 """
 
+from typing import Any, ClassVar
+
 from referee.store.inbox.actions import Actions
 from referee.store.inbox.forgetting import Forgetting
 from referee.store.inbox.freeze import StoredFreeze
@@ -29,3 +31,5 @@ class Inbox(
     Submissions,
 ):
     """Each base is one job, with tables of its own."""
+
+    TABLES: ClassVar[Any] = ()  # or a type checker asks that every base have as many

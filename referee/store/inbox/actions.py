@@ -1,9 +1,8 @@
 """Who on the staff did what."""
 
 import time
-from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from referee.store.inbox.database import InboxDatabase, InboxTable
 
@@ -15,7 +14,7 @@ class StaffAction(NamedTuple):
 
 
 class Actions(InboxDatabase):
-    TABLES: ClassVar[Sequence[InboxTable]] = (
+    TABLES = (
         InboxTable(
             "actions", {"id": "INTEGER PRIMARY KEY", "at": "REAL", "who": "TEXT", "what": "TEXT"}
         ),
