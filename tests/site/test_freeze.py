@@ -80,6 +80,8 @@ def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee)
         wait_until(lambda: "matches played" not in site.get("/staff/live/", headers=staff).text)
         assert site.get("/staff/live/hands/5.0.0", headers=staff).status_code == 200
         assert differing(before, record(site, token, [*THREE], 12)) == []
+        # These were not asked for before, so no page is at hand for them.
+        assert [site.get(f"/hands/{n}.0.1").status_code for n in (1, 4, 5)] == [200, 403, 404]
         set_frozen(inbox_of(referee), referee.folder / "r.db", False)
         wait_until(lambda: site.table()["complete"])
         assert "frozen since" not in site.get("/").text
@@ -99,7 +101,7 @@ def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
         return shown.own_page(Account(**blank | {"name": name, "submissions": [], "in_queue": 7}))
 
     in_use = store(referee.folder / "one.db", THREE, crashes=crashes, matches=[0])
-    assert "exited with status 1" not in page_of("ann", in_use)
+    assert "faults since the freeze" not in page_of("ann", in_use)
     play_on()
     page = page_of("ann", path)
     assert "crash: exited with status 1" in page
