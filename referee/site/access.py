@@ -163,6 +163,7 @@ def _only(role: Literal["entrant", "staff"], identify: _Identify) -> _Identify:
 
 ANYONE = AccessRule("anyone", "none", _anyone)
 STAFF = AccessRule("staff", "any", _only("staff", _by_any))
+ENTRANT = AccessRule("entrant", "any", _only("entrant", _by_any))
 INVITED = AccessRule("invited", "any", _by_any)
 INVITED_BY_LINK = AccessRule("invited", "link", _by_link)
 INVITED_BY_FORM = AccessRule("invited", "form", _by_form)
