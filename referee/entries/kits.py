@@ -2,8 +2,10 @@
 
 import os
 import shutil
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from referee.entries import samples
 from referee.entries.versions.files import walk
@@ -12,6 +14,7 @@ from referee.host.launch import not_installed
 
 
 class Kit(NamedTuple):
+    label: str
     sample: str
     strategy: str  # the file to edit
     programs: tuple[str, ...] = ()
@@ -34,15 +37,23 @@ class Kit(NamedTuple):
         except OSError as error:
             raise BadInput(f"{folder}: cannot write a bot there: {error.strerror}") from None
 
+    def zipped(self) -> bytes:
+        """What `copy_to` writes, in a folder called mybot."""
+        home, packed = samples.FOLDER / self.sample, BytesIO()
+        with ZipFile(packed, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for source in _sources(home):
+                archive.write(source, Path("mybot", source.relative_to(home)))
+        return packed.getvalue()
+
 
 _VENDOR_CRATES = "mkdir -p .cargo && cargo vendor > .cargo/config.toml"
 KITS = {
-    "python": Kit("keeper", "bot.py"),
-    "javascript": Kit("javascript", "strategy.js", ("node", "npm"), "npm install"),
-    "c": Kit("c", "strategy.c", ("make", "cc", "pkg-config")),
-    "rust": Kit("rust", "src/strategy.rs", ("cargo", "cc"), _VENDOR_CRATES),
-    "go": Kit("go", "strategy.go", ("make", "go"), "go mod vendor"),
-    "java": Kit("java", "src/Strategy.java", ("make", "javac", "mvn"), "make lib"),
+    "python": Kit("Python", "keeper", "bot.py"),
+    "javascript": Kit("JavaScript", "javascript", "strategy.js", ("node", "npm"), "npm install"),
+    "c": Kit("C", "c", "strategy.c", ("make", "cc", "pkg-config")),
+    "rust": Kit("Rust", "rust", "src/strategy.rs", ("cargo", "cc"), _VENDOR_CRATES),
+    "go": Kit("Go", "go", "strategy.go", ("make", "go"), "go mod vendor"),
+    "java": Kit("Java", "java", "src/Strategy.java", ("make", "javac", "mvn"), "make lib"),
 }
 
 

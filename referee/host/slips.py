@@ -53,6 +53,14 @@ def likely_slip(launch: Launch, stderr: str, *, ended_well: bool) -> str:
     )
 
 
+def error_line(text: str, file_name: str) -> int | None:
+    """The last line of this file that a traceback, a syntax error or `likely_slip` points at."""
+    name = re.escape(file_name)
+    frames = re.findall(rf'^ *File "(?:[^"\n]*[/\\])?{name}", line (\d{{1,9}})\b', text, re.M)
+    lines = frames or re.findall(rf"^{name} (?:calls|ended) .*? on line (\d{{1,9}})\b", text, re.M)
+    return int(lines[-1]) if lines else None
+
+
 def _uses_kit(words: set[object]) -> bool:
     return bool(words & {"referee", "referee.bot"})
 

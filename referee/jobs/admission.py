@@ -83,11 +83,11 @@ def admit(
             by_name[one.bot.name] = one
             context.watcher.advance()
     if refusals := [one.refusal for one in by_name.values() if one.refusal]:
-        _rule_out_the_machine(refusals, settings, context.path)
+        rule_out_the_machine(refusals, settings, context.path)
     return [by_name[bot.name] for bot in bots]
 
 
-def _rule_out_the_machine(refusals: list[Excluded], settings: Settings, results: Path) -> None:
+def rule_out_the_machine(refusals: list[Excluded], settings: Settings, results: Path) -> None:
     """A bot's own words are not enough, or any bot could stop a run."""
     if settings.sandbox:
         settings.sandbox.require()

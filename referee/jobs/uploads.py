@@ -1,4 +1,4 @@
-"""Builds an upload to the site once, and keeps what was found for the rounds in which it plays."""
+"""Builds and tests an upload to the site once, and keeps what was found for later rounds."""
 
 import os
 import shlex
@@ -16,8 +16,9 @@ from referee.entries.references import is_upload, uploaded
 from referee.entries.versions import copies
 from referee.entries.versions.fingerprints import fingerprint
 from referee.errors import BadInput, CannotContinue
-from referee.jobs.admission import admit, terms_of
+from referee.jobs.admission import admit, rule_out_the_machine, terms_of
 from referee.jobs.context import Context
+from referee.jobs.first_hands import FirstHands, refusal_after
 from referee.schedule.settings import Settings
 from referee.store.inbox import Inbox, Submission
 from referee.store.reader import Results
@@ -78,10 +79,15 @@ def _check(
     copies.hold(bot, context.path, _holder(upload))
     with context.pool(1) as pool:
         (found,) = admit(context, settings, [bot], {}, pool)
-    if not found.refusal:
+        refusal = found.refusal
+        if not refusal:
+            (refusal,) = pool.map(refusal_after, [FirstHands(found.bot, settings)])
+            if refusal:
+                rule_out_the_machine([refusal], settings, context.path)
+    if not refusal:
         record = CheckedUpload(replace(found.bot, copy=""), found.source, repr(terms_of(settings)))
         _record_of(inbox, upload).write_bytes(msgspec.json.encode(record))
-    return found.refusal
+    return refusal
 
 
 def _release_copies(results: Path, inbox: Inbox, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Gives an upload the start-up check, in a process apart from the server."""
+"""Gives an upload the start-up check and its first hands, in a process apart from the server."""
 
 import sys
 import traceback

@@ -16,6 +16,11 @@ from tests.support import Referee
 # their link. An `owner` route is for ann, whose upload or trial it names, and for the staff.
 ROUTES = {
     "GET /": "anyone",
+    "GET /manual": "anyone",
+    "GET /manual/": "anyone",
+    "GET /manual/{page}": "anyone",
+    "GET /kits/{language}.zip": "anyone",
+    "GET /rules.toml": "anyone",
     "GET /api/table": "anyone",
     "GET /bots/{name:path}": "anyone",
     "GET /hands/{id}": "anyone",
@@ -95,6 +100,7 @@ class Visitors:
         token, headers, query = self.tokens.get(role, "wrong"), dict(headers or {}), {}
         path = path.replace("{token}", token if proof == "link" else "wrong")
         path = path.replace("/hands/{id}", "/hands/0.0.0").replace("{code}", self.tokens["code"])
+        path = path.replace("{page}", "tutorial").replace("{language}", "python")
         path = path.replace("/bots/{name:path}", "/bots/keeper")
         path = re.sub("{.*?}", "1", re.sub("{name.*?}", "ann", path))
         if role != "nobody" and proof == "bearer":

@@ -21,6 +21,7 @@ from referee.display.terminal.faults import evidence, replay_command
 from referee.display.terminal.league import movement, rank_range
 from referee.display.text import command, count, plain, plain_lines
 from referee.display.verdicts.phrases import title
+from referee.entries.kits import KITS
 from referee.errors import BadInput
 from referee.game.rules import Rules
 from referee.store.reader import Results
@@ -51,7 +52,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     packages = [__package__, _SITE] if site else [__package__]
     style, script = _joined(__package__, _STYLES), _joined(__package__, _SCRIPTS)
     if site:
-        style += _joined(_SITE, ["site.css", "staff.css", "people.css"])
+        style += _joined(_SITE, ["site.css", "staff.css", "people.css", "manual.css"])
         script += _joined(_SITE, ["live.js", "site.js", "staff.js", "people.js"])
     talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
     environment = Environment(
@@ -86,6 +87,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "cuts": names.cuts(map(plain, results.names.values())),
         "event": title(results),
         "hands_won": hands_won,
+        "kit_labels": {language: kit.label for language, kit in KITS.items()},
         "policy": f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,

@@ -93,6 +93,7 @@ class Snapshot:
                 self._visitors = visitors = Visitors(
                     results, self._summaries, final=not terms, in_play=in_play
                 )
+                self.plan = results.plan
                 self._hide, self._lineup = PathHider(results), results.lineup()
             visitors.templates.globals["frozen_at"] = freeze and freeze.at
             # The slow part comes once the file is closed, so that a writer can seal it.

@@ -15,6 +15,7 @@ from referee.site.cookies import token_cookie_name
 from referee.site.middleware import with_headers
 from referee.site.routes import (
     entrant,
+    help,
     public,
     signup,
     staff,
@@ -29,6 +30,7 @@ from referee.site.state import Site
 
 ENDPOINTS = [
     *public.routes,
+    *help.routes,
     *entrant.routes,
     *signup.routes,
     *staff_people.routes,
