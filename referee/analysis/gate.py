@@ -174,9 +174,10 @@ class Gate:
         """The start-up check shows a bot none of the league's deals."""
         return refused if self.quotes_all else public_refusals(refused)
 
-    def logged(self, entry: int, among: Iterable[MatchRecord]) -> list[MatchRecord]:
+    def logged(self, entry: int, among: Iterable[MatchRecord] | None = None) -> list[MatchRecord]:
         """The matches in which it printed something that may be seen."""
         printed = set(self._results.matches_logged(entry))
+        among = map(self._results.match, sorted(printed)) if among is None else among
         return [match for match in among if match.id in printed and self.quotes(entry, match)]
 
     def log(self, entry: int, match: MatchRecord) -> bytes:

@@ -61,7 +61,7 @@ def _evidence_of(results: Results, name: str) -> EntryEvidence:
         return EntryEvidence(refusals, {}, [], [], 0)
     gate = Gate(results, Viewer("organiser", entry, with_logs=True))
     kinds, faults = gate.faults(_FAULTS).get(name, FaultTally(Counter(), []))
-    logged = gate.logged(entry, map(results.match, results.matches_logged(entry)))
+    logged = gate.logged(entry)
     faulty, logs = {one.hand.match for one in faults}, []
     for match in sorted(logged, key=lambda one: (one.id not in faulty, -one.id))[:_LOGS]:
         text = gate.log(entry, match).decode(errors="backslashreplace").rstrip()

@@ -24,7 +24,7 @@ PAGES += [SOURCE / "display/terminal/review.py"]
 READERS = {"hand", "hands", "series_hands", "faults", "log", "logs", "matches_logged"}
 GUARDED = tuple(f"referee.analysis.{name}" for name in ("hands", "secrecy", "luck.weighing"))
 # The `hand` of an ink is some cards drawn, and that of a snapshot is a finished page.
-MAY_BE_ASKED = r"gate$|^Gate\(|^ink$|^snapshot$"
+MAY_BE_ASKED = r"gate$|^Gate\(|^ink$|\bsnapshot$"
 HARMLESS = {"FaultTally", "Incident", "Frame", "Swing", "series_searched"}
 
 

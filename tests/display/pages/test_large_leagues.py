@@ -113,7 +113,7 @@ def test_a_league_with_no_table_yet_has_every_page(tmp_path, entries):
     assert (b"No bot has entered yet" in site.front.table.body) == (not entries)
     assert "bot0" in site.own_page(account("bot0"))
     with open_results(path) as results:
-        assert "No match has finished yet" in page.render(results, [])
+        assert "Waiting for entries" in page.render(results, [])
         assert len(feedback.write(results, tmp_path / "feedback")) == entries
         assert league.show(results, "csv").startswith("rank,bot")
         assert "0 hands" in league.show(results, "text")
