@@ -45,7 +45,7 @@ def test_from_the_link_to_the_table(referee):
         expect(page.locator("#uploads")).to_contain_text("ValueError: <img src=x")
         expect(page.locator("#uploads .who")).to_have_text("<i>.py")
 
-        upload(page, "mybot.py", page.locator("#start pre").first.text_content())
+        upload(page, "mybot.py", page.input_value("#code"))
         expect(page.locator("#uploads")).to_contain_text("Playing as version 1")
         expect(page.locator("#log")).to_contain_text("printed something in 4 matches")
         assert page.evaluate(OVERFLOW) == 0

@@ -30,6 +30,8 @@ _SITE = "referee.site"
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
 _SCRIPTS = ["elements.js", "tables.js", "finder.js", "opponents.js", "history.js"]
 _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
+_EDITOR = ["editor_text.js", "editor_drafts.js", "editor_requests.js", "editor_trials.js"]
+_EDITOR += ["editor.js"]
 
 
 def save(page: str, out: Path) -> None:
@@ -54,6 +56,15 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     if site:
         style += _joined(_SITE, ["site.css", "staff.css", "people.css", "manual.css"])
         script += _joined(_SITE, ["live.js", "site.js", "staff.js", "people.js"])
+    styles, scripts, editor = _digest(style), _digest(script), {}
+    if site:  # only an entrant's page carries the editor, but all pages have one policy
+        editor = {
+            "editor_style": _joined(_SITE, ["editor.css"]),
+            "editor_script": _joined(__package__, ["elements.js"]) + _joined(_SITE, _EDITOR),
+            "league_key": _league_key(results),
+        }
+        styles += f" {_digest(editor['editor_style'])}"
+        scripts += f" {_digest(editor['editor_script'])}"
     talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),
@@ -80,6 +91,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "with_faces": lambda fault: with_faces(fault, faces_for(results.plan.rules)),
     }
     environment.tests["won_at_most"] = hands_won.is_bound
+    environment.globals |= editor
     environment.globals |= {
         "cards": _cards(results.plan.rules),
         "cards_of": _cards,
@@ -88,7 +100,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "event": title(results),
         "hands_won": hands_won,
         "kit_labels": {language: kit.label for language, kit in KITS.items()},
-        "policy": f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "policy": f"default-src 'none'; style-src {styles}; script-src {scripts}; "
         f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,
         "script": script,
@@ -98,6 +110,12 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "version": __version__,
     }
     return environment
+
+
+def _league_key(results: Results) -> str:
+    """Tells one league's drafts from another's, even if they have one title and one address."""
+    began = results.rounds[min(results.rounds)].started
+    return sha256(ascii((results.path.name, began)).encode()).hexdigest()[:16]
 
 
 def _cards(rules: Rules) -> dict[str, object]:

@@ -1,0 +1,227 @@
+// The entrant's page: what the editor holds, and trying it and handing it in.
+
+const area = byId("code");
+const editor = codeEditor(area);
+const starter = { text: area.defaultValue, name: "mybot.py" };
+const drafts = draftStore(byId("write").dataset.owner, followOtherTab);
+let draft = { ...starter, after: 0, changed: false };
+let uploads = []; // oldest first
+let isSaved = true;
+let isHandingIn = false;
+
+const newestId = () => uploads.at(-1)?.id ?? 0;
+const playingUpload = () => uploads.findLast((one) => one.playing);
+const newerUpload = () => uploads.findLast((one) => one.id > draft.after && one.state !== "rejected");
+const nameOfUpload = (one) => (one.version ? `version ${one.version} (${one.file})` : one.file);
+const draftFile = () => new File([draft.text], draft.name);
+const timeOf = (at) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+function note(...children) {
+  byId("editor-note").hidden = !children.length;
+  byId("editor-note").replaceChildren(...children);
+}
+
+function showState(unchanged = "") {
+  const changed = isSaved ? "Draft saved in this browser" : "Not saved: this browser will not store it";
+  byId("draft-state").textContent = draft.changed ? changed : unchanged;
+  byId("draft-state").className = isSaved ? "quiet" : "tag";
+  byId("code-name").textContent = draft.name;
+}
+
+function changeDraft(changes, state) {
+  draft = { ...draft, ...changes, at: Date.now() };
+  isSaved = drafts.save(draft);
+  showState(state);
+}
+
+function followOtherTab(theirs) {
+  if (!theirs) note("You signed out in another tab, which cleared the draft.");
+  draft = theirs ?? { ...starter, after: 0, changed: false };
+  editor.show(draft.text);
+  showState();
+}
+
+function replaceDraft(changes, state) {
+  const old = draft;
+  if (!drafts.setAside(old) && !confirm("This browser cannot keep your draft. Replace it anyway?")) return;
+  editor.show(changes.text);
+  changeDraft({ changed: false, ...changes, text: area.value }, state);
+  listChoices();
+  if (!old.changed || old.text === draft.text) return note();
+  note("Your draft is kept under “Open…”.", actionButton("Go back to it", () => replaceDraft(old)));
+}
+
+async function contentsOf(upload) {
+  const text = await (await askSite(`api/submissions/${upload.id}`)).text();
+  return { text, name: /\.py$/i.test(upload.file) ? upload.file : starter.name, after: newestId() };
+}
+
+async function openUpload(id) {
+  try {
+    await loadUploads();
+    const upload = uploads.find((one) => one.id === id);
+    replaceDraft(await contentsOf(upload), upload.version ? `Version ${upload.version}` : "As handed in");
+  } catch (error) {
+    note(error.message);
+  }
+  byId("write").scrollIntoView();
+}
+
+let choices = new Map(); // what each option of "Open…" does
+
+function listChoices() {
+  const opening = [["The starter", () => replaceDraft(starter, "The starter")]];
+  for (const one of uploads.filter((one) => one.editable && one.version).slice(-10).reverse()) {
+    opening.push([`Your ${nameOfUpload(one)}`, () => openUpload(one.id)]);
+  }
+  for (const one of drafts.aside()) opening.push([`Draft of ${timeOf(one.at)}`, () => replaceDraft(one)]);
+  choices = new Map(opening.map(([label, act]) => [new Option(label), act]));
+  byId("open").replaceChildren(new Option("Open…", ""), ...choices.keys());
+}
+
+async function loadUploads() {
+  const known = JSON.stringify(uploads);
+  uploads = (await askForJson("api/me")).submissions;
+  if (JSON.stringify(uploads) !== known) listChoices();
+  const mine = byId("against").querySelector("[value=mine]");
+  mine.hidden = mine.disabled = !playingUpload();
+}
+
+function tellOfNewer(upload) {
+  const words = `A newer upload, ${upload.file}, was handed in since you began this, perhaps by a teammate.`;
+  return [element("p", "", words), upload.editable ? actionButton("Open it", () => openUpload(upload.id)) : ""];
+}
+
+async function noticeUploads() {
+  await loadUploads();
+  if (!isHandingIn && !area.readOnly && newerUpload()) note(...tellOfNewer(newerUpload()));
+}
+
+/** Returns a function that makes what leads to a line of `text`, which the editor may hold. */
+function pointerInto(text) {
+  return (line) => {
+    if (!line) return "";
+    const source = text?.split("\n")[line - 1];
+    if (source === undefined) return element("p", "", `The error is on line ${line} of that file.`);
+    if (text === area.value) editor.markLine(line);
+    const button = actionButton(`Go to line ${line}`, () => editor.goToLine(line));
+    return element("div", "error-line", element("pre", "", source.trim()), button);
+  };
+}
+
+const tryDraft = () => runTrial("the code in the editor", { file: draftFile() }, pointerInto(draft.text));
+
+async function followUpload(id, text) {
+  const box = byId("handed");
+  const wait = (words) => showWait(box, words);
+  wait("It has arrived, and is being checked…");
+  const upload = await keepAsking(async () => {
+    await loadUploads();
+    return uploads.find((one) => one.id === id && one.state !== "waiting");
+  }, wait);
+  if (upload.state === "rejected") {
+    box.replaceChildren(
+      outcome("worse", "Rejected"),
+      element("pre", "reason", upload.reason),
+      playingUpload() ? element("p", "", `Your ${nameOfUpload(playingUpload())} plays on.`) : "",
+      pointerInto(text)(upload.line),
+      printout("The whole error", upload.output, false),
+    );
+    return;
+  }
+  const link = filled(element("a", "", "your versions"), { href: "#hand-in" }, []);
+  box.replaceChildren(outcome("better", "Accepted"), element("p", "", "Its results will appear under ", link, "."));
+  if (text === draft.text) changeDraft({ changed: false }, "Handed in");
+}
+
+/** `send` returns the new upload's id. `text` is its code, if that came from the editor. */
+async function handIn(send, text) {
+  if (isHandingIn) return;
+  isHandingIn = true;
+  const box = byId("handed");
+  showWait(box, "Sending…");
+  byId("handing").scrollIntoView({ block: "nearest" });
+  let id;
+  try {
+    await loadUploads();
+    const newer = newerUpload();
+    if (newer) {
+      const insist = () => {
+        changeDraft({ after: newer.id });
+        handIn(send, text);
+      };
+      const question = [...tellOfNewer(newer), actionButton("Replace it", insist)];
+      box.replaceChildren(outcome("unsure", "Not handed in yet"), ...question);
+    } else {
+      ({ id } = await send({ after: newestId() }));
+      changeDraft({ after: id });
+      note();
+    }
+  } catch (error) {
+    box.replaceChildren(refusal(error));
+  }
+  isHandingIn = false;
+  if (id) await followUpload(id, text).catch((error) => box.replaceChildren(refusal(error)));
+}
+
+async function openFirst() {
+  const stored = drafts.current();
+  if (stored?.changed) {
+    followOtherTab(stored);
+    area.readOnly = false;
+    return noticeUploads();
+  }
+  await keepAsking(() => loadUploads().then(() => true), note);
+  const latest = uploads.findLast((one) => one.state === "accepted");
+  const first = latest?.editable ? await contentsOf(latest) : starter;
+  if (draft.changed) return; // another tab has written in the meantime
+  editor.show(first.text);
+  draft = { ...draft, ...first, text: area.value, after: newestId() };
+  showState(latest?.editable ? "Your latest accepted bot" : "The starter");
+  if (latest && !latest.editable) note(`The editor cannot open ${latest.file}, so this is the starter.`);
+  else note();
+}
+
+area.addEventListener("input", () => changeDraft({ text: area.value, changed: true }));
+area.addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || !["Enter", "s"].includes(event.key)) return;
+  event.preventDefault(); // a draft is saved already
+  if (event.key === "Enter") tryDraft();
+});
+byId("open").addEventListener("change", ({ target }) => {
+  const act = choices.get(target.selectedOptions[0]);
+  target.selectedIndex = 0;
+  act?.();
+});
+byId("try").addEventListener("click", tryDraft);
+byId("hand-it-in").addEventListener("click", () => {
+  const file = draftFile();
+  handIn((fields) => askForJson("api/submissions", { ...fields, file }), draft.text);
+});
+byId("try-file")?.addEventListener("click", () => {
+  const [file] = byId("file").files;
+  if (byId("file").reportValidity()) runTrial(file.name, { file }, pointerInto());
+});
+byId("uploads").addEventListener("renewed", () => noticeUploads().catch(() => {})); // live.js tells of silence
+byId("uploads").addEventListener("click", ({ target }) => {
+  const { open, try: tried, restore } = target.closest("button")?.dataset ?? {};
+  if (open) openUpload(Number(open));
+  if (restore) handIn((fields) => askForJson(`api/submissions/${restore}/restore`, fields));
+  if (!tried) return;
+  const upload = uploads.find((one) => one.id === Number(tried));
+  runTrial(upload ? nameOfUpload(upload) : "that upload", { submission: tried }, pointerInto());
+});
+byId("sign-out").addEventListener("submit", (event) => {
+  const question = "Signing out clears your drafts from this computer. Only what you handed in is kept. Sign out?";
+  if ((draft.changed || drafts.aside().length) && !confirm(question)) return event.preventDefault();
+  drafts.clear();
+  followOtherTab({ ...starter, after: 0, changed: false });
+});
+addEventListener("beforeunload", (event) => draft.changed && !isSaved && event.preventDefault());
+
+byId("workspace").classList.remove("unscripted");
+byId("try-file")?.removeAttribute("hidden");
+listChoices();
+openFirst()
+  .catch((error) => note(error.message))
+  .finally(() => (area.readOnly = false));

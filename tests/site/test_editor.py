@@ -1,0 +1,153 @@
+"""Writing a bot with nothing but a browser, in headless Chromium."""
+
+import re
+import shutil
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.display.pages.browser import OVERFLOW, THRIFT
+from tests.served import bot, inbox_of, open_league, served
+from tests.support import require_programs
+
+pytestmark = pytest.mark.slow
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@contextmanager
+def browsing(referee, *names):
+    """Yields the site, the entrants' tokens and a browser's profile."""
+    require_programs("chromium")
+    tokens, trouble = open_league(referee, *names), []
+    expect.set_options(timeout=60_000)
+    with served(referee, "--submissions") as site, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
+        profile = browser.new_context(viewport={"width": 360, "height": 740})
+        profile.on("weberror", lambda error: trouble.append(error.error))
+        profile.on("request", lambda asked: asked.url.startswith(site.url) or trouble.append(asked))
+        yield site, tokens, profile
+        browser.close()
+    assert trouble == []
+
+
+def visit(profile, url):
+    page = profile.new_page()
+    page.goto(url)
+    expect(page.locator("#code")).to_be_editable()
+    return page
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        code, trial, handed = map(page.locator, ["#code", "#trial", "#handed"])
+        starter = code.input_value()
+        press(page, "Hand it in")
+        expect(handed).to_contain_text("Accepted")
+        expect(page.locator("#uploads")).to_contain_text("Playing")
+
+        mistaken = starter.replace("if view.plays", "if view.playz").replace("I hold", MARKUP)
+        line = mistaken.splitlines().index("    if view.playz:") + 1
+        code.fill(mistaken)
+        press(page, "Try it")
+        expect(trial).to_contain_text("no attribute 'playz'")
+        expect(trial).to_contain_text(MARKUP)
+        expect(page.locator("#write img")).to_have_count(0)
+        press(page, f"Go to line {line}")
+        expect(code).to_be_focused()
+        assert mistaken[: code.evaluate("code => code.selectionStart")].endswith("view.playz:")
+        press(page, "Hand it in")
+        expect(handed).to_contain_text(re.compile(f"Rejected.*plays on.*Go to line {line}", re.S))
+
+        second = starter.replace("# points +=", "points +=")
+        code.fill(second)
+        page.select_option("#against", "sample:random")
+        code.press("Control+Enter")
+        expect(trial.locator(".outcome")).to_have_text("Better than random")
+        assert page.evaluate(OVERFLOW) == 0
+        with profile.expect_page() as opened:
+            trial.get_by_role("link").first.click()
+        expect(opened.value.locator("#felt .card").first).to_be_visible()
+        opened.value.close()
+        press(page, "Hand it in")
+        expect(handed).to_contain_text("Accepted")
+        site.wait_for("ann", 2)
+        expect(page.locator("#headline .comparison")).to_contain_text("Rank")
+
+        page.reload()
+        expect(code).to_have_value(second)
+        page.locator("[data-open='1']").click()
+        expect(code).to_have_value(starter)
+        page.select_option("#against", "mine")
+        page.locator("[data-try='1']").click()
+        expect(trial.locator(".outcome")).to_contain_text("your playing bot")
+        page.locator("[data-restore='1']").click()
+        expect(handed).to_contain_text("Accepted")
+        assert len(site.submissions(tokens["ann"])) == 4
+
+
+def test_the_keys_indent_and_a_draft_is_never_lost(referee):
+    with browsing(referee, "ann", "bob") as (site, tokens, profile):
+        link = f"{site.url}join/{tokens['ann']}"
+        page = visit(profile, link)
+        code, handed, keyboard = page.locator("#code"), page.locator("#handed"), page.keyboard
+        starter = code.input_value()
+        code.fill("")
+        keyboard.type("def f():  # why\nif “#”:\nreturn 1\n")
+        typed = 'def f():  # why\n    if "#":\n        return 1\n'
+        for key, indent in [("End", 4), ("Tab", 8), ("Backspace", 4), ("Shift+Tab", 0)]:
+            keyboard.press(key)
+            assert code.input_value() == typed + " " * indent
+        keyboard.press("Control+z")
+        draft = typed + "    "
+        assert code.input_value() == page.text_content("#coloured") == draft
+        assert page.text_content("#line-numbers").split() == ["1", "2", "3", "4"]
+        keyboard.press("Escape")
+        keyboard.press("Tab")
+        expect(page.locator("#try")).to_be_focused()
+
+        page.reload()
+        expect(code).to_have_value(draft)
+        other = visit(profile, f"{site.url}me")
+        other.fill("#code", draft := bot("# mine"))
+        expect(code).to_have_value(draft)
+        other.close()
+        page.select_option("#open", label="The starter")
+        page.reload()
+        expect(code).to_have_value(starter)
+        page.select_option("#open", index=2)
+        expect(code).to_have_value(draft)
+
+        profile.set_offline(True)
+        press(page, "Hand it in")
+        expect(handed).to_contain_text("does not answer")
+        profile.set_offline(False)
+        profile.clear_cookies()
+        press(page, "Hand it in")
+        expect(handed).to_contain_text("signed out")
+        page.goto(f"{site.url}join/{tokens['bob']}")
+        expect(code).to_have_value(starter)
+        page.goto(link)
+        expect(code).to_have_value(draft)
+
+        site.hand_in(tokens["ann"], bot("# theirs"), "theirs.py")
+        press(page, "Hand it in")
+        expect(handed).to_contain_text("A newer upload, theirs.py")
+        assert len(site.submissions(tokens["ann"])) == 1
+        press(page, "Replace it")
+        expect(handed).to_contain_text("Accepted")
+
+        inbox_of(referee).set_deadline(datetime(2020, 1, 1, tzinfo=UTC))
+        expect(page.locator("#upload-terms")).to_contain_text("Uploads closed")
+        expect(page.locator("#hand-it-in:visible, #file:visible")).to_have_count(0)
+
+        page.once("dialog", lambda dialog: dialog.accept())
+        press(page, "Sign out")
+        expect(page).to_have_url(site.url)
+        assert page.evaluate("localStorage.length") == 0
