@@ -111,9 +111,9 @@ async def _by_bearer(site: Site, request: Request) -> Caller:
     raise _unauthorised(_NO_LINK, {})
 
 
-async def _uploader_by_bearer(site: Site, request: Request) -> Caller:
+async def _uploader(site: Site, request: Request) -> Caller:
     site.require_uploads()  # a site that takes none says so, whatever the token
-    return await _by_bearer(site, request)
+    return await _by_any(site, request)
 
 
 async def _by_cookie(site: Site, request: Request) -> Caller:
@@ -167,8 +167,7 @@ ENTRANT = AccessRule("entrant", "any", _only("entrant", _by_any))
 INVITED = AccessRule("invited", "any", _by_any)
 INVITED_BY_LINK = AccessRule("invited", "link", _by_link)
 INVITED_BY_FORM = AccessRule("invited", "form", _by_form)
-ENTRANT_BY_BEARER = AccessRule("entrant", "bearer", _only("entrant", _by_bearer))
-UPLOADER_BY_BEARER = AccessRule("entrant", "bearer", _only("entrant", _uploader_by_bearer))
+UPLOADER = AccessRule("entrant", "any", _only("entrant", _uploader))
 ENTRANT_BY_COOKIE = AccessRule("entrant", "cookie", _only("entrant", _by_cookie))
 ENTRANT_BY_FORM = AccessRule("entrant", "form", _only("entrant", _by_form))
 

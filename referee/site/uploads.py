@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict
 from math import ceil
+from typing import BinaryIO
 
 import trio
 from starlette.datastructures import FormData, UploadFile
@@ -14,8 +15,9 @@ from starlette.types import Message, Receive, Scope, Send
 
 from referee.display.text import count
 from referee.site.terms import Terms
-from referee.store.inbox import Inbox
+from referee.store.inbox import Inbox, Submission
 
+DELETED = "That file has been deleted to make room."
 _MB = 1024 * 1024
 _WRAPPING = 16 * 1024  # a form's own bytes, around its file
 _KEPT_UPLOADS = 10  # of the largest size: what one entrant may keep on the disk
@@ -40,13 +42,36 @@ class Uploads:
                 if not isinstance(file := form.get("file"), UploadFile):
                     raise HTTPException(400, "Send the bot as a multipart field named file.")
                 label = re.split(r"[/\\]", file.filename or "")[-1].strip()[-100:]
-                async with self.adding:  # so that uploads sent together are counted one by one
-                    await trio.to_thread.run_sync(self._admit, name, file.size or 0)
-                    label = label.encode(errors="replace").decode()
-                    return await trio.to_thread.run_sync(self._inbox.add, name, label, file.file)
+                label, after = label.encode(errors="replace").decode(), _after(form)
+                return await self._add(name, label, file.file, file.size or 0, after)
             finally:
                 with trio.CancelScope(shield=True):
                     await form.close()
+
+    async def restore(self, upload: Submission) -> int:
+        """Hands the same file in again, and returns the new upload's id."""
+        if upload.state != "accepted":
+            why = "was rejected" if upload.state == "rejected" else "is still being checked"
+            raise HTTPException(400, f"That upload {why}. Only an accepted one can be restored.")
+        try:
+            # It is opened first, since making room for the copy may delete it.
+            file = await trio.Path(self._inbox.path_of(upload)).open("rb")
+        except FileNotFoundError:
+            raise HTTPException(410, DELETED) from None
+        async with file:
+            return await self._add(upload.name, upload.label, file.wrapped, upload.size, None)
+
+    async def _add(
+        self, name: str, label: str, contents: BinaryIO, size: int, after: int | None
+    ) -> int:
+        def add() -> int:
+            if after is not None and any(one.id > after for one in self._inbox.submissions(name)):
+                raise HTTPException(409, "A newer upload was handed in for this entry meanwhile.")
+            self._admit(name, size)
+            return self._inbox.add(name, label, contents)
+
+        async with self.adding:  # so that uploads sent together are counted one by one
+            return await trio.to_thread.run_sync(add)
 
     def _admit(self, name: str, size: int) -> None:
         terms, now = self._terms.in_force(self._inbox, name), time.time()
@@ -90,3 +115,12 @@ class Uploads:
 
     def _too_large(self) -> HTTPException:
         return HTTPException(413, f"The limit for an upload is {self._terms.megabytes:,} MB.")
+
+
+def _after(form: FormData) -> int | None:
+    """The id of the newest upload that the sender knows of, if they say."""
+    if not (after := form.get("after")):
+        return None
+    if not (isinstance(after, str) and re.fullmatch("[0-9]{1,18}", after)):
+        raise HTTPException(400, "The field named after must be an upload's id, or 0 for none.")
+    return int(after)

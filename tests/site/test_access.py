@@ -29,8 +29,9 @@ ROUTES = {
     "GET /me": "entrant cookie",
     "POST /me": "entrant cookie",
     "GET /me/status": "entrant cookie",
-    "GET /api/me": "entrant bearer",
-    "POST /api/submissions": "entrant bearer",
+    "GET /api/me": "entrant bearer cookie",
+    "POST /api/submissions": "entrant bearer cookie",
+    "POST /api/submissions/{id}/restore": "sender bearer cookie",
     "POST /api/signup": "anyone",
     "GET /signup/{code}": "anyone",
     "POST /signup/{code}": "anyone",
@@ -68,6 +69,7 @@ REFUSED = {
     "invited": {},
     "entrant": {"staff": 403},
     "owner": {"bob": 404},
+    "sender": {"bob": 404, "staff": 403},
     "staff": {"ann": 403, "bob": 403},
 }
 ELSEWHERE = [

@@ -48,7 +48,7 @@ async def own_status(site: Site, request: Request, caller: Caller) -> Response:
     return HTMLResponse(page.body, headers={"ETag": page.tag})
 
 
-@routes.add("GET", "/api/me", access.ENTRANT_BY_BEARER)
+@routes.add("GET", "/api/me", access.ENTRANT)
 async def own_json(site: Site, request: Request, caller: Caller) -> Response:
     own = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
     both = zip(own, await site.pages.make(GetReasons(own)), strict=True)
@@ -56,7 +56,7 @@ async def own_json(site: Site, request: Request, caller: Caller) -> Response:
     return JSONResponse({"name": caller.name, "submissions": told})
 
 
-@routes.add("POST", "/api/submissions", access.UPLOADER_BY_BEARER)
+@routes.add("POST", "/api/submissions", access.UPLOADER)
 async def upload(site: Site, request: Request, caller: Caller) -> Response:
     return JSONResponse({"id": await site.require_uploads().take(request, caller.name)}, 202)
 

@@ -1,4 +1,4 @@
-"""The routes that give an upload back: as a file, and as a page for the staff to read."""
+"""The routes that give an upload back: as a file, as a new upload, or as a page for the staff."""
 
 import re
 from urllib.parse import quote
@@ -6,12 +6,13 @@ from urllib.parse import quote
 import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from referee.display.text import plain
 from referee.site import upload_text
-from referee.site.access import INVITED, STAFF, Caller, Endpoints
+from referee.site.access import INVITED, STAFF, UPLOADER, Caller, Endpoints
 from referee.site.state import Site
+from referee.site.uploads import DELETED
 from referee.store.inbox import Submission
 
 routes = Endpoints()
@@ -24,10 +25,16 @@ async def download(site: Site, request: Request, caller: Caller) -> Response:
     try:
         contents = await trio.Path(site.inbox.path_of(upload)).read_bytes()
     except FileNotFoundError:
-        raise HTTPException(410, "That file has been deleted to make room.") from None
+        raise HTTPException(410, DELETED) from None
     name = quote(plain(upload.label) or "bot", "")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     return Response(contents, headers=headers, media_type="application/octet-stream")
+
+
+@routes.add("POST", "/api/submissions/{id}/restore", UPLOADER)
+async def restore(site: Site, request: Request, caller: Caller) -> Response:
+    upload = await _upload(site, request, caller)
+    return JSONResponse({"id": await site.require_uploads().restore(upload)}, 202)
 
 
 @routes.add("GET", "/staff/uploads/{id}", STAFF)
