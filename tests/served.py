@@ -29,6 +29,12 @@ def bot(first="pass", each_move="pass"):
     )
 
 
+def in_league(each_move):
+    """For `bot`: it behaves in its test hands, which it knows by there being no sitting out."""
+    testing = "view._memory.hello['limits']['faults_per_match'] == 10"
+    return f"if {testing}: return view.legal[0]\n    {each_move}"
+
+
 def open_league(referee, *names, settings=LEAGUE):
     """Plays round 1 into r.db, and returns each entrant's token."""
     require_programs("bwrap")

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.served import bearer, bot, inbox_of, invite, open_league, served
+from tests.served import bearer, bot, in_league, inbox_of, invite, open_league, served
 from tests.support import wait_until
 
 pytestmark = pytest.mark.slow
@@ -23,7 +23,9 @@ def test_forgetting_erases_an_entry_while_the_site_plays(referee):
         ann, bob = csv.DictReader(made[1:].splitlines())
         site.hand_in(bob["token"], bot("print('kept')"))
         site.hand_in(ann["token"], "raise Exception('SECRET')", "SECRET.py")
-        site.hand_in(ann["token"], bot("print('SECRET')", "1 / 0  # SECRET"), "SECRET.py")
+        site.hand_in(
+            ann["token"], bot("print('SECRET')", in_league("1 / 0  # SECRET")), "SECRET.py"
+        )
         site.wait_for(ann["entry"], 1)
         site.wait_for(bob["entry"], 1)
         for page in ("/", "/api/table", f"/bots/{ann['entry']}"):
@@ -41,7 +43,7 @@ def test_forgetting_erases_an_entry_while_the_site_plays(referee):
 
         assert {ann["entry"], bob["entry"]} <= logged()
         assert referee.folder / "r.db" in traces()
-        site.hand_in(bob["token"], bot(each_move="time.sleep(5)"))  # which keeps a round going
+        site.hand_in(bob["token"], bot(each_move=in_league("time.sleep(5)")))  # a long round
         wait_until(lambda: not site.table()["complete"])
         referee("invite", "r.db", "--forget", "0071")
         assert inbox_of(referee).erasures() == {}

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.store.reader import open_results
-from tests.served import LEAGUE, bearer, bot, gone, inbox_of, open_league, served
+from tests.served import LEAGUE, bearer, bot, gone, in_league, inbox_of, open_league, served
 from tests.support import wait_until
 
 PAST, SOON = "2020-01-01T12:00Z", "2099-01-01T12:00Z"
@@ -155,7 +155,7 @@ def test_the_final_is_played_once_under_the_settings_in_force(contest):
 @pytest.mark.slow
 def test_the_final_waits_for_an_upload_and_an_entry_can_leave_during_a_round(contest):
     with contest.until_killed() as site:
-        site.send_in(contest.tokens["ada"], bot("time.sleep(1)", "time.sleep(500)"))
+        site.send_in(contest.tokens["ada"], bot("time.sleep(1)", in_league("time.sleep(500)")))
         assert "still to be checked" in contest.post("league", 409, final=1)["error"]
         wait_until(lambda: contest.plan().round == 2)
         contest.post("league", final=1)

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.entries.packing import zipped
-from tests.served import LEAGUE, bot, gone, open_league, served
+from tests.served import LEAGUE, bot, gone, in_league, open_league, served
 from tests.support import wait_until
 
 pytestmark = pytest.mark.slow
@@ -49,7 +49,7 @@ def test_a_slow_bot_holds_up_nobody_and_a_killed_player_is_replaced(referee, gat
     settings, waits = held
     slow, quick = open_league(referee, "slow", "quick", settings=settings).values()
     with served(referee, "--submissions", "--jobs=1") as site:
-        site.hand_in(slow, bot(each_move=waits))
+        site.hand_in(slow, bot(each_move=in_league(waits)))
         wait_until(lambda: site.standing("slow") and bots_of(site))
         said = referee("update", "r.db", status=2).stderr
         assert "Try again when its round is over" in said

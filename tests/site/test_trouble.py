@@ -15,7 +15,7 @@ from referee.site.supervisor import Supervisor
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
 from tests.entries.packing import zipped
-from tests.served import LEAGUE, bot, open_league, served
+from tests.served import LEAGUE, bot, in_league, open_league, served
 from tests.support import wait_until
 from tests.wheels import index
 
@@ -122,7 +122,8 @@ def test_a_slow_bot_that_is_handed_in_again_and_again_keeps_nobody_unranked(refe
     with served(referee, "--submissions", f"--jobs={jobs}") as site:
 
         def hand_in_slow():
-            site.send_in(slow, bot(f"time.sleep(3)  # {time.time()}", "time.sleep(0.09)"))
+            each_move = in_league("time.sleep(0.09)")
+            site.send_in(slow, bot(f"time.sleep(3)  # {time.time()}", each_move))
             return time.monotonic()
 
         hand_in_slow()

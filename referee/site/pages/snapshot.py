@@ -154,6 +154,9 @@ class Snapshot:
     def reasons(self, submissions: list[Submission]) -> list[str | None]:
         return [one.reason and self._hide(one.reason) for one in submissions]
 
+    def hide_paths(self, text: str) -> str:
+        return self._hide(text)
+
     def _hand(self, text: str) -> Page | Literal["secret"] | None:
         with open_results(self._results.path) as now:
             if self.freeze:

@@ -9,6 +9,7 @@ from referee.site import access
 from referee.site.access import Caller, Endpoints
 from referee.site.pages.requests import GetOwnPage, GetOwnStatus, GetReasons
 from referee.site.pages.snapshot import Account
+from referee.site.pages.upload_errors import GetUploadErrors
 from referee.site.state import Site
 
 routes = Endpoints()
@@ -53,6 +54,8 @@ async def own_json(site: Site, request: Request, caller: Caller) -> Response:
     own = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
     both = zip(own, await site.pages.make(GetReasons(own)), strict=True)
     told = [{"id": one.id, "state": one.state, "reason": reason} for one, reason in both]
+    errors = await site.pages.make(GetUploadErrors(own))
+    told = [one | error for one, error in zip(told, errors, strict=True)]
     return JSONResponse({"name": caller.name, "submissions": told})
 
 
