@@ -49,7 +49,7 @@ def test_hanging_and_illegal_moves_are_faults(referee, move, said):
 
 @pytest.mark.slow
 def test_a_bank_need_last_no_longer_than_in_the_league(referee):
-    nap = "if view.hand_number not in met: met.add(view.hand_number); time.sleep(0.3)"
+    nap = "deal = str(view.history[0]); deal in met or time.sleep(0.3); met.add(deal)"
     uses_it_each_hand = bot("met = set()", nap)
     settings = "series = 1\nrules.hands = 1\nlimits.bank_ms = 400"
     assert refusal(referee, uses_it_each_hand, settings) is None
