@@ -21,7 +21,7 @@ def browsing(referee, *names):
     """Yields the site, the entrants' tokens and a browser's profile."""
     require_programs("chromium")
     tokens, trouble = open_league(referee, *names), []
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with served(referee, "--submissions") as site, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
         profile = browser.new_context(viewport={"width": 360, "height": 740})
