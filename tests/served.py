@@ -82,6 +82,21 @@ class Site(httpx.Client):
         assert self.submissions(token)[-1]["id"] == reply.json()["id"]
         return self.submissions(token)[-1]
 
+    def try_out(self, token, contents, name="mybot.py", **fields):
+        files = {"file": (name, contents)}
+        return self.post("/api/trials", headers=bearer(token), files=files, data=fields)
+
+    def trial(self, token, number):
+        return self.get(f"/api/trials/{number}", headers=bearer(token)).json()
+
+    def answer_to(self, token, reply):
+        assert reply.status_code == 202, reply.text
+        wait_until(lambda: self.trial(token, reply.json()["id"])["state"] != "waiting")
+        return self.trial(token, reply.json()["id"])
+
+    def tried(self, token, contents, name="mybot.py", **fields):
+        return self.answer_to(token, self.try_out(token, contents, name, **fields))
+
     def wait_for(self, name, version):
         """Until that version has played its whole round."""
 

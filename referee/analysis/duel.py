@@ -129,6 +129,11 @@ class DuelJudge:
         short = self.over and self._gaps.count < LEAST_SERIES
         return self._around(self._gaps.fixed_radius) if short else None
 
+    @property
+    def interval_of_all(self) -> tuple[float, float] | None:
+        """Only for a duel whose gap had no say in when it stopped."""
+        return self._around(self._gaps.fixed_radius)
+
     def _around(self, radius: float | None) -> tuple[float, float] | None:
         return None if radius is None else within(self.measure.gap_range, self.advantage, radius)
 

@@ -118,12 +118,20 @@ def _create_if_missing(source: Path, path: Path, jobs: int | None, submissions: 
 
 
 @click.command("serve-child", hidden=True)
-@click.argument("task", type=click.Choice(["pages", "check", "play", "resume"]))
+@click.argument("task", type=click.Choice(["pages", "check", "trial", "play", "resume"]))
 @options.results
 @click.option("--upload", type=int, default=0)
+@click.option("--trial", type=int, default=0)
+@click.option("--place", type=int, default=0)
+@click.option("--crowded", is_flag=True)
 @options.jobs
-def serve_child(task: str, path: Path, upload: int, jobs: int | None) -> None:
-    """For `serve` alone: makes pages, checks one upload, or plays rounds, until its stdin ends."""
+def serve_child(
+    task: str, path: Path, upload: int, trial: int, place: int, crowded: bool, jobs: int | None
+) -> None:
+    """For `serve` alone: makes pages, checks an upload, runs a trial or plays rounds.
+
+    It ends when its stdin does.
+    """
     if task == "pages":
         from referee.site.pages.process import make_pages
 
@@ -134,9 +142,6 @@ def serve_child(task: str, path: Path, upload: int, jobs: int | None) -> None:
         return
     from referee.display.terminal.progress import Progress
     from referee.jobs.context import Context
-    from referee.jobs.resume import resume
-    from referee.site.checker import check_upload
-    from referee.site.player import keep_playing
 
     hang_up = select.poll()
     hang_up.register(sys.stdin, select.POLLHUP)  # which leaves the bytes there for the player
@@ -150,10 +155,20 @@ def serve_child(task: str, path: Path, upload: int, jobs: int | None) -> None:
     context = Context(path, StopsWithServer(path), jobs)
     try:
         if task == "check":
+            from referee.site.checker import check_upload
+
             check_upload(context, upload)
+        elif task == "trial":
+            from referee.site.trials.process import run_trial
+
+            run_trial(context, trial, place, crowded)
         elif task == "play":
+            from referee.site.player import keep_playing
+
             keep_playing(context)
         else:
+            from referee.jobs.resume import resume
+
             resume(context, allow_changed=False)
     except KeyboardInterrupt:
         sys.exit(130)

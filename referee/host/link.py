@@ -150,10 +150,14 @@ class Link(trio.abc.AsyncResource):
             return False
         self._logging.cancel()
         await self._drained.wait()
+        self.read_stderr()
+        return True
+
+    def read_stderr(self) -> None:
+        """Logs what is in the pipe now."""
         if self._poll is not None and isinstance(self.process.stderr, trio.lowlevel.FdStream):
             with suppress(BlockingIOError):
                 self._note_stderr(os.read(self.process.stderr.fileno(), 1 << 20))
-        return True
 
     async def close_input(self) -> None:
         if self._unsent:

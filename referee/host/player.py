@@ -202,6 +202,11 @@ class Player(trio.abc.AsyncResource):
         """The latest line on its stdout that was no message."""
         return self._link.stray if hasattr(self, "_link") else b""
 
+    def catch_up(self) -> None:
+        """Brings its log up to this moment."""
+        if self.running:
+            self._link.read_stderr()
+
     def inspect(self) -> None:
         """For between turns. A child that nobody waits for leaves no trace of its CPU time."""
         if self.running:

@@ -104,7 +104,7 @@ def _pack(results: Path, inbox: Path, project: list[Path], packed: Path) -> tupl
     with open_results(databases[results]) as then:
         built = copies.finished([one.bot for one in then.lineup()], results)
     live = {side for path in databases for side in (*side_files(path), Path(f"{path}.lock"))}
-    live |= {aside, *private.glob("*/*.lock"), *copies.unsettled_paths(results)}
+    live |= {aside, inbox / "trials", *private.glob("*/*.lock"), *copies.unsettled_paths(results)}
 
     root = Path(os.path.commonpath([path.parent for path in (results, *project)]))
     # With its time, so that unpacking it never writes over the league that it came from.

@@ -1,4 +1,4 @@
-"""Has uploads checked and rounds played whenever the inbox changes."""
+"""Has uploads checked, trials run and rounds played whenever the inbox changes."""
 
 import os
 from math import inf
@@ -6,9 +6,11 @@ from math import inf
 import msgspec
 import trio
 
+from referee.host import cores
 from referee.site.check_queue import CheckQueue
 from referee.site.health import PlayerStatus
 from referee.site.supervisor import ChildPipes, Supervisor
+from referee.site.trials.queue import TrialQueue
 from referee.store.inbox import Inbox
 
 _LOOK_SECONDS = 1
@@ -27,7 +29,12 @@ class Background:
                 trio.open_nursery() as tasks,
             ):
                 tasks.start_soon(self._keep_playing)
-                tasks.start_soon(self._check_uploads)
+                checks = CheckQueue(self._supervisor, self._inbox, self._announce_change)
+                places = self._jobs or cores.available()
+                trials = TrialQueue(self._supervisor, self._inbox, places, self._announce_change)
+                tasks.start_soon(self._work_through, checks)
+                tasks.start_soon(self._work_through, trials)
+                tasks.start_soon(trials.keep_clearing)
                 task_status.started()
                 async for _ in changes:
                     self._announce_change()
@@ -61,8 +68,7 @@ class Background:
         finally:
             health.player = PlayerStatus()
 
-    async def _check_uploads(self) -> None:
-        queue = CheckQueue(self._supervisor, self._inbox, self._announce_change)
+    async def _work_through(self, queue: CheckQueue | TrialQueue) -> None:
         async with trio.open_nursery() as tasks:
             while True:
                 change = self._next_change

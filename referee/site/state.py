@@ -1,5 +1,6 @@
 """What every route has to work with."""
 
+import trio
 from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
@@ -21,6 +22,7 @@ class Site:
         self.sessions: StoredSessions | MemorySessions = inbox if terms else MemorySessions()
         self.health: Health = pages.health  # the present troubles, and what is playing
         self.audits = Audits()
+        self.adding_trial = trio.Lock()
         self._templates = templates
         self._uploads = terms and Uploads(inbox, terms)
 

@@ -14,7 +14,7 @@ import trio
 
 from referee.site.health import Health
 
-Task = Literal["pages", "check", "play", "resume"]
+Task = Literal["pages", "check", "trial", "play", "resume"]
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 30
 _HEALTHY_SECONDS = 10  # a child that lasted this long is restarted after the shortest pause
 _STOP_SECONDS = 10

@@ -3,6 +3,8 @@
 import re
 import time
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from math import ceil
 from typing import BinaryIO
 
@@ -72,6 +74,22 @@ class Uploads:
 
         async with self.adding:  # so that uploads sent together are counted one by one
             return await trio.to_thread.run_sync(add)
+
+    @asynccontextmanager
+    async def receiving(self, request: Request, name: str) -> AsyncIterator[FormData]:
+        """For a file that is not being handed in, to which only the limits on sending apply."""
+        async with self._turns[name]:
+            form = await self._form(request)
+            try:
+                if (
+                    isinstance(file := form.get("file"), UploadFile)
+                    and (file.size or 0) > self._most
+                ):
+                    raise self._too_large()
+                yield form
+            finally:
+                with trio.CancelScope(shield=True):
+                    await form.close()
 
     def _admit(self, name: str, size: int) -> None:
         terms, now = self._terms.in_force(self._inbox, name), time.time()

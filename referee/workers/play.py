@@ -17,7 +17,7 @@ from referee.host.cores import one_core
 from referee.host.event_loop import run_async
 from referee.host.idle import IdleBots, most_kept
 from referee.host.limits import Limits
-from referee.host.player import hosting
+from referee.host.player import Player, hosting
 from referee.host.sandbox import Sandbox
 from referee.schedule.matches import MatchRecord
 from referee.store.records import HandRow, PlayedMatch, SeatRecord, Summary, hand_row
@@ -51,6 +51,9 @@ class Seat(Protocol):
     async def leave(self, bye: Bye) -> object: ...
 
 
+Seating = Callable[[Match, Sequence[Player]], Sequence[Seat]]  # puts seats in front of players
+
+
 class Worker(AbstractContextManager["Worker"]):
     """Plays one match after another, and keeps the bots that allow it."""
 
@@ -61,11 +64,11 @@ class Worker(AbstractContextManager["Worker"]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def play(self, job: MatchJob) -> PlayedMatch:
+    def play(self, job: MatchJob, seating: Seating | None = None) -> PlayedMatch:
         if job.pin and not self._idle:
             self._core.enter_context(one_core())
         try:
-            return run_async(_play_bots, job, self._idle)
+            return run_async(_play_bots, job, self._idle, seating)
         finally:
             if not self._idle:
                 self._core.close()
@@ -115,7 +118,7 @@ async def play_live(
             nursery.start_soon(player.leave, match.bye(seat))
 
 
-async def _play_bots(job: MatchJob, idle: IdleBots) -> PlayedMatch:
+async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> PlayedMatch:
     match = Match(job.rules, asdict(job.limits), job.deals)
     hands: list[HandRow] = []
     faults: list[HandFault] = []
@@ -135,7 +138,7 @@ async def _play_bots(job: MatchJob, idle: IdleBots) -> PlayedMatch:
         kept = [idle.take(key, deals) if reuse else None for key in keys]
         for player, one in zip(players, kept, strict=True):
             player.may_be_kept, player.parked = reuse, one.process if one else None
-        await play_live(match, players, keep)
+        await play_live(match, seating(match, players) if seating else players, keep)
         for player, key, one in zip(players, keys, kept, strict=True):
             if process := player.release():
                 seen = one.seen if one and process is one.process else set()

@@ -9,11 +9,12 @@ import pytest
 
 from referee.site import access
 from referee.site.routes.application import ENDPOINTS
-from tests.served import bearer, inbox_of, invite, open_league, served
+from tests.served import bearer, bot, inbox_of, invite, open_league, served
 from tests.support import Referee
 
 # Whom each is for, and what they may show: their token as a bearer, their session's cookie, or
-# their link. An `owner` route is for ann, whose upload or trial it names, and for the staff.
+# their link. An `owner` route is for ann, whose upload it names, and for the staff.
+# A `private` one is for ann alone.
 ROUTES = {
     "GET /": "anyone",
     "GET /manual": "anyone",
@@ -32,6 +33,9 @@ ROUTES = {
     "GET /api/me": "entrant bearer cookie",
     "POST /api/submissions": "entrant bearer cookie",
     "POST /api/submissions/{id}/restore": "sender bearer cookie",
+    "POST /api/trials": "entrant bearer cookie",
+    "GET /api/trials/{id}": "private bearer cookie",
+    "GET /trials/{id}/hands/{hand}": "private bearer cookie",
     "POST /api/signup": "anyone",
     "GET /signup/{code}": "anyone",
     "POST /signup/{code}": "anyone",
@@ -68,6 +72,7 @@ REFUSED = {
     "anyone": {},
     "invited": {},
     "entrant": {"staff": 403},
+    "private": {"bob": 404, "staff": 403},
     "owner": {"bob": 404},
     "sender": {"bob": 404, "staff": 403},
     "staff": {"ann": 403, "bob": 403},
@@ -103,6 +108,7 @@ class Visitors:
         path = path.replace("{token}", token if proof == "link" else "wrong")
         path = path.replace("/hands/{id}", "/hands/0.0.0").replace("{code}", self.tokens["code"])
         path = path.replace("{page}", "tutorial").replace("{language}", "python")
+        path = path.replace("{hand}", self.tokens["hand"])
         path = path.replace("/bots/{name:path}", "/bots/keeper")
         path = re.sub("{.*?}", "1", re.sub("{name.*?}", "ann", path))
         if role != "nobody" and proof == "bearer":
@@ -130,6 +136,8 @@ def visitors(tmp_path_factory):
     tokens["code"] = referee("invite", "r.db", "--open", "5").stdout.split()[1].partition(",")[0]
     with served(referee, "--submissions") as site:
         site.hand_in(tokens["ann"], "rejected, so that nothing need play", "a.txt")
+        watched = site.tried(tokens["ann"], bot(each_move="view.playz"))["watch"][0]
+        tokens["hand"] = watched["url"].rpartition("/")[2]
         visitors = Visitors(site, tokens, inbox_of(referee))
         referee("invite", "r.db", "--revoke", "revoked", "revoked staff")
         yield visitors

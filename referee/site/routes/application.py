@@ -23,6 +23,7 @@ from referee.site.routes import (
     staff_live,
     staff_marks,
     staff_people,
+    trials,
     upload_files,
 )
 from referee.site.routes.errors import error_response
@@ -38,6 +39,7 @@ ENDPOINTS = [
     *staff.routes,
     *staff_live.routes,
     *staff_marks.routes,
+    *trials.routes,
     *upload_files.routes,
 ]
 

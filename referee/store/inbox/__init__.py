@@ -15,6 +15,7 @@ from referee.store.inbox.sessions import StoredSessions
 from referee.store.inbox.settings import StoredSettings
 from referee.store.inbox.statuses import Statuses
 from referee.store.inbox.submissions import Submission, Submissions
+from referee.store.inbox.trials import Trials
 
 __all__ = ["Inbox", "Invitation", "Submission"]
 
@@ -29,6 +30,7 @@ class Inbox(
     StoredSessions,
     StoredSettings,
     Submissions,
+    Trials,
 ):
     """Each base is one job, with tables of its own."""
 

@@ -48,6 +48,8 @@ def _forget_entry(database: sqlite3.Connection, entry: str) -> None:
         return database.execute(statement, (entry,)).fetchall()
 
     files = [file for (file,) in run("SELECT file FROM submissions WHERE name = ?")]
+    files += [f"{folder}/bot" for (folder,) in run("SELECT folder FROM trials WHERE name = ?")]
+    run("DELETE FROM trials WHERE name = ?")
     # The latest row stays, blank, so that its id is never given to another upload.
     run("DELETE FROM submissions WHERE name = ? AND id < (SELECT max(id) FROM submissions)")
     run(

@@ -187,7 +187,8 @@ function feltFor(film, faces, rules, sees) {
     ]);
     // That another seat had no choice says something of its cards.
     const note = forced && sees(mover) ? element("small", "", " (forced)") : "";
-    return [...faults.map(blame), ...deeds, note, ...luck, ...consequences(count)];
+    const printed = film.printed?.[count] ? element("samp", "printed", film.printed[count]) : "";
+    return [...faults.map(blame), ...deeds, note, ...luck, ...consequences(count), printed];
   }
 
   function draw(count) {

@@ -1,0 +1,197 @@
+"""Plays a trial: a short duel under a league's settings, on deals and processes of its own."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Literal, NamedTuple
+
+import trio
+from msgspec.structs import replace
+
+from referee.analysis.duel import DuelJudge
+from referee.entries import samples
+from referee.entries.manifest import Bot
+from referee.entries.versions.fingerprints import Version
+from referee.errors import CannotContinue
+from referee.game.faults import Fault
+from referee.game.match import Match
+from referee.game.view import Bye, Hello, Turn
+from referee.host.log import Log
+from referee.host.player import Player
+from referee.jobs.context import Context
+from referee.jobs.duel import COMPANY
+from referee.jobs.rounds.playing import job_for
+from referee.schedule.designs import Duel
+from referee.schedule.matches import MatchRecord
+from referee.schedule.plan import Plan, first_round
+from referee.schedule.settings import Settings
+from referee.store import files, writer
+from referee.store.records import HandId, PlayedMatch
+from referee.workers.play import Seat, Worker
+
+TRIED, OPPONENT = 0, 1  # their entries
+_LEAST_SERIES = 2  # for an interval
+_LEAST_FAULTS = 3  # before a bot is said to keep faulting
+_BYTES_A_MOVE = 2000
+
+
+class Budget(NamedTuple):
+    hands: int
+    seconds: float
+
+
+FULL = Budget(2000, 15)
+CROWDED = Budget(500, 4)  # while many others wait
+
+
+@dataclass
+class PlayedTrial:
+    plan: Plan
+    judge: DuelJudge  # of the series that every seating finished
+    ending: Literal["hands", "time", "faults"] = "hands"
+    matches: list[PlayedMatch] = field(default_factory=list)
+    # These three are the tried bot's alone, and take in a match that was cut short.
+    faults: list[Fault] = field(default_factory=list)
+    log: Log = field(default_factory=Log)
+    printed: dict[HandId, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
+
+    @property
+    def series(self) -> int:
+        return len(self.matches) // self.plan.matches_sharing(0)
+
+    def own_hands(self) -> tuple[int, int]:
+        """How many the tried bot has played, and in how many it faulted or sat out."""
+        hands = faults = 0
+        for match, _, series in (one.summary for one in self.matches):
+            if TRIED in match.entries:
+                hands += sum(one.hands for one in series)
+                faults += sum(one.faults[match.entries.index(TRIED)] for one in series)
+        return hands, faults
+
+
+def trial_settings(league: Settings) -> Settings:
+    """A match is one series, so that a slow bot finishes some, and has that share of the bank."""
+    bank = league.limits.bank_ms // min(league.series, league.series_per_match)
+    return Settings(
+        name="Trial",
+        seed=secrets.token_hex(16),
+        rules=league.rules,
+        limits=replace(league.limits, bank_ms=bank),
+        series=FULL.hands,
+        series_per_match=1,
+        duplicate=league.duplicate,
+        pin=False,  # or it would claim a core that the league wants
+        reuse=league.reuse,
+        sandbox=league.sandbox,
+        intake=league.intake,
+    )
+
+
+def play_trial(
+    context: Context, settings: Settings, tried: Bot, opponent: Bot, budget: Budget
+) -> PlayedTrial:
+    """Both bots must be ready to start. The hands are stored in the context's new results file."""
+    size, filler = settings.rules.players, samples.sample(COMPANY.partition(":")[2])
+    company = [replace(filler, name=f"{filler.name}#{n + 2}") for n in range(size - 1) if size > 2]
+    bots = dict(enumerate([tried, opponent, *company]))
+    duel = Duel(0, budget.hands)
+    plan = first_round(settings, duel, list(bots), [])
+    trial = PlayedTrial(plan, DuelJudge(plan, duel))
+    _play(context, trial, bots, budget)
+    with files.sole_writer(context.path):
+        writer.create(context.path, plan, [Version(n, 1, bot, "", "") for n, bot in bots.items()])
+        with writer.open_writer(context.path, context.watcher.notice) as output:
+            output.store(trial.matches)
+            output.complete(plan)
+    return trial
+
+
+def _play(context: Context, trial: PlayedTrial, bots: dict[int, Bot], budget: Budget) -> None:
+    plan, judge, began = trial.plan, trial.judge, monotonic()
+    seatings = plan.matches_sharing(0)
+    with Worker() as worker:
+        for record in plan.matches():
+            context.watcher.tick()
+            enough = trial.series >= _LEAST_SERIES
+            watch = _Watch(trial, record, began + (budget if enough else FULL).seconds)
+            try:
+                played = worker.play(job_for(plan, record, bots), watch.seats)
+            except* trio.TooSlowError:
+                trial.ending = "time"
+            trial.log.add(watch.log())
+            if trial.ending == "time":
+                return
+            _require_opponents(played, bots)
+            trial.matches.append(played)
+            if whole := len(trial.matches) % seatings == 0:
+                judge.add([one.summary for one in trial.matches[-seatings:]])
+            if len(trial.faults) >= min(_LEAST_FAULTS, plan.limits.faults_per_match):
+                hands, faults = trial.own_hands()
+                if 2 * faults >= hands:
+                    trial.ending = "faults"
+                    return
+            if whole and judge.hands + judge.hands / trial.series > budget.hands:
+                return
+
+
+def _require_opponents(played: PlayedMatch, bots: dict[int, Bot]) -> None:
+    """To beat a bot that never started would say nothing."""
+    for found in played.faults:
+        entry = played.summary.match.entries[found.seat]
+        if entry != TRIED and found.fault.kind == "start":
+            raise CannotContinue(f"{bots[entry].name} did not start: {found.fault.in_brief}")
+
+
+class _Watch:
+    """Over one match: it ends the match in time, and notes what the tried bot does."""
+
+    def __init__(self, trial: PlayedTrial, record: MatchRecord, deadline: float) -> None:
+        self.trial, self.record, self.deadline = trial, record, deadline
+        self.tried: Player | None = None
+
+    def seats(self, match: Match, players: Sequence[Player]) -> list[Seat]:
+        if TRIED in self.record.entries:
+            self.tried = players[self.record.entries.index(TRIED)]
+        return [_WatchedSeat(self, match, player) for player in players]
+
+    def log(self) -> bytes:
+        return self.tried.log.contents() if self.tried else b""
+
+    def left(self) -> float:
+        if (left := self.deadline - monotonic()) <= 0:
+            raise trio.TooSlowError
+        return left
+
+
+class _WatchedSeat:
+    def __init__(self, watch: _Watch, match: Match, player: Player) -> None:
+        self._watch, self._match, self._player = watch, match, player
+        self.bank_left_ms = player.bank_left_ms
+
+    async def start(self, hello: Hello) -> Fault | None:
+        with trio.fail_after(self._watch.left()):
+            fault = await self._player.start(hello)
+        if self._player is self._watch.tried:
+            self._player.catch_up()
+            self._watch.trial.faults += [fault] if fault else []
+        return fault
+
+    async def choose(self, turn: Turn) -> str | Fault:
+        watch, match, player = self._watch, self._match, self._player
+        before = player.log.size
+        with trio.fail_after(watch.left()):
+            answer = await player.choose(turn)
+        self.bank_left_ms = player.bank_left_ms
+        if player is watch.tried:
+            player.catch_up()
+            if size := min(player.log.size - before, _BYTES_A_MOVE):
+                hand = HandId(watch.record.id, match.series_number, match.series.number)
+                watch.trial.printed[hand][len(match.hand.log)] = player.log.tail(size)
+            if isinstance(answer, Fault):
+                watch.trial.faults.append(answer)
+        return answer
+
+    async def leave(self, bye: Bye) -> object:
+        return await self._player.leave(bye)

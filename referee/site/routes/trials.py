@@ -1,0 +1,142 @@
+"""The routes for trials. Nobody but its entrant can tell that a trial exists."""
+
+import re
+import shutil
+import time
+from math import ceil
+from typing import BinaryIO, TypeVar
+
+import msgspec
+import trio
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from referee.display.pages.hands import Shelf
+from referee.display.text import count
+from referee.errors import BadInput
+from referee.site import access
+from referee.site.access import Caller, Endpoints
+from referee.site.state import Site
+from referee.site.trials.answer import ANSWER_FILE, HANDS_FILE, OUR_TROUBLE, TrialAnswer, TrialHands
+from referee.site.trials.opponents import opponent_named
+from referee.store.inbox import Inbox
+from referee.store.inbox.trials import KEPT_HOURS, KEPT_TRIALS, Trial
+
+T = TypeVar("T")
+routes = Endpoints()
+_WAITING = 3  # of one entrant's
+_AN_HOUR = 120
+_FREE_BYTES = 512 * 1024**2  # more than an upload needs, so that trials are the first to stop
+_CLEARED = f"That trial has been cleared away. Your last {KEPT_TRIALS} are kept {KEPT_HOURS} hours."
+
+
+@routes.add("POST", "/api/trials", access.ENTRANT)
+async def start(site: Site, request: Request, caller: Caller) -> Response:
+    uploads, inbox, name = site.require_uploads(), site.inbox, caller.name
+    await trio.to_thread.run_sync(_admit, inbox, name)
+
+    def add(label: str, contents: BinaryIO, against: str) -> int:
+        try:
+            against = opponent_named(inbox, name, against)
+        except BadInput as error:
+            raise HTTPException(400, str(error)) from None
+        _admit(inbox, name)
+        return inbox.add_trial(name, label, contents, against)
+
+    def add_upload(given: str, against: str) -> int:
+        upload = inbox.submission(_number(given))
+        if not upload or upload.name != name:
+            raise HTTPException(404, "You have no such upload.")
+        if not upload.size:
+            raise HTTPException(410, "That upload's file was deleted to make room.")
+        with inbox.path_of(upload).open("rb") as contents:
+            return add(inbox.path_of(upload).name, contents, against)
+
+    async with uploads.receiving(request, name) as form:
+        file, upload, against = form.get("file"), form.get("submission"), form.get("against", "")
+        if not isinstance(against, str):
+            raise HTTPException(400, "Send against as text, and not as a file.")
+        async with site.adding_trial:  # so that trials sent together are counted one by one
+            if isinstance(file, UploadFile):
+                label = re.split(r"[/\\]", file.filename or "")[-1].strip()[-100:]
+                label = label.encode(errors="replace").decode()
+                number = await trio.to_thread.run_sync(add, label, file.file, against)
+            elif isinstance(upload, str):
+                number = await trio.to_thread.run_sync(add_upload, upload, against)
+            else:
+                raise HTTPException(400, "Send the bot as a multipart field named file.")
+    return JSONResponse({"id": number}, 202)
+
+
+@routes.add("GET", "/api/trials/{id}", access.ENTRANT)
+async def answer(site: Site, request: Request, caller: Caller) -> Response:
+    def read() -> dict[str, object]:
+        trial, ahead = _own_trial(site.inbox, request, caller), None
+        if trial.state == "waiting":
+            line = site.inbox.waiting_trials()
+            ahead = line.index(trial) if trial in line else 0
+            said = f"Your trial has {count(ahead, 'other')} before it." if ahead else ""
+            found = TrialAnswer("waiting", said or "Your trial is running.")
+        elif trial.state == "broken":
+            found = TrialAnswer("failed", OUR_TROUBLE, reason=OUR_TROUBLE)
+        else:
+            found = _kept(site.inbox, trial, ANSWER_FILE, TrialAnswer)
+        return msgspec.structs.asdict(found) | {"against": trial.against, "ahead": ahead}
+
+    return JSONResponse(await trio.to_thread.run_sync(read))
+
+
+@routes.add("GET", "/trials/{id}/hands/{hand}", access.ENTRANT)
+async def hand(site: Site, request: Request, caller: Caller) -> Response:
+    def read() -> TrialHands | None:
+        trial = _own_trial(site.inbox, request, caller)
+        if trial.state == "cleared" or (site.inbox.folder / trial.folder / HANDS_FILE).exists():
+            return _kept(site.inbox, trial, HANDS_FILE, TrialHands)
+        return None
+
+    hands, wanted = await trio.to_thread.run_sync(read), request.path_params["hand"]
+    if not hands or wanted not in hands.replays:
+        raise HTTPException(404, "That trial kept no such hand.")
+    picks = sorted(hands.picks, key=lambda pick: str(pick.hand) != wanted)
+    shelves = [Shelf("From this trial", "", picks, 0)]
+    return HTMLResponse(
+        site.render("site_trial.html", root="../../../", hands=hands, shelves=shelves)
+    )
+
+
+def _admit(inbox: Inbox, name: str) -> None:
+    if out := inbox.statuses().get(name):
+        raise HTTPException(403, f"This entry is {out[0]}, so it can try nothing.")
+    own, now = inbox.trials_of(name), time.time()
+    if sum(one.state == "waiting" for one in own) >= _WAITING:
+        said = f"You have {_WAITING} trials waiting. Try again when one of them has ended."
+        raise HTTPException(429, said, {"Retry-After": "5"})
+    lately = [one.at for one in own if one.at > now - 3600 and one.state != "broken"]
+    if len(lately) >= _AN_HOUR:
+        wait = ceil(lately[-_AN_HOUR] + 3600 - now)
+        again = f"Try again in {count(ceil(wait / 60), 'minute')}."
+        said = f"The limit is {_AN_HOUR} trials an hour. {again}"
+        raise HTTPException(429, said, {"Retry-After": str(wait)})
+    if shutil.disk_usage(inbox.folder).free < _FREE_BYTES:
+        raise HTTPException(429, "The league's disk is nearly full. Tell the organiser.")
+
+
+def _own_trial(inbox: Inbox, request: Request, caller: Caller) -> Trial:
+    trial = inbox.trial(_number(request.path_params["id"]))
+    if not trial or trial.name != caller.name:
+        raise HTTPException(404, f"You have no such trial. One is kept for {KEPT_HOURS} hours.")
+    return trial
+
+
+def _kept(inbox: Inbox, trial: Trial, file: str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode((inbox.folder / trial.folder / file).read_bytes(), type=kind)
+    except (FileNotFoundError, msgspec.DecodeError):
+        raise HTTPException(410, _CLEARED) from None
+
+
+def _number(given: str) -> int:
+    """0, which nothing has for its id, unless it is a number."""
+    return int(given) if re.fullmatch(r"\s*[0-9]{1,18}\s*", given) else 0

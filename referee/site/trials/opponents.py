@@ -1,0 +1,47 @@
+"""Whom a trial may be against: a Python sample, a baseline, or the entrant's playing version."""
+
+from functools import cache
+
+from referee.entries import samples
+from referee.entries.references import is_upload
+from referee.entries.versions.fingerprints import Version
+from referee.errors import BadInput
+from referee.store.inbox import Inbox, Submission
+from referee.store.reader import Results, open_results
+
+MINE = "mine"
+DEFAULT = "sample:keeper"
+
+
+def opponent_named(inbox: Inbox, name: str, given: str) -> str:
+    """As a trial stores it. The refusal is the same for another entrant as for nobody."""
+    wanted = given.strip().casefold() or DEFAULT
+    if wanted in python_samples():
+        return wanted
+    if wanted == MINE:
+        playing_upload(inbox, name)
+        return MINE
+    with open_results(inbox.results) as results:
+        known = baselines(results)
+    for one in sorted(known, key=lambda one: one != given.strip()):
+        if one.casefold() == wanted:
+            return one
+    choices = ", ".join([MINE, *known, *python_samples()])
+    raise BadInput(f"A trial cannot be against that bot. Choose one of these: {choices}.")
+
+
+@cache
+def python_samples() -> list[str]:
+    bots = map(samples.sample, samples.names())
+    return [f"sample:{bot.name}" for bot in bots if bot.command[0] == "{python}" and not bot.build]
+
+
+def baselines(results: Results) -> dict[str, Version]:
+    playing = {one.bot.name: one for one in results.lineup() if not is_upload(one.bot)}
+    return {name: playing[name] for name in results.plan.baselines if name in playing}
+
+
+def playing_upload(inbox: Inbox, name: str) -> Submission:
+    if accepted := [one for one in inbox.submissions(name) if one.state == "accepted"]:
+        return accepted[-1]
+    raise BadInput("You have no playing version yet. Hand one in, or choose another opponent.")

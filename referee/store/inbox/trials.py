@@ -1,0 +1,111 @@
+"""The entrants' trials. Each has a folder, for its file while it waits and then for its answer."""
+
+import secrets
+import shutil
+import time
+from collections import Counter
+from pathlib import Path
+from typing import BinaryIO, Literal, NamedTuple
+
+from referee.entries import folders
+from referee.entries.archives.names import stored_name
+from referee.store.inbox.database import InboxDatabase, InboxTable
+
+# `broken` is by trouble on the organiser's side, and `cleared` has lost its folder to newer ones.
+TrialState = Literal["waiting", "answered", "broken", "cleared"]
+KEPT_TRIALS = 20  # of one entrant's
+KEPT_HOURS = 24
+_ADDING_SECONDS = 60  # a folder is made before its row
+
+
+class Trial(NamedTuple):
+    id: int
+    name: str
+    folder: str  # within the inbox
+    file: str  # within its folder
+    against: str
+    at: float
+    state: TrialState
+
+
+class Trials(InboxDatabase):
+    TABLES = (
+        InboxTable(
+            "trials",
+            {
+                "id": "INTEGER PRIMARY KEY AUTOINCREMENT",
+                "name": "TEXT",
+                "folder": "TEXT",
+                "file": "TEXT",
+                "against": "TEXT",
+                "at": "REAL",
+                "state": "TEXT DEFAULT 'waiting'",
+                "ended": "REAL DEFAULT 0",
+            },
+            indexes=(("trials_by_name", "name"), ("trials_by_state", "state")),
+        ),
+    )
+
+    def trial(self, number: int) -> Trial | None:
+        return next(iter(self._trials("id = ?", number)), None)
+
+    def trials_of(self, name: str) -> list[Trial]:
+        return self._trials("name = ? ORDER BY id", name)
+
+    def waiting_trials(self) -> list[Trial]:
+        """Next first. Entrants take turns: when one's trial ends, their next goes to the back."""
+        ended = "SELECT max(ended) FROM trials AS own WHERE own.name = trials.name"
+        earlier, turns = Counter[str](), []
+        for one in self._trials(f"state = 'waiting' ORDER BY max(at, ({ended})), id"):
+            turns.append((earlier[one.name], one))
+            earlier[one.name] += 1
+        return [one for _, one in sorted(turns, key=lambda turn: turn[0])]
+
+    def add_trial(self, name: str, label: str, contents: BinaryIO, against: str) -> int:
+        folder, file = f"trials/{secrets.token_hex(8)}", f"bot/{stored_name(label, contents)}"
+        path = self.folder / folder / file
+        try:
+            path.parent.mkdir(parents=True)
+            with path.open("xb") as kept:
+                shutil.copyfileobj(contents, kept)
+            path.chmod(0o644)  # whatever the umask, since a confined bot may be another user
+            with self._open() as database:
+                adding = "INSERT INTO trials (name, folder, file, against, at) VALUES (?,?,?,?,?)"
+                row = name, folder, file, against, time.time()
+                return database.execute(adding, row).lastrowid or 0
+        except BaseException:
+            folders.remove(self.folder / folder)
+            raise
+
+    def end_trial(self, trial: Trial, state: Literal["answered", "broken"]) -> None:
+        """Only its answer is kept, and only while it is among its entrant's latest."""
+        with self._open() as database:
+            ending = "UPDATE trials SET state = ?, ended = ? WHERE id = ?"
+            forgotten = not database.execute(ending, (state, time.time(), trial.id)).rowcount
+            answered = "SELECT id, folder FROM trials WHERE name = ? AND +state = 'answered'"
+            old = database.execute(f"{answered} ORDER BY id", (trial.name,)).fetchall()
+            old = old[:-KEPT_TRIALS]
+            clearing = "UPDATE trials SET state = 'cleared' WHERE id = ?"
+            database.executemany(clearing, [(number,) for number, _ in old])
+        own = self.folder / trial.folder
+        spent = [own] if forgotten or state == "broken" else [*filter(Path.is_dir, own.glob("*"))]
+        for folder in (*spent, *(self.folder / folder for _, folder in old)):
+            folders.remove(folder)
+
+    def clear_old_trials(self, now: float) -> None:
+        """Also removes any folder that a crash has left with no trial."""
+        old = "state != 'waiting' AND at < ?", now - KEPT_HOURS * 3600
+        if self._trials(*old):
+            with self._open(wake=False) as database:
+                database.execute("PRAGMA secure_delete = ON")
+                database.execute(f"DELETE FROM trials WHERE {old[0]}", old[1:])
+        kept = {
+            self.folder / one.folder for one in self._trials("state IN ('waiting', 'answered')")
+        }
+        for folder in {*self.folder.glob("trials/*")} - kept:
+            if folder.stat().st_mtime < now - _ADDING_SECONDS:
+                folders.remove(folder)
+
+    def _trials(self, which: str, *values: object) -> list[Trial]:
+        rows = self._read(f"SELECT {', '.join(Trial._fields)} FROM trials WHERE {which}", *values)
+        return [*map(Trial._make, rows)]
