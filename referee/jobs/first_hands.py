@@ -27,6 +27,12 @@ _TOO_MANY = HANDS // 2
 _SECONDS = 10
 _FAILING_SECONDS = 60  # a bot starts afresh after each fault, and may be slow to start
 _WALL_CLOCK_ALLOWANCE = 10
+_IN_PLAIN_WORDS = {
+    "crash": "crashed",
+    "timeout": "ran out of time",
+    "illegal": "made an illegal move",
+    "memory": "used too much memory",
+}
 
 
 class FirstHands(NamedTuple):
@@ -39,12 +45,13 @@ def refusal_after(job: FirstHands) -> Excluded | None:
     hands, faults = run_async(_play, *job)
     if len(faults) < _TOO_MANY:
         return None
-    ((usual, _),) = Counter(one.in_brief for one in faults).most_common(1)
+    ((usual, times),) = Counter(one.in_brief for one in faults).most_common(1)
     fault = next(one for one in faults if one.in_brief == usual)
     how_often = (
         f"each of its first {hands}" if hands == len(faults) else f"{len(faults)} of {hands}"
     )
-    reason = f"it started, but then faulted in {how_often} test hands. The fault was: {usual}"
+    did = _IN_PLAIN_WORDS.get(fault.kind, "faulted") if times == len(faults) else "faulted"
+    reason = f"it {did} in {how_often} test hands: {usual}"
     return Excluded(job.bot.name, reason, fault.stderr or fault.got)
 
 
