@@ -15,7 +15,7 @@ from referee.analysis.stats.round_robin import FittedMeans
 from referee.analysis.stats.spread import Error, Spread
 from referee.game.series import series_winners
 from referee.schedule.measures import Measure, within
-from referee.schedule.plan import Plan
+from referee.schedule.plan import Plan, RoundSettings
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import Summary
@@ -95,6 +95,7 @@ class Tally:
         self._tables_due = Counter(entry for _, entry in shared)
         self.played_to_settle = 0  # this round's hands past the series that every table plays
         self.unit = self.measure.unit * plan.rules.players * common  # the points in a mean of 1
+        self.bounds = bounds_for(plan, self.measure, self.unit)
 
     def add(self, summary: Summary) -> None:
         self.observe(summary)
@@ -126,6 +127,12 @@ class Tally:
             return self.raw_mean_of(entry)
         mean = self.fitted.means.get(entry)
         return None if mean is None else within(self.measure.mean_range, mean / self.unit, 0)[0]
+
+    def interval_of(self, entry: int) -> tuple[float | None, float | None]:
+        error_of = self.fitted.errors.get if self.fitted else self.spread.of_mean
+        if (mean := self.mean_of(entry)) is None or not (error := error_of(entry)):
+            return None, None
+        return within(self.measure.mean_range, mean, self.bounds.radius(error) / self.unit)
 
     def raw_mean_of(self, entry: int) -> float | None:
         mean = self.spread.mean(entry)
@@ -163,7 +170,6 @@ class League(Tally):
         measure: Measure | None = None,
     ) -> None:
         super().__init__(plan, names, measure)
-        self.bounds = AnytimeBounds(self.measure.guard * self.unit) if plan.sequential else Bounds()
         self.apart: Container[tuple[int, int]] = ()  # entries, the one that is surely ahead first
         for summary in summaries:
             self.add(summary)
@@ -172,15 +178,12 @@ class League(Tally):
     def rank(self) -> None:
         """Call it again after adding matches."""
         met = self.spread.opponents()
-        error_of = self.fitted.errors.get if self.fitted else self.spread.of_mean
         for bot in self.bots:
             tables = self.spread.tables_played(bot.entry), self._tables_due[bot.entry]
             bot.provisional = is_provisional(self.plan, bot.entry, *tables)
             bot.mean, bot.opponents = self.mean_of(bot.entry), met[bot.entry]
             bot.raw_mean = self.raw_mean_of(bot.entry) if self.fitted else bot.mean
-            if bot.mean is not None and (error := error_of(bot.entry)):
-                radius = self.bounds.radius(error) / self.unit
-                bot.low, bot.high = within(self.measure.mean_range, bot.mean, radius)
+            bot.low, bot.high = self.interval_of(bot.entry)
         self.standings = _ranked(self.bots, self.measure)
         for bot in self.bots:
             bot.best_rank, bot.worst_rank = 1, len(self.bots)
@@ -262,11 +265,20 @@ class League(Tally):
         return apart
 
 
-def ranks_of(results: Results) -> dict[int, int]:
-    """By entry, for those with a mean. It is quicker than a `League`."""
+def bounds_for(settings: RoundSettings, measure: Measure, unit: int) -> Bounds:
+    return AnytimeBounds(measure.guard * unit) if settings.sequential else Bounds()
+
+
+def tally_of_means(results: Results) -> Tally:
+    """With no counts and no ranges of rank, it is quicker than a `League`."""
     tally = Tally(results.plan, results.names)
     for summary in results.summaries():
         tally.observe(summary)
+    return tally
+
+
+def ranks_of(tally: Tally) -> dict[int, int]:
+    """By entry, for those with a mean."""
     for bot in tally.bots:
         bot.mean = tally.mean_of(bot.entry)
     return {b.entry: b.rank for b in _ranked(tally.bots, tally.measure) if b.mean is not None}

@@ -8,7 +8,8 @@ from msgspec.structs import asdict, replace
 
 from referee.analysis.provisional import provisional_on_opening
 from referee.analysis.settling import further_play, league_to_settle
-from referee.analysis.standings import ranks_of
+from referee.analysis.standings import ranks_of, tally_of_means
+from referee.analysis.versions import last_results
 from referee.entries.versions import copies
 from referee.errors import BadInput, Stopped
 from referee.jobs import added_uploads
@@ -214,7 +215,9 @@ def _next_plan(results: Results, last: Plan, now: Reread, lineup: Lineup, reques
     plan = replace(plan, provisional=provisional_on_opening(plan, results))
     plan = next_round.with_tables(plan, last, results)
     if plan.fixtures or numbers != last.lineup or settling or _redrawn(last, plan):
-        plan = replace(plan, previous_ranks=ranks_of(results))
+        tally = tally_of_means(results)
+        gone = last_results(tally, numbers)
+        plan = replace(plan, previous_ranks=ranks_of(tally), last_results=gone)
     return plan
 
 

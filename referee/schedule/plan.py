@@ -25,6 +25,16 @@ class Settling(Struct, frozen=True):
     max_hands: int
 
 
+class LastResult(Struct, frozen=True, array_like=True):
+    """What a version had in the standings when it was replaced. An estimate is dear to redo."""
+
+    entry: int
+    version: int
+    mean: float | None
+    low: float | None
+    high: float | None
+
+
 class RoundSettings(Settings, frozen=True, kw_only=True, dict=True):
     """All of a round but its schedule. It is enough to deal or judge any of its hands again."""
 
@@ -41,6 +51,7 @@ class RoundSettings(Settings, frozen=True, kw_only=True, dict=True):
     sequential: bool = False  # how long some tables played depended on their results
     extra_tables: int = 0  # that settling added to this round
     provisional: list[int] | None = None  # the entries that were when it opened, if not all
+    last_results: list[LastResult] = field(default_factory=list)  # of those gone as it opened
     beside: str = ""  # the results file's folder when the paths in the settings were noted
     public: bool = False  # in a copy that `export --public` made
 

@@ -1,7 +1,8 @@
 """Reads a results file as it stood when it was opened, even while a run is adding to it."""
 
+import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import msgspec
 from referee.errors import BadInput, unknown
 from referee.game.faults import Fault, HandFault
 from referee.game.match import SeriesTotals
-from referee.schedule.matches import MatchRecord
+from referee.schedule.matches import MatchRecord, Table
 from referee.store import upgrading
 from referee.store.connection import (
     Damaged,
@@ -42,8 +43,9 @@ class Results(ScheduleReader):
     @contextmanager
     def reopened(self) -> Iterator[None]:
         """For a reader that lives long, since an open file could not be sealed."""
-        with open_results(self.path) as now:
-            self._database = now._database
+        with _opened(self.path) as database:
+            _begin_reading(database)
+            self._database = database
             yield
 
     def match_ids(self, *, as_finished: bool = False) -> list[int]:
@@ -64,6 +66,36 @@ class Results(ScheduleReader):
             self.round.number,
             self._last,
             as_json(self.plan.torn),
+        )
+
+    def tables_seating(self, entry: int, after: int) -> tuple[list[Table], int]:
+        """In any round, among the tables numbered above `after`. Also the highest number of all."""
+        (last,) = self._ids("SELECT coalesce(max(number), -1) FROM tables")
+        # `instr` spares most rows the cost of being parsed.
+        query = (
+            "json_array(number, deals, json(entries), json(versions)) FROM tables"
+            " WHERE number > ?1 AND number <= ?2 AND instr(entries, ?3)"
+            " AND EXISTS (SELECT 1 FROM json_each(entries) WHERE value = ?3)"
+        )
+        return self._decoded(Table, query, after, last, entry), last
+
+    def match_counts(self, tables: Iterable[int]) -> dict[int, int]:
+        """How many matches are stored for each of these tables that has any."""
+        rows = self._rows(
+            "SELECT table_number, count(*) FROM seatings JOIN matches ON id = match"
+            " WHERE table_number IN (SELECT value FROM json_each(?)) AND +finished <= ? GROUP BY 1",
+            as_json([*tables]),
+            self._last,
+        )
+        return dict(rows)
+
+    def finished_at(self, table: Table) -> list[int]:
+        """Its stored matches, in all rounds."""
+        return self._ids(
+            "SELECT match FROM seatings JOIN matches ON id = match"
+            " WHERE table_number = ? AND +finished <= ? ORDER BY match",
+            table.number,
+            self._last,
         )
 
     def summaries(self, matches: Sequence[int] | None = None) -> Iterator[Summary]:
@@ -201,13 +233,24 @@ class Results(ScheduleReader):
 
 @contextmanager
 def open_results(path: Path) -> Iterator[Results]:
+    with _opened(path) as database:
+        results = Results(path, database)
+        _begin_reading(database)
+        yield results
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """In a transaction, which `_begin_reading` ends."""
     recognise(path)
     with blaming_the_file(path), closing(connect(path)) as database:
         database.execute("PRAGMA temp_store = MEMORY")
         database.execute("BEGIN")  # so that the rounds and the last match agree
         if (version := patiently(lambda: format_of(database, path))) < VERSION:
             upgrading.view(database, version)
-        results = Results(path, database)
-        database.execute("COMMIT")
-        database.execute("PRAGMA query_only = ON")
-        yield results
+        yield database
+
+
+def _begin_reading(database: sqlite3.Connection) -> None:
+    database.execute("COMMIT")
+    database.execute("PRAGMA query_only = ON")

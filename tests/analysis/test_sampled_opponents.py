@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.analysis.history import history
-from referee.analysis.standings import League, ranks_of
+from referee.analysis.standings import League, ranks_of, tally_of_means
 from referee.analysis.subset import narrow
 from referee.display.terminal.league import show
 from referee.schedule.measures import Adjusted, LuckyTotals
@@ -116,7 +116,7 @@ def stored(tmp_path_factory):
 def test_every_reader_gives_the_same_estimate(stored):
     with open_results(stored) as results:
         league = League.of(results)
-        assert ranks_of(results) == {bot.entry: bot.rank for bot in league.bots}
+        assert ranks_of(tally_of_means(results)) == {bot.entry: bot.rank for bot in league.bots}
         assert history(results, 5)[-1].means == {bot.entry: bot.mean for bot in league.bots}
         rows = json.loads(show(results, "json"))["standings"]
         cells = [*csv.DictReader(show(results, "csv").splitlines())]

@@ -20,7 +20,7 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from referee.analysis.standings import ranks_of
+from referee.analysis.standings import ranks_of, tally_of_means
 from referee.entries.references import uploaded
 from referee.entries.versions import copies, sources
 from referee.entries.versions.fingerprints import Version
@@ -99,7 +99,7 @@ def measure(folder, entries):
     fill(path, entries)
     began = process_time()
     with open_results(path) as results:
-        assert len(ranks_of(results)) == entries
+        assert len(ranks_of(tally_of_means(results))) == entries
     standings = process_time() - began
     with served(referee, "--submissions") as site:
         assert not ranked(site)

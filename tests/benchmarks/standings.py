@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from time import process_time
 
-from referee.analysis.standings import ranks_of
+from referee.analysis.standings import ranks_of, tally_of_means
 from referee.store.reader import open_results
 from tests import simulated_rounds
 from tests.analysis.simulation import plan_for
@@ -33,7 +33,7 @@ def main(sizes):
         for bots, path in paths.items():
             with open_results(path) as results:
                 began = process_time()
-                ranks_of(results)
+                ranks_of(tally_of_means(results))
                 print(f"{bots:,} bots: ranks alone {process_time() - began:.1f} CPU s")
 
 

@@ -149,11 +149,21 @@ def test_a_freeze_hides_later_rounds_and_outlasts_restarts(referee):
         site.get(f"/join/{tokens['ann']}")
         post(site, staff, "league", frozen=True)
         before = record(site, tokens["ann"], names, 28)
+        (had,) = site.submissions(tokens["bob"])
         site.hand_in(tokens["bob"], bot("other = 1"))
         site.hand_in(tokens["cyd"], bot())
         wait_until(lambda: played("bob", 2) and played("cyd", 1))
         assert differing(before, record(site, tokens["ann"], names, 28)) == []
         assert before["/bots/cyd"][0] == 404
+        first, second = site.submissions(tokens["bob"])
+        assert (first, had["mean"] is None) == (had | {"playing": False}, False)
+        assert (second["version"], second["playing"], second["mean"]) == (2, True, None)
+        for name, version in (("bob", 2), ("cyd", 1)):
+            site.get(f"/join/{tokens[name]}")
+            own = site.get("/me").text
+            assert f"Playing as version {version}" in own
+            assert f"Your bot is playing as version {version}." in own
+            assert not re.search('joining the league|no bot in the league|class="compared"', own)
     public = {path: seen for path, seen in before.items() if re.match("/(api/t|bots|hands)", path)}
     for options in ([], ["--submissions"]):
         with served(referee, *options) as site:

@@ -54,7 +54,9 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     packages = [__package__, _SITE] if site else [__package__]
     style, script = _joined(__package__, _STYLES), _joined(__package__, _SCRIPTS)
     if site:
-        style += _joined(_SITE, ["site.css", "staff.css", "people.css", "manual.css"])
+        style += _joined(
+            _SITE, ["site.css", "staff.css", "people.css", "versions.css", "manual.css"]
+        )
         script += _joined(_SITE, ["live.js", "site.js", "staff.js", "people.js"])
     styles, scripts, editor = _digest(style), _digest(script), {}
     if site:  # only an entrant's page carries the editor, but all pages have one policy

@@ -18,6 +18,7 @@ from typing import Any, BinaryIO
 
 from msgspec import Raw, msgpack
 
+from referee.analysis.past_play import PastPlay
 from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
 from referee.site.pages.messages import (
@@ -61,6 +62,7 @@ class _Pages:
         self._problem = ""
         self._renewing = threading.Lock()  # held until the front is sent, so none overtakes
         self._inbox: Inbox | None = None
+        self._past = PastPlay()
 
     def answer(self, request: PageRequest[Any]) -> None:
         if isinstance(request, Refresh):
@@ -125,13 +127,13 @@ class _Pages:
 
     def _renew(self, in_play: bool) -> Front | None:
         try:
-            shown = live = Snapshot(self._path, self._terms, in_play)
+            shown = live = Snapshot(self._path, self._terms, in_play, past=self._past)
             if freeze := live.inbox.frozen():
                 last = self._snapshot
                 if last and (last.freeze, last.staff_choices) == (freeze, live.staff_choices):
                     shown = last
                 else:
-                    shown = Snapshot(self._path, self._terms, True, freeze)
+                    shown = Snapshot(self._path, self._terms, True, freeze, self._past)
                 shown.live = live
             self._snapshot, self._inbox, self._problem = shown, live.inbox, ""
         except Exception as error:  # even after a bug of ours, the next try may work

@@ -1,6 +1,7 @@
 """The pages that the public and entrant routes ask the page process for."""
 
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Any, Literal
 
 from referee.analysis.marks import Marks, read_marks
 from referee.site.pages.messages import PageRequest
@@ -60,3 +61,24 @@ class GetReasons(PageRequest[list[str | None]]):
 
     def answer(self, snapshot: Snapshot) -> list[str | None]:
         return snapshot.reasons(self.submissions)
+
+
+class GetUploadVersions(PageRequest[list[dict[str, Any]]]):
+    """What `/api/me` says of the version that each upload became."""
+
+    submissions: list[Submission]
+
+    def answer(self, snapshot: Snapshot) -> list[dict[str, Any]]:
+        return [
+            {
+                "version": one.version,
+                "mean": one.found and one.found.mean,
+                "low": one.found and one.found.low,
+                "high": one.found and one.found.high,
+                "file": one.upload.label,
+                "at": datetime.fromtimestamp(one.upload.at, UTC).isoformat(timespec="seconds"),
+                "editable": one.editable,
+                "playing": one.playing,
+            }
+            for one in snapshot.listed(self.submissions)
+        ]

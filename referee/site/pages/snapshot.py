@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from referee.analysis.gate import PUBLIC, Gate
 from referee.analysis.marks import Marks, marks_of
+from referee.analysis.past_play import PastPlay
 from referee.analysis.subset import take_out
 from referee.display.pages.paths import PathHider
 from referee.display.pages.private import Entrants, Private
@@ -19,6 +20,7 @@ from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.site.pages.hand import hand_page
 from referee.site.pages.taking_part import TakingPart, taking_part
+from referee.site.pages.versions import ListedUpload, Versions
 from referee.site.pages.visitors import Visitors
 from referee.site.terms import Terms
 from referee.store.connection import blaming_the_file
@@ -78,7 +80,12 @@ class Snapshot:
     """
 
     def __init__(
-        self, path: Path, terms: Terms | None, in_play: bool, freeze: Freeze | None = None
+        self,
+        path: Path,
+        terms: Terms | None,
+        in_play: bool,
+        freeze: Freeze | None = None,
+        past: PastPlay | None = None,
     ) -> None:
         self.path, self.freeze, self.live = path, freeze, self
         with blaming_the_file(path):
@@ -94,7 +101,8 @@ class Snapshot:
                     results, self._summaries, final=not terms, in_play=in_play
                 )
                 self.plan = results.plan
-                self._hide, self._lineup = PathHider(results), results.lineup()
+                self._hide = PathHider(results)
+                self._versions = Versions(results, visitors, past or PastPlay())
             visitors.templates.globals["frozen_at"] = freeze and freeze.at
             # The slow part comes once the file is closed, so that a writer can seal it.
             self._results, self._terms, self._templates = results, terms, visitors.templates
@@ -106,7 +114,9 @@ class Snapshot:
             )
         self._hand_page = lru_cache(_HANDS_KEPT)(self._hand)
         self._entry_page = lru_cache(_PAGES_KEPT)(
-            lambda entry: Page.public(visitors.entry_page(entry))
+            lambda entry: Page.public(
+                visitors.entry_page(entry, self._versions.findings(results.names[entry]))
+            )
         )
         self._late: dict[int, dict[str, list[Fault]]] = {}
         self._opponents = lru_cache(None)(self._opponents_of)
@@ -156,6 +166,10 @@ class Snapshot:
 
     def hide_paths(self, text: str) -> str:
         return self._hide(text)
+
+    def listed(self, submissions: list[Submission]) -> list[ListedUpload]:
+        """A freeze holds back the results of an entrant's uploads, and not their states."""
+        return self.live._versions.listed(self.inbox, submissions, self._versions)
 
     def _hand(self, text: str) -> Page | Literal["secret"] | None:
         with open_results(self._results.path) as now:
@@ -207,7 +221,9 @@ class Snapshot:
     def _status(self, account: Account) -> dict[str, Any]:
         plan, standing = self._results.plan, self._visitors.standing_of(account.name)
         accepted = [one for one in account.submissions if one.state == "accepted"]
-        path = next((one.bot.path for one in self._lineup if one.bot.name == account.name), "")
+        listed = self.listed(account.submissions)
+        last_of_version = {one.version: one.upload.id for one in listed if one.version}
+        older = listed[-_UPLOADS_SHOWN - 1 :: -1] if len(listed) > _UPLOADS_SHOWN else []
         return {
             "root": "./",
             "account": account._replace(in_queue=None) if self.freeze else account,
@@ -220,9 +236,11 @@ class Snapshot:
             "unfinished": not self._results.complete,
             "in_play": self._visitors.in_play,
             "feedback_summary": self._feedback_summary(account.name),
-            "dropped": account.name in plan.dropped or bool(account.out),
+            "dropped": account.name in self.live._results.plan.dropped or bool(account.out),
             "held_up": any(self._refusals(account.name).values()),
-            "uploads": account.submissions[: -_UPLOADS_SHOWN - 1 : -1],
+            "uploads": listed[: -_UPLOADS_SHOWN - 1 : -1],
+            "older": [one for one in older if one.upload.id in last_of_version.values()],
+            "last_of_version": last_of_version,
             "counting": accepted[-1] if accepted else None,
-            "seated": next((one for one in accepted if path.endswith(one.file)), None),
+            "seated": next((one for one in listed if one.playing), None),
         }

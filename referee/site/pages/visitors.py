@@ -11,6 +11,7 @@ from referee.analysis.findings import findings_of
 from referee.analysis.findings.naming import name_of
 from referee.analysis.gate import PUBLIC, Gate
 from referee.analysis.standings import Standing
+from referee.analysis.versions import VersionFindings
 from referee.display import verdicts
 from referee.display.pages import charts, pairs
 from referee.display.pages.paths import PathHider
@@ -19,10 +20,12 @@ from referee.display.pages.templating import templates
 from referee.display.terminal.grid import as_json
 from referee.display.terminal.league import whole
 from referee.display.verdicts.phrases import EntryVerdict, title
+from referee.display.verdicts.versions import of_comparison
 from referee.site.pages.taking_part import TakingPart
 from referee.store.public import public_plan
 from referee.store.reader import Results
 from referee.store.records import HandId, Summary
+from referee.store.schedule_reader import Stint
 
 _JSON = ["name", "scoring", "ranked_by", "seed", "complete", "hands", "decisions", "no_winner"]
 _JSON += ["sandbox", "standings", "excluded", "changed", "round", "played", "skipped"]
@@ -49,7 +52,7 @@ class Visitors:
         self._results.plan = replace(public_plan(results.plan), seed=gate.seed or "")
         self.findings = findings_of(self._results, summaries=summaries)
         self.templates = templates(self._results, PathHider(results), site=True)
-        self.templates.globals["frozen_at"] = None
+        self.templates.globals.update(frozen_at=None, of_comparison=of_comparison)
         # The public plan no longer says whether the organiser chose its name.
         self.findings.name, self.templates.globals["event"] = name_of(results), title(results)
 
@@ -81,7 +84,10 @@ class Visitors:
         found = found or [e for e, own in names if own.casefold() == name.strip().casefold()]
         return found[0] if len(found) == 1 else None
 
-    def entry_page(self, entry: int) -> str:
+    def stints_of(self, entry: int) -> list[Stint]:
+        return [one for one in self._stints if one.entry == entry]
+
+    def entry_page(self, entry: int, versions: list[VersionFindings]) -> str:
         findings, plan = self.findings, self._results.plan
         bot = findings.standing_of(entry)
         return self.templates.get_template("site_frozen.html").render(
@@ -89,12 +95,11 @@ class Visitors:
             root="../",
             name=self._results.names[entry],
             plan=plan,
-            playing=entry in plan.lineup,
             standing=bot,
             placing=verdicts.of_entry(findings, entry),
             unfinished=not self._results.complete,
             in_play=self.in_play,
-            stints=[one for one in reversed(self._stints) if one.entry == entry],
+            versions=versions[::-1],
             opponents=bot and self.opponents_of(bot),
             meetings=self._meetings(entry),
         )

@@ -7,7 +7,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from referee.site import access
 from referee.site.access import Caller, Endpoints
-from referee.site.pages.requests import GetOwnPage, GetOwnStatus, GetReasons
+from referee.site.pages.requests import GetOwnPage, GetOwnStatus, GetReasons, GetUploadVersions
 from referee.site.pages.snapshot import Account
 from referee.site.pages.upload_errors import GetUploadErrors
 from referee.site.state import Site
@@ -56,6 +56,8 @@ async def own_json(site: Site, request: Request, caller: Caller) -> Response:
     told = [{"id": one.id, "state": one.state, "reason": reason} for one, reason in both]
     errors = await site.pages.make(GetUploadErrors(own))
     told = [one | error for one, error in zip(told, errors, strict=True)]
+    versions = await site.pages.make(GetUploadVersions(own))
+    told = [one | version for one, version in zip(told, versions, strict=True)]
     return JSONResponse({"name": caller.name, "submissions": told})
 
 
