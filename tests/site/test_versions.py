@@ -1,0 +1,63 @@
+"""An entrant's versions: their results, and the way back to one."""
+
+import shutil
+
+import pytest
+
+from referee.site.pages.requests import GetUploadVersions
+from referee.site.pages.snapshot import Snapshot
+from tests.served import bearer, bot, inbox_of, open_league, served
+from tests.support import ROOT, wait_until
+
+
+def figures(one):
+    return one["version"], one["mean"], one["low"], one["high"]
+
+
+def test_uploads_that_an_earlier_release_accepted_have_their_versions(referee):
+    shutil.unpack_archive(ROOT / "tests/fixtures/format-2-site.tar.gz", referee.folder)
+    inbox = inbox_of(referee)
+    first = inbox.submissions("ann")[0]
+    with inbox.path_of(first).open("rb") as file:
+        inbox.accept(inbox.submission(inbox.add("ann", first.label, file)))
+    snapshot = Snapshot(referee.folder / "r.db", None, False)
+    told = GetUploadVersions(inbox.submissions("ann")).answer(snapshot)
+    (row,) = (one for one in referee.json("table", "r.db")["standings"] if one["bot"] == "ann")
+    assert [*map(figures, told)] == [figures(row), (None,) * 4, figures(row)]
+    assert [one["playing"] for one in told] == [False, False, True]
+    (referee.folder / "r.db").unlink()
+    snapshot._versions._stored.clear()
+    assert GetUploadVersions(inbox.submissions("ann")).answer(snapshot) == told
+
+
+@pytest.mark.slow
+def test_a_version_keeps_its_result_and_can_be_restored(referee):
+    tokens = open_league(referee, "ann", "bob")
+    ann, had = tokens["ann"], []
+
+    def restore(upload, token=ann):
+        return site.post(f"/api/submissions/{upload['id']}/restore", headers=bearer(token))
+
+    with served(referee, "--submissions", "--uploads-an-hour", 4) as site:
+        for number in (1, 2):
+            site.hand_in(ann, bot(f"number = {number}"))
+            site.wait_for("ann", number)
+            had.append(figures(site.standing("ann")))
+        rejected = site.hand_in(ann, "not a bot", "a.txt")
+        first, second, _ = told = site.submissions(ann)
+        assert [*map(figures, told)] == [*had, (None,) * 4]
+        assert "version 1.</b>" in site.get("/bots/ann").text
+        for after, status in ((second["id"], 409), ("soon", 400)):
+            sent = {"files": {"file": ("a.py", bot())}, "data": {"after": after}}
+            assert site.post("/api/submissions", headers=bearer(ann), **sent).status_code == status
+        assert restore(first, tokens["bob"]).status_code == 404
+        assert "Only an accepted one" in restore(rejected).json()["error"]
+        assert restore(first).status_code == 202
+        site.wait_for("ann", 1)
+        wait_until(lambda: site.submissions(ann)[-1]["playing"])
+        assert [one["version"] for one in site.submissions(ann)] == [1, 2, None, 1]
+        assert figures(site.submissions(ann)[1]) == had[1]
+        assert restore(second).status_code == 429
+        inbox = inbox_of(referee)
+        inbox._delete(inbox.submission(second["id"]))
+        assert restore(second).status_code == 410
