@@ -55,7 +55,7 @@ def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee
         mistaken = starter.replace("if view.plays", "if view.playz").replace("I hold", MARKUP)
         line = mistaken.splitlines().index("    if view.playz:") + 1
         code.fill(mistaken)
-        press(page, "Try it")
+        page.click("#try")
         expect(trial).to_contain_text("no attribute 'playz'")
         expect(trial).to_contain_text(MARKUP)
         expect(page.locator("#write img")).to_have_count(0)

@@ -6,16 +6,15 @@ let latestTrial = 0; // only the one asked for last is shown
 function trialAnswer(trial, pointer) {
   const against = trial.against === "mine" ? "your playing bot" : trial.against.replace(/^sample:/, "");
   const broken = trial.state === "failed" || trial.faults > 0;
-  let heading = outcome(trial.verdict, `${VERDICTS[trial.verdict ?? "unsure"]} ${against}`);
-  if (broken) heading = outcome("worse", trial.faults ? "Your bot went wrong" : "The trial did not finish");
-  const links = (trial.watch ?? []).map(({ label, url }) =>
-    filled(element("a", "", label), { href: url.replace(/^\//, ""), target: "_blank" }, []),
+  let heading = outcome(trial.verdict, `${VERDICTS[trial.verdict]} ${against}`);
+  if (!trial.verdict) heading = outcome("unsure", "Too few hands to tell");
+  if (broken) heading = outcome("worse", trial.faults || trial.line ? "Your bot went wrong" : "The trial did not finish");
+  const links = trial.watch.map(({ label, url }) =>
+    filled(element("a", "", label), { href: url, target: "_blank" }, []),
   );
-  const { summary, reason } = trial;
   return [
     heading,
-    element("p", "", summary ?? ""),
-    reason && !summary?.includes(reason) ? element("pre", "reason", reason) : "",
+    element("p", "", trial.summary),
     pointer(trial.line),
     links.length ? element("div", "chips", element("b", "", "Watch"), ...links) : "",
     printout("What your bot printed", trial.log, broken && !trial.line),
