@@ -182,7 +182,10 @@ async function openFirst() {
   else note();
 }
 
-area.addEventListener("input", () => changeDraft({ text: area.value, changed: true }));
+area.addEventListener("input", () => {
+  changeDraft({ text: area.value, changed: true });
+  if (byId("handed").querySelector(".better")) byId("handed").replaceChildren(); // that was other code
+});
 area.addEventListener("keydown", (event) => {
   if (!(event.ctrlKey || event.metaKey) || !["Enter", "s"].includes(event.key)) return;
   event.preventDefault(); // a draft is saved already
@@ -218,6 +221,10 @@ byId("sign-out").addEventListener("submit", (event) => {
   followOtherTab({ ...starter, after: 0, changed: false });
 });
 addEventListener("beforeunload", (event) => draft.changed && !isSaved && event.preventDefault());
+new IntersectionObserver(
+  (seen) => byId("write").classList.toggle("in-view", seen.at(-1).isIntersecting),
+  { rootMargin: "-50% 0px -49%" },
+).observe(byId("write"));
 
 byId("workspace").classList.remove("unscripted");
 byId("try-file")?.removeAttribute("hidden");
