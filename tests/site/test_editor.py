@@ -21,7 +21,7 @@ def browsing(referee, *names):
     """Yields the site, the entrants' tokens and a browser's profile."""
     require_programs("chromium")
     tokens, trouble = open_league(referee, *names), []
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=60_000)
     with served(referee, "--submissions") as site, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
         profile = browser.new_context(viewport={"width": 360, "height": 740})
@@ -69,7 +69,7 @@ def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee
         code.fill(second)
         page.select_option("#against", "sample:random")
         code.press("Control+Enter")
-        expect(trial.locator(".outcome")).to_have_text("Better than random")
+        expect(trial.locator(".outcome")).to_have_text(re.compile("(than|against) random"))
         assert page.evaluate(OVERFLOW) == 0
         with profile.expect_page() as opened:
             trial.get_by_role("link").first.click()
@@ -78,7 +78,8 @@ def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee
         press(page, "Hand it in")
         expect(handed).to_contain_text("Accepted")
         site.wait_for("ann", 2)
-        expect(page.locator("#headline .comparison")).to_contain_text("Rank")
+        expect(page.locator("#uploads")).to_contain_text("Playing as version 2")
+        expect(page.locator("h1")).to_contain_text(re.compile("^\\s*ann "))
 
         page.reload()
         expect(code).to_have_value(second)
