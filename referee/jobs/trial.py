@@ -2,8 +2,9 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from time import monotonic
 from typing import Literal, NamedTuple
 
@@ -24,16 +25,18 @@ from referee.jobs.context import Context
 from referee.jobs.duel import COMPANY
 from referee.jobs.rounds.playing import job_for
 from referee.schedule.designs import Duel
-from referee.schedule.matches import MatchRecord
+from referee.schedule.matches import Block, MatchRecord
 from referee.schedule.plan import Plan, first_round
 from referee.schedule.settings import Settings
 from referee.store import files, writer
 from referee.store.records import HandId, PlayedMatch
-from referee.workers.play import Seat, Worker
+from referee.workers.play import MatchJob, Seat, Worker
 
 TRIED, OPPONENT = 0, 1  # their entries
 _LEAST_SERIES = 2  # for an interval
 _LEAST_FAULTS = 3  # before a bot is said to keep faulting
+_GROWTH = 4  # a match is at most this many times the series so far
+_SAFE_SHARE = 0.7  # of the time left, that one block is planned to take
 _BYTES_A_MOVE = 2000
 
 
@@ -50,16 +53,13 @@ CROWDED = Budget(500, 4)  # while many others wait
 class PlayedTrial:
     plan: Plan
     judge: DuelJudge  # of the series that every seating finished
+    series: int = 0
     ending: Literal["hands", "time", "faults"] = "hands"
     matches: list[PlayedMatch] = field(default_factory=list)
     # These three are the tried bot's alone, and take in a match that was cut short.
     faults: list[Fault] = field(default_factory=list)
     log: Log = field(default_factory=Log)
     printed: dict[HandId, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
-
-    @property
-    def series(self) -> int:
-        return len(self.matches) // self.plan.matches_sharing(0)
 
     def own_hands(self) -> tuple[int, int]:
         """How many the tried bot has played, and in how many it faulted or sat out."""
@@ -72,15 +72,14 @@ class PlayedTrial:
 
 
 def trial_settings(league: Settings) -> Settings:
-    """A match is one series, so that a slow bot finishes some, and has that share of the bank."""
-    bank = league.limits.bank_ms // min(league.series, league.series_per_match)
+    """Only what is named here is taken from the league, and so never its seed."""
     return Settings(
         name="Trial",
         seed=secrets.token_hex(16),
         rules=league.rules,
-        limits=replace(league.limits, bank_ms=bank),
+        limits=league.limits,
         series=FULL.hands,
-        series_per_match=1,
+        series_per_match=min(league.series, league.series_per_match),
         duplicate=league.duplicate,
         pin=False,  # or it would claim a core that the league wants
         reuse=league.reuse,
@@ -109,39 +108,62 @@ def play_trial(
 
 
 def _play(context: Context, trial: PlayedTrial, bots: dict[int, Bot], budget: Budget) -> None:
-    plan, judge, began = trial.plan, trial.judge, monotonic()
-    seatings = plan.matches_sharing(0)
+    plan, began = trial.plan, monotonic()
     with Worker() as worker:
-        for record in plan.matches():
-            context.watcher.tick()
-            enough = trial.series >= _LEAST_SERIES
-            watch = _Watch(trial, record, began + (budget if enough else FULL).seconds)
-            try:
-                played = worker.play(job_for(plan, record, bots), watch.seats)
-            except* trio.TooSlowError:
-                trial.ending = "time"
-            trial.log.add(watch.log())
-            if trial.ending == "time":
-                return
-            _require_opponents(played, bots)
-            trial.matches.append(played)
-            if whole := len(trial.matches) % seatings == 0:
-                judge.add([one.summary for one in trial.matches[-seatings:]])
-            if len(trial.faults) >= min(_LEAST_FAULTS, plan.limits.faults_per_match):
-                hands, faults = trial.own_hands()
-                if 2 * faults >= hands:
-                    trial.ending = "faults"
-                    return
-            if whole and judge.hands + judge.hands / trial.series > budget.hands:
-                return
+        for block in _blocks(trial, budget, began):
+            enough, first = trial.series >= _LEAST_SERIES, len(trial.matches)
+            deadline = began + (budget if enough else FULL).seconds
+            bank = plan.limits.bank_ms * block.series // plan.series_per_match
+            for table in plan.tables:
+                for record in plan.seatings(table, block, len(trial.matches)):
+                    context.watcher.tick()
+                    job = job_for(plan, record, bots)
+                    job = job._replace(limits=replace(job.limits, bank_ms=bank))
+                    _play_match(trial, worker, job, deadline)
+                    if trial.ending != "hands":
+                        return
+            trial.judge.add([one.summary for one in trial.matches[first:]])
+            trial.series += block.series
 
 
-def _require_opponents(played: PlayedMatch, bots: dict[int, Bot]) -> None:
+def _blocks(trial: PlayedTrial, budget: Budget, began: float) -> Iterator[Block]:
+    """Matches start at one series, so that a slow bot finishes some. They grow towards the league's
+    length as time allows, since most bots are started afresh for each.
+    """
+    series = 1
+    for number in count():
+        yield Block(number, trial.series, series)
+        spent, done, hands = monotonic() - began, trial.series, trial.judge.hands
+        if (by_hands := (budget.hands - hands) * done // hands) < 1:
+            return
+        by_time = int((budget.seconds - spent) * done / spent * _SAFE_SHARE)
+        series = max(1, min(trial.plan.series_per_match, _GROWTH * done, by_hands, by_time))
+
+
+def _play_match(trial: PlayedTrial, worker: Worker, job: MatchJob, deadline: float) -> None:
+    watch = _Watch(trial, job.record, deadline)
+    try:
+        played = worker.play(job, watch.seats)
+    except trio.TooSlowError:
+        trial.ending = "time"
+        return
+    finally:
+        trial.log.add(watch.log())
+    _require_opponents(played, job)
+    trial.matches.append(played)
+    if len(trial.faults) >= min(_LEAST_FAULTS, job.limits.faults_per_match):
+        hands, faults = trial.own_hands()
+        if 2 * faults >= hands:
+            trial.ending = "faults"
+
+
+def _require_opponents(played: PlayedMatch, job: MatchJob) -> None:
     """To beat a bot that never started would say nothing."""
     for found in played.faults:
-        entry = played.summary.match.entries[found.seat]
-        if entry != TRIED and found.fault.kind == "start":
-            raise CannotContinue(f"{bots[entry].name} did not start: {found.fault.in_brief}")
+        if job.record.entries[found.seat] != TRIED and found.fault.kind == "start":
+            raise CannotContinue(
+                f"{job.bots[found.seat].name} did not start: {found.fault.in_brief}"
+            )
 
 
 class _Watch:

@@ -38,17 +38,9 @@ class Uploads:
         """Returns its id once it is on the disk."""
         size = int(request.headers.get("content-length", 0))
         await trio.to_thread.run_sync(self._admit, name, max(0, size - _WRAPPING))
-        async with self._turns[name]:
-            form = await self._form(request)
-            try:
-                if not isinstance(file := form.get("file"), UploadFile):
-                    raise HTTPException(400, "Send the bot as a multipart field named file.")
-                label = re.split(r"[/\\]", file.filename or "")[-1].strip()[-100:]
-                label, after = label.encode(errors="replace").decode(), _after(form)
-                return await self._add(name, label, file.file, file.size or 0, after)
-            finally:
-                with trio.CancelScope(shield=True):
-                    await form.close()
+        async with self.receiving(request, name) as form:
+            file = file_of(form)
+            return await self._add(name, label_of(file), file.file, file.size or 0, _after(form))
 
     async def restore(self, upload: Submission) -> int:
         """Hands the same file in again, and returns the new upload's id."""
@@ -77,7 +69,7 @@ class Uploads:
 
     @asynccontextmanager
     async def receiving(self, request: Request, name: str) -> AsyncIterator[FormData]:
-        """For a file that is not being handed in, to which only the limits on sending apply."""
+        """The form, within the limits of size and time that hold for any file that is sent."""
         async with self._turns[name]:
             form = await self._form(request)
             try:
@@ -133,6 +125,17 @@ class Uploads:
 
     def _too_large(self) -> HTTPException:
         return HTTPException(413, f"The limit for an upload is {self._terms.megabytes:,} MB.")
+
+
+def file_of(form: FormData) -> UploadFile:
+    if not isinstance(file := form.get("file"), UploadFile):
+        raise HTTPException(400, "Send the bot as a multipart field named file.")
+    return file
+
+
+def label_of(file: UploadFile) -> str:
+    label = re.split(r"[/\\]", file.filename or "")[-1].strip()[-100:]
+    return label.encode(errors="replace").decode()
 
 
 def _after(form: FormData) -> int | None:

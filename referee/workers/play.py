@@ -130,8 +130,9 @@ async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> 
     async with hosting(job.limits, job.sandbox) as seat:
         players = [seat(program_of(bot), bot.wire) for bot in job.bots]
         deals: set[Hashable] = {(job.deals.seed, place) for place in job.deals.series.values()}
+        limits = replace(job.limits, bank_ms=0)  # which each hello gives anew
         keys = [
-            (replace(bot, name="", params=(), overridden=()), job.limits, job.sandbox)
+            (replace(bot, name="", params=(), overridden=()), limits, job.sandbox)
             for bot in job.bots
         ]
         reuse = job.reuse and most_kept() > 0

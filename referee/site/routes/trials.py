@@ -8,7 +8,6 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 import trio
-from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -21,6 +20,7 @@ from referee.site.access import Caller, Endpoints
 from referee.site.state import Site
 from referee.site.trials.answer import ANSWER_FILE, HANDS_FILE, OUR_TROUBLE, TrialAnswer, TrialHands
 from referee.site.trials.opponents import opponent_named
+from referee.site.uploads import file_of, label_of
 from referee.store.inbox import Inbox
 from referee.store.inbox.trials import KEPT_HOURS, KEPT_TRIALS, Trial
 
@@ -55,18 +55,15 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
             return add(inbox.path_of(upload).name, contents, against)
 
     async with uploads.receiving(request, name) as form:
-        file, upload, against = form.get("file"), form.get("submission"), form.get("against", "")
+        upload, against = form.get("submission"), form.get("against", "")
         if not isinstance(against, str):
             raise HTTPException(400, "Send against as text, and not as a file.")
         async with site.adding_trial:  # so that trials sent together are counted one by one
-            if isinstance(file, UploadFile):
-                label = re.split(r"[/\\]", file.filename or "")[-1].strip()[-100:]
-                label = label.encode(errors="replace").decode()
-                number = await trio.to_thread.run_sync(add, label, file.file, against)
-            elif isinstance(upload, str):
+            if isinstance(upload, str) and "file" not in form:
                 number = await trio.to_thread.run_sync(add_upload, upload, against)
             else:
-                raise HTTPException(400, "Send the bot as a multipart field named file.")
+                file = file_of(form)
+                number = await trio.to_thread.run_sync(add, label_of(file), file.file, against)
     return JSONResponse({"id": number}, 202)
 
 

@@ -66,14 +66,15 @@ def answer_of(trial: PlayedTrial, opponent: str, shortened: bool, hide: PathHide
     if trial.faults:
         first = trial.faults[0]
         answer.reason = hide(f"{first.kind}: {first.in_brief}")
-        said.append(f"The first fault was this: {hide(first.in_brief).rstrip('.')}.")
+        said.append(as_sentence(f"Its first fault was this: {hide(first.in_brief)}"))
         if first.kind == "timeout":
-            said.append(
-                f"A trial gives each series {trial.plan.limits.bank_ms:,} ms of bank, "
-                "which is its share of the league's."
-            )
+            said.append("A trial's shorter matches have a smaller bank, in proportion.")
     answer.summary = " ".join(said)
     return answer
+
+
+def as_sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
 def _comparison(

@@ -20,7 +20,14 @@ from referee.jobs.rounds.playing import located
 from referee.jobs.trial import CROWDED, FULL, play_trial, trial_settings
 from referee.schedule.settings import Settings
 from referee.site.trials import opponents
-from referee.site.trials.answer import ANSWER_FILE, HANDS_FILE, TrialAnswer, answer_of, hands_of
+from referee.site.trials.answer import (
+    ANSWER_FILE,
+    HANDS_FILE,
+    TrialAnswer,
+    answer_of,
+    as_sentence,
+    hands_of,
+)
 from referee.store.inbox import Inbox
 from referee.store.inbox.trials import Trial
 from referee.store.reader import open_results
@@ -51,7 +58,7 @@ def _run(context: Context, number: int, place: int, crowded: bool) -> None:
         tried = _admitted(own, league, file, "your bot")
         if isinstance(tried, Excluded):
             reason, error = hide(tried.reason), f"{tried.reason}\n{tried.output}"
-            summary = f"Your bot did not pass the start-up check: {reason.rstrip('.')}."
+            summary = as_sentence(f"Your bot did not pass the start-up check: {reason}")
             answer = TrialAnswer("failed", summary, reason=reason, log=hide(tried.output))
         else:
             if version := baselines.get(trial.against):
