@@ -127,8 +127,8 @@ def _play(context: Context, trial: PlayedTrial, bots: dict[int, Bot], budget: Bu
 
 
 def _blocks(trial: PlayedTrial, budget: Budget, began: float) -> Iterator[Block]:
-    """Matches start at one series, so that a slow bot finishes some. They grow towards the league's
-    length as time allows, since most bots are started afresh for each.
+    """Matches start at one series, so that a slow bot finishes some. They grow towards the
+    league's length as time allows, since most bots are started afresh for each.
     """
     series = 1
     for number in count():

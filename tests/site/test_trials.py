@@ -1,0 +1,130 @@
+"""Trials, on a real site."""
+
+import io
+import json
+import re
+import time
+import zipfile
+
+import pytest
+
+from referee.site.people.forgetting import forget
+from referee.store.inbox.trials import KEPT_HOURS, KEPT_TRIALS
+from tests.served import LEAGUE, bearer, bot, inbox_of, open_league, served
+from tests.support import wait_until
+
+LONG_SERIES = LEAGUE.replace("rules.hands = 2", "rules.hands = 100").replace("series = 2", "")
+LONG_SERIES += "series = 1\n"
+TYPO = bot(each_move="view.playz")
+
+
+def films(page):
+    return json.loads(re.search(r'id="films">(.*?)</script>', page.text, re.S)[1])["hands"]
+
+
+def test_entrants_take_turns_and_old_trials_are_cleared_away(referee):
+    referee("run", "sample:keeper", "sample:dump", "--series", "1", "--out", "r.db")
+    inbox = inbox_of(referee)
+    inbox.prepare()
+
+    def add(name):
+        return inbox.trial(inbox.add_trial(name, "a.py", io.BytesIO(b"pass"), "mine"))
+
+    first, second, bobs = add("ann"), add("ann"), add("bob")
+    assert inbox.waiting_trials() == [first, bobs, second]
+    inbox.end_trial(first, "answered")
+    assert inbox.waiting_trials() == [bobs, second]
+    assert not (inbox.folder / first.folder / first.file).exists()
+    for _ in range(KEPT_TRIALS):
+        inbox.end_trial(add("ann"), "answered")
+    assert inbox.trial(first.id).state == "cleared"
+    assert not (inbox.folder / first.folder).exists()
+
+    inbox.clear_old_trials(time.time() + KEPT_HOURS * 3600 + 1)
+    assert inbox.trials_of("ann") == [second]
+    assert len([*inbox.folder.glob("trials/*")]) == 2
+
+
+@pytest.mark.slow
+def test_a_trial_compares_points_to_errors_and_is_private(referee):
+    loud = bot(first="print('a secret')", each_move="print('a secret')")
+    referee.write("teacher.py", loud)
+    settings = f'{LONG_SERIES}baselines = ["teacher.py"]\n'
+    tokens = open_league(referee, "ann", "bob", settings=settings)
+    ann, bob = tokens.values()
+    with served(referee, "--submissions") as site:
+        before = site.table()
+        found = site.tried(ann, bot(each_move="print(*view.legal)"), against=" Teacher")
+        assert (found["state"], found["faults"], found["advantage"]) == ("done", 0, 0)
+        assert 200 <= found["hands"] <= 2000
+        page = site.get(found["watch"][0]["url"], headers=bearer(ann))
+        assert "a secret" not in json.dumps(found) + page.text
+        checked = 0
+        for film in films(page).values():
+            for number, (seat, forced, events, *_) in enumerate(film["moves"], 1):
+                said = film["printed"].get(str(number))
+                assert bool(said) == (film["bots"][seat] == "your bot" and not forced)
+                if said and events[0]["kind"] == "play":
+                    assert said.startswith(events[0]["card"])
+                    checked += 1
+        assert checked
+        assert site.get(found["watch"][0]["url"], headers=bearer(bob)).status_code == 404
+
+        found = site.tried(ann, TYPO)
+        assert (found["line"], found["hands"], found["verdict"]) == (5, 100, None)
+        assert "playz" in found["reason"]
+        assert str(referee.folder) not in json.dumps(found)
+        found = site.tried(ann, "\ndef choose(:\n")
+        assert (found["state"], found["line"]) == ("failed", 2)
+        for against in ("bob", "mine", "keeper", "sample:nobody", "teacher.py"):
+            assert site.try_out(ann, bot(), against=against).status_code == 400
+        assert site.table()["hands"] == before["hands"]
+
+        inbox = inbox_of(referee)
+        forget(inbox, "ann")
+        assert (inbox.trials_of("ann"), [*inbox.folder.glob("trials/*")]) == ([], [])
+
+
+@pytest.mark.slow
+def test_an_upload_is_tried_against_the_playing_version_at_a_larger_table(referee):
+    settings = LONG_SERIES.replace('"sample:dump"', '"sample:dump", "sample:random"')
+    settings = "table_size = 3\n" + settings.replace("= 100", "= 20")
+    ann, bob = open_league(referee, "ann", "bob", settings=settings).values()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("bot.py", bot())
+    with served(referee, "--submissions") as site:
+        upload = site.hand_in(ann, packed.getvalue(), "bot.zip")
+        fields = {"submission": upload["id"], "against": "mine"}
+        assert site.post("/api/trials", headers=bearer(bob), data=fields).status_code == 404
+        found = site.answer_to(ann, site.post("/api/trials", headers=bearer(ann), data=fields))
+        assert (found["state"], found["advantage"], found["faults"]) == ("done", 0, 0), found
+        assert "your playing version" in found["summary"]
+
+
+@pytest.mark.slow
+def test_the_bank_is_in_proportion_and_trials_outlast_a_restart(referee):
+    settings = LEAGUE.replace("600000", "200\nlimits.bank_ms = 1000\nlimits.faults_per_match = 1")
+    (ann,) = open_league(referee, "ann", settings=settings).values()
+    with served(referee, "--submissions") as site:
+        asked = [site.try_out(ann, bot(each_move="time.sleep(60)")) for _ in range(4)]
+        assert [one.status_code for one in asked] == [202, 202, 202, 429]
+    inbox = inbox_of(referee)
+    lost = inbox.waiting_trials()[-1]
+    (inbox.folder / lost.folder / lost.file).unlink()
+    with served(referee, "--submissions") as site:
+        assert "500 ms in the bank" in site.answer_to(ann, asked[0])["reason"]
+        found = site.answer_to(ann, asked[2])
+        assert found["state"] == "failed"
+        assert "no fault of your bot" in found["reason"]
+        wait_until(lambda: "trial 3 could not be run" in site.log.read_text())
+
+
+@pytest.mark.slow
+def test_a_bot_that_finishes_no_series_is_told_so(referee):
+    (ann,) = open_league(referee, "ann").values()
+    with served(referee, "--submissions") as site:
+        found = site.tried(ann, bot(each_move="print('thinking'); time.sleep(500)"))
+    assert [found[key] for key in ("state", "hands", "advantage", "low")] == ["done", 0, None, None]
+    assert "did not finish one series" in found["summary"]
+    assert "thinking" in found["log"]
