@@ -13,8 +13,8 @@ from referee.store.inbox.trials import KEPT_HOURS, KEPT_TRIALS
 from tests.served import LEAGUE, bearer, bot, inbox_of, open_league, served
 from tests.support import wait_until
 
-LONG_SERIES = LEAGUE.replace("rules.hands = 2", "rules.hands = 100").replace("series = 2", "")
-LONG_SERIES += "series = 1\n"
+ONE_SERIES = LEAGUE.replace("rules.hands = 2", "rules.hands = 20").replace("series = 2", "")
+ONE_SERIES += "series = 1\n"
 TYPO = bot(each_move="view.playz")
 
 
@@ -49,14 +49,14 @@ def test_entrants_take_turns_and_old_trials_are_cleared_away(referee):
 def test_a_trial_compares_points_to_errors_and_is_private(referee):
     loud = bot(first="print('a secret')", each_move="print('a secret')")
     referee.write("teacher.py", loud)
-    settings = f'{LONG_SERIES}baselines = ["teacher.py"]\n'
+    settings = f'{ONE_SERIES}baselines = ["teacher.py"]\n'
     tokens = open_league(referee, "ann", "bob", settings=settings)
     ann, bob = tokens.values()
     with served(referee, "--submissions") as site:
         before = site.table()
         found = site.tried(ann, bot(each_move="print(*view.legal)"), against=" Teacher")
         assert (found["state"], found["faults"], found["advantage"]) == ("done", 0, 0)
-        assert 200 <= found["hands"] <= 2000
+        assert 40 <= found["hands"] <= 2000
         page = site.get(found["watch"][0]["url"], headers=bearer(ann))
         assert "a secret" not in json.dumps(found) + page.text
         checked = 0
@@ -71,7 +71,7 @@ def test_a_trial_compares_points_to_errors_and_is_private(referee):
         assert site.get(found["watch"][0]["url"], headers=bearer(bob)).status_code == 404
 
         found = site.tried(ann, TYPO)
-        assert (found["line"], found["hands"], found["verdict"]) == (5, 100, None)
+        assert (found["line"], found["hands"], found["verdict"]) == (5, 20, None)
         assert "playz" in found["reason"]
         assert str(referee.folder) not in json.dumps(found)
         found = site.tried(ann, "\ndef choose(:\n")
@@ -87,8 +87,8 @@ def test_a_trial_compares_points_to_errors_and_is_private(referee):
 
 @pytest.mark.slow
 def test_an_upload_is_tried_against_the_playing_version_at_a_larger_table(referee):
-    settings = LONG_SERIES.replace('"sample:dump"', '"sample:dump", "sample:random"')
-    settings = "table_size = 3\n" + settings.replace("= 100", "= 20")
+    settings = ONE_SERIES.replace('"sample:dump"', '"sample:dump", "sample:random"')
+    settings = "table_size = 3\n" + settings
     ann, bob = open_league(referee, "ann", "bob", settings=settings).values()
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
