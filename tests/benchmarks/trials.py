@@ -44,6 +44,7 @@ def crowd(site, tokens):
     wait_until(lambda: site.table()["hands"])
     so_far = pace(site)
     time.sleep(8)
+    wait_until(so_far)  # on a busy machine, the standings can be further behind than that
     usual, so_far, began = so_far(), pace(site), time.monotonic()
     asked = {token: site.try_out(token, STARTER).json()["id"] for token in tokens}
     waits, hands = [], []

@@ -68,6 +68,7 @@ def answer_of(trial: PlayedTrial, opponent: str, shortened: bool, hide: PathHide
         answer.reason = hide(f"{first.kind}: {first.in_brief}")
         said.append(as_sentence(f"Its first fault was this: {hide(first.in_brief)}"))
         if first.kind == "timeout":
+            answer.reason = f"timeout: {first.detail}. {hide(first.cause)}"  # with its times
             said.append("A trial's shorter matches have a smaller bank, in proportion.")
     answer.summary = " ".join(said)
     return answer
