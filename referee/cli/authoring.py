@@ -58,6 +58,7 @@ def _new_contest(folder: Path) -> None:
 @click.command(short_help="Test that a bot follows the protocol.")
 @click.argument("references", metavar="BOT...", nargs=-1, required=True)
 @options.rules
+@options.move_ms
 @click.option("--table-size", type=int, metavar="N", help="Try only tables of this size.")
 @options.sandbox
 @options.uploads
@@ -66,6 +67,7 @@ def _new_contest(folder: Path) -> None:
 def check(
     references: tuple[str, ...],
     preset: str | None,
+    move_ms: int | None,
     table_size: int | None,
     sandbox: bool | None,
     uploads: bool | None,
@@ -87,7 +89,13 @@ def check(
     intake = Intake(bool(uploads), "", bool(install_requirements))
     with Progress() as progress:
         checklists, globbed = check_all(
-            Context(Path(), progress, jobs), references, preset, bool(sandbox), table_size, intake
+            Context(Path(), progress, jobs),
+            references,
+            preset,
+            bool(sandbox),
+            table_size,
+            intake,
+            move_ms,
         )
     if len(checklists) == 1 and not globbed:
         print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")

@@ -49,6 +49,18 @@ rules = click.option(
     callback=_last_rules,
     help="A preset (see `referee rules`), or a tournament file for its rules, limits and sandbox.",
 )
+move_ms = click.option(
+    "--move-ms",
+    type=click.IntRange(1, 86_400_000),
+    metavar="N",
+    help="Milliseconds allowed for a move.  [default: 100]",
+)
+concurrency = click.option(
+    "--concurrency",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Play up to N matches at once, for bots that wait and do not compute.",
+)
 table_size = click.option(
     "--table-size", type=int, metavar="N", help="Seats at a table.  [default: the fewest allowed]"
 )

@@ -24,8 +24,10 @@ _RUN_OPTIONS = [
         help="The results file to create.  [default: a new one in results/]",
     ),
     options.jobs,
+    options.concurrency,
     options.seed,
     options.rules,
+    options.move_ms,
     options.table_size,
     options.style,
     options.luck,
@@ -140,24 +142,32 @@ def gauntlet(
 @click.command(short_help="Finish an interrupted run.")
 @options.results
 @options.jobs
+@options.concurrency
 @options.style
 @options.luck
 @options.cluster
 @click.option("--allow-changed", is_flag=True, help="Go on even if a bot's files have changed.")
 def resume(
-    path: Path, jobs: int | None, style: str, luck: bool, cluster: str | None, allow_changed: bool
+    path: Path,
+    jobs: int | None,
+    concurrency: int | None,
+    style: str,
+    luck: bool,
+    cluster: str | None,
+    allow_changed: bool,
 ) -> None:
     """Plays the matches that a run or duel has yet to finish, and prints the result."""
     from referee.jobs.resume import resume
 
     with running(path, jobs, cluster) as job:
-        resume(job, allow_changed=allow_changed)
+        resume(job, allow_changed=allow_changed, concurrency=concurrency)
     show(path, style, luck, jobs)
 
 
 @click.command(short_help="Play against bots yourself.")
 @click.argument("references", metavar="[BOT...]", nargs=-1)
 @options.rules
+@options.move_ms
 @options.seed
 @options.sandbox
 @options.uploads
@@ -165,6 +175,7 @@ def resume(
 def play(
     references: tuple[str, ...],
     preset: str | None,
+    move_ms: int | None,
     seed: str | None,
     sandbox: bool | None,
     uploads: bool | None,
@@ -179,7 +190,7 @@ def play(
     from referee.jobs.play import gather, play
 
     intake = Intake(bool(uploads), "", bool(install_requirements))
-    opponents = gather(references, preset, bool(sandbox), intake)
+    opponents = gather(references, preset, bool(sandbox), intake, move_ms)
     for notice in opponents.notices:
         Progress().notice(notice)
     names = [bot.name for bot in opponents.bots]

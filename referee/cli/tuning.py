@@ -20,6 +20,7 @@ from referee.errors import CannotContinue
     help="About how many to play in all.  [default: 40000]",
 )
 @options.rules
+@options.move_ms
 @options.table_size
 @options.seed
 @options.sandbox

@@ -47,6 +47,8 @@ _MOST = 1_000_000_000
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be played, and change nothing.")
 @options.jobs
+@options.concurrency
+@options.move_ms
 @options.style
 @options.luck
 @options.strict

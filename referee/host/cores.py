@@ -16,7 +16,7 @@ def available(proc: Path = Path("/proc/self")) -> int:
 
 def _quotas(proc: Path) -> Iterator[int]:
     """In whole cores, since a table that overdraws a quota has all the others paused with it."""
-    for group in _cgroups(proc):
+    for group in cgroups(proc):
         for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):  # v2, and v1
             with suppress(ValueError):  # no such file, or "max"
                 quota, period = map(int, " ".join(_text(group / name) for name in files).split())
@@ -24,12 +24,12 @@ def _quotas(proc: Path) -> Iterator[int]:
                     yield quota // period
 
 
-def _cgroups(proc: Path) -> Iterator[Path]:
+def cgroups(proc: Path, controller: str = "cpu") -> Iterator[Path]:
     """The folders of our cgroup and of those above it, as far up as is mounted."""
     ours = {}
     for line in _text(proc / "cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
-        if not controllers or "cpu" in controllers.split(","):
+        if not controllers or controller in controllers.split(","):
             ours["cgroup" if controllers else "cgroup2"] = Path(path)
     for line in _text(proc / "mountinfo").split("\n"):
         mount, _, source = line.partition(" - ")

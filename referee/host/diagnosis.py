@@ -93,6 +93,12 @@ def drained_bank(move_ms: int) -> str:
     )
 
 
+def how_to_allow_more(*, starting: bool) -> str:
+    if starting:
+        return "The limit can be raised with start_ms under [limits] in a tournament file."
+    return "The limit can be raised with --move-ms, or move_ms under [limits] in a tournament file."
+
+
 def too_big(memory_mb: int, programs: set[str]) -> Fault:
     cause = "The limit is for all its processes together."
     if programs & {"java", "java.exe"}:

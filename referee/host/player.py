@@ -16,6 +16,7 @@ from referee.host.diagnosis import (
     brief,
     drained_bank,
     excerpt,
+    how_to_allow_more,
     summary,
     too_big,
     too_long,
@@ -274,6 +275,7 @@ class Player(trio.abc.AsyncResource):
         else:
             idle = cpu < min(allowance, wall) / 2
             advice = why_unheard(self._wire, link.stray, link.reader.unfinished, idle)
+        advice += " " + how_to_allow_more(starting=starting)
         fault = Fault("timeout", "no reply within the move time and the bank", cause=advice)
         fault.got = "" if reply is None else brief(reply)
         allowed = f"{limits.move_ms:,} ms for the move and {self.bank_left_ms:,} ms in the bank"

@@ -17,7 +17,8 @@ from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import read_settings
 from referee.store.reader import open_results
 
-_KEYS = "name", "about", "series", "series_per_match", "max_tables", "opponents", "pin", "reuse"
+_KEYS: tuple[str, ...] = ("name", "about", "series", "series_per_match", "max_tables", "opponents")
+_KEYS += ("concurrency", "pin", "reuse")
 
 
 class ChangedKey(NamedTuple):

@@ -36,7 +36,11 @@ class Opponents(NamedTuple):
 
 
 def gather(
-    references: Sequence[str], preset: str | None, confined: bool, intake: Intake
+    references: Sequence[str],
+    preset: str | None,
+    confined: bool,
+    intake: Intake,
+    move_ms: int | None = None,
 ) -> Opponents:
     """With no references, as many keepers as the smallest table needs."""
     preset = preset or DEFAULT
@@ -49,7 +53,7 @@ def gather(
     if excluded:
         raise BadInput(f"{excluded[0].bot}: {excluded[0].reason}")
     notices = entries.notices if references else []
-    return Opponents(bots, *read_rules(preset, len(bots) + 1), sandbox, notices)
+    return Opponents(bots, *read_rules(preset, len(bots) + 1, move_ms), sandbox, notices)
 
 
 def play(person: Seat, opponents: Opponents, seed: str | None, faults: list[HandFault]) -> None:

@@ -27,7 +27,8 @@ from referee.workers.pool import Pool
 _UNUSABLE = "unusable"  # as a fingerprint, which no archive has
 
 
-def resume(context: Context, *, allow_changed: bool) -> None:
+def resume(context: Context, *, allow_changed: bool, concurrency: int | None = None) -> None:
+    """`concurrency` takes the place of the run's own, for what is left of it."""
     with open_results(context.path) as results:
         results.require_original("resume it")
         if results.complete and not os.path.exists(side_files(context.path)[0]):
@@ -42,8 +43,9 @@ def resume(context: Context, *, allow_changed: bool) -> None:
                 output.seal()
                 return
             bots = {version.entry: version.bot for version in versions}
+            plan = replace(plan, concurrency=concurrency or plan.concurrency)
             luck = plan.design.needs_luck
-            with workers_for(context, list(bots.values()), pool, luck=luck) as workers:
+            with workers_for(context, list(bots.values()), pool, plan, luck=luck) as workers:
                 output.revise(plan, versions)
                 play_round(context, output, workers, bots)
 

@@ -35,7 +35,8 @@ def start(context: Context, draft: Draft, *, for_a_site: bool = False) -> None:
         versions = [
             Version(entry, 1, bot, beside, own[bot.name].source) for entry, bot in enumerate(bots)
         ]
-        with workers_for(context, bots, pool, luck=design.needs_luck) as workers:
+        ours = None if for_a_site else plan
+        with workers_for(context, bots, pool, ours, luck=design.needs_luck) as workers:
             files.make_folder_for(context.path)
             with files.sole_writer(context.path):
                 writer.create(

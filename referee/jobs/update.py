@@ -30,7 +30,7 @@ from referee.workers.pool import Pool
 
 # What can differ in a round with no effect on its matches.
 _NOTES: tuple[str, ...] = ("excluded", "turned_away", "skipped", "flags", "added", "dropped")
-_NOTES += ("intake", "name", "opponents")  # for the last, see `_redrawn`
+_NOTES += ("intake", "name", "concurrency", "opponents")  # for the last, see `_redrawn`
 _NOTES += ("about", "baselines", "baseline_references")
 _PATHS = ("source", "base", "references", "beside", "sandbox")
 
@@ -147,8 +147,8 @@ def _one_round(
                 plan.sandbox.require()
             selector.make_ready(names, pool, lenient=request.unattended)
         bots = {one.entry: one.bot for one in lineup.versions.values() if one.entry in playing}
-        hired = nullcontext(given) if given else workers_for(context, list(bots.values()), pool)
-        with hired as workers:
+        hired = workers_for(context, list(bots.values()), pool, plan if playing else None)
+        with nullcontext(given) if given else hired as workers:
             output.revise(plan, lineup.versions.values(), lineup.written)
             copies.discard_unused([one.bot for one in lineup.versions.values()], context.path)
             play_round(context, output, workers, bots)

@@ -23,6 +23,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     duplicate: bool = True
     max_tables: int = 500
     opponents: int | None = None  # about how many others each entry meets, if not all
+    concurrency: int | None = None  # matches at once, for bots that wait
     pin: bool = True
     reuse: bool = True
     sandbox: Sandbox | None = None

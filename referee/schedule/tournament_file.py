@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple, replace
 
 from referee.entries.manifest import Intake
 from referee.entries.references import MAX_BOTS, Entries, Reference, as_text, find_bots
@@ -41,6 +41,7 @@ class _File(Struct):
     duplicate: bool = True
     max_tables: Annotated[int, Meta(ge=1, le=100_000)] = 500
     opponents: Annotated[int, Meta(ge=4, le=MAX_BOTS)] | None = None
+    concurrency: Annotated[int, Meta(ge=1, le=1000)] | None = None
     pin: bool = True
     reuse: bool = True
     sandbox: bool = False
@@ -65,7 +66,7 @@ def is_tournament_file(argument: str) -> bool:
 
 
 def read_draft(source: Path | None, flags: dict[str, Any], *, may_wait: bool = False) -> Draft:
-    """`flags` are keys of the file, and `preset`. Those that are not None win over the file.
+    """`flags` are keys of the file, `preset` and `move_ms`. Any but None wins over the file.
 
     A league that `may_wait` for its entries needs none to start with.
     """
@@ -91,7 +92,7 @@ def read_settings(
     where = str(source or "the command line")
     table = lower_keys(read_toml(source), where) if source else {}
     given = {key: value for key, value in flags.items() if value is not None}
-    preset = given.pop("preset", None)
+    preset, move_ms = given.pop("preset", None), given.pop("move_ms", None)
     optional: dict[str, Any] = {} if needs_bots and "baselines" not in table else {"bots": []}
     file = _convert(optional | table | given, where)
     references = [*file.baselines, *file.bots]
@@ -109,20 +110,24 @@ def read_settings(
     else:
         rules = _rules(file, preset, where)
         limits = _limits(file.limits, rules, f"{where}: [limits]")
+    if file.concurrency and "series_per_match" not in table | given:
+        file.series_per_match = 1
     if not source:  # there is no flag with which to lower it
         file.series_per_match = min(file.series_per_match, MAX_HANDS_A_MATCH // rules.hands)
     seed = None if file.seed is None else as_text(str(file.seed))
     given |= {"preset": preset, "bots": None, "seed": seed if "seed" in given else None}
+    given |= {"move_ms": move_ms}
     settings = Settings(
         name=file.name or as_text(source.stem if source else ""),
         seed=secrets.token_hex(16) if seed is None else seed,
         rules=rules,
-        limits=limits,
+        limits=with_move_ms(limits, move_ms),
         series=file.series,
         series_per_match=file.series_per_match,
         duplicate=file.duplicate,
         max_tables=file.max_tables,
         opponents=file.opponents,
+        concurrency=file.concurrency,
         pin=file.pin,
         reuse=file.reuse,
         sandbox=sandbox,
@@ -137,15 +142,23 @@ def read_settings(
     return settings, references, seed
 
 
-def read_rules(given: str, table_size: int | None) -> tuple[Rules, Limits]:
+def read_rules(
+    given: str, table_size: int | None, move_ms: int | None = None
+) -> tuple[Rules, Limits]:
     """The rules and limits of a preset, or of a tournament file whose bots need not be here."""
     if not is_tournament_file(given):
         rules = _resolve(given, table_size)
-        return rules, _limits({}, rules, given)
+        return rules, with_move_ms(_limits({}, rules, given), move_ms)
     file, where = _without_bots(given), given
     file.table_size = file.table_size if table_size is None else table_size
     rules = _rules(file, None, where)
-    return rules, _limits(file.limits, rules, f"{where}: [limits]")
+    return rules, with_move_ms(_limits(file.limits, rules, f"{where}: [limits]"), move_ms)
+
+
+def with_move_ms(limits: Limits, move_ms: int | None) -> Limits:
+    if move_ms is None:
+        return limits
+    return convert(asdict(limits) | {"move_ms": move_ms}, Limits, "--move-ms")
 
 
 def read_sandbox(given: str, asked: bool) -> Sandbox | None:

@@ -34,6 +34,7 @@ class MatchJob(NamedTuple):
     sandbox: Sandbox | None = None
     pin: bool = False
     reuse: bool = False
+    greeted: Callable[[], object] = bool  # called once its bots have started
 
 
 Workers = Callable[[Iterable[list[MatchJob]]], Iterator[PlayedMatch]]
@@ -97,7 +98,10 @@ def play_match(job: MatchJob) -> PlayedMatch:
 
 
 async def play_live(
-    match: Match, seats: Sequence[Seat], finished: Callable[[Finished], object] = bool
+    match: Match,
+    seats: Sequence[Seat],
+    finished: Callable[[Finished], object] = bool,
+    greeted: Callable[[], object] = bool,
 ) -> None:
     async def greet(seat: int) -> None:
         if fault := await seats[seat].start(match.hello(seat)):
@@ -113,6 +117,7 @@ async def play_live(
             async with trio.open_nursery() as nursery:
                 for seat in step.seats:
                     nursery.start_soon(greet, seat)
+            greeted()
     async with trio.open_nursery() as nursery:
         for seat, player in enumerate(seats):
             nursery.start_soon(player.leave, match.bye(seat))
@@ -139,7 +144,7 @@ async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> 
         kept = [idle.take(key, deals) if reuse else None for key in keys]
         for player, one in zip(players, kept, strict=True):
             player.may_be_kept, player.parked = reuse, one.process if one else None
-        await play_live(match, seating(match, players) if seating else players, keep)
+        await play_live(match, seating(match, players) if seating else players, keep, job.greeted)
         for player, key, one in zip(players, keys, kept, strict=True):
             if process := player.release():
                 seen = one.seen if one and process is one.process else set()

@@ -30,6 +30,7 @@ _TRIES = 3
 TICK_SECONDS = 0.25
 # Forking saves each worker from importing trio again. It is safe since we start no threads.
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_to_parent: "Connection | None" = None  # in a worker
 
 
 class _Task(NamedTuple):
@@ -42,12 +43,13 @@ class _Task(NamedTuple):
 class Pool:
     def __init__(self, size: int, tick: Callable[[], None] = lambda: None) -> None:
         # Windows can wait on only so many pipes at once.
-        self._size = min(size, 60) if sys.platform == "win32" else size
+        self.size = min(size, 60) if sys.platform == "win32" else size
         self._tick = tick  # called now and then while waiting
         self._processes: dict[Connection, multiprocessing.Process] = {}
         self._idle: list[Connection] = []
         self._busy: dict[Connection, _Task] = {}
         self._tickets = count()
+        self.started: set[int] = set()  # tickets of the jobs under way that have reported it
 
     def __enter__(self) -> Self:
         return self
@@ -84,7 +86,7 @@ class Pool:
             rest[self.start(work, run[0])] = run[1:]
 
         def fill() -> None:
-            while len(rest) < self._size and (run := next(waiting, None) or share()):
+            while len(rest) < self.size and (run := next(waiting, None) or share()):
                 begin(run)
 
         def share() -> list[Job]:
@@ -118,13 +120,19 @@ class Pool:
             assert isinstance(pipe, Connection)
             task = self._busy.pop(pipe)
             try:
-                error, result = pipe.recv()
+                message = pipe.recv()
             except (EOFError, OSError):
                 self._retire(pipe)
                 if task.tries == _TRIES:
                     raise CannotContinue(f"a worker was killed {_TRIES} times running") from None
                 self._assign(task._replace(tries=task.tries + 1))
                 continue
+            if message is None:
+                self._busy[pipe] = task
+                self.started.add(task.ticket)
+                continue
+            self.started.discard(task.ticket)
+            error, result = message
             if error:
                 raise error
             self._idle.append(pipe)
@@ -156,7 +164,15 @@ class Pool:
         pipe.close()
 
 
+def report_started() -> None:
+    """For a job in a pool's process, to say that its start-up is over."""
+    assert _to_parent
+    _to_parent.send(None)
+
+
 def _serve(pipe: Connection) -> None:
+    global _to_parent
+    _to_parent = pipe
     signal.signal(signal.SIGINT, signal.SIG_IGN if sys.platform == "win32" else _carry_on)
     signal.signal(signal.SIGTERM, _quit)
     threading.Thread(target=_follow_parent, daemon=True).start()

@@ -90,13 +90,14 @@ def check_all(
     confined: bool,
     table_size: int | None = None,
     intake: Intake = Intake(),  # noqa: B008
+    move_ms: int | None = None,
 ) -> tuple[list[Checklist], bool]:
     """The checklists by name, and whether a glob found any of the bots.
 
     `only` is a preset or a tournament file, and None means every preset.
     """
     presets = [only] if only else _presets_for(table_size)
-    rules, limits = read_rules(presets[0], table_size)
+    rules, limits = read_rules(presets[0], table_size, move_ms)
     series = SERIES_PER_MATCH
     if only and is_tournament_file(only):
         games, series = [[rules]], read_series_a_match(only)

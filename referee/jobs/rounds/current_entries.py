@@ -22,7 +22,7 @@ from referee.jobs.admission import terms_of
 from referee.jobs.uploads import CheckedUpload
 from referee.schedule.plan import Plan
 from referee.schedule.settings import Settings
-from referee.schedule.tournament_file import check_size, read_settings
+from referee.schedule.tournament_file import check_size, read_settings, with_move_ms
 from referee.store.inbox import Inbox
 from referee.store.reader import Results
 
@@ -221,7 +221,9 @@ def _settings_of(plan: Plan) -> Settings:
 
 def _as_stored(plan: Plan, flags: dict[str, Any], base: Path) -> Settings:
     intake = Intake(flags.get("uploads", False), "", flags.get("install_requirements", False))
-    return replace(_settings_of(plan), series=flags["series"], base=str(base), intake=intake)
+    limits = with_move_ms(plan.limits, flags.get("move_ms"))
+    stored = replace(_settings_of(plan), limits=limits, concurrency=flags.get("concurrency"))
+    return replace(stored, series=flags["series"], base=str(base), intake=intake)
 
 
 def _refuse_changes(plan: Plan, now: Settings) -> None:

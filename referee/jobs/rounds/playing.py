@@ -18,17 +18,20 @@ from referee.entries.versions import files, sources
 from referee.entries.versions.changes import Changes
 from referee.entries.versions.locations import locate_path
 from referee.errors import CannotContinue, Stopped
+from referee.host import room
 from referee.host.clock import clock_notice
 from referee.host.idle import most_kept
 from referee.host.sandbox import Sandbox
 from referee.jobs.context import Context
 from referee.schedule import next_round
+from referee.schedule.designs import Duel
 from referee.schedule.matches import MatchRecord
 from referee.schedule.plan import Plan
 from referee.schedule.runs import runs
 from referee.store.reader import open_results
 from referee.store.records import HandId, PlayedMatch
 from referee.store.writer import Writer
+from referee.workers.concurrent import Concurrent
 from referee.workers.play import MatchJob, Workers, finish, play_next
 from referee.workers.pool import Pool
 
@@ -53,17 +56,30 @@ def located(plan: Plan, results: Path) -> Plan:
 
 @contextmanager
 def workers_for(
-    context: Context, bots: list[Bot], pool: Pool, *, luck: bool = False
+    context: Context, bots: list[Bot], pool: Pool, plan: Plan | None = None, *, luck: bool = False
 ) -> Iterator[Workers]:
+    """With no `plan`, or one with no concurrency, they are the pool's or the cluster's."""
     if context.cluster is None:
         play = play_next
         if luck:
             from referee.jobs.luck import play_and_weigh as play
+        if plan and plan.concurrency:
+            room.require(plan.concurrency, plan.rules.players)
+            pool.close()
+            with context.pool(plan.concurrency) as many:
+                in_order = isinstance(plan.design, Duel)
+                yield Concurrent(many, play, in_order, context.watcher.notice).play
+            return
         yield lambda jobs: pool.map_runs(play, jobs)
         pool.each(finish)
         return
     from referee.workers.cluster import Cluster
 
+    if plan and plan.concurrency:
+        context.watcher.notice(
+            "On a cluster, concurrency does not set how many matches play at once: "
+            "each worker thread plays one."
+        )
     pool.close()
     with Cluster(context.cluster, context.watcher.tick, context.watcher.notice) as cluster:
         yield lambda jobs: cluster.play(bots, context.path.resolve(), jobs)
