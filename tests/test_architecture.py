@@ -24,6 +24,7 @@ ALLOWED = {
     "bot": {"game", "protocol"},
     "env": {"bot", "game"},
 } | {layer: BASE | set(LAYERS[:place]) for place, layer in enumerate(LAYERS)}
+ALLOWED["analysis"].add("bot")  # a stored position is given as an author's `Game`
 SOURCES = sorted((ROOT / "referee").rglob("*.py"))
 
 

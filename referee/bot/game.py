@@ -71,6 +71,14 @@ class Game(Hand):
         return game
 
     @classmethod
+    def _of(cls, hand: Hand, greeting: Hello, series: Series, bank_left_ms: int) -> Self:
+        """A copy of a hand from a match, which must go no further."""
+        game = object.__new__(cls)
+        vars(game).update(vars(hand.copy()))
+        game._origin = _Origin(greeting, series, bank_left_ms)
+        return game
+
+    @classmethod
     def _sampler(
         cls, greeting: Hello, turn: Turn, history: list[Any], unseen: list[str], asked: float
     ) -> Sampler[Self]:

@@ -81,6 +81,11 @@ class View:
         return self._turn.get("owed", 0)
 
     @property
+    def drawn(self) -> int:
+        """How many cards you have drawn so far in this turn, a last-card draw aside."""
+        return self._turn.get("drawn", 0)
+
+    @property
     def direction(self) -> int:
         """1 while play goes up the seats, and -1 while it is reversed."""
         return self._turn.get("direction", 1)
@@ -168,6 +173,12 @@ class View:
     def value(self, card: str) -> int:
         """What a card, or the card that a move plays, costs if you are left with it."""
         return int(self.rules["card_values"][card[0]])
+
+    def describe(self) -> str:
+        """The position in plain sentences, for a log or a language model."""
+        from referee.bot.words import describe
+
+        return describe(self)
 
     def sample_game(self, hands: Mapping[int, Sequence[str]] | None = None) -> Game:
         """One way the whole hand could stand now, to be played forward with the real rules.

@@ -43,6 +43,7 @@ class Turn(TypedDict):
     legal: list[str]
     bank_left_ms: int
     events: list[SentEvent]
+    drawn: NotRequired[int]
     owed: NotRequired[int]
     direction: NotRequired[int]
     countdown: NotRequired[list[int]]
@@ -127,6 +128,8 @@ class SeatView:
             "bank_left_ms": bank_left_ms,
             "events": self._news(),
         }
+        if hand.drawn:
+            turn["drawn"] = hand.drawn
         if rules.draw_two or rules.draw_four_jokers:
             turn["owed"] = hand.owed
         if rules.reverse:
