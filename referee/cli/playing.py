@@ -65,7 +65,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     from referee.schedule.tournament_file import is_tournament_file, read_draft
 
     how = _take_how(given)
-    files = [entry for entry in entries if is_tournament_file(entry)]
+    files = [entry for entry in entries if isinstance(entry, str) and is_tournament_file(entry)]
     if files and len(entries) > 1:
         raise BadInput(f"{files[0]} is a tournament file: give it alone, or give only bots")
     bots = None if files else list(entries)

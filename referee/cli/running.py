@@ -7,30 +7,55 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
+
+import click
 
 from referee.cli.signals import stop_cleanly
 from referee.errors import CannotContinue, Stopped
 
 if TYPE_CHECKING:
     from referee.analysis.luck.adjusted import Luck
+    from referee.display.terminal.progress import Progress
     from referee.game.rules import Rules
     from referee.jobs.context import Context
     from referee.schedule.plan import Settling
     from referee.store.reader import Results
 
 
+class Caller(Protocol):
+    """A program that runs a command, and takes its progress and result in place of the terminal.
+
+    It is the `obj` of click's context.
+    """
+
+    def progress(self, path: Path) -> Progress: ...
+
+    def finished(self, results: Results, luck: Luck | None) -> None: ...
+
+
+def _caller() -> Caller | None:
+    context = click.get_current_context(silent=True)
+    return context.obj if context else None
+
+
+def _progress(path: Path) -> Progress:
+    from referee.display.terminal.progress import Progress
+
+    caller = _caller()
+    return caller.progress(path) if caller else Progress(path)
+
+
 @contextmanager
 def running(
     path: Path, jobs: int | None, cluster: str | None, strict: bool = False
 ) -> Iterator[Context]:
-    from referee.display.terminal.progress import Progress
     from referee.display.text import command
     from referee.jobs.context import Context
 
     stop_cleanly()
     try:
-        with Progress(path) as progress:
+        with _progress(path) as progress:
             yield Context(path, progress, jobs, cluster, strict)
     except (KeyboardInterrupt, CannotContinue, Stopped) as error:
         if path.exists():
@@ -51,11 +76,10 @@ def weigh(results: Results, wanted: bool, jobs: int | None) -> Luck | None:
     if not wanted:
         return None
     expect_luck(results.plan.rules)
-    from referee.display.terminal.progress import Progress
     from referee.jobs.context import Context
     from referee.jobs.luck import luck_of
 
-    with Progress() as progress:
+    with _progress(results.path) as progress:
         return luck_of(results, Context(results.path, progress, jobs))
 
 
@@ -74,6 +98,9 @@ def show(
         if settling and results.plan.settling != settling:  # there was nothing to play for it
             results.plan = replace(results.plan, settling=settling)
         luck = weigh(results, lucky or results.plan.design.needs_luck, jobs)
+        if caller := _caller():
+            caller.finished(results, luck)
+            return
         findings = findings_of(results, luck)
         own = duel.show(findings, style) if isinstance(findings, DuelFindings) else ""
         if own or style == "csv":  # these have no other place for it

@@ -213,6 +213,8 @@ def _expand(
     reference: Reference, settings: str, base: Path, key: str, intake: Intake
 ) -> Sequence[Bot | Excluded | Path]:
     """A glob gives its matches as they are."""
+    if isinstance(reference, dict) and reference.keys() == {"name", "reference"}:
+        return [_renamed(str(reference["reference"]), str(reference["name"]), base, key, intake)]
     if isinstance(reference, dict):
         folder = base.resolve()
         return [manifest.from_table(reference, key, "inline", str(folder), folder.name)]
@@ -232,6 +234,13 @@ def _expand(
         return paths
     except BadInput as error:
         raise BadInput(f"{key}: {error}" if key else str(error)) from None
+
+
+def _renamed(reference: str, name: str, base: Path, key: str, intake: Intake) -> Bot | Excluded:
+    found = _expand(*params.split(reference, base), base, key, intake)[0]
+    if isinstance(found, Path):
+        raise BadInput(f"{name}: a name is for one bot, and {reference!r} is a glob")
+    return replace(found, name=name) if isinstance(found, Bot) else replace(found, bot=name)
 
 
 def _matches(pattern: str, base: Path) -> list[Path]:

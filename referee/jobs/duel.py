@@ -44,7 +44,7 @@ def draft_duel(
     company = company or [COMPANY]
     others = [company[seat % len(company)] for seat in range(size - 1)] if size > 2 else []
     intake = read_intake(flags["preset"] or DEFAULT, Intake(bool(flags.get("uploads"))))
-    for reference in dict.fromkeys([*rivals, *others]):
+    for reference in [*rivals, *others]:
         find_bot(reference, intake)
     settings, _, entries = read_draft(None, flags | {"bots": [*rivals, *others], "series": 10})
     rules = settings.rules

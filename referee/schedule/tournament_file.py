@@ -53,6 +53,9 @@ class _File(Struct):
     limits: dict[str, Any] = {}
 
 
+FILE_KEYS = _File.__struct_fields__
+
+
 class Draft(NamedTuple):
     """A run whose bots have yet to be built and greeted."""
 

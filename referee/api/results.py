@@ -1,0 +1,85 @@
+"""A results file, as Python values."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from referee.analysis.findings import findings_of
+from referee.analysis.findings.duel import DuelFindings
+from referee.analysis.hands import export
+from referee.analysis.hands.positions import game_at
+from referee.api.errors import as_error
+from referee.display.terminal import duel, league
+from referee.display.terminal.grid import as_json
+from referee.store import reader
+
+if TYPE_CHECKING:
+    from referee.analysis.luck.adjusted import Luck
+    from referee.bot import Game
+
+Row = dict[str, Any]
+
+
+def printed(stored: reader.Results, luck: Luck | None) -> dict[str, str]:
+    """What the commands print of these results, in each form that `Results` gives."""
+    findings = findings_of(stored, luck)
+    table = as_json(league.whole(findings))
+    return {
+        "summary": duel.show(findings, "json") if isinstance(findings, DuelFindings) else table,
+        "table": table,
+        "text": league.show(stored, "text", luck),
+        "html": league.show(stored, "html", luck),
+    }
+
+
+class Results:
+    """What `run`, `duel`, `gauntlet` and `load` return. It keeps no file open."""
+
+    __module__ = "referee.api"
+
+    def __init__(self, path: Path, forms: dict[str, str]) -> None:
+        self.path = path
+        self._forms = forms
+
+    def summary(self) -> Row:
+        """What the command prints with `--format json`."""
+        return dict(json.loads(self._forms["summary"]))
+
+    def standings(self) -> list[Row]:
+        """A dict for each bot, best first."""
+        return list(json.loads(self._forms["table"])["standings"])
+
+    def hands(self, bot: str | None = None) -> Iterator[Row]:
+        """A dict for each hand, as `referee export` prints them."""
+        return self._exported(export.lines, bot)
+
+    def decisions(self, bot: str | None = None) -> Iterator[Row]:
+        """A dict for each move that a bot chose, as `referee export --decisions` prints them."""
+        return self._exported(export.decisions, bot)
+
+    def game(self, id: str, move_number: int) -> Game:
+        """The game just before that move of a stored hand."""
+        with as_error(), reader.open_results(self.path) as stored:
+            return game_at(stored, stored.find_hand(str(id)), move_number)
+
+    def __repr__(self) -> str:
+        return self._forms["text"].rstrip()
+
+    def _repr_html_(self) -> str:
+        # These classes keep a notebook from setting a name such as $x$ as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{self._forms["html"]}</div>'
+
+    def _exported(
+        self, lines: Callable[[reader.Results, str | None], Iterator[str]], bot: str | None
+    ) -> Iterator[Row]:
+        def rows() -> Iterator[Row]:
+            with as_error(), reader.open_results(self.path) as stored:
+                yield from map(json.loads, lines(stored, bot))
+
+        if bot is not None:  # a wrong name is refused now, and not at the first row
+            with as_error(), reader.open_results(self.path) as stored:
+                stored.find_bot(bot)
+        return rows()
