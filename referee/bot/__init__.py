@@ -1,4 +1,4 @@
-"""Write a bot as one function. This module and `referee.env` are the public ones.
+"""Write a bot as one function. This module, `referee.api` and `referee.env` are public.
 
     from referee.bot import run
 
