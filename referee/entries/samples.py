@@ -18,6 +18,7 @@ FOLDER = next(
     for folder in (PACKAGE / "sample_bots", PACKAGE.parent / "sample_bots")
     if folder.is_dir()
 )
+NEED_NETWORK = {"llm"}  # which no sandboxed bot has
 
 
 def names() -> list[str]:

@@ -32,7 +32,7 @@ def opponent_named(inbox: Inbox, name: str, given: str) -> str:
 
 @cache
 def python_samples() -> list[str]:
-    bots = map(samples.sample, samples.names())
+    bots = [samples.sample(name) for name in samples.names() if name not in samples.NEED_NETWORK]
     return [f"sample:{bot.name}" for bot in bots if bot.command[0] == "{python}" and not bot.build]
 
 

@@ -1,0 +1,204 @@
+"""Asks a language model for each move, at the OpenAI-compatible endpoint in OPENAI_BASE_URL."""
+
+import json
+import os
+import random
+import re
+import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+from referee.bot import View, run
+
+ATTEMPTS = 6
+BUSY = {429, 500, 502, 503, 504}
+# Waiting does not mend a 429 that says the account has run out of money.
+UNPAID = re.compile(r"insufficient_quota|credit_balance_exhausted")
+
+BASICS = """You are playing Crazy Eights. A card is its rank and then its suit (C, D, H or S), and \
+the rank T is ten. Play a card of the suit to follow, or of the top card's rank, or a wild card. \
+Whoever plays a wild card names the suit to follow, and then only that suit or a wild card fits: \
+the move 8C:H would play a wild 8C and name hearts."""
+SCORING = {
+    "penalty": "Each seat scores its penalty, and the lowest total wins.",
+    "winner": "The winner of a hand scores the others' penalties, and the highest total wins.",
+    "margin": "Each seat scores the highest penalty less its own, and the highest total wins.",
+    "wins": "The winner of a hand scores 1, and the highest total wins.",
+}
+DRAWING = {
+    "never": "You may draw only when you cannot play.",
+    "first": "When you could play, you may still draw as the first move of your turn.",
+    "any": "You may draw even when you could play.",
+}
+EMPTY_STOCK = {
+    "pass": "Once the stock is empty, a seat that cannot play passes.",
+    "reshuffle": "When the stock is empty, the discards are shuffled into a new one.",
+    "end": "Taking the last card of the stock ends the hand with no winner.",
+}
+# Each is said only while its option is on, with the option's value in place of {}.
+OPTIONS = {
+    "wild": "Cards of rank {} are wild.",
+    "jokers": "Cards of rank W are wild jokers.",
+    "draw_four_jokers": "Cards of rank F are wild and make the next seat owe four cards. "
+    "You may play one only if you hold no card of the suit to follow, jokers aside.",
+    "skip": "Rank {} makes the next seat lose its turn.",
+    "reverse": "Rank {} reverses the direction of play.",
+    "reverse_skips": "With two players, a reversal also makes the other seat lose its turn.",
+    "draw_two": "Rank {} makes the next seat owe two cards. Drawing what it owes ends its turn.",
+    "stack_draws": "A seat that owes for that rank may play another, and pass on two cards more.",
+    "draw_limit": "The most cards that you may draw in a turn, unless you owe more, is {}.",
+    "play_drawn_only": "After drawing, you may play only the card just drawn.",
+    "last_card_draw": 'A move that ends in ! calls "last card". A seat that plays down to one '
+    "card without calling must take {} more.",
+    "target": "The series ends when a total reaches {}.",
+}
+COUNTDOWN = """Each seat has a count, and the rank of that number is wild for it (1 is the ace). \
+A card played as wild has no other effect. A seat that empties its hand lowers its count by one \
+and takes that many cards. The first to reach 0 wins the hand, and a seat's penalty is its count."""
+
+
+class Failed(ValueError):
+    """The model cannot be asked. The message is safe to log."""
+
+
+def choose(view: View) -> str:
+    """Returns one of `view.legal`. Edit the question to change how the model plays."""
+    question = f"{view.describe()}\n\nAnswer with one of these moves alone: {', '.join(view.legal)}"
+    reply = ask(view, rules_in_words(view), question)
+    if move := move_in(reply, view.legal):
+        return move
+    log(f"The reply names no legal move, so I play the first, {view.legal[0]}: {quoted(reply)}")
+    return view.legal[0]
+
+
+def rules_in_words(view: View) -> str:
+    rules = dict(view.rules)
+    if rules["countdown"]:
+        rules["wild"], goal = "", COUNTDOWN
+    else:
+        costs = ", ".join(f"{rank} costs {cost}" for rank, cost in rules["card_values"].items())
+        goal = f"Empty your hand to win it. Your penalty is the cards you are left with: {costs}."
+    rules["stack_draws"] &= bool(rules["draw_two"])
+    rules["reverse_skips"] &= bool(rules["reverse"])
+    rules["play_drawn_only"] &= rules["play_after_draw"]
+    said = [BASICS, goal, SCORING[rules["scoring"]], DRAWING[rules["voluntary_draw"]]]
+    said += [] if rules["play_after_draw"] else ["Drawing ends your turn."]
+    said += [text.format(rules[name]) for name, text in OPTIONS.items() if rules[name]]
+    return "\n".join([*said, EMPTY_STOCK[rules["empty_stock"]]])
+
+
+def move_in(reply: str, legal: list[str]) -> str | None:
+    """The last legal move named, since a model that reasons aloud ends with its answer."""
+    moves = {move.upper(): move for move in legal}
+    words = re.findall(r"\w+(?::[CDHScdhs]\b)?!?", reply)
+    for word in reversed(words):
+        if word in ("as", "As", "ah", "Ah") and len(words) > 1:  # English, and not an ace
+            continue
+        word = word.upper().replace("10", "T")
+        if move := moves.get(word) or moves.get(word.rstrip("!")):
+            return move
+    return None
+
+
+def ask(view: View, rules: str, question: str) -> str:
+    messages = [{"role": "system", "content": rules}, {"role": "user", "content": question}]
+    request = {"model": view.params["model"], "messages": messages}
+    for attempt in range(1, ATTEMPTS + 1):
+        started = time.monotonic()
+        status, retry_after, text = post(request)
+        if status == 200:
+            return content_of(text, time.monotonic() - started)
+        problem = f"The endpoint answered {status}: {quoted(text)}"
+        if status not in BUSY or UNPAID.search(text) or attempt == ATTEMPTS:
+            break
+        # At least as long as the server asks, or else twice as long each time. The random
+        # part keeps matches that were refused together from coming back together.
+        asked = re.fullmatch(r"\d+(\.\d+)?", retry_after.strip())
+        wait = (float(asked[0]) if asked else 2 ** (attempt - 1)) * random.uniform(1, 1.25)
+        if wait * 1000 > view.time_left_ms + view.bank_left_ms:
+            raise Failed(f"{problem}. There is no time to wait {wait:.1f} s, so raise --move-ms.")
+        log(f"{problem}. Trying again in {wait:.1f} s.")
+        time.sleep(wait)
+    raise Failed(problem)
+
+
+def post(request: dict[str, Any]) -> tuple[int, str, str]:
+    """Unlike urllib, http.client follows no redirect and no proxy variable to another host."""
+    url, key = endpoint()
+    path = f"{url.path.rstrip('/')}/chat/completions?{url.query}".removesuffix("?")
+    headers = {"Content-Type": "application/json"}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
+    try:
+        with closing(connect(url.netloc, timeout=600)) as connection:
+            connection.request("POST", path, json.dumps(request), headers)
+            response = connection.getresponse()
+            text = response.read().decode(errors="replace")
+            return response.status, response.getheader("Retry-After", ""), text
+    except (OSError, HTTPException, ValueError) as error:
+        raise Failed(f"The call to OPENAI_BASE_URL failed: {quoted(str(error))}") from None
+
+
+def content_of(text: str, seconds: float) -> str:
+    try:
+        answer = json.loads(text)
+        content = str(answer["choices"][0]["message"].get("content") or "")
+        usage = answer.get("usage") or {}
+        sent, got = (usage.get(kind, "?") for kind in ("prompt_tokens", "completion_tokens"))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise Failed(f"The endpoint's answer is no chat completion: {quoted(text)}") from None
+    log(without_key(f"Call: {seconds * 1000:.0f} ms, {sent} tokens in, {got} tokens out."))
+    return content
+
+
+def endpoint() -> tuple[SplitResult, str]:
+    """The address and the key. No message repeats either, in case the two were mixed up."""
+    address, key = os.environ.get("OPENAI_BASE_URL", "").strip(), api_key()
+    if not address:
+        raise Failed(
+            "Set OPENAI_BASE_URL to a chat endpoint, such as http://localhost:8080/v1, "
+            "and play without the sandbox."
+        )
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?(/\S*)?", address, re.I):
+        raise Failed("OPENAI_BASE_URL must be an address such as http://localhost:8080/v1.")
+    if not re.fullmatch(r"[!-~]*", key):
+        raise Failed("OPENAI_API_KEY has a space, a line break or an unusual character inside it.")
+    return urlsplit(address), key
+
+
+def api_key() -> str:
+    return os.environ.get("OPENAI_API_KEY", "").strip()
+
+
+def without_key(text: str) -> str:
+    """Hides each word that holds a part of the key, since an echo may be cut short or escaped."""
+    key = api_key()
+    parts = [key[start : start + 6] for start in range(max(1, len(key) - 5))] if key else []
+    return " ".join("[key]" if any(p in word for p in parts) else word for word in text.split())
+
+
+def quoted(text: str) -> str:
+    return repr(without_key(text)[:300])
+
+
+def log(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def choose_or_exit(view: View) -> str:
+    try:
+        return choose(view)
+    except Failed as reason:
+        sys.exit(str(reason))
+
+
+if __name__ == "__main__":
+    try:
+        endpoint()
+    except Failed as reason:
+        sys.exit(str(reason))
+    run(choose_or_exit, reuse=True)
