@@ -70,7 +70,7 @@ def test_a_class_name_means_one_thing():
         for node in nodes_of(path)
         if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
     )
-    classes["Results"] -= 1  # the public one in `api` stands for the store's
+    classes.subtract(["Results", "Error"])  # public in `api`, where they are read as `api.Error`
     classes.update(collections.abc.__all__)
     assert [name for name, times in classes.items() if times > 1] == []
 

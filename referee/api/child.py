@@ -53,7 +53,7 @@ class _Line(Progress):
             print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
 
 
-class _Caller:
+class _Parent:
     def __init__(self, parent: int, watched: bool) -> None:
         self._parent, self._watched = parent, watched
 
@@ -67,16 +67,18 @@ class _Caller:
 def main() -> None:
     streams.prepare()
     request = json.load(sys.stdin)
-    caller, path = _Caller(request["parent"], request["watched"]), Path(request["path"])
+    front_end, path = _Parent(request["parent"], request["watched"]), Path(request["path"])
     try:
         with as_error():
             if request["command"] == "load":
                 stop_cleanly()
-                with click.Context(playing.resume, obj=caller):
+                with click.Context(playing.resume, obj=front_end):
                     show(path, "json", False, None)
             else:
                 command = next(one for one in playing.COMMANDS if one.name == request["command"])
-                _invoke(command, request["bots"], request["settings"] | {"out": str(path)}, caller)
+                _invoke(
+                    command, request["bots"], request["settings"] | {"out": str(path)}, front_end
+                )
     except Error as error:
         print(json.dumps({"error": str(error)}))
         sys.exit(1)
@@ -87,7 +89,7 @@ def main() -> None:
 
 
 def _invoke(
-    command: click.Command, bots: dict[str, Any], settings: dict[str, Any], caller: _Caller
+    command: click.Command, bots: dict[str, Any], settings: dict[str, Any], front_end: _Parent
 ) -> None:
     """The command parses its own options. Bots and the file's keys have no words, so join after."""
     options = {
@@ -120,6 +122,6 @@ def _invoke(
             raise BadInput(unknown("key", key, sorted({*options, *keys})))
     if given.get("against") == [] or given.get("candidates") == []:
         raise BadInput("a gauntlet needs at least one bot, and at least one to play against")
-    with command.make_context(command.name, [*words, "BOT"], obj=caller) as context:
+    with command.make_context(command.name, [*words, "BOT"], obj=front_end) as context:
         context.params |= given
         command.invoke(context)

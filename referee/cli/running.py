@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from referee.store.reader import Results
 
 
-class Caller(Protocol):
+class FrontEnd(Protocol):
     """A program that runs a command, and takes its progress and result in place of the terminal.
 
     It is the `obj` of click's context.
@@ -34,7 +34,7 @@ class Caller(Protocol):
     def finished(self, results: Results, luck: Luck | None) -> None: ...
 
 
-def _caller() -> Caller | None:
+def _front_end() -> FrontEnd | None:
     context = click.get_current_context(silent=True)
     return context.obj if context else None
 
@@ -42,8 +42,8 @@ def _caller() -> Caller | None:
 def _progress(path: Path) -> Progress:
     from referee.display.terminal.progress import Progress
 
-    caller = _caller()
-    return caller.progress(path) if caller else Progress(path)
+    front_end = _front_end()
+    return front_end.progress(path) if front_end else Progress(path)
 
 
 @contextmanager
@@ -98,8 +98,8 @@ def show(
         if settling and results.plan.settling != settling:  # there was nothing to play for it
             results.plan = replace(results.plan, settling=settling)
         luck = weigh(results, lucky or results.plan.design.needs_luck, jobs)
-        if caller := _caller():
-            caller.finished(results, luck)
+        if front_end := _front_end():
+            front_end.finished(results, luck)
             return
         findings = findings_of(results, luck)
         own = duel.show(findings, style) if isinstance(findings, DuelFindings) else ""
