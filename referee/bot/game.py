@@ -34,7 +34,7 @@ class _Origin(NamedTuple):
 
 
 class Game(Hand):
-    """One hand under the real rules, from `Game.new` or `view.sample_game`."""
+    """One hand under the real rules, from `Game.new`, `Game.at` or `view.sample_game`."""
 
     _origin: _Origin
 
@@ -68,6 +68,48 @@ class Game(Hand):
         if starter not in (None, game.starter):
             raise ValueError(f"{starter} cannot be the starter, since these rules bury it")
         game._origin = _Origin(hello(rules, 0, 0, LIMITS), series)
+        return game
+
+    @classmethod
+    def at(
+        cls,
+        preset: str,
+        hands: Sequence[Sequence[str]],
+        top: str,
+        *,
+        suit: str | None = None,
+        seat: int = 0,
+        stock: Sequence[str] | None = None,
+        discards: Sequence[str] = (),
+        owed: int = 0,
+        direction: int = 1,
+        seed: int | str = 0,
+        **options: Any,
+    ) -> Self:
+        """Any position, with `seat` to move. `hands` is by seat, and the top of a pile is last.
+
+        Cards that are not placed are shuffled into the stock or, if `stock` is given, go to the
+        bottom of the discards. `options` override the preset, and `countdown` may list the counts.
+        """
+        from referee.game import position
+        from referee.game.presets import resolve
+
+        if not isinstance(hands, Sequence) or isinstance(hands, str):
+            raise ValueError('hands must have a list for each seat, as in [["2H", "KH"], ["4S"]]')
+        counts = None
+        if isinstance(options.get("countdown"), list | tuple):
+            counts, options["countdown"] = list(options["countdown"]), True
+        rules = resolve(preset, len(hands), options)
+        if seat not in range(rules.players):
+            raise ValueError(f"there is no seat {seat!r}, only 0 to {rules.players - 1}")
+        chance = Seeded(str(seed), "position")
+        held, stocked, under = position.piles(rules, hands, top, stock, discards, chance)
+        setup = position.state(rules, top, suit, owed, direction, counts)
+        setup["counts"] = [*map(len, held)]
+        if under:
+            setup["discards"] = under
+        game = cls._set_up(rules, (seat - 1) % rules.players, chance, held, stocked, top, setup)
+        game._origin = _Origin(hello(rules, 0, 0, LIMITS), Series(rules, str(seed), "practice"))
         return game
 
     @classmethod
@@ -112,6 +154,16 @@ class Game(Hand):
             view._asked = origin.asked
         return view
 
+    def __repr__(self) -> str:
+        from referee.bot.drawing import of_game
+
+        return of_game(self).text()
+
+    def _repr_html_(self) -> str:
+        from referee.bot.drawing import of_game
+
+        return of_game(self).html()
+
     def _past(self) -> tuple[list[str], list[events.Event]]:
         """What the seat to move was dealt, and the events that came before `log`."""
         seat, history = self.seat, self._origin.history
@@ -133,7 +185,7 @@ def _invent_past(
 ) -> tuple[list[str], list[events.Event]]:
     """A deal and draws that leave a seat with `held`, found by undoing another seat's history."""
     # Cards that it can only have drawn: buried starters, and then each reshuffled pile.
-    stocked, pile = [history[0]["buried"]], [history[0]["starter"]]
+    stocked, pile = [history[0]["buried"]], events.first_pile(history[0])
     for event in history:
         if event["kind"] == "play":
             pile.append(event["card"])

@@ -13,6 +13,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+_INSTEAD = """\
+run(choose) is for a bot's own file, which the referee starts, so it does nothing here.
+To play your function from here:
+    from referee import api
+    api.duel(choose, "sample:keeper")
+To try it on one position:
+    from referee.bot import Game
+    choose(Game.new().view())"""
+
 
 def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
     """Plays until the referee says goodbye, calling `choose` for each move.
@@ -21,6 +30,9 @@ def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
     `reuse` promises that `choose` keeps nothing from one match to the next, so that the referee
     may keep this process running.
     """
+    if _at_a_prompt():
+        print(_INSTEAD, file=sys.stderr)
+        return
     if sys.stdin.isatty():
         sys.exit(f"This is a bot, for the referee to start. Try: referee check {sys.argv[0]}")
     if not callable(choose):
@@ -62,6 +74,12 @@ def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
             if not message.get("reuse"):
                 return
             sys.stderr.flush()  # half a line belongs in this match's log
+
+
+def _at_a_prompt() -> bool:
+    """In a notebook or an interactive session. IPython sets `ps1` even to run a bot's file."""
+    in_a_file = hasattr(sys.modules["__main__"], "__file__")
+    return hasattr(sys, "ps1") and ("ipykernel" in sys.modules or not in_a_file)
 
 
 def _no_input(prompt: object = "", /) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from referee.game.cards import card_order
 from referee.game.chance import Seeded
+from referee.game.events import first_pile
 from referee.game.hand import Hand
 from referee.game.moves import move_behind
 from referee.game.rules import OPTIONS, Rules
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 H = TypeVar("H", bound=Hand)
 STOCK = -1
+_SETUP_KEYS = ("counts", "discards", "suit", "owed", "direction", "countdown")
 
 
 class _StarterOnly:
@@ -107,7 +109,14 @@ class Sampler(Generic[H]):
 
 def _follow(kind: type[H], rules: Rules, deal: DealEvent, events: list[SeenEvent]) -> H:
     """Runs the history through the engine with dummy cards, to get all its public state."""
-    game = kind(rules, deal["dealer"], _StarterOnly(deal["starter"]))
+    dealer, starter = deal["dealer"], deal["starter"]
+    if "counts" in deal:
+        hands = [[starter] * count for count in deal["counts"]]
+        stock = [starter] * (len(rules.deck) - sum(deal["counts"]) - len(first_pile(deal)))
+        setup: Any = {key: value for key, value in deal.items() if key in _SETUP_KEYS}
+        game = kind._set_up(rules, dealer, _StarterOnly(starter), hands, stock, starter, setup)
+    else:
+        game = kind(rules, dealer, _StarterOnly(starter))
     while len(game.log) < len(events):
         event = events[len(game.log)]
         if event["kind"] == "play":
@@ -126,14 +135,17 @@ def _trace(rules: Rules, own: int, deal: DealEvent, events: list[SeenEvent]) -> 
     With several decks a played card may have come from either of two batches. If the choice
     made here leads to a dead end, the answer is None.
     """
-    cards = rules.deck.copy()
-    for card in [*deal["cards"], deal["starter"]]:
+    cards, pile = rules.deck.copy(), first_pile(deal)
+    for card in [*deal["cards"], *pile]:
         if card not in cards:  # a past that was made up to fit impossible `hands`
             return None
         cards.remove(card)
-    dealt = [seat for seat in range(rules.players) if seat != own] * rules.hand_size
+    counts = deal.get("counts") or [rules.hand_size] * rules.players
+    # A card at a time round the table: seeded samples depend on this order.
+    dealt = [
+        s for n in range(max(counts)) for s, held in enumerate(counts) if s != own and n < held
+    ]
     batches = [_Batch(cards, dealt + [STOCK] * (len(cards) - len(dealt)))]
-    pile = [deal["starter"]]
     for event in events:
         if event["kind"] == "reshuffle":
             batches.append(_Batch(pile[:-1], [STOCK] * (len(pile) - 1)))

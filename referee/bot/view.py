@@ -131,7 +131,9 @@ class View:
     @property
     def discards(self) -> list[str]:
         """The discard pile, with the top card last."""
-        pile = [self._events[0]["starter"]]
+        from referee.game.events import first_pile
+
+        pile = first_pile(self._events[0])
         for event in self.history:
             if event["kind"] == "play":
                 pile.append(event["card"])
@@ -179,6 +181,16 @@ class View:
         from referee.bot.words import describe
 
         return describe(self)
+
+    def __repr__(self) -> str:
+        from referee.bot.drawing import of_view
+
+        return of_view(self).text()
+
+    def _repr_html_(self) -> str:
+        from referee.bot.drawing import of_view
+
+        return of_view(self).html()
 
     def sample_game(self, hands: Mapping[int, Sequence[str]] | None = None) -> Game:
         """One way the whole hand could stand now, to be played forward with the real rules.

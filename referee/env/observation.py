@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from referee.env.actions import CARDS, RANKS, SUITS
+from referee.game.events import first_pile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,8 +96,9 @@ class _Tally:
         self.places = [(seat - me) % players for seat in range(players)]
         self._out = out = _blank(view)[:]
         self._pile: list[str] = []
-        self._discard(deal["starter"])
-        self._suit, self._drawn = deal["starter"][1], 0
+        for card in first_pile(deal):
+            self._discard(card)
+        self._suit, self._drawn = deal.get("suit") or deal["starter"][1], 0
         out[_AT["number"]] = deal["number"] / 10
         for place, total in zip(self.places, deal["totals"], strict=True):
             out[_AT["seated"] + place] = 1

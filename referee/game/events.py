@@ -20,7 +20,17 @@ if TYPE_CHECKING:
 
     Why = Literal["owed", "last_card", "countdown"]
 
-    class DealEvent(TypedDict):
+    class Setup(TypedDict, total=False):
+        """The further keys of a `deal` whose position was set up. No match sends them."""
+
+        counts: list[int]  # of cards, by seat. It is the one key that is always there
+        discards: list[str]  # under the starter
+        suit: str  # that the starter named
+        owed: int
+        direction: int
+        countdown: list[int]
+
+    class DealEvent(Setup):
         kind: Literal["deal"]
         number: int
         dealer: int
@@ -123,3 +133,8 @@ def skipped(seat: int) -> Event:
 @cache
 def named(seat: int, suit: str) -> Event:
     return Event({"kind": "suit", "seat": seat, "suit": suit})
+
+
+def first_pile(deal: DealEvent) -> list[str]:
+    """The discards with which a hand began, the top card last."""
+    return [*deal.get("discards", ()), deal["starter"]]

@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
 
 
 class Hand:
+    setup: events.Setup | None = None
+
     def __init__(self, rules: Rules, dealer: int, chance: Chance) -> None:
         players = rules.players
         deck = chance.shuffled(rules.deck)
@@ -42,10 +44,46 @@ class Hand:
             sorted(deck[(seat - dealer - 1) % players : out : players], key=card_order)
             for seat in range(players)
         ]
-        self.hands = [cards.copy() for cards in self.dealt]
         self.stock = deck[: out - 1 : -1]  # the top card is last
         self.buried: list[str] = []
         self.starter = self._turn_starter()
+        self._begin()
+        if rules.wild_starter == "dealer_names" and self.rank == rules.first_wild:
+            self.seat = dealer
+            self.legal = [NameSuit(suit).text for suit in SUITS]
+        else:
+            self.list_moves()
+
+    @classmethod
+    def _set_up(
+        cls,
+        rules: Rules,
+        dealer: int,
+        chance: Chance,
+        hands: list[list[str]],
+        stock: list[str],
+        top: str,
+        setup: events.Setup,
+    ) -> Self:
+        """A hand that begins in mid-play, with the seat after the dealer. Nothing is checked."""
+        hand = object.__new__(cls)
+        hand.rules, hand.dealer, hand.chance, hand.setup = rules, dealer, chance, setup
+        hand.dealt, hand.stock, hand.starter, hand.buried = hands, stock, top, []
+        hand._begin()
+        hand.discards[:0] = setup.get("discards", ())
+        hand.owed, hand.direction = setup.get("owed", 0), setup.get("direction", 1)
+        if "suit" in setup:
+            hand.rank, hand.suit = "", setup["suit"]
+        if "countdown" in setup:
+            hand.countdown = setup["countdown"].copy()
+            hand.wilds = [RANKS[count - 1] for count in hand.countdown]
+        hand.list_moves()
+        return hand
+
+    def _begin(self) -> None:
+        rules, players = self.rules, self.rules.players
+        self.seat = (self.dealer + 1) % players
+        self.hands = [cards.copy() for cards in self.dealt]
         self.discards = [self.starter]  # the top card is last
         self.rank = rank_of(self.starter)  # the rank to match; "" after a wild card
         self.suit = suit_of(self.starter)  # the suit to follow
@@ -63,12 +101,6 @@ class Hand:
         # Passes in a row by seats that took and owed nothing. Taking or owing a card sets it
         # to -1, so that a pass later in the same turn only brings it back to 0.
         self._passes = 0
-        if rules.wild_starter == "dealer_names" and self.rank == rules.first_wild:
-            self.seat = dealer
-            self.legal = [NameSuit(suit).text for suit in SUITS]
-        else:
-            self.seat = (dealer + 1) % players
-            self.list_moves()
 
     @property
     def top(self) -> str:

@@ -120,6 +120,7 @@ class Rules:
             "play": True,
             "draw": True,
             "pass": self.empty_stock == "pass" or (self.draw_limit and self.play_after_draw),
+            "choice after a draw": self.play_after_draw,
             "wild card": self.first_wild or self.joker_ranks,
             "buried starter": self.buried_ranks,
             "naming the first suit": self.wild_starter == "dealer_names"

@@ -6,6 +6,7 @@ Fields are chosen one by one. Nothing starts from the whole state and removes se
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from referee.game.hand import Hand
@@ -13,7 +14,7 @@ from referee.game.rules import Rules
 from referee.game.series import Series
 
 if TYPE_CHECKING:
-    from referee.game.events import SentEvent
+    from referee.game.events import DealEvent, SentEvent
 
 PROTOCOL = 1
 Value = bool | int | float | str
@@ -85,17 +86,16 @@ class SeatView:
 
     def begin(self, series: Series, hand: Hand) -> None:
         self._hand, self._told = hand, 0
-        self._unsent.append(
-            {
-                "kind": "deal",
-                "number": series.number,
-                "dealer": hand.dealer,
-                "cards": hand.dealt[self._seat],
-                "starter": hand.starter,
-                "buried": hand.buried,
-                "totals": series.totals,
-            }
-        )
+        deal: DealEvent = {
+            "kind": "deal",
+            "number": series.number,
+            "dealer": hand.dealer,
+            "cards": hand.dealt[self._seat],
+            "starter": hand.starter,
+            "buried": hand.buried,
+            "totals": series.totals,
+        }
+        self._unsent.append({**deal, **deepcopy(hand.setup)} if hand.setup else deal)
 
     def finish(self) -> None:
         assert self._hand.outcome

@@ -41,8 +41,10 @@ class Search:
     def ruled_out(self) -> list[list[set[str]]]:
         """For each card of each seat, oldest first, the ranks and suits it seems not to have."""
         view = self.view
-        hands = [[set[str]() for _ in range(view.rules["hand_size"])] for _ in self.wilds]
-        wanted = view.history[0]["starter"]
+        deal = view.history[0]  # which has "counts" in a position from `Game.at`
+        counts = deal.get("counts") or [view.rules["hand_size"]] * view.players
+        hands = [[set[str]() for _ in range(count)] for count in counts]
+        wanted = deal["starter"]
         for event in view.history:
             kind, cards = event["kind"], hands[event.get("seat", 0)]
             if kind in ("draw", "pass") and "why" not in event:  # it probably had nothing to play

@@ -30,8 +30,10 @@ def ruled_out(view: View, seat: int) -> list[set[str]]:
     A seat that draws or passes probably had nothing to play. That tells us about the cards it
     held then, and nothing about those it takes later.
     """
-    cards: list[set[str]] = [set() for _ in range(view.rules["hand_size"])]
-    wanted = view.history[0]["starter"]
+    deal = view.history[0]  # which has "counts", and maybe "suit", in a position from `Game.at`
+    held = deal["counts"][seat] if "counts" in deal else view.rules["hand_size"]
+    cards: list[set[str]] = [set() for _ in range(held)]
+    wanted = deal.get("suit") or deal["starter"]
     for event in view.history:
         kind = event["kind"]
         if kind in ("play", "suit"):

@@ -153,5 +153,7 @@ def _situations_in(turn: Turn) -> Iterator[str]:
             yield "naming the first suit"
         elif isinstance(move, Play):
             yield from ["wild card"] * bool(move.named) + ["call"] * move.called
+    if "drawn" in turn:
+        yield "choice after a draw"
     if turn.get("direction") == -1:
         yield "reversal"
