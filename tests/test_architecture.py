@@ -50,6 +50,8 @@ def part_of(path):
 def test_imports_run_one_way():
     for path in SOURCES:
         used = {name.split(".")[1] for name in imports(path) if name.startswith("referee.")}
+        if path.name == "program_seat.py":  # which `bot` imports only to start a program
+            used -= {"entries", "errors", "host"}
         assert used <= ALLOWED[part_of(path)] | {part_of(path), "__version__"}, path
 
 

@@ -1,19 +1,15 @@
-"""Bot functions against each other in one process, with no timeouts and no stand-in."""
+"""Bots against each other in one series, with no clock and no stand-in."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
-
-import msgpack
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
 from referee.bot.game import LIMITS, MOVE_MS
-from referee.bot.samples import load_sample
-from referee.bot.view import Memory, View
+from referee.bot.seats import AnyBot, seat_for
 from referee.game.hand import Outcome
 from referee.game.match import Ask, Deals, Finished, Match
 from referee.game.presets import DEFAULT, resolve
-from referee.game.view import with_params
-
-T = TypeVar("T")
+from referee.game.view import Value
 
 
 class PlayedSeries(NamedTuple):
@@ -22,39 +18,36 @@ class PlayedSeries(NamedTuple):
 
 
 def play_series(
-    bots: Sequence[Callable[[View], str] | str],
+    bots: Sequence[AnyBot],
     preset: str = DEFAULT,
     *,
     seed: int | str = 0,
     move_ms: int = MOVE_MS,
+    params: Mapping[str, Value] | None = None,
     **options: Any,
 ) -> PlayedSeries:
     """Plays one series with `bots[0]` in seat 0, and so on. `options` override the preset.
 
-    A bot is a function, or a Python sample's name. `view.time_left_ms` counts down from `move_ms`.
-    The same seed deals the same cards to the same seats. A bot's exception reaches the
-    caller, and an illegal move or impossible rules raise `ValueError`.
+    A bot is a function or any reference, and `params` are for the functions. `view.time_left_ms`
+    counts down from `move_ms`. The same seed deals the same cards to the same seats. A function's
+    exception reaches the caller, an illegal move or impossible rules raise `ValueError`, and any
+    other fault of a program raises `RuntimeError`.
     """
     if not move_ms > 0:
         raise ValueError(f"move_ms must be above 0, not {move_ms}")
-    seated = [load_sample(bot) if isinstance(bot, str) else (bot, ()) for bot in bots]
+    seats = [seat_for(bot, params) for bot in bots]
     deals = Deals(str(seed), {0: "practice"}, "bot")
     match = Match(resolve(preset, len(bots), options), LIMITS | {"move_ms": move_ms}, deals)
-    memories = [
-        Memory(_copy(with_params(match.hello(seat), params)))
-        for seat, (_, params) in enumerate(seated)
-    ]
     outcomes = []
-    for step in match.steps():
-        if isinstance(step, Ask):
-            choose, _ = seated[step.seat]
-            match.answer(choose(View(memories[step.seat], _copy(match.turn(0)))))
-        elif isinstance(step, Finished):
-            outcomes.append(step.outcome)
+    with ExitStack() as stack:
+        for number, seat in enumerate(seats):
+            stack.callback(seat.close)
+            seat.start(match.hello(number))
+        for step in match.steps():
+            if isinstance(step, Ask):
+                match.answer(seats[step.seat].choose(match.turn(0)))
+            elif isinstance(step, Finished):
+                outcomes.append(step.outcome)
+        for number, seat in enumerate(seats):
+            seat.leave(match.bye(number))
     return PlayedSeries(match.series.totals, outcomes)
-
-
-def _copy(message: T) -> T:
-    """A message shares its lists and events with the engine, and a bot may change them."""
-    copy: T = msgpack.unpackb(msgpack.packb(message))
-    return copy

@@ -3,6 +3,7 @@
 import runpy
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,19 @@ from referee.bot.view import View
 from referee.game.view import Params, Value
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def is_python_sample(reference: str) -> bool:
+    return reference.partition("@")[0].strip().lower() in _folders()
+
+
+def declared_beside(function: object) -> dict[str, Value]:
+    """The defaults in the bot.toml beside a function's file, which it has when it plays as a bot."""
+    source = Path(getattr(getattr(function, "__code__", None), "co_filename", ""))
+    with suppress(OSError, ValueError, KeyError):
+        if source.is_file():
+            return {key: spec["default"] for key, spec in _declared(source.parent).items()}
+    return {}
 
 
 def load_sample(reference: str) -> tuple[Callable[[View], str], Params]:
@@ -40,9 +54,12 @@ def _folders() -> dict[str, Path]:
 
 @cache
 def _load(folder: Path) -> tuple[Callable[[View], str], dict[str, dict[str, Any]]]:
-    declared = tomllib.loads((folder / "bot.toml").read_text(encoding="utf-8")).get("params", {})
-    specs = {key: v if isinstance(v, dict) else {"default": v} for key, v in declared.items()}
-    return runpy.run_path(str(folder / "bot.py"))["choose"], specs
+    return runpy.run_path(str(folder / "bot.py"))["choose"], _declared(folder)
+
+
+def _declared(folder: Path) -> dict[str, dict[str, Any]]:
+    table = tomllib.loads((folder / "bot.toml").read_text(encoding="utf-8-sig")).get("params", {})
+    return {key: v if isinstance(v, dict) else {"default": v} for key, v in table.items()}
 
 
 def _value(key: str, text: str, spec: dict[str, Any]) -> Value:

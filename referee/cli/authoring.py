@@ -17,18 +17,23 @@ from referee.errors import BadInput
     metavar="LANGUAGE",
     help="python, javascript, c, rust, go or java.  [default: python]",
 )
+@click.option("--from", "sample", metavar="SAMPLE", help="Start from a copy of this sample.")
 @click.option("--contest", is_flag=True, help="Write the files for hosting a contest instead.")
-def new(folder: Path, language: str | None, contest: bool) -> None:
-    """Writes a bot that plays like sample:keeper into a new or empty folder."""
+def new(folder: Path, language: str | None, sample: str | None, contest: bool) -> None:
+    """Writes a bot that plays like sample:keeper, or another sample, into a new or empty folder."""
     from referee.display.text import command, plain
     from referee.entries import kits
 
+    if sample is not None and (contest or language is not None):
+        raise BadInput("--from names the sample to copy, so it takes no --language or --contest")
     if contest:
         if language is not None:
             raise BadInput("--language is for a bot, and a contest takes bots in any language")
         _new_contest(folder)
         return
     kit = kits.find("python" if language is None else language)
+    if sample is not None:
+        kit = kits.of_sample(sample)
     kit.copy_to(folder)
     for advice in kit.missing():
         print(f"referee: warning: {advice}", file=sys.stderr)

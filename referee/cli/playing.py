@@ -172,7 +172,11 @@ def resume(
 @options.sandbox
 @options.uploads
 @options.install_requirements
+@click.option(
+    "--out", type=options.new_file, metavar="RESULTS", help="Store the series, to replay it later."
+)
 def play(
+    out: Path | None,
     references: tuple[str, ...],
     preset: str | None,
     move_ms: int | None,
@@ -184,10 +188,12 @@ def play(
     """Seats you against bots for one series, by default against sample:keeper."""
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
-    from referee.display.terminal.person import Person, Quit
+    from referee.display.terminal.person import Person
     from referee.display.terminal.progress import Progress
+    from referee.display.text import command, count, plain
     from referee.entries.manifest import Intake
-    from referee.jobs.play import gather, play
+    from referee.jobs.play import Quit, gather, play
+    from referee.jobs.recording import Recording
 
     intake = Intake(bool(uploads), "", bool(install_requirements))
     opponents = gather(references, preset, bool(sandbox), intake, move_ms)
@@ -196,10 +202,14 @@ def play(
     names = [bot.name for bot in opponents.bots]
     ink = Ink.for_stream(sys.stdout, faces_for(opponents.rules))
     person = Person(names, opponents.rules, opponents.limits, ink)
+    recording = Recording(out) if out else None
     try:
-        play(person, opponents, seed, person.faults)
+        play(person, opponents, seed, person.faults, recording)
     except Quit:
-        print("You left the table.")
+        print("You left the table." + (" The referee finished this hand for you." if out else ""))
+    if out and recording and recording.stored:
+        print(f"Stored {count(recording.stored, 'hand')} in {plain(out)}. To see the last:")
+        print(f"  {command('replay', out, f'0.0.{recording.stored - 1}')}")
 
 
 def _take_how(given: dict[str, Any]) -> dict[str, Any]:

@@ -76,36 +76,58 @@ def table(
     help="Show what the bots printed in the match. With --into, show what that bot prints "
     "beside each move.",
 )
+@click.option(
+    "--move",
+    type=int,
+    metavar="N",
+    help="Show only the position before this move. With --into, ask the bot for that move alone.",
+)
 def replay(
-    path: Path, hand_id: str, seen_as: str | None, into: str | None, with_logs: bool
+    path: Path,
+    hand_id: str,
+    seen_as: str | None,
+    into: str | None,
+    with_logs: bool,
+    move: int | None,
 ) -> None:
     """Shows a hand. Its ID is match.series.number, as in `export` and in fault reports.
 
     \b
     referee replay autumn.db 3.12.6 --as alice
     """
+    from referee.analysis.hands.positions import game_at
     from referee.analysis.hands.replay import replay
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
-    from referee.display.terminal.replay import Comparison, match_logs, tell
+    from referee.display.terminal.replay import Comparison, match_logs, position, tell
     from referee.store.reader import open_results
 
     with open_results(path) as results:
         hand = results.find_hand(hand_id)
         rules = results.settings_of(results.match(hand.match).round).rules
         ink = Ink.for_stream(sys.stdout, faces_for(rules))
+        seat = None if seen_as is None else results.find_seat(hand, seen_as)
+        mover, alone = None, ""
+        if move is not None:
+            game = game_at(results, hand, move)
+            mover, alone = game.seat, position(hand, replay(results, hand), game, move, ink, seat)
         if into is None:
-            seat = None if seen_as is None else results.find_seat(hand, seen_as)
             if with_logs:
                 results.require_original("read a log")
-            print(tell(hand, replay(results, hand), ink, seat), end="")
+            print(alone or tell(hand, replay(results, hand), ink, seat), end="")
             if with_logs:
                 print("", *match_logs(results, hand, ink, seat), sep="\n")
             return
         from referee.jobs.replay_into import cast, replay_into
 
         results.require_original("replay a hand into a bot")
-        bot, seat = cast(results, hand, into, seen_as)
+        bot, seat = cast(results, hand, into, seen_as, mover)
+        if move is not None:
+            print(alone, flush=True)
+            comparison = Comparison(bot.name, ink)
+            finished = replay_into(results, hand, bot, seat, comparison, move)
+            print(comparison.summary_of_one(seat, move, finished))
+            sys.exit(0 if finished else 1)
         comparison = Comparison(bot.name, ink, hand if with_logs else None)
         finished = replay_into(results, hand, bot, seat, comparison)
         if with_logs:

@@ -65,6 +65,12 @@ def find(language: str) -> Kit:
     return KITS[language]
 
 
+def of_sample(given: str) -> Kit:
+    """Any sample as a kit, named with or without `sample:`."""
+    name = samples.sample(given.strip().lower().removeprefix("sample:")).path
+    return KITS.get(name) or KITS["python"]._replace(sample=name)
+
+
 def reference_to(folder: Path) -> str:
     """Spelt so that it is not taken for an option, a sample or a home folder."""
     return f"./{folder}" if str(folder).lower().startswith(("-", "sample:", "~")) else str(folder)

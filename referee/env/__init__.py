@@ -17,12 +17,13 @@ __all__ = ["FIELDS", "MOVES", "action_mask", "aec_env", "encode", "gym_env", "mo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
-    from referee.bot.view import View
+    from referee.bot.seats import AnyBot
     from referee.env.all_seats import AllSeatsEnv
     from referee.env.one_seat import OneSeatEnv
+    from referee.game.view import Value
 
 
 def aec_env(preset: str = "classic", players: int | None = None, **options: Any) -> AllSeatsEnv:
@@ -38,15 +39,17 @@ def aec_env(preset: str = "classic", players: int | None = None, **options: Any)
 
 def gym_env(
     preset: str = "classic",
-    opponents: Sequence[str | Callable[[View], str]] | None = None,
+    opponents: Sequence[AnyBot] | None = None,
+    *,
+    params: Mapping[str, Value] | None = None,
     **options: Any,
 ) -> OneSeatEnv:
     """A Gymnasium environment for seat 0. `options` override the preset.
 
-    An opponent is a function or a Python sample's name. By default `sample:keeper` fills the
-    preset's smallest table.
+    An opponent is a function or any reference, and `params` are for the functions. By default
+    `sample:keeper` fills the preset's smallest table.
     """
     with needing_extra("gym_env"):
         from referee.env.one_seat import OneSeatEnv
 
-    return OneSeatEnv(preset, opponents, options)
+    return OneSeatEnv(preset, opponents, params, options)

@@ -1,22 +1,19 @@
 """A series, stepped from one learner's decision to the next. Both environments wrap this."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, SupportsIndex, TypeVar
+from collections.abc import Mapping
+from typing import Any, SupportsIndex
 
-import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
-from referee.bot.samples import load_sample
+from referee.bot.seats import PracticeSeat
 from referee.bot.view import Memory, View
 from referee.env.actions import action_mask, no_actions, text_of
 from referee.env.observation import HIGHEST, encode
 from referee.game.faults import Fault
 from referee.game.match import Ask, Deals, Finished, Greet, Match
 from referee.game.rules import Rules
-from referee.game.view import Hello, hello, with_params
-
-T = TypeVar("T")
+from referee.game.view import hello
 
 # The time and the penalty are a tournament's defaults. No seat ever sits out.
 LIMITS = {"move_ms": 100, "bank_ms": 0, "fault_penalty": 100, "faults_per_match": 100_000}
@@ -24,15 +21,12 @@ _REDEALS = 1000
 
 
 class Episode:
-    """Seats in `opponents` are played by their functions, and the rest are learners."""
+    """Seats in `opponents` are played by bots, and the rest are learners."""
 
-    def __init__(self, rules: Rules, opponents: Mapping[int, Callable[[View], str] | str]) -> None:
+    def __init__(self, rules: Rules, opponents: Mapping[int, PracticeSeat]) -> None:
         self.asked: int | None = None  # the learner to move, or None outside an episode
         self._rules = rules
-        self._opponents = {
-            seat: load_sample(bot) if isinstance(bot, str) else (bot, ())
-            for seat, bot in opponents.items()
-        }
+        self._opponents = dict(opponents)
         # A learner has no use for a bot's seed, so one greeting serves for every episode.
         self._hellos = [hello(rules, seat, 0, LIMITS) for seat in range(rules.players)]
         self._views: dict[int, View] = {}
@@ -72,6 +66,12 @@ class Episode:
         rewards, self._rewards = self._rewards, [0.0] * len(self._rewards)
         return rewards
 
+    def close(self) -> None:
+        """Ends the episode and its opponents' processes. `begin` starts them again."""
+        self.asked = None
+        for opponent in self._opponents.values():
+            opponent.close()
+
     def _deal(self, seed: str) -> None:
         # The places are those of `play_series`, so one seed deals the same cards in both.
         self.match = Match(self._rules, LIMITS, Deals(seed, {0: "practice"}, "bot"))
@@ -82,14 +82,20 @@ class Episode:
         self._advance()
 
     def _advance(self) -> None:
+        try:
+            self._play_on()
+        except BaseException:
+            self.close()
+            raise
+
+    def _play_on(self) -> None:
         match = self.match
         self.asked = None
         for step in self._steps:
             if isinstance(step, Ask):
                 seat, turn = step.seat, match.turn(0)
                 if seat in self._opponents:
-                    choose, _ = self._opponents[seat]
-                    match.answer(choose(View(self._memories[seat], _copy(turn))))
+                    match.answer(self._opponents[seat].choose(turn))
                     continue
                 # Only we hold a learner's view, so we copy just what the engine will change.
                 turn["hand"] = turn["hand"].copy()
@@ -102,19 +108,12 @@ class Episode:
                     self._rewards[seat] += match.rules.sign * score
             elif isinstance(step, Greet):
                 for seat in step.seats:
-                    self._memories[seat] = Memory(self._hello(seat))
-
-    def _hello(self, seat: int) -> Hello:
-        if seat not in self._opponents:
-            return self._hellos[seat]
-        _, params = self._opponents[seat]
-        return _copy(with_params(self.match.hello(seat), params))
-
-
-def _copy(message: T) -> T:
-    """A message shares its lists with the engine, and an opponent may change them."""
-    copy: T = msgpack.unpackb(msgpack.packb(message))
-    return copy
+                    if seat in self._opponents:
+                        self._opponents[seat].start(match.hello(seat))
+                    else:
+                        self._memories[seat] = Memory(self._hellos[seat])
+        for seat, opponent in self._opponents.items():
+            opponent.leave(match.bye(seat))
 
 
 def about(legal: bool) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The Gymnasium environment."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -8,11 +9,12 @@ from gymnasium import Env
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
-from referee.bot.view import View
+from referee.bot.seats import AnyBot, seat_for
 from referee.env.actions import MOVES
 from referee.env.episode import Episode, about
 from referee.env.observation import HIGHEST
 from referee.game.presets import resolve
+from referee.game.view import Value
 
 Observation = NDArray[np.float32]
 
@@ -23,15 +25,17 @@ class OneSeatEnv(Env[Observation, SupportsIndex]):
     def __init__(
         self,
         preset: str,
-        opponents: Sequence[str | Callable[[View], str]] | None,
+        opponents: Sequence[AnyBot] | None,
+        params: Mapping[str, Value] | None,
         options: Mapping[str, Any],
     ) -> None:
         if opponents is None:
             opponents = ["sample:keeper"] * (resolve(preset, None, {}).players - 1)
-        if isinstance(opponents, str) or callable(opponents):
+        if isinstance(opponents, str | os.PathLike) or callable(opponents):
             raise TypeError('opponents is a list with one for each seat, such as ["sample:keeper"]')
         rules = resolve(preset, len(opponents) + 1, options)
-        self._episode = Episode(rules, dict(enumerate(opponents, 1)))
+        seats = {seat: seat_for(bot, params) for seat, bot in enumerate(opponents, 1)}
+        self._episode = Episode(rules, seats)
         self.action_space = Discrete(len(MOVES))
         self.observation_space = Box(np.zeros_like(HIGHEST), HIGHEST)
 
@@ -48,6 +52,9 @@ class OneSeatEnv(Env[Observation, SupportsIndex]):
         episode = self._episode
         info = about(episode.act(action)) | {"action_mask": episode.mask(0)}
         return episode.observation(0), episode.take_rewards()[0], episode.asked is None, False, info
+
+    def close(self) -> None:
+        self._episode.close()
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The mask again, under the name by which maskable learners ask for it."""

@@ -55,6 +55,14 @@ def kill_all() -> None:
         tree.kill()
 
 
+def end_if_idle() -> None:
+    """For a process that lives on after its bots. The next bot starts another watchdog."""
+    with _lock:
+        if not _trees and (watchdog := _watchdogs.pop(os.getpid(), None)):
+            watchdog.kill()  # a fork may hold its pipe open
+            watchdog.communicate()
+
+
 def _tell(line: str) -> None:
     with _lock:
         watchdog = _watchdogs.get(os.getpid())

@@ -1,4 +1,4 @@
-"""A series between a person, in seat 0, and bots. Nothing is stored."""
+"""A series between a person, in seat 0, and bots."""
 
 import secrets
 from collections.abc import Sequence
@@ -13,18 +13,25 @@ from referee.entries.manifest import Bot, Intake
 from referee.entries.references import find_bots
 from referee.entries.samples import program_of
 from referee.errors import BadInput
-from referee.game.faults import HandFault
-from referee.game.match import Deals, Match
+from referee.game.faults import Fault, HandFault
+from referee.game.match import Deals, Finished, Match
 from referee.game.presets import DEFAULT
 from referee.game.rules import Rules
+from referee.game.view import Bye, Hello, Turn
 from referee.host.event_loop import run_async
 from referee.host.limits import Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
+from referee.jobs.recording import Recording
+from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import read_intake, read_rules, read_sandbox
 from referee.workers.play import Seat, play_live
 
 OPPONENT = "sample:keeper"
+
+
+class Quit(Exception):
+    """The person has left the table."""
 
 
 class Opponents(NamedTuple):
@@ -56,17 +63,67 @@ def gather(
     return Opponents(bots, *read_rules(preset, len(bots) + 1, move_ms), sandbox, notices)
 
 
-def play(person: Seat, opponents: Opponents, seed: str | None, faults: list[HandFault]) -> None:
-    """The bots' faults are added to `faults` as each hand ends."""
+def play(
+    person: Seat,
+    opponents: Opponents,
+    seed: str | None,
+    faults: list[HandFault],
+    out: Recording | None = None,
+) -> None:
+    """The bots' faults are added to `faults` as each hand ends. `Quit` reaches the caller."""
     bots, rules, limits, sandbox, _ = opponents
-    deals = Deals.casual(secrets.token_hex(16) if seed is None else seed)
+    seed = secrets.token_hex(16) if seed is None else seed
+    match = Match(rules, asdict(limits), Deals.casual(seed))
+    you = _Recorded(person)
 
     async def main() -> None:
         async with hosting(limits, sandbox) as sit:
-            seats = [person, *(sit(program_of(bot), bot.wire) for bot in bots)]
-            match = Match(rules, asdict(limits), deals)
-            await play_live(match, seats, lambda finished: faults.extend(finished.faults))
+            players = [sit(program_of(bot), bot.wire) for bot in ready]
+
+            def finished(hand: Finished) -> None:
+                faults.extend(hand.faults)
+                if out:
+                    out.add(hand, match, you.decisions, players)
+                if you.left:
+                    raise Quit
+
+            await play_live(match, [you if out else person, *players], finished)
 
     with ExitStack() as stack:
-        bots = [stack.enter_context(prepared(bot, limits, sandbox)) for bot in bots]
+        if out:
+            settings = Settings(
+                name="A series played by hand",
+                seed=seed,
+                rules=rules,
+                limits=limits,
+                series=1,
+                series_per_match=1,
+                sandbox=sandbox,
+            )
+            stack.enter_context(out.storing(settings, bots))
+        ready = [stack.enter_context(prepared(bot, limits, sandbox)) for bot in bots]
         run_async(main)
+
+
+class _Recorded:
+    """Only whole hands can be stored, so the referee finishes the one that the person leaves."""
+
+    bank_left_ms = 0
+
+    def __init__(self, person: Seat) -> None:
+        self._person, self.decisions, self.left = person, 0, False
+
+    async def start(self, hello: Hello) -> Fault | None:
+        return await self._person.start(hello)
+
+    async def leave(self, bye: Bye) -> object:
+        return await self._person.leave(bye)
+
+    async def choose(self, turn: Turn) -> str | Fault:
+        try:
+            move = await self._person.choose(turn)
+        except Quit:
+            self.left = True
+            return Fault("crash", "left the table")
+        self.decisions += 1
+        return move

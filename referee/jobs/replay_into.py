@@ -1,7 +1,8 @@
 """Sends a bot exactly what one seat was sent, and notes where it now chooses differently."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import TYPE_CHECKING, Protocol
 
 import trio
 from msgspec.structs import replace
@@ -26,6 +27,9 @@ from referee.jobs.stored_bots import bot_named, sandbox_for, versions_of
 from referee.store.reader import Results
 from referee.store.records import HandId
 
+if TYPE_CHECKING:
+    from referee.game.events import SentEvent
+
 _PATIENCE_SECONDS = 10
 _LISTENING_SECONDS = 1
 
@@ -44,14 +48,20 @@ class Listener(Protocol):
     def answered(self, asked: Asked, now: str | Fault, seconds: float) -> None: ...
 
 
-def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tuple[Bot, int]:
+def cast(
+    results: Results, hand: HandId, into: str, seen_as: str | None, mover: int | None = None
+) -> tuple[Bot, int]:
     """The bot to start, by its name in the results or by a reference, and the seat it takes."""
     record = results.match(hand.match)
     versions = map(results.version, record.entries, record.versions)
     seated = [locate(version, results.path) for version in versions]
     bot = bot_named(results, into)
+    if not bot.command:
+        raise BadInput(f"{bot.name} is the person who played, so give --into a bot")
     if seen_as:
         return bot, results.find_seat(hand, seen_as)
+    if mover is not None:
+        return bot, mover
     at_fault = [f.seat for f in faults_by_hand(results.faults(hand.match))[hand[1:]]]
     same_name = [seat for seat, was in enumerate(seated) if was.name == bot.name]
     same_files = [seat for seat, was in enumerate(seated) if was.path == bot.path]
@@ -67,12 +77,15 @@ def cast(results: Results, hand: HandId, into: str, seen_as: str | None) -> tupl
     raise BadInput(f"whose seat should {bot.name} take? Add --as with one of: {names}")
 
 
-def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: Listener) -> bool:
-    """Returns whether the bot got through without a fault."""
+def replay_into(
+    results: Results, last: HandId, bot: Bot, seat: int, listener: Listener, move: int | None = None
+) -> bool:
+    """Returns whether the bot got through without a fault. With `move`, it is asked only that."""
     record = results.match(last.match)
     faults = faults_by_hand(results.faults(last.match))[last[1:]]
     if any(found.seat == seat and found.fault.kind == "out" for found in faults):
         raise BadInput(f"seat {seat} sat out hand {last}, so it was sent nothing")
+    messages = _sent(results, last, seat) if move is None else _only(results, last, seat, move)
     own, sandbox = versions_of(results, bot), sandbox_for(results, bot)
     limits = replace(results.settings_of(record.round).limits, move_ms=DAY_MS, start_ms=DAY_MS)
     same = [
@@ -91,7 +104,7 @@ def replay_into(results: Results, last: HandId, bot: Bot, seat: int, listener: L
         async with hosting(limits, sandbox) as sit:
             player = sit(program_of(bot), bot.wire)
             player.log = _Echo(listener)
-            for asked in _sent(results, last, seat):
+            for asked in messages:
                 if not await _ask(player, asked, listener):
                     return False
         return True
@@ -120,11 +133,32 @@ async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:
     return not isinstance(now, Fault)
 
 
-def _sent(results: Results, last: HandId, seat: int) -> Iterator[Asked]:
+def _sent(results: Results, last: HandId, seat: int) -> Iterable[Asked]:
     """Every message to the one process that played `last`, and then a `bye`."""
     own = [(f.series, f.number) for f in results.faults(last.match) if f.seat == seat]
     restart = max((place for place in own if place < last[1:]), default=(-1, -1))
     return (asked for asked in sent(results, last.match, [seat], last) if asked.hand[1:] > restart)
+
+
+def _only(results: Results, hand: HandId, seat: int, move: int) -> Iterable[Asked]:
+    """A `hello`, one `turn` with all of this hand's events so far, and a `bye`."""
+    events: list[SentEvent] = []
+    choices = []
+    for asked in _sent(results, hand, seat):
+        message = asked.message
+        if message["type"] == "hello":
+            hello = Asked(hand, seat, message, None)
+        elif message["type"] == "turn" and asked.hand == hand:
+            for event in deepcopy(message["events"]):
+                events = [event] if event["kind"] == "deal" else [*events, event]
+            if asked.move == move:
+                turn = deepcopy(message)
+                turn["id"], turn["events"] = 1, events
+                bye = Asked(hand, seat, {"type": "bye", "events": []}, None)
+                return [hello, asked._replace(message=turn), bye]
+            choices.append(str(asked.move))
+    others = f"; it chose moves {', '.join(choices)}" if choices else ""
+    raise BadInput(f"seat {seat} was not asked for move {move} of hand {hand}{others}")
 
 
 async def _grow_impatient(listener: Listener) -> None:

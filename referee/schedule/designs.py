@@ -200,8 +200,18 @@ class Gauntlet(_Design, frozen=True, tag="gauntlet"):
         return fixtures
 
 
+class Casual(RoundRobin, frozen=True, tag="play"):
+    """One series with a person in seat 0. Only the first seating is played."""
+
+    cannot_go_on: ClassVar[str] = "it holds one series from `referee play`, and has no more rounds"
+    left_after: int | None = None  # how many hands were played, if the person left early
+
+    def matches_due(self, planned: int, stored: int, complete: bool) -> int:
+        return 1
+
+
 def _deals_of(company: Company) -> int:
     return int.from_bytes(sha256(repr(company).encode()).digest()[:6])
 
 
-Design = RoundRobin | Duel | Gauntlet
+Design = RoundRobin | Duel | Gauntlet | Casual

@@ -8,7 +8,7 @@ from referee.entries.build import build
 from referee.entries.references import find_bot
 from referee.entries.versions.files import digest
 from referee.host.limits import Limits
-from tests.support import require_programs
+from tests.support import ROOT, require_programs
 
 
 def files_in(folder):
@@ -109,3 +109,11 @@ def test_a_missing_toolchain_is_named(referee, tmp_path, monkeypatch, language, 
     assert advice in referee("new", "mine", "--language", language).stderr
     fault = build(find_bot(str(tmp_path / "mine")), Limits(), None)
     assert advice in fault.detail + fault.stderr
+
+
+def test_new_starts_from_any_sample(referee):
+    referee("new", "mine", "--from", "Sample:Tracker")
+    copied = (referee.folder / "mine" / "bot.py").read_bytes()
+    assert copied == (ROOT / "sample_bots" / "tracker" / "bot.py").read_bytes()
+    assert "strategy.rs" in referee("new", "fast", "--from", "rust").stdout
+    assert "did you mean 'dump'" in referee("new", "x", "--from", "dumb", status=2).stderr

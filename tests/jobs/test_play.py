@@ -59,3 +59,17 @@ def test_a_person_plays_a_whole_series_through_slips(referee, rules):
 def test_quitting_is_clean(referee, typed):
     done = referee("play", "--seed", "1", input=typed)
     assert (done.stdout.endswith("You left the table.\n"), done.stderr) == (True, "")
+
+
+@pytest.mark.parametrize(("moves", "whole"), [(40, False), (2000, True)])
+def test_out_stores_the_series_as_far_as_it_went(referee, moves, whole):
+    shown = referee("play", "--seed", "1", "--out", "p.db", input="1\nh\n" * moves).stdout
+    hands = referee.export("p.db")
+    assert 1 < len(hands) == shown.count("=== Hand")
+    assert (len(hands) == 10) == whole
+    assert f"Verified {len(hands)} hands" in referee("verify", "p.db").stdout
+    last = shown.split()[-1]
+    assert ("left the table" in referee("replay", "p.db", last).stdout) != whole
+    if not whole:
+        assert "chose the same" in referee("replay", "p.db", last, "--into", "keeper").stdout
+        assert "already exists" in referee("play", "--out", "p.db", input="", status=2).stderr

@@ -121,3 +121,19 @@ def test_export_keeps_the_hands_of_one_bot(referee):
     kept = [*map(json.loads, referee("export", "r.db", "--bot=dump").stdout.splitlines())]
     hands = referee.export("r.db")
     assert kept == [hand for hand in hands if "dump" in hand["bots"]] != hands
+
+
+def test_move_shows_one_position_and_asks_one_question(run):
+    lines = run("export", "r.db", "--decisions", "--bot", "keeper").stdout.splitlines()
+    chosen = [one for one in map(json.loads, lines) if one["id"] == "0.0.1"][-1]
+    words = "replay", "r.db", "0.0.1", "--move", chosen["move_number"]
+    other = run(*words, "--as", "records").stdout
+    assert re.search(r"keeper +\d+ cards?  \(to move\)", other)
+    assert "legal   " not in other
+    asked = run(*words, "--into", "records")
+    assert "legal   " in asked.stdout
+    hello, turn = map(json.loads, asked.stderr.splitlines())
+    assert (hello["type"], turn["id"], turn["events"][0]["number"]) == ("hello", 1, 1)
+    assert not {"deal", "end"} & {event["kind"] for event in turn["events"][1:]}
+    assert "alone and chose the same" in run(*words, "--into", "keeper").stdout
+    assert "not asked" in run(*words, "--into", "keeper", "--as", "records", status=2).stderr

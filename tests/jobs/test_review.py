@@ -58,7 +58,7 @@ def test_a_flaw_is_put_in_its_kind_with_examples_that_replay_shows(league):
     assert f"Naming suits costs you {suit['cost']:.2f} points a hand ({suit['low']:.2f} to" in text
     assert "hindsight" in text
     example = suit["examples"][0]
-    assert f"referee replay a.db {example['id']} --as flawed@flaw=suit" in text
+    assert f"referee replay a.db {example['id']} --as flawed@flaw=suit --move " in text
     shown = league("replay", "a.db", example["id"], "--as", "flawed@flaw=suit").stdout
     assert re.search(rf"^ *{example['move_number']}\b.*{example['move'][:2]}", shown, re.M)
 

@@ -2,22 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec.structs import asdict
 
 from referee.game.faults import Fault, HandFault
+from referee.game.hand import Hand
 from referee.game.match import Ask, Finished, Forced, Greet, Match, Step
 from referee.game.moves import move_behind
+from referee.schedule.designs import Casual
 from referee.schedule.matches import MatchRecord
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import HandId, HandRow, unpack_events
 
 
+class _StoredMatch(Match):
+    left_after: int | None = None
+
+    def hands(self) -> Iterator[Hand]:
+        return islice(super().hands(), self.left_after)
+
+
 def match_of(results: Results, record: MatchRecord) -> Match:
     settings = results.settings_of(record.round)
     deals = record.dealt_by(settings.seed, settings.duplicate)
-    return Match(settings.rules, asdict(settings.limits), deals, every_move=True)
+    match = _StoredMatch(settings.rules, asdict(settings.limits), deals, every_move=True)
+    if isinstance(settings.design, Casual):
+        match.left_after = settings.design.left_after
+    return match
 
 
 def faults_by_hand(faults: list[HandFault]) -> dict[tuple[int, int], list[HandFault]]:

@@ -19,16 +19,13 @@ from referee.game.moves import Play, parse
 from referee.game.rules import Rules
 from referee.game.series import series_winners
 from referee.host.limits import Limits
+from referee.jobs.play import Quit
 
 if TYPE_CHECKING:
     from referee.game.events import EndEvent, SeenEvent, SentEvent
     from referee.game.view import Bye, Hello, Turn
 
 _WORDS = {"d": "draw", "p": "pass"}
-
-
-class Quit(Exception):
-    """The person has left the table."""
 
 
 class Slip(Exception):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
     from referee.analysis.hands.sent import Asked
+    from referee.game.hand import Hand
     from referee.store.reader import Results
 
 _DEED = 30  # columns
@@ -77,6 +78,41 @@ def tell(
     by_seat = replay.bots, penalties, replay.scores if seat is None else scores
     rows = [[str(cell) for cell in row] for row in zip(*by_seat, strict=True)]
     lines.append(Grid(["bot", "penalty", "score"], rows, {0}).as_text())
+    return "\n".join(lines) + "\n"
+
+
+def position(
+    title: HandId, replay: Replay, game: Hand, move: int, ink: Ink, seat: int | None
+) -> str:
+    """`game` is the hand just before that move. With a `seat`, only what it knew is shown."""
+    names, frame = [plain(name) for name in replay.bots], replay.frames[move - 1]
+    width = max(map(columns, names))
+    lines = [
+        ink.bold(f"Hand {title}, move {move}"),
+        paragraph(f"Rules: {in_brief(game.rules)}."),
+        "",
+    ]
+    for owner, cards in enumerate(game.hands):
+        held = ink.hand(cards) if seat in (None, owner) else ink.dim(count(len(cards), "card"))
+        held += f"  (count {game.countdown[owner]})" if game.rules.countdown else ""
+        held += "  (to move)" if owner == game.seat else ""
+        lines.append(f"seat {owner}  {_pad(names[owner], width)}  {held}")
+    lines += ["", f"top     {ink.card(game.discards[-1])}, {ink.suit(game.suit)} to follow"]
+    lines.append(f"stock   {count(len(game.stock), 'card')}")
+    if game.owed:
+        lines.append(f"owed    {count(game.owed, 'card')}")
+    if game.direction < 0:
+        lines.append("order   reversed")
+    if seat in (None, game.seat):
+        lines.append(f"legal   {', '.join(map(ink.move, game.legal))}")
+    lines.append("")
+    for found in frame.faults:
+        if seat in (None, found.seat):
+            fault = with_faces(found.fault, ink.faces)
+            said = f"{names[found.seat]}: {fault.kind}: {fault.detail}. The referee moved for it."
+            lines.append(ink.red(paragraph(plain(said))))
+    seen = [event.full if seat in (None, event.seat) else event.public for event in frame.events]
+    lines += [deed if by is None else f"{names[by]} {deed}" for by, deed in deeds(seen, ink)]
     return "\n".join(lines) + "\n"
 
 
@@ -169,6 +205,12 @@ class Comparison:
         if not self._differences:
             return f"{asked} and chose the same each time."
         return f"{asked} and answered differently {count(self._differences, 'time')}."
+
+    def summary_of_one(self, seat: int, move: int, finished: bool) -> str:
+        asked = f"{self._name}, in seat {seat}, was asked for move {move} alone"
+        if not finished:
+            return f"{self._name}, in seat {seat}, stopped at a fault."
+        return f"{asked} and chose {'differently' if self._differences else 'the same'}."
 
     def _answer(self, answer: str | Fault | None) -> str:
         if isinstance(answer, Fault):

@@ -99,7 +99,8 @@ def _grids(results: Results, words: _Words, style: str) -> str:
         lines = []
         for one in cost.examples:
             lines.append(f"Hand {one.hand}, move {one.move}. {words.example(one)}")
-            lines.append(f"  {command('replay', results.path, one.hand, '--as', review.bot)}")
+            where = one.hand, "--as", review.bot, "--move", one.move
+            lines.append(f"  {command('replay', results.path, *where)}")
         examples += [Grid([], [], set(), words.doing(kind), lines)] if lines else []
     grids = [
         Grid(["kind", "times", "cost", "95% interval"], rows, {0}, title, [words.extent, meaning]),
