@@ -19,7 +19,7 @@ def is_python_sample(reference: str) -> bool:
 
 
 def declared_beside(function: object) -> dict[str, Value]:
-    """The defaults in the bot.toml beside a function's file, which it has when it plays as a bot."""
+    """The defaults in the bot.toml beside a function's file, which it gets as a bot."""
     source = Path(getattr(getattr(function, "__code__", None), "co_filename", ""))
     with suppress(OSError, ValueError, KeyError):
         if source.is_file():
