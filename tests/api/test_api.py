@@ -138,3 +138,11 @@ def test_a_kernel_shows_progress_and_leaves_no_process_when_stopped(tmp_path, ki
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
+
+
+@pytest.mark.slow
+def test_an_update_keeps_the_names_and_baselines_that_were_given(referee):
+    settings = {"baselines": ["sample:random"], "series": 1, "concurrency": 2, "move_ms": 500}
+    results = api.run({"mine": "sample:dump"}, out=referee.folder / "a.db", **settings)
+    standings = referee.json("update", results.path)["standings"]
+    assert {row["bot"]: row["baseline"] for row in standings} == {"mine": False, "random": True}

@@ -76,7 +76,7 @@ def reread(
         elif source:
             settings, references, seed = read_settings(source, flags)
         elif plan.references is not None:
-            given = flags | {"bots": plan.references}
+            given = flags | {"bots": plan.references[plan.baseline_references :]}
             settings, references, seed = read_settings(None, given, base)
             settings = replace(settings, name=plan.name)
         else:  # format 1 kept the bots alone
