@@ -12,7 +12,8 @@ from referee.host.process_tree import ProcessTree, reports_waits
 
 INSTANT = 0.001  # a reply this quick needs no reading
 FRESH = 0.008  # how long a reading serves, and so the most CPU time that can go unmeasured
-_LOOK = 0.010  # between looks at a bot that is thinking
+_LOOK = 0.010  # between looks at a bot that is thinking, at least
+_LONGEST_LOOK = 0.250
 _TICK = 1e-6  # a shorter pause can be lost in rounding, so that a mock clock never moves on
 # To wake this late with no reason, the referee itself must have been stopped.
 _STALL = 0.003
@@ -27,6 +28,11 @@ def clock_notice() -> str:
         "The clock is plain wall time here, since this system does not report waits for a core. "
         "A busy machine can cost a bot time, so keep it quiet."
     )
+
+
+def look_interval(move_time: float) -> float:
+    """Looks cost CPU time, but a stop of ours that fits between two is charged to the bot."""
+    return min(max(move_time / 10, _LOOK), _LONGEST_LOOK)
 
 
 class CpuMeter:
@@ -48,12 +54,12 @@ class CpuMeter:
 class Stopwatch:
     """Times one wait that was not instant. It charges only for time that it saw pass in silence."""
 
-    def __init__(self, meter: CpuMeter, allowance: float) -> None:
+    def __init__(self, meter: CpuMeter, allowance: float, interval: float = _LOOK) -> None:
         meter.read()
         meter.tree.waiting()  # from here on
         self.wall = INSTANT  # less the wait for a core
         self._meter = meter
-        self._allowance = allowance
+        self._allowance, self._interval = allowance, interval
         self._stall = _STALL if reports_waits() else _ROUGH_STALL
         self._pause = 0.0
         self._late = 0.0  # how long after its pause the last look came; not yet charged
@@ -73,7 +79,7 @@ class Stopwatch:
     def next_look(self) -> float:
         """How long to wait before calling `look`."""
         left = self._allowance - self.wall
-        self._pause = min(max(left - self._late, _TICK), _LOOK) if left > 0 else _LOOK
+        self._pause = min(max(left - self._late, _TICK), self._interval) if left > 0 else _LOOK
         return self._pause
 
     def look(self, *, answered: bool = False) -> None:

@@ -11,7 +11,7 @@ import trio
 
 from referee.game.faults import Fault
 from referee.game.view import Params, with_params
-from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch
+from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch, look_interval
 from referee.host.diagnosis import (
     brief,
     drained_bank,
@@ -238,7 +238,7 @@ class Player(trio.abc.AsyncResource):
         """Waits on the fair clock, unless the reply is already here."""
         link = self._link
         link.stray = link.stray if reply else b""
-        watch = Stopwatch(self._meter, allowance)
+        watch = Stopwatch(self._meter, allowance, look_interval(self._move_time))
         gone = expired = False
         try:
             while reply is None and not gone and not expired:
@@ -349,7 +349,7 @@ async def hosting(
 
     async def patrol() -> None:
         while True:
-            await trio.sleep(_PATROL_SECONDS)
+            await trio.sleep(max(_PATROL_SECONDS, look_interval(limits.move_ms / 1000)))
             for player in players:
                 player.inspect()
 

@@ -17,7 +17,8 @@ KILL_SECONDS = 5
 _OWN_SCHEDSTAT = "/proc/thread-self/schedstat"
 _THREADS_EXCUSED = 4  # a reply may pass through a few threads in turn
 _CROWD = 8  # more threads than this wait side by side, not in turn
-_SEARCH_SECONDS = 0.1  # the longest between searches for new processes
+_SEARCH_SECONDS = 0.1  # until the next search for new processes
+_QUIET_SEARCH_SECONDS = 2  # likewise, if none has started since the search before
 
 
 class ProcessTree:
@@ -202,9 +203,10 @@ class LinuxProcessTree(ProcessTree):
 
     def _look_if_any_started(self) -> None:
         newest = os.pread(_load_average(), 100, 0).rpartition(b" ")[2]
-        # Under gVisor that file never changes.
         if (now := time.monotonic()) > self._next_search or newest != self._newest_pid:
-            self._next_search = now + _SEARCH_SECONDS
+            # Under gVisor, which reports no waits, that file never changes.
+            quiet = newest == self._newest_pid and reports_waits()
+            self._next_search = now + (_QUIET_SEARCH_SECONDS if quiet else _SEARCH_SECONDS)
             self._newest_pid, self._unmetered = newest, True
             self._look()
 

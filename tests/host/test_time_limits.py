@@ -220,6 +220,7 @@ async def test_a_timeout_names_a_drained_bank_and_gives_the_figures(autojump_clo
         fault = await player.choose(turn(2))
     assert ("drained the bank" in fault.cause, "flush" in fault.cause) == (True, False)
     assert "0 ms of CPU time and 12" in fault.cause
+    assert "raised with --move-ms" in fault.cause
     assert fault.cause.endswith("with 100 ms for the move and 20 ms in the bank.")
     assert "CPU" not in fault.in_brief  # which, like the detail, is exported
 
