@@ -6,6 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
 from referee.bot.words import SUIT_NAMES, counted
+from referee.game.cards import JOKERS
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -41,14 +42,16 @@ class Drawing(NamedTuple):
         """Cards keep their two letters, since those are what a bot's code must use."""
         inks, rows = _UNO_INKS if self.preset == "uno" else _INKS, []
         for row in self.rows:
-            shown = [
-                f'<span style="{_CARD};background:#fff;color:{inks[card[1]]}">{escape(card)}</span>'
-                for card in row.cards
-            ]
+            shown = [_face(card, inks) for card in row.cards]
             shown += [f'<span style="{_CARD};background:#567">&nbsp;</span>'] * row.hidden
             cells = row.label, f"{''.join(shown)} {escape(row.words)}"
             rows.append(f"<tr>{''.join(map(_CELL.format, cells))}</tr>")
         return f"<div><b>{escape(self.title)}</b><table>{''.join(rows)}</table></div>"
+
+
+def _face(card: str, inks: dict[str, str]) -> str:
+    ink = "#613583" if card[0] in JOKERS else inks[card[1]]  # a joker's suit means nothing
+    return f'<span style="{_CARD};background:#fff;color:{ink}">{escape(card)}</span>'
 
 
 def of_view(view: View) -> Drawing:
