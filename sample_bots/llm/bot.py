@@ -68,8 +68,11 @@ def choose(view: View) -> str:
     """Returns one of `view.legal`. Edit the question to change how the model plays."""
     question = f"{view.describe()}\n\nAnswer with one of these moves alone: {', '.join(view.legal)}"
     reply = ask(view, rules_in_words(view), question)
-    if move := move_in(reply, view.legal):
-        return move
+    named = moves_in(reply, view.legal)
+    if len(set(named)) > 1:  # a model that reasons aloud ends with its answer
+        log(f"The reply names several moves, so I play the last, {named[-1]}: {quoted(reply)}")
+    if named:
+        return named[-1]
     log(f"The reply names no legal move, so I play the first, {view.legal[0]}: {quoted(reply)}")
     return view.legal[0]
 
@@ -90,17 +93,17 @@ def rules_in_words(view: View) -> str:
     return "\n".join([*said, EMPTY_STOCK[rules["empty_stock"]]])
 
 
-def move_in(reply: str, legal: list[str]) -> str | None:
-    """The last legal move named, since a model that reasons aloud ends with its answer."""
+def moves_in(reply: str, legal: list[str]) -> list[str]:
+    named = []
     moves = {move.upper(): move for move in legal}
     words = re.findall(r"\w+(?::[CDHScdhs]\b)?!?", reply)
-    for word in reversed(words):
+    for word in words:
         if word in ("as", "As", "ah", "Ah") and len(words) > 1:  # English, and not an ace
             continue
         word = word.upper().replace("10", "T")
         if move := moves.get(word) or moves.get(word.rstrip("!")):
-            return move
-    return None
+            named.append(move)
+    return named
 
 
 def ask(view: View, rules: str, question: str) -> str:

@@ -144,20 +144,27 @@ def test_it_plays_the_move_named_or_else_the_first(server):
     assert view.describe() in server.calls[0][2]["messages"][1]["content"]
 
 
+def test_a_reply_that_repeats_the_choices_is_logged(server, capsys):
+    view = first_view()
+    server.script = [completion(", ".join(view.legal))]
+    assert llm.choose(view) == view.legal[-1]
+    assert "names several moves" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
-    ("reply", "move"),
+    ("reply", "moves"),
     [
         ("`8c:h`", "8C:H"),
-        ("Not AS, so I Draw.", "draw"),
+        ("Not AS, so I Draw.", "AS draw"),
         ("5D!", "5D!"),
         ("Answer:5D", "5D"),
         ("10H! It is as good as any.", "TH"),
         ("as", "AS"),
-        ("8C, or withdraw", None),
+        ("8C, or withdraw", ""),
     ],
 )
-def test_reading_a_reply(reply, move):
-    assert llm.move_in(reply, ["AS", "5D!", "5D", "8C:H", "TH", "draw"]) == move
+def test_reading_a_reply(reply, moves):
+    assert llm.moves_in(reply, ["AS", "5D!", "5D", "8C:H", "TH", "draw"]) == moves.split()
 
 
 @pytest.mark.parametrize(
