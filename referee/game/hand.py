@@ -31,7 +31,9 @@ class Outcome(NamedTuple):
 
 
 class Hand:
-    setup: events.Setup | None = None
+    setup: events.Setup | None = None  # only for a position that was set up
+    rank: str
+    legal: list[str]
 
     def __init__(self, rules: Rules, dealer: int, chance: Chance) -> None:
         players = rules.players
@@ -92,7 +94,7 @@ class Hand:
         self.countdown = [rules.hand_size] * players
         self.log: list[events.Event] = []
         self.outcome: Outcome | None = None
-        self.legal: list[str] = []
+        self.legal = []
         self.wilds = [rules.first_wild] * players
         self.uncalled: frozenset[int] = frozenset()  # seats due a last-card draw
         self._moves = 0
