@@ -79,7 +79,8 @@ class Stopwatch:
     def next_look(self) -> float:
         """How long to wait before calling `look`."""
         left = self._allowance - self.wall
-        self._pause = min(max(left - self._late, _TICK), self._interval) if left > 0 else _LOOK
+        interval = max(self._interval, look_interval(self.wall))
+        self._pause = min(max(left - self._late, _TICK), interval) if left > 0 else _LOOK
         return self._pause
 
     def look(self, *, answered: bool = False) -> None:
