@@ -24,10 +24,10 @@ PATCH = """
 import itertools, time
 from referee.site.pages import process
 numbers, real = itertools.count(1), process.Snapshot
-def snapshot(*given):
+def snapshot(*given, **named):
     n = next(numbers)
     {line}
-    return real(*given)
+    return real(*given, **named)
 process.Snapshot = snapshot
 """
 

@@ -10,6 +10,7 @@ import trio
 
 from referee.site import background
 from referee.site.background import Background
+from referee.site.check_queue import CheckQueue
 from referee.site.health import Health, PlayerStatus
 from referee.site.supervisor import Supervisor
 from referee.store.inbox import Inbox
@@ -59,7 +60,9 @@ async def test_an_upload_that_kills_its_checker_holds_up_no_newer_one(referee):
     inbox.add("ann", "bot.py", io.BytesIO(b"x"))
     inbox.add("ann", "bot.py", io.BytesIO(b"y"))
     async with trio.open_nursery() as tasks:
-        tasks.start_soon(Background(supervisor, inbox, 1)._check_uploads)
+        background = Background(supervisor, inbox, 1)
+        checks = CheckQueue(supervisor, inbox, background._announce_change)
+        tasks.start_soon(background._work_through, checks)
         await until(lambda: len(tried) == 3)
         assert [one.state for one in inbox.submissions("ann")] == ["waiting", "accepted"]
         assert "status -9" in health.troubles()[0].what

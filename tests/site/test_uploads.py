@@ -70,7 +70,8 @@ def test_only_the_latest_token_gets_in_and_it_is_kept_nowhere(league):
     assert site.get("/api/me", headers=bearer(token)).json() == {"name": "tok", "submissions": []}
     site.get(f"/join/{token}")
     assert site.get("/me").headers["cache-control"] == "no-store"
-    assert site.get("/api/me").status_code == 401  # a cookie is not enough
+    by_cookie_alone = site.post("/api/submissions", files={"file": ("mybot.py", "")})
+    assert by_cookie_alone.status_code == 403
     kept = [file.read_bytes() for file in referee.folder.rglob("*.[dl][bo]*") if file.is_file()]
     assert len(kept) >= 3
     assert not any(token.encode() in contents for contents in kept)
