@@ -10,13 +10,13 @@ from referee.bot.seats import PracticeSeat
 from referee.bot.view import Memory, View
 from referee.env.actions import action_mask, no_actions, text_of
 from referee.env.observation import HIGHEST, encode
-from referee.game.faults import Fault
+from referee.game.faults import Fault, default_fault_penalty
 from referee.game.match import Ask, Deals, Finished, Greet, Match
 from referee.game.rules import Rules
 from referee.game.view import hello
 
-# The time and the penalty are a tournament's defaults. No seat ever sits out.
-LIMITS = {"move_ms": 100, "bank_ms": 0, "fault_penalty": 100, "faults_per_match": 100_000}
+# The time is a tournament's default. No seat ever sits out.
+LIMITS = {"move_ms": 100, "bank_ms": 0, "faults_per_match": 100_000}
 _REDEALS = 1000
 
 
@@ -26,9 +26,10 @@ class Episode:
     def __init__(self, rules: Rules, opponents: Mapping[int, PracticeSeat]) -> None:
         self.asked: int | None = None  # the learner to move, or None outside an episode
         self._rules = rules
+        self._limits = LIMITS | {"fault_penalty": default_fault_penalty(rules)}
         self._opponents = dict(opponents)
         # A learner has no use for a bot's seed, so one greeting serves for every episode.
-        self._hellos = [hello(rules, seat, 0, LIMITS) for seat in range(rules.players)]
+        self._hellos = [hello(rules, seat, 0, self._limits) for seat in range(rules.players)]
         self._views: dict[int, View] = {}
         self._rewards = [0.0] * rules.players
 
@@ -74,7 +75,7 @@ class Episode:
 
     def _deal(self, seed: str) -> None:
         # The places are those of `play_series`, so one seed deals the same cards in both.
-        self.match = Match(self._rules, LIMITS, Deals(seed, {0: "practice"}, "bot"))
+        self.match = Match(self._rules, self._limits, Deals(seed, {0: "practice"}, "bot"))
         self._steps = self.match.steps()
         self._memories: dict[int, Memory] = {}
         self._views.clear()

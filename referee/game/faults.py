@@ -50,6 +50,11 @@ class HandFault(NamedTuple):
     fault: Fault
 
 
+def default_fault_penalty(rules: Rules) -> int:
+    """What a fault costs unless the organiser says otherwise, in scale with the scores."""
+    return 1 if rules.scoring == "wins" else 10 if rules.countdown else 100
+
+
 def charged(score: int, faults: int, rules: Rules, fault_penalty: int) -> int:
     """A score as the league counts it. A negative count of faults takes their penalties off."""
     return score - rules.sign * fault_penalty * faults

@@ -13,6 +13,7 @@ from msgspec.structs import asdict, astuple, replace
 from referee.entries.manifest import Intake
 from referee.entries.references import MAX_BOTS, Entries, Reference, as_text, find_bots
 from referee.errors import BadInput, unknown
+from referee.game.faults import default_fault_penalty
 from referee.game.presets import DEFAULT, resolve
 from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
 from referee.host.limits import Limits
@@ -227,7 +228,7 @@ def _rules(file: _File, preset: str | None, where: str) -> Rules:
 
 
 def _limits(table: dict[str, Any], rules: Rules, where: str) -> Limits:
-    penalty = 1 if rules.scoring == "wins" else 10 if rules.countdown else 100
+    penalty = default_fault_penalty(rules)
     return convert({"fault_penalty": penalty} | lower_keys(table, where), Limits, where)
 
 

@@ -77,14 +77,19 @@ def test_one_seats_rewards_add_up_to_its_total(scoring, opponent):
         env.step(0)
 
 
-def test_an_action_outside_the_mask_is_a_fault():
-    env = gym_env(opponents=[lowest], hands=1)
+@pytest.mark.parametrize(
+    ("preset", "scoring", "cost"),
+    [("classic", "penalty", 100), ("classic", "wins", 1), ("countdown", "penalty", 10)],
+)
+def test_an_action_outside_the_mask_costs_what_a_fault_does(preset, scoring, cost):
+    options = {"hands": 1, "scoring": scoring}
+    env = gym_env(preset, [lowest], **options)
     env.reset(seed=1)
     _, reward, over, _, info = env.step(MOVES.index("suit:C"))
-    stood_in = play_series([lambda view: view.legal[0], lowest], seed=1, hands=1)
-    assert (reward, over, info["illegal"]) == (-stood_in.totals[0] - 100, True, True)
-    for name in ("move_ms", "fault_penalty"):
-        assert LIMITS[name] == getattr(Limits(), name)
+    stood_in = play_series([lambda view: view.legal[0], lowest], preset, seed=1, **options)
+    score = resolve(preset, 2, options).sign * stood_in.totals[0]
+    assert (reward, over, info["illegal"]) == (score - cost, True, True)
+    assert LIMITS["move_ms"] == Limits().move_ms
 
 
 @pytest.mark.parametrize("action", [-1, len(MOVES)])
