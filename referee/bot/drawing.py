@@ -11,7 +11,8 @@ from referee.game.cards import JOKERS
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from referee.bot import Game, View
+    from referee.bot import View
+    from referee.game.hand import Hand
 
 _INKS = {"C": "#111", "D": "#c01c28", "H": "#c01c28", "S": "#111"}
 _UNO_INKS = {"C": "#1a7f37", "D": "#8a6d00", "H": "#c01c28", "S": "#1a5fb4"}
@@ -66,7 +67,7 @@ def of_view(view: View) -> Drawing:
     return Drawing(f"View of {preset}, with seat {view.seat} to move", rows, preset)
 
 
-def of_game(game: Game) -> Drawing:
+def of_game(game: Hand) -> Drawing:
     rules, outcome = game.rules, game.outcome
     rows = [_Row(f"seat {seat}", cards) for seat, cards in enumerate(game.hands)]
     rows += _shared(game, len(game.stock), game.countdown if rules.countdown else None)
@@ -77,7 +78,7 @@ def of_game(game: Game) -> Drawing:
     return Drawing(f"Game of {rules.preset}, {state}", rows, rules.preset)
 
 
-def _shared(at: View | Game, stock: int, countdown: list[int] | None) -> list[_Row]:
+def _shared(at: View | Hand, stock: int, countdown: list[int] | None) -> list[_Row]:
     rows = [_Row("top", [at.top], f"({SUIT_NAMES[at.suit]} to follow)")]
     words = {
         "stock": counted(stock),

@@ -11,7 +11,7 @@ from referee.game import events
 from referee.game.cards import card_order
 from referee.game.chance import Seeded
 from referee.game.hand import Hand
-from referee.game.rules import Rules
+from referee.game.rules import Rules, plain
 from referee.game.series import Series
 from referee.game.view import Hello, SeatView, Turn, Value, hello
 
@@ -58,7 +58,7 @@ class Game(Hand):
 
         rules = resolve(preset, players, options)
         series = Series(rules, str(seed), "practice")
-        dealer = series.deal().dealer if dealer is None else dealer
+        dealer = series.deal().dealer if dealer is None else plain(dealer)
         for seat in (dealer, *(dealt or ())):
             if seat not in range(rules.players):
                 raise ValueError(f"there is no seat {seat!r}, only 0 to {rules.players - 1}")
@@ -98,7 +98,8 @@ class Game(Hand):
             raise ValueError('hands must have a list for each seat, as in [["2H", "KH"], ["4S"]]')
         counts = None
         if isinstance(options.get("countdown"), list | tuple):
-            counts, options["countdown"] = list(options["countdown"]), True
+            counts, options["countdown"] = [*map(plain, options["countdown"])], True
+        seat, owed, direction = plain(seat), plain(owed), plain(direction)
         rules = resolve(preset, len(hands), options)
         if seat not in range(rules.players):
             raise ValueError(f"there is no seat {seat!r}, only 0 to {rules.players - 1}")

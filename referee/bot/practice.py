@@ -9,6 +9,7 @@ from referee.bot.seats import AnyBot, seat_for
 from referee.game.hand import Outcome
 from referee.game.match import Ask, Deals, Finished, Match
 from referee.game.presets import DEFAULT, resolve
+from referee.game.rules import plain
 from referee.game.view import Value
 
 
@@ -37,7 +38,7 @@ def play_series(
         raise ValueError(f"move_ms must be above 0, not {move_ms}")
     seats = [seat_for(bot, params) for bot in bots]
     deals = Deals(str(seed), {0: "practice"}, "bot")
-    match = Match(resolve(preset, len(bots), options), LIMITS | {"move_ms": move_ms}, deals)
+    match = Match(resolve(preset, len(bots), options), LIMITS | {"move_ms": plain(move_ms)}, deals)
     outcomes = []
     with ExitStack() as stack:
         for number, seat in enumerate(seats):

@@ -41,6 +41,16 @@ class ProgramSeat:
         except BadInput as error:
             raise ValueError(str(error)) from None
         self._host: _Host | None = None
+        self._playing = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts a process of its own, which would know nothing of a series in play."""
+        if self._playing:
+            raise TypeError(
+                f"{self.reference} is a running program, so it cannot be copied or pickled in the "
+                "middle of an episode; do that before reset(), after the episode or after close()"
+            )
+        return {"reference": self.reference, "_bot": self._bot, "_host": None, "_playing": False}
 
     def start(self, hello: Hello) -> None:
         async def greet(player: Player) -> Fault | None:
@@ -53,6 +63,7 @@ class ProgramSeat:
             self._host = _Host(self._bot, Limits(move_ms=move_ms, bank_ms=0))
             self._stop = weakref.finalize(self, self._host.stop)  # which also runs at exit
         self._ask(greet)
+        self._playing = True
 
     def choose(self, turn: Turn) -> str:
         move: str = self._ask(lambda player: player.choose(turn))
@@ -60,8 +71,10 @@ class ProgramSeat:
 
     def leave(self, bye: Bye) -> None:
         self._ask(lambda player: player.leave(bye))
+        self._playing = False
 
     def close(self) -> None:
+        self._playing = False
         if self._host:
             self._host = None
             self._stop()

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgpack
 
 from referee.bot.samples import declared_beside, is_python_sample, load_sample
 from referee.bot.view import Memory, View
+from referee.game.rules import plain
 from referee.game.view import Bye, Hello, Params, Turn, Value, with_params
 
 T = TypeVar("T")
@@ -44,16 +45,29 @@ class FunctionSeat:
         pass
 
 
+class SampleSeat(FunctionSeat):
+    """A sample's function is in no module, so a pickle holds its reference instead."""
+
+    def __init__(self, reference: str) -> None:
+        super().__init__(*load_sample(reference))
+        self._reference = reference
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {name: value for name, value in vars(self).items() if name != "_function"}
+        return SampleSeat, (self._reference,), state
+
+
 def seat_for(bot: AnyBot, params: Mapping[str, Value] | None) -> PracticeSeat:
     """`params` are for a function. A reference has its own, after `@`."""
     if not isinstance(params, Mapping | None):
         raise TypeError('params is a dict from name to value, such as {"suit_weight": 2}')
     if callable(bot):
-        return FunctionSeat(bot, tuple({**declared_beside(bot), **(params or {})}.items()))
+        given = {name: plain(value) for name, value in (params or {}).items()}
+        return FunctionSeat(bot, tuple((declared_beside(bot) | given).items()))
     if not isinstance(bot, str | os.PathLike):
         raise TypeError(f'a bot is a function or a reference such as "sample:keeper", not {bot!r}')
     if is_python_sample(reference := os.fspath(bot)):
-        return FunctionSeat(*load_sample(reference))
+        return SampleSeat(reference)
     from referee.bot.program_seat import ProgramSeat  # on demand: it loads trio and the host
 
     return ProgramSeat(reference)

@@ -26,7 +26,13 @@ if TYPE_CHECKING:
     from referee.game.view import Value
 
 
-def aec_env(preset: str = "classic", players: int | None = None, **options: Any) -> AllSeatsEnv:
+def aec_env(
+    preset: str = "classic",
+    players: int | None = None,
+    *,
+    render_mode: str | None = None,
+    **options: Any,
+) -> AllSeatsEnv:
     """A PettingZoo environment with an agent in every seat. `options` override the preset.
 
     The table is the preset's smallest unless `players` is given.
@@ -34,7 +40,7 @@ def aec_env(preset: str = "classic", players: int | None = None, **options: Any)
     with needing_extra("aec_env"):
         from referee.env.all_seats import AllSeatsEnv
 
-    return AllSeatsEnv(preset, players, options)
+    return AllSeatsEnv(preset, players, options, render_mode)
 
 
 def gym_env(
@@ -42,6 +48,7 @@ def gym_env(
     opponents: Sequence[AnyBot] | None = None,
     *,
     params: Mapping[str, Value] | None = None,
+    render_mode: str | None = None,
     **options: Any,
 ) -> OneSeatEnv:
     """A Gymnasium environment for seat 0. `options` override the preset.
@@ -52,4 +59,4 @@ def gym_env(
     with needing_extra("gym_env"):
         from referee.env.one_seat import OneSeatEnv
 
-    return OneSeatEnv(preset, opponents, params, options)
+    return OneSeatEnv(preset, opponents, params, options, render_mode)

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo import AECEnv  # type: ignore[import-untyped]
 
 from referee.env.actions import MOVES
-from referee.env.episode import Episode, about
+from referee.env.episode import RENDERING, Episode, about, checked_render_mode
 from referee.env.observation import HIGHEST
 from referee.game.presets import resolve
 
@@ -17,10 +17,16 @@ from referee.game.presets import resolve
 class AllSeatsEnv(AECEnv):  # type: ignore[misc]
     """The agents are `player_0` and so on, by seat. An episode is a series."""
 
-    def __init__(self, preset: str, players: int | None, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        preset: str,
+        players: int | None,
+        options: Mapping[str, Any],
+        render_mode: str | None = None,
+    ) -> None:
         super().__init__()
-        self.metadata = {"name": "crazy_eights_v0", "render_modes": [], "is_parallelizable": False}
-        self.render_mode = None
+        self.metadata = {"name": "crazy_eights_v0", "is_parallelizable": False, **RENDERING}
+        self.render_mode = checked_render_mode(render_mode)
         rules = resolve(preset, players, options)
         self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
         self._seeds = Random()
@@ -58,6 +64,12 @@ class AllSeatsEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Any]:
         episode, seat = self._episode, self._seats[agent]
         return {"observation": episode.observation(seat), "action_mask": episode.mask(seat)}
+
+    def render(self) -> str | None:
+        return self._episode.text() if self.render_mode else None
+
+    def close(self) -> None:
+        """There is nothing to release, but PettingZoo wants this wherever there is `render`."""
 
     def step(self, action: SupportsIndex | None) -> None:
         episode = self._episode

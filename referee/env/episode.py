@@ -6,6 +6,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
+from referee.bot.drawing import of_game
 from referee.bot.seats import PracticeSeat
 from referee.bot.view import Memory, View
 from referee.env.actions import action_mask, no_actions, text_of
@@ -18,6 +19,7 @@ from referee.game.view import hello
 # The time is a tournament's default. No seat ever sits out.
 LIMITS = {"move_ms": 100, "bank_ms": 0, "faults_per_match": 100_000}
 _REDEALS = 1000
+RENDERING = {"render_modes": ["ansi"], "render_fps": 1}
 
 
 class Episode:
@@ -32,6 +34,14 @@ class Episode:
         self._hellos = [hello(rules, seat, 0, self._limits) for seat in range(rules.players)]
         self._views: dict[int, View] = {}
         self._rewards = [0.0] * rules.players
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_steps"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.asked is not None:
+            self._steps = self.match.resume()
 
     def begin(self, seed: int) -> int:
         """Deals a new series, and gives the first learner to move."""
@@ -66,6 +76,12 @@ class Episode:
         """By seat, for the hands that have ended since the last call. More is better."""
         rewards, self._rewards = self._rewards, [0.0] * len(self._rewards)
         return rewards
+
+    def text(self) -> str:
+        """The table as a spectator sees it, with every seat's cards."""
+        if not hasattr(self, "match"):
+            raise RuntimeError("no cards have been dealt: call reset()")
+        return of_game(self.match.hand).text()
 
     def close(self) -> None:
         """Ends the episode and its opponents' processes. `begin` starts them again."""
@@ -115,6 +131,12 @@ class Episode:
                         self._memories[seat] = Memory(self._hellos[seat])
         for seat, opponent in self._opponents.items():
             opponent.leave(match.bye(seat))
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode not in (None, "ansi"):
+        raise ValueError(f'render_mode is "ansi" or None, not {mode!r}')
+    return mode
 
 
 def about(legal: bool) -> dict[str, Any]:

@@ -111,9 +111,13 @@ class Match:
         """Deals each hand. Take all its `hand_steps`, or `abandon` it, before the next."""
         for number in self._deals.series:
             self._begin_series(number)
-            while not self.series.over:
-                self.hand = self.series.deal()
-                yield self.hand
+            yield from self._hands_left()
+
+    def resume(self) -> Iterator[Step]:
+        """The rest of this series, for a copy made at an `Ask`: `steps` cannot be copied."""
+        yield from self.hand_steps(begun=True)
+        for _ in self._hands_left():
+            yield from self.hand_steps()
 
     def jump_to(self, series: int, number: int) -> Hand:
         """Deals one hand out of turn, as if the match began there. The cards are the same."""
@@ -122,13 +126,15 @@ class Match:
         self.hand = self.series.deal()
         return self.hand
 
-    def hand_steps(self) -> Iterator[Step]:
+    def hand_steps(self, *, begun: bool = False) -> Iterator[Step]:
         hand, views, asks, every_move = self.hand, self._views, self._asks, self._every_move
-        faults = self.faults = {}
-        if self._stopped and (seats := self._restart()):
-            yield Greet(seats)
-        for seen in views:
-            seen.begin(self.series, hand)
+        if not begun:
+            self.faults = {}
+            if self._stopped and (seats := self._restart()):
+                yield Greet(seats)
+            for seen in views:
+                seen.begin(self.series, hand)
+        faults = self.faults
         while legal := hand.legal:
             if len(legal) > 1 and hand.seat not in faults:
                 yield asks[hand.seat]
@@ -171,6 +177,11 @@ class Match:
         self.series = Series(self.rules, self._deals.seed, self._deals.series[number])
         none = [0] * self.rules.players
         self.totals.append(SeriesTotals(0, none, none.copy(), none.copy()))
+
+    def _hands_left(self) -> Iterator[Hand]:
+        while not self.series.over:
+            self.hand = self.series.deal()
+            yield self.hand
 
     def _restart(self) -> list[int]:
         """The stopped seats that may play again."""

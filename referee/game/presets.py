@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from referee.game.rules import CHOICES, OPTIONS, ROLES, Rules, RulesError, UnknownName
+from referee.game.rules import CHOICES, OPTIONS, ROLES, Rules, RulesError, UnknownName, plain
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,12 @@ def resolve(
     if name not in PRESETS:
         raise UnknownName("preset", name, list(PRESETS))
     chosen = PRESETS[name]
-    size = chosen.players[0] if players is None else players
+    size = chosen.players[0] if players is None else plain(players)
     if size not in chosen.players:
         raise RulesError(
             f"table_size = {_shown(size)} is not allowed: {name} is for {sizes(chosen)} players"
         )
-    given = {key: _tidy(key, value) for key, value in (overrides or {}).items()}
+    given = {key: _tidy(key, plain(value)) for key, value in (overrides or {}).items()}
     return Rules(name, size, **preset_options(name, size) | given)
 
 
@@ -123,7 +123,7 @@ def _tidy(option: str, value: Any) -> Any:
     if option in (*ROLES, "ranks", "single_ranks"):
         return _ranks(value)
     if option == "values":
-        values = {_ranks(rank): points for rank, points in value.items()}
+        values = {_ranks(rank): plain(points) for rank, points in value.items()}
         if len(values) < len(value):
             raise RulesError("values gives one rank two values")
         return values

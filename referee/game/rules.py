@@ -39,6 +39,11 @@ class UnknownName(RulesError):
         self.what, self.given, self.known = what, given, known
 
 
+def plain(value: Any) -> Any:
+    """A numpy scalar as Python's own type, which a message can carry. The rest is unchanged."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
 @dataclass(frozen=True)
 class Rules:
     """Every option, resolved for one table size. The defaults are `classic`."""

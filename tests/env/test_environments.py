@@ -1,13 +1,16 @@
 """The two environments, against their libraries' own tests and against `play_series`."""
 
+import pickle
 import warnings
+from copy import deepcopy
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
 
-from referee.bot import play_series
+from referee.bot import Game, play_series
 from referee.env import MOVES, action_mask, aec_env, encode, gym_env, move_of
 from referee.env.episode import LIMITS
 from referee.game.presets import PRESETS, resolve
@@ -119,3 +122,111 @@ def test_a_series_with_no_choice_is_dealt_again():
         assert env.last()[0]["action_mask"].sum() > 1
     with pytest.raises(ValueError, match="no learner had a choice"):
         aec_env(hands=1, hand_size=1, wild="", voluntary_draw="never", max_moves=1).reset(seed=0)
+
+
+def pickled(env):
+    return pickle.loads(pickle.dumps(env))
+
+
+def play_on(env, steps=10_000):
+    """All that one seat is told, as it takes the lowest action."""
+    told = []
+    while len(told) < steps and env.action_masks().any():
+        seen, reward, over, _, info = env.step(env.action_masks().argmax())
+        told.append((seen.tobytes(), reward, over, info["action_mask"].tobytes()))
+    return told
+
+
+every_way_to_copy = pytest.mark.parametrize("copy", [deepcopy, pickled])
+
+
+@every_way_to_copy
+@pytest.mark.parametrize("preset", ["classic", "uno", "countdown"])
+def test_a_copy_of_one_seat_plays_as_the_original_does(copy, preset):
+    opponents = ["sample:random", "sample:tracker@stuck=6", lowest]
+    env = gym_env(preset, opponents, hands=3, max_moves=80)
+    twin = copy(env)
+    assert np.array_equal(twin.reset()[0], env.reset()[0])
+    env.reset(seed=2)
+    play_on(env, 3)
+    twin = copy(env)
+    assert play_on(twin) == play_on(env) != []
+    twin = copy(env)
+    assert np.array_equal(twin.reset()[0], env.reset()[0])
+
+
+@every_way_to_copy
+def test_a_copy_of_all_seats_plays_as_the_original_does(copy):
+    def rest(env):
+        told = []
+        for agent in env.agent_iter():
+            seen, reward, over, _, _ = env.last()
+            told.append((agent, seen["observation"].tobytes(), reward))
+            env.step(None if over else seen["action_mask"].argmax())
+        return told
+
+    env = aec_env("switch", 3, hands=2, max_moves=80)
+    twin = copy(env)
+    twin.reset(), env.reset()
+    assert rest(twin) == rest(env)
+    env.reset(seed=1)
+    env.step(MOVES.index("suit:C"))  # the copy must remember the fault
+    assert rest(copy(env)) == rest(env) != []
+
+
+def test_a_program_is_copied_only_between_episodes(tmp_path):
+    (tmp_path / "first.py").write_text("from referee.bot import run\nrun(lambda v: v.legal[0])\n")
+    with gym_env(opponents=[tmp_path / "first.py"], hands=1) as env:
+        deepcopy(env).close()
+        env.reset(seed=1)
+        with pytest.raises(TypeError, match="is a running program"):
+            deepcopy(env)
+        played = play_on(env)
+        with pickled(env) as twin:
+            twin.reset(seed=1)
+            assert play_on(twin) == played
+
+
+def test_gymnasium_makes_it_by_its_id():
+    env = gymnasium.make("referee.env.ids:CrazyEights-v0", preset="uno", render_mode="ansi")
+    assert np.array_equal(env.reset(seed=1)[0], gym_env("uno").reset(seed=1)[0])
+    assert pickled(env).render() == env.render()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(env.unwrapped)
+
+
+@pytest.mark.parametrize("make", [gym_env, aec_env])
+def test_the_table_is_rendered_as_text(make):
+    env = make(render_mode="ansi")
+    with pytest.raises(RuntimeError, match="call reset"):
+        env.render()
+    env.reset(seed=2)
+    assert "seat 0 " + " ".join(Game.new(seed=2).hands[0]) in env.render()
+    assert make(render_mode=None).render() is None
+    with pytest.raises(ValueError, match='"ansi" or None'):
+        make(render_mode="human")
+
+
+def test_numpy_integers_do_what_pythons_do():
+    def results(n):
+        options = {"hands": n(1), "hand_size": n(4), "values": {"K": n(3)}}
+        one, every = gym_env(**options), aec_env("classic", n(3), **options)
+        one.reset(seed=n(1)), every.reset(seed=n(1))
+        bots, extra = [lowest, "sample:keeper"], {"move_ms": n(50), "params": {"depth": n(2)}}
+        hands, state = [["3H"], ["4S"]], {"seat": n(1), "owed": n(2), "direction": n(-1)}
+        games = [
+            Game.new("classic", n(3), n(1), dealer=n(2), **options),
+            Game.at("switch", hands, "2H", **state),
+            Game.at("countdown", hands, "9H", countdown=[n(2), n(3)]),
+        ]
+        return (
+            play_on(one),
+            every.last()[0]["observation"].tobytes(),
+            play_series(bots, seed=n(1), **extra, **options).totals,
+            [repr((game.rules, game.seat, game.view().history)) for game in games],
+        )
+
+    assert results(np.int64) == results(np.int8) == results(int)
+    with pytest.raises(ValueError, match="hands must be a whole number"):
+        gym_env(hands=np.float64(1.5))
