@@ -135,7 +135,8 @@ class Episode:
 
 def checked_render_mode(mode: str | None) -> str | None:
     if mode not in (None, "ansi"):
-        raise ValueError(f'render_mode is "ansi" or None, not {mode!r}')
+        # Stable-Baselines3 asks for "rgb_array", and does without it only after a TypeError.
+        raise TypeError(f'render_mode is "ansi" or None, not {mode!r}')
     return mode
 
 

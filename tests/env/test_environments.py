@@ -204,8 +204,8 @@ def test_the_table_is_rendered_as_text(make):
     env.reset(seed=2)
     assert "seat 0 " + " ".join(Game.new(seed=2).hands[0]) in env.render()
     assert make(render_mode=None).render() is None
-    with pytest.raises(ValueError, match='"ansi" or None'):
-        make(render_mode="human")
+    with pytest.raises(TypeError, match='"ansi" or None'):  # the kind Stable-Baselines3 catches
+        make(render_mode="rgb_array")
 
 
 def test_numpy_integers_do_what_pythons_do():
