@@ -22,9 +22,11 @@ ALLOWED = {
     "extras": {"errors"},
     "toml_input": {"errors"},
     "bot": {"game", "protocol"},
-    "env": {"bot", "game"},
+    "arrays": {"extras", "game"},
+    "env": {"arrays", "bot", "extras", "game"},
 } | {layer: BASE | set(LAYERS[:place]) for place, layer in enumerate(LAYERS)}
 ALLOWED["analysis"].add("bot")  # a stored position is given as an author's `Game`
+ALLOWED["analysis"].add("arrays")  # for playouts, so nothing that plays a tournament may use it
 ALLOWED["api"] |= {"bot"}
 SOURCES = sorted((ROOT / "referee").rglob("*.py"))
 
