@@ -105,6 +105,7 @@ type Turn struct {
 	BankLeftMS int      `msgpack:"bank_left_ms"`
 	Events     []Event  `msgpack:"events"`
 	Owed       int      `msgpack:"owed"`
+	Drawn      int      `msgpack:"drawn"`     // cards drawn so far in this turn
 	Direction  int      `msgpack:"direction"` // 0 if no rank reverses
 	Countdown  []int    `msgpack:"countdown"` // nil except in Countdown
 }

@@ -94,7 +94,7 @@ def test_every_surface_agrees(path, lucky, monkeypatch):
             fronts.append(site.table_page(None))
             assert json.loads(site.table_json()).items() <= table.items()
             own = {
-                name: [feedback.render(results, name), site.entry_page(results.find_bot(name))]
+                name: [feedback.render(results, name), site.entry_page(results.find_bot(name), [])]
                 for name in bots
             }
         headline, sentences = verdicts.of_run(findings)

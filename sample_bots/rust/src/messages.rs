@@ -125,6 +125,7 @@ pub struct Turn {
     pub bank_left_ms: u64,
     pub events: Vec<Event>,
     pub owed: Option<usize>,
+    pub drawn: Option<usize>,
     pub direction: Option<i32>,
     pub countdown: Option<Vec<usize>>,
 }
