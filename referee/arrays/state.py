@@ -6,6 +6,8 @@ compiled code passes as one pointer and copies as one block.
 """
 
 from collections.abc import Iterable
+from functools import cache
+from itertools import chain
 from typing import Any
 
 from referee.arrays.compiling import compiled, inlined
@@ -93,7 +95,13 @@ _RANK_NUMBERS = {rank: place for place, rank in enumerate([*RANKS, *JOKERS, ""])
 
 def new_records(count: int, kind: Any) -> Array:
     """Blank records, whose fields are attributes in Python as they are in compiled code."""
-    return np.zeros(count, (np.record, kind))
+    return np.zeros(count, _as_record(kind))
+
+
+@cache
+def _as_record(kind: Any) -> Any:
+    """numba is slow to recognise a new dtype, even one that equals the last."""
+    return np.dtype((np.record, kind))
 
 
 def card_numbers(cards: Iterable[str]) -> Array:
@@ -116,35 +124,21 @@ def options_of(rules: Rules) -> Options:
 
 
 def game_of(hand: Hand) -> Game:
-    """A hand that is not over, with the whole order of its stock known."""
     games = new_records(1, GAME)
-    fields = games.view(GAME)  # quicker to write to than a record is
-    numbers = {
-        "winner": NOBODY,
-        "seat": hand.seat,
-        "direction": hand.direction,
-        "rank": _RANK_NUMBERS[hand.rank],
-        "suit": SUITS.index(hand.suit),
-        "naming": type(parse(hand.legal[0])) is NameSuit,
-        "owed": hand.owed,
-        "drawn": hand.drawn,
-        "newest": card_order(hand._newest) if hand.drawn else 0,
-        "passes": hand._passes,
-        "moves": hand._moves,
-        "uncalled": sum(1 << seat for seat in hand.uncalled),
-        "stock_size": len(hand.stock),
-        "known": len(hand.stock),
-        "pile_size": len(hand.discards),
-    }
-    for name, number in numbers.items():
-        fields[name] = number
-    fields["stock"][0, : len(hand.stock)] = card_numbers(hand.stock)
-    fields["pile"][0, : len(hand.discards)] = card_numbers(hand.discards)
-    fields["countdown"][0, : len(hand.hands)] = hand.countdown
-    fields["wilds"][0, : len(hand.hands)] = [_RANK_NUMBERS[rank] for rank in hand.wilds]
-    for seat, cards in enumerate(hand.hands):
-        _add_cards(games, seat, card_numbers(cards))
+    load(games, hand)
     return games[0]
+
+
+def load(games: Array, hand: Hand) -> None:
+    """Makes a blank `games[0]` this hand, which is not over, with the order of its stock known."""
+    numbers = [hand.seat, hand.direction, _RANK_NUMBERS[hand.rank], SUITS.index(hand.suit)]
+    numbers += [type(parse(hand.legal[0])) is NameSuit, hand.owed, hand.drawn]
+    numbers += [card_order(hand._newest) if hand.drawn else 0, hand._passes, hand._moves]
+    numbers += [sum(1 << seat for seat in hand.uncalled), len(hand.stock), len(hand.discards)]
+    wilds = [_RANK_NUMBERS[rank] for rank in hand.wilds]
+    seats = [wilds, hand.countdown, [*map(len, hand.hands)]]
+    cards = card_numbers(chain(hand.stock, hand.discards, *hand.hands))
+    _fill(games, np.array(numbers, np.int64), np.array(seats, np.int64), cards)
 
 
 @inlined
@@ -167,6 +161,20 @@ def add_card(game: Game, seat: int, card: int, copies: int) -> None:
 
 
 @compiled
-def _add_cards(games: Array, seat: int, cards: Array) -> None:
-    for card in cards:
-        add_card(games[0], seat, wide(card), 1)
+def _fill(games: Array, numbers: Array, seats: Array, cards: Array) -> None:
+    """Python would take longer to set the fields than a few dozen playouts take."""
+    game = games[0]
+    game.seat, game.direction, game.rank, game.suit, game.naming, game.owed = numbers[:6]
+    game.drawn, game.newest, game.passes, game.moves, game.uncalled = numbers[6:11]
+    game.stock_size, game.pile_size = numbers[11:]
+    game.known, game.winner = game.stock_size, NOBODY
+    for place in range(game.stock_size):
+        game.stock[place] = cards[place]
+    for place in range(game.pile_size):
+        game.pile[place] = cards[game.stock_size + place]
+    at = game.stock_size + game.pile_size
+    for seat in range(seats.shape[1]):
+        game.wilds[seat], game.countdown[seat] = seats[0, seat], seats[1, seat]
+        for _ in range(seats[2, seat]):
+            add_card(game, seat, wide(cards[at]), 1)
+            at += 1

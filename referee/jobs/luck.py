@@ -13,6 +13,7 @@ from importlib.resources import files
 import msgspec
 
 from referee.analysis.luck.adjusted import Luck, luck_in, require_scores, with_luck
+from referee.analysis.luck.playouts import ENGINE_DIGEST
 from referee.analysis.luck.weighing import Dealt, dealt_in, luck_of_match
 from referee.entries.requirements.installing import cache_folder
 from referee.jobs.context import Context
@@ -26,7 +27,7 @@ ByPlace = list[list[int]]  # by series and seat
 _SOURCES = [
     files("referee.analysis.luck") / f"{name}.py" for name in ("playouts", "positions", "weighing")
 ]
-_ESTIMATOR = sha256(b"".join(source.read_bytes() for source in _SOURCES)).digest()
+_ESTIMATOR = sha256(b"".join(source.read_bytes() for source in _SOURCES)).digest() + ENGINE_DIGEST
 
 
 def luck_of(results: Results, context: Context) -> Luck:

@@ -77,8 +77,7 @@ def span(low, high):
 
 @pytest.mark.parametrize("lucky", [False, True], ids=["real", "luck"])
 def test_every_surface_agrees(path, lucky, monkeypatch):
-    # Neither is a finding, and with luck both would load the playouts, which takes seconds.
-    monkeypatch.setattr("referee.display.verdicts.luck.ignoring", lambda *_: [])
+    # It is no finding, and with luck it would load the playouts, which takes seconds.
     monkeypatch.setattr("referee.display.pages.hands.Library.add_league", lambda *_: None)
     with open_results(path) as results:
         luck = some_luck(results) if lucky else None

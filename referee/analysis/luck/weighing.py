@@ -14,7 +14,6 @@ from referee.analysis.hands.stored_moves import follow
 from referee.analysis.luck.positions import Estimator, Prospect, draws_since, seed_of
 from referee.game.hand import Hand
 from referee.game.match import Deals, Match
-from referee.game.moves import NameSuit, parse
 from referee.game.rules import Rules
 from referee.host.limits import Limits
 from referee.schedule.matches import MatchRecord
@@ -126,8 +125,5 @@ def _deal(hand: Hand) -> _Step | None:
     if len({*hand.buried}) < len(hand.buried):  # one card twice, or two of a kind?
         return None
     draws = [(seat, card) for seat, cards in enumerate(hand.dealt) for card in cards]
-    if isinstance(parse(hand.legal[0]), NameSuit):
-        hand = hand.copy()
-        hand.play(hand.legal[0])
     prospect = Prospect(hand, draws, without=hand.buried)
     return _Step(prospect, seed_of(hand, prospect), [card for _, card in draws])

@@ -3,7 +3,6 @@
 from typing import Any
 
 from referee.analysis.gate import ORGANISER, Gate
-from referee.analysis.luck.positions import ignored
 from referee.analysis.luck.review import Cost, Difference, Kind, Review
 from referee.display.faces import faces_for
 from referee.display.narration import Ink
@@ -12,7 +11,6 @@ from referee.display.pages.paths import PathHider
 from referee.display.pages.templating import templates
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import command, count
-from referee.display.verdicts.luck import ignoring
 from referee.game.cards import suit_of
 from referee.schedule.measures import Score
 from referee.store.reader import Results
@@ -46,7 +44,7 @@ class _Words:
         rules = results.plan.rules
         self.review, self.whole, self.kinds = review, review.whole, review.kinds
         self.measure, self._ink = Score(rules), Ink(False, False, faces_for(rules))
-        self.caveats = [*_CAVEATS, *ignoring(rules, "these costs may be further out")]
+        self.caveats = _CAVEATS
         self.extent = (
             f"{review.coach} would have chosen differently in {self.whole.times:,} of "
             f"{count(review.decisions, 'decision')}, over {count(review.hands, 'hand')}."
@@ -145,5 +143,5 @@ def _whole(results: Results, review: Review) -> dict[str, Any]:
             | {"examples": [*map(example, cost.examples)]}
             for kind, cost in review.kinds.items()
         ],
-        "ignored": ignored(results.plan.rules),
+        "ignored": [],  # kept for programs that read it
     }

@@ -1,23 +1,11 @@
 """What `--luck` found."""
 
 from referee.analysis.findings import Findings
-from referee.display.text import listed
-from referee.game.rules import Rules
 
 
 def notes(findings: Findings) -> list[str]:
     words = findings.measure.gap_words
-    return [
-        f"Luck is in {words}, and positive when lucky. Real scores decide the ranks.",
-        *ignoring(findings.plan.rules, "luck is less sharp than it could be, but not biased"),
-    ]
-
-
-def ignoring(rules: Rules, effect: str) -> list[str]:
-    from referee.analysis.luck.positions import ignored
-
-    names = ignored(rules)
-    return [f"The playouts ignore {listed(names)}, so {effect}."] if names else []
+    return [f"Luck is in {words}, and positive when lucky. Real scores decide the ranks."]
 
 
 def story(findings: Findings) -> str:
