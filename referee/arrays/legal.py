@@ -41,7 +41,8 @@ def playable(game: Game, rules: Options) -> int:
         cards = 0
     if rules.play_drawn_only and game.drawn:
         cards &= 1 << game.newest
-    return cards & ~(rank_cards(DRAW_FOUR_RANK) * (following != 0))
+    cards &= ~(rank_cards(DRAW_FOUR_RANK) * (following != 0))
+    return cards
 
 
 @inlined
