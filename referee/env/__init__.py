@@ -13,7 +13,16 @@ with needing_extra("referee.env"):
     from referee.env.actions import MOVES, action_mask, move_of
     from referee.env.observation import FIELDS, encode
 
-__all__ = ["FIELDS", "MOVES", "action_mask", "aec_env", "encode", "gym_env", "move_of"]
+__all__ = [
+    "FIELDS",
+    "MOVES",
+    "action_mask",
+    "aec_env",
+    "encode",
+    "gym_env",
+    "move_of",
+    "vector_env",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +32,7 @@ if TYPE_CHECKING:
     from referee.bot.seats import AnyBot
     from referee.env.all_seats import AllSeatsEnv
     from referee.env.one_seat import OneSeatEnv
+    from referee.env.vector import BatchPolicy, ManyGamesEnv
     from referee.game.view import Value
 
 
@@ -60,3 +70,30 @@ def gym_env(
         from referee.env.one_seat import OneSeatEnv
 
     return OneSeatEnv(preset, opponents, params, options, render_mode)
+
+
+def vector_env(
+    preset: str = "classic",
+    num_envs: int = 1024,
+    players: int | None = None,
+    opponents: str | BatchPolicy = "sample:keeper",
+    *,
+    copy: bool = True,
+    render_mode: None = None,
+    **options: Any,
+) -> ManyGamesEnv:
+    """A Gymnasium `VectorEnv` of many games like `gym_env`'s. `options` override the preset.
+
+    `opponents` is `sample:random`, `sample:dump`, `sample:keeper`, or a function from a batch of
+    observations and masks to actions. With `copy=False`, each step writes over the last one's
+    observations and masks.
+    """
+    if render_mode is not None:
+        raise ValueError(f"vector_env draws nothing, so render_mode cannot be {render_mode!r}")
+    with needing_extra("vector_env"):
+        import numba  # noqa: F401  before the engine does, which would name the extra lab
+
+        from referee.env.vector import ManyGamesEnv
+    from referee.game.presets import resolve
+
+    return ManyGamesEnv(resolve(preset, players, options), num_envs, opponents, copy)

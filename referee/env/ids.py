@@ -8,4 +8,6 @@ from referee.env.extra import needing_extra
 with needing_extra("referee.env.ids"):
     from gymnasium import register
 
-register("CrazyEights-v0", entry_point="referee.env:gym_env")
+register(
+    "CrazyEights-v0", entry_point="referee.env:gym_env", vector_entry_point="referee.env:vector_env"
+)

@@ -2,8 +2,9 @@
 
     python tests/benchmarks/env.py [ROUNDS]
 
-Every seat takes a random legal action, at a table of two and a table of five. A step is one seat's
-action, and resets are included. Rounds are interleaved, and each figure is a median by CPU time.
+A step is one random legal action, and an episode is one hand, with its reset included. Only the
+time inside `vector_env` is counted for it, since numpy takes longer to choose from the masks than
+it takes to step. Rounds are interleaved, and each figure is a median by CPU time.
 """
 
 import sys
@@ -11,14 +12,37 @@ from random import Random
 from statistics import median
 from time import process_time
 
+import numpy as np
+import psutil
 from open_spiel.python import rl_environment
 
-from referee.env import aec_env
+from referee.env import FIELDS, MOVES, aec_env, gym_env, vector_env
 
-STEPS = 10_000
+STEPS, GAMES, BATCHES = 3_000, 1024, 200
+random, generator = Random(0), np.random.default_rng(0)
 
 
-def ours(players, random):
+def any_of(mask):
+    return random.choice(mask.view(bool).nonzero()[0].tolist())
+
+
+def any_of_each(masks):
+    legal = np.flatnonzero(masks.view(bool))
+    starts = np.searchsorted(legal, np.arange(len(masks) + 1) * len(MOVES))
+    return legal[generator.integers(starts[:-1], starts[1:])] % len(MOVES)
+
+
+def one_seat():
+    env = gym_env("classic", ["sample:keeper"], hands=1)
+    _, info = env.reset(seed=0)
+    while True:
+        _, _, over, _, info = env.step(any_of(info["action_mask"]))
+        if over:
+            _, info = env.reset()
+        yield
+
+
+def all_seats(players):
     env = aec_env("classic", players, hands=1)
     env.reset(seed=0)
     while True:
@@ -26,11 +50,11 @@ def ours(players, random):
         if over:
             env.reset()
             continue
-        env.step(random.choice(seen["action_mask"].view(bool).nonzero()[0].tolist()))
+        env.step(any_of(seen["action_mask"]))
         yield
 
 
-def open_spiel(players, random):
+def open_spiel(players):
     env = rl_environment.Environment("crazy_eights", players=players)
     env.seed(0)
     while True:
@@ -41,19 +65,60 @@ def open_spiel(players, random):
             yield
 
 
-def rate(steps):
-    start = process_time()
-    for _ in range(STEPS):
-        next(steps)
-    return STEPS / (process_time() - start)
+def rates(steps):
+    while True:
+        start = process_time()
+        for _ in range(STEPS):
+            next(steps)
+        yield STEPS / (process_time() - start)
+
+
+def vector_rates(copy):
+    env = vector_env("classic", GAMES, opponents="sample:keeper", hands=1, copy=copy)
+    # A clock may tick too slowly to time one step, so we find the actions first and repeat them.
+    info, actions = env.reset(seed=0)[1], []
+    for _ in range(BATCHES):
+        actions.append(any_of_each(info["action_mask"]))
+        info = env.step(actions[-1])[4]
+    while True:
+        start = process_time()
+        env.reset(seed=0)
+        for batch in actions:
+            assert "illegal" not in env.step(batch)[4]
+        yield GAMES * BATCHES / (process_time() - start)
+
+
+def writing_rates():
+    """Of filling new arrays of the same sizes, and playing nothing."""
+    width = max(place.stop for place in FIELDS.values())
+    while True:
+        start = process_time()
+        for _ in range(5 * BATCHES):
+            np.full((GAMES, width), 1, np.float32)
+            np.full((GAMES, len(MOVES)), 1, np.int8)
+        yield GAMES * 5 * BATCHES / (process_time() - start)
 
 
 def main(rounds):
+    sides = {
+        "gym_env": rates(one_seat()),
+        "vector_env": vector_rates(True),
+        "vector_env, copy=False": vector_rates(False),
+        "only writing the arrays": writing_rates(),
+    }
     for players in (2, 5):
-        sides = [side(players, Random(0)) for side in (ours, open_spiel)]
-        rates = [[rate(steps) for steps in sides] for _ in range(rounds)]
-        here, there = map(median, zip(*rates, strict=True))
-        print(f"{players} seats: referee {here:,.0f}, OpenSpiel {there:,.0f}: {here / there:.2f}x")
+        sides[f"aec_env, {players} seats"] = rates(all_seats(players))
+        sides[f"OpenSpiel, {players} seats"] = rates(open_spiel(players))
+    found = [[next(side) for side in sides.values()] for _ in range(rounds)]
+    medians = [*map(median, zip(*found, strict=True))]
+    for name, rate in zip(sides, medians, strict=True):
+        print(f"{name:24} {rate:12,.0f} {rate / medians[0]:8.1f}x")
+
+    for done in range(1, 10 * rounds + 1):
+        next(sides["vector_env"])
+        if done in (1, 5 * rounds, 10 * rounds):
+            size = psutil.Process().memory_info().rss / 1e6
+            print(f"{size:.1f} MB after {done * GAMES * BATCHES:,} more steps of vector_env")
 
 
 if __name__ == "__main__":
