@@ -112,12 +112,30 @@ def check(
 @click.command(short_help="List the presets, or print one game's rules.")
 @click.argument("given", metavar="[PRESET | FILE.toml]", required=False)
 @options.table_size
-def rules(given: str | None, table_size: int | None) -> None:
+@click.option(
+    "--vectors",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Print N hands as JSON Lines instead, for testing an engine of your own.",
+)
+@options.seed
+def rules(given: str | None, table_size: int | None, vectors: int | None, seed: str | None) -> None:
     """Lists the presets, or prints the rules of a preset or a tournament file in plain words."""
     from referee.display import rules
     from referee.schedule.tournament_file import read_rules
 
-    print(rules.presets() if given is None else rules.page(*read_rules(given, table_size)), end="")
+    if vectors is None and seed is not None:
+        raise BadInput("--seed is for the hands that --vectors prints")
+    if given is None:
+        if vectors:
+            raise BadInput(f"name the rules, as in: referee rules classic --vectors {vectors}")
+        print(rules.presets(), end="")
+    elif vectors:
+        from referee.display.terminal.vectors import print_vectors
+
+        print_vectors(read_rules(given, table_size)[0], vectors, seed)
+    else:
+        print(rules.page(*read_rules(given, table_size)), end="")
 
 
 COMMANDS = [new, check, rules]

@@ -1,0 +1,1 @@
+"""Hands for testing an engine in another language, played by the engine that judges."""
