@@ -6,6 +6,7 @@ import click
 
 from referee.cli import options
 from referee.cli.signals import stop_cleanly
+from referee.errors import BadInput
 
 
 @click.command(short_help="Say where a bot's points go, going by a coach.")
@@ -18,6 +19,7 @@ from referee.cli.signals import stop_cleanly
     metavar="N",
     help="Review a sample of about this many.  [default: all]",
 )
+@click.option("--decisions", is_flag=True, help="Print CSV with a row for each priced decision.")
 @options.round_number
 @options.sandbox
 @options.jobs
@@ -27,6 +29,7 @@ def review(
     name: str,
     coach: str,
     max_hands: int | None,
+    decisions: bool,
     round_number: int | None,
     sandbox: bool | None,
     jobs: int | None,
@@ -39,14 +42,16 @@ def review(
     referee review autumn.db mybot --coach sample:tracker
     """
     from referee.display.terminal.progress import Progress
-    from referee.display.terminal.review import show
+    from referee.display.terminal.review import decisions_csv, show
     from referee.jobs import review
     from referee.jobs.context import Context
     from referee.store.reader import open_results
 
+    if decisions and style not in ("text", "csv"):
+        raise BadInput(f"--decisions prints CSV, so it cannot be used with --format {style}")
     stop_cleanly()
     lesson = review.Lesson(name, coach, round_number, max_hands, bool(sandbox))
     with Progress() as progress:
         found = review.review(Context(path, progress, jobs), lesson)
     with open_results(path) as results:
-        print(show(results, found, style), end="")
+        print(decisions_csv(found) if decisions else show(results, found, style), end="")

@@ -1,8 +1,10 @@
+import csv
 import re
 
 import pytest
 
-from referee.analysis.luck.review import kind_of
+from referee import api
+from referee.analysis.luck.review import kind_of, situations_of
 from referee.game.presets import resolve
 from tests.stored_runs import store
 from tests.support import ROOT, Referee, require_programs
@@ -57,10 +59,51 @@ def test_a_flaw_is_put_in_its_kind_with_examples_that_replay_shows(league):
     text = league(*words, "--jobs", 1).stdout
     assert f"Naming suits costs you {suit['cost']:.2f} points a hand ({suit['low']:.2f} to" in text
     assert "hindsight" in text
+    assert "Your play when a rival is nearly out" in text
+    assert "Your rival held" in " ".join(text.split())
     example = suit["examples"][0]
     assert f"referee replay a.db {example['id']} --as flawed@flaw=suit --move " in text
     shown = league("replay", "a.db", example["id"], "--as", "flawed@flaw=suit").stdout
     assert re.search(rf"^ *{example['move_number']}\b.*{example['move'][:2]}", shown, re.M)
+
+
+def test_where_each_situation_begins():
+    rules = resolve("classic")
+    assert situations_of(rules, held=7, fewest=3, stock=1) == ["other"]
+    all_three = ["rival_nearly_out", "big_hand", "empty_stock"]
+    assert situations_of(rules, held=8, fewest=2, stock=0) == all_three
+
+
+def test_situations_add_up_from_the_decisions_and_examples_are_mistakes(league):
+    words = "review", "a.db", "random", "--coach", "sample:dump", "--jobs", 1
+    review = league.json(*words)
+    lines = league(*words, "--format", "csv", "--decisions").stdout.splitlines()
+    assert lines[0] == "id,move_number,kind,move,coach,cost,held,fewest,stock"
+    rows = list(csv.DictReader(lines))
+    assert len(rows) == review["differing"]
+    for part in review["situations"]:
+        costs = [
+            float(row["cost"])
+            for row in rows
+            if part["situation"]
+            in situations_of(resolve(), *(int(row[key]) for key in ("held", "fewest", "stock")))
+        ]
+        assert part["count"] == len(costs) == sum(kind["count"] for kind in part["kinds"])
+        assert part["cost"] == pytest.approx(sum(costs) / review["hands"])
+        assert part["low"] <= part["cost"] <= part["high"]
+        worst = sorted((cost for cost in costs if cost > 0), reverse=True)[:3]
+        assert [one["cost"] for one in part["examples"]] == worst
+    example = review["kinds"][0]["examples"][0]
+    view = api.load(league.folder / "a.db").game(example["id"], example["move_number"]).view()
+    assert (example["held"], example["stock"]) == (len(view.hand), view.stock)
+    assert example["rivals"] == [view.counts[1 - view.seat]] == [example["fewest"]]
+
+
+@pytest.mark.slow
+def test_plain_csv_keeps_its_row_for_each_kind_and_the_page_has_situations(league):
+    words = "review", "a.db", "random", "--coach", "sample:dump", "--format"
+    assert league(*words, "csv").stdout.startswith("kind,count,cost,low,high\n")
+    assert "Your play when a rival is nearly out" in league(*words, "html").stdout
 
 
 @pytest.mark.slow

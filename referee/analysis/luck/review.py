@@ -5,7 +5,7 @@ Both come from playouts with every card known, so one price has hindsight in it,
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from math import fsum, sqrt
 from typing import Literal, NamedTuple, get_args
 
@@ -15,13 +15,16 @@ from referee.analysis.stats.bounds import DOUBT
 from referee.analysis.stats.t_distribution import critical
 from referee.game.hand import Hand
 from referee.game.moves import NameSuit, Play, parse
+from referee.game.rules import Rules
 from referee.schedule.matches import MatchRecord
 from referee.store.reader import Results
 from referee.store.records import HandId
 
 Kind = Literal["card", "wild", "suit", "draw", "call"]
+Situation = Literal["rival_nearly_out", "big_hand", "empty_stock", "other"]
 Advice = Mapping[HandId, Mapping[int, str]]  # the coach's moves where they differ, by number
 
+NEARLY_OUT = 2  # cards, at most
 _PLAYOUTS = 64
 _WHIM = 8
 _EXAMPLES = 3
@@ -38,6 +41,9 @@ class Difference(NamedTuple):
     top: str
     suit: str  # to follow
     cards: list[str]
+    rivals: list[int]  # how many cards each holds, clockwise from the bot
+    stock: int
+    situations: list[Situation]
 
 
 class Cost(NamedTuple):
@@ -47,7 +53,7 @@ class Cost(NamedTuple):
     cost: float
     low: float | None
     high: float | None
-    examples: list[Difference]
+    examples: list[Difference]  # the bot's worst mistakes
 
 
 def kind_of(made: str, advised: str) -> Kind:
@@ -61,6 +67,20 @@ def kind_of(made: str, advised: str) -> Kind:
     return "call" if one.card == other.card else "card"
 
 
+def big_hand(rules: Rules) -> int:
+    """The fewest cards that make one."""
+    return rules.hand_size + 3
+
+
+def situations_of(rules: Rules, held: int, fewest: int, stock: int) -> list[Situation]:
+    holds: dict[Situation, bool] = {
+        "rival_nearly_out": fewest <= NEARLY_OUT,
+        "big_hand": held >= big_hand(rules),
+        "empty_stock": not stock,
+    }
+    return [situation for situation in holds if holds[situation]] or ["other"]
+
+
 def differences(results: Results, record: MatchRecord, advice: Advice) -> Iterator[Difference]:
     match, faults = match_of(results, record), faults_by_hand(results.faults(record.id))
     estimator = Estimator(match.rules, _PLAYOUTS, _WHIM)
@@ -72,7 +92,10 @@ def differences(results: Results, record: MatchRecord, advice: Advice) -> Iterat
                 seed = seed_of(hand, Prospect(hand, []))  # one for both, so that chance cancels
                 better, own = (_lead(estimator, hand, move, seed) for move in (advised, made))
                 kind, cards = kind_of(made, advised), hand.hands[hand.seat].copy()
-                position = hand.top, hand.suit, cards
+                counts, stock = [*map(len, hand.hands)], len(hand.stock)
+                rivals = counts[hand.seat + 1 :] + counts[: hand.seat]
+                situations = situations_of(hand.rules, len(cards), min(rivals), stock)
+                position = hand.top, hand.suit, cards, rivals, stock, situations
                 yield Difference(
                     here, number, hand.seat, kind, better - own, made, advised, *position
                 )
@@ -87,6 +110,10 @@ def _lead(estimator: Estimator, hand: Hand, move: str, seed: int) -> float:
         scores = estimator.scores(Prospect(after, draws_since(after, len(hand.log))), seed)
     own = scores.pop(hand.seat)
     return hand.rules.sign * (own - sum(scores) / len(scores))
+
+
+def _costliest(item: tuple[str, Cost]) -> tuple[bool, float]:
+    return not item[1].times, -item[1].cost
 
 
 class Review:
@@ -113,24 +140,45 @@ class Review:
 
     @property
     def whole(self) -> Cost:
-        return self._cost(get_args(Kind))
+        return self._cost(lambda _: True)
+
+    @property
+    def priced(self) -> list[Difference]:
+        """In the order of play."""
+        return sorted(one for _, one in self._found)
 
     @property
     def kinds(self) -> dict[Kind, Cost]:
         """The costliest first. `call` is there only if it came up, since most rules have none."""
-        costs = {kind: self._cost((kind,)) for kind in get_args(Kind)}
+        costs = {kind: self.within(None, kind) for kind in get_args(Kind)}
         listed = (item for item in costs.items() if item[1].times or item[0] != "call")
-        return dict(sorted(listed, key=lambda item: (not item[1].times, -item[1].cost)))
+        return dict(sorted(listed, key=_costliest))
 
-    def _cost(self, kinds: tuple[Kind, ...]) -> Cost:
+    @property
+    def situations(self) -> dict[Situation, Cost]:
+        """The costliest first. They overlap, so they need not add up to the whole."""
+        costs = {situation: self.within(situation) for situation in get_args(Situation)}
+        return dict(sorted(costs.items(), key=_costliest))
+
+    def kinds_in(self, situation: Situation) -> dict[Kind, Cost]:
+        """Those that came up, the costliest first."""
+        costs = ((kind, self.within(situation, kind)) for kind in get_args(Kind))
+        return dict(sorted((item for item in costs if item[1].times), key=_costliest))
+
+    def within(self, situation: Situation | None, kind: Kind | None = None) -> Cost:
+        return self._cost(
+            lambda one: situation in (None, *one.situations) and kind in (None, one.kind)
+        )
+
+    def _cost(self, counts: Callable[[Difference], bool]) -> Cost:
         by_series, found = defaultdict(list), []
         for series, one in self._found:
-            if one.kind in kinds:
+            if counts(one):
                 by_series[series].append(one.cost)
                 found.append(one)
         mean, n = fsum(one.cost for one in found) / self.hands, len(self._hands)
-        way = -1 if mean < 0 else 1
-        telling = sorted(found, key=lambda one: (-way * one.cost, one))[:_EXAMPLES]
+        mistakes = (one for one in found if one.cost > 0)
+        telling = sorted(mistakes, key=lambda one: (-one.cost, one))[:_EXAMPLES]
         if n < 2:
             return Cost(len(found), mean, None, None, telling)
         squares = fsum((fsum(by_series[key]) - mean * k) ** 2 for key, k in self._hands.items())

@@ -89,7 +89,7 @@ STEERINGS: list[Steering] = [
 
 
 def useless_card(hand: Hand, random: Random) -> int:
-    """The place in the stock of a card that the seat to move could not play, or else a plain one."""
+    """The place in the stock of a card that the seat could not play, or else a plain one."""
     wild = hand.wilds[hand.seat]
     places = [n for n, c in enumerate(hand.stock) if not _fits(c, hand.rank, hand.suit, wild)]
     places = places or [n for n, card in enumerate(hand.stock) if rank_of(card) != wild]

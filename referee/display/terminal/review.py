@@ -3,7 +3,15 @@
 from typing import Any
 
 from referee.analysis.gate import ORGANISER, Gate
-from referee.analysis.luck.review import Cost, Difference, Kind, Review
+from referee.analysis.luck.review import (
+    NEARLY_OUT,
+    Cost,
+    Difference,
+    Kind,
+    Review,
+    Situation,
+    big_hand,
+)
 from referee.display.faces import faces_for
 from referee.display.narration import Ink
 from referee.display.pages.hands import Library, Pick
@@ -22,6 +30,12 @@ _DOING: dict[Kind, str] = {
     "draw": "Deciding when to draw",
     "call": 'Calling "{call}"',
 }
+_WHEN: dict[Situation, str] = {
+    "rival_nearly_out": "when a rival is nearly out",
+    "big_hand": "with a big hand",
+    "empty_stock": "with an empty stock",
+    "other": "at other times",
+}
 _CAVEATS = [
     "One decision's figure has hindsight in it, since the playouts know every card. "
     "Trust the totals.",
@@ -39,12 +53,42 @@ def show(results: Results, review: Review, style: str) -> str:
     return _page(results, words) if style == "html" else _grids(results, words, style)
 
 
+def decisions_csv(review: Review) -> str:
+    headings = ["id", "move_number", "kind", "move", "coach", "cost", "held", "fewest", "stock"]
+    rows = map(_decision, review.priced)
+    return as_csv(headings, ([row[heading] for heading in headings] for row in rows))
+
+
+def _decision(one: Difference) -> dict[str, Any]:
+    return {
+        "id": str(one.hand),
+        "move_number": one.move,
+        "kind": one.kind,
+        "move": one.made,
+        "coach": one.advised,
+        "cost": one.cost,
+        "held": len(one.cards),
+        "fewest": min(one.rivals),
+        "rivals": one.rivals,
+        "stock": one.stock,
+    }
+
+
 class _Words:
     def __init__(self, results: Results, review: Review) -> None:
         rules = results.plan.rules
         self.review, self.whole, self.kinds = review, review.whole, review.kinds
         self.measure, self._ink = Score(rules), Ink(False, False, faces_for(rules))
         self.caveats = _CAVEATS
+        self.situations = review.situations
+        self.meaning = (
+            f"A cost is how many {self.measure.gap_words} you lose to your opponents by choosing "
+            "this way. It is negative where you chose better than the coach."
+        )
+        self.overlap = (
+            f"A rival is nearly out with {NEARLY_OUT} cards or fewer, and a big hand has "
+            f"{big_hand(rules)} or more. A decision counts in each situation that it is in."
+        )
         self.extent = (
             f"{review.coach} would have chosen differently in {self.whole.times:,} of "
             f"{count(review.decisions, 'decision')}, over {count(review.hands, 'hand')}."
@@ -60,16 +104,45 @@ class _Words:
         said = [self._price(self.doing(kind), c) for kind, c in self.kinds.items() if c.times]
         return [*said, self.in_all()]
 
+    def by_situation(self) -> list[str]:
+        return [self.in_situation(one) for one, cost in self.situations.items() if cost.times]
+
+    def in_situation(self, situation: Situation) -> str:
+        return self._price(f"Your play {_WHEN[situation]}", self.situations[situation])
+
+    def kinds_in(self, situation: Situation) -> list[str]:
+        kinds = self.review.kinds_in(situation)
+        return [self._price(self.doing(kind), cost) for kind, cost in kinds.items()]
+
+    def situation_rows(self) -> list[list[str]]:
+        """Each situation, and under it the kinds of decision that came up there."""
+        rows = []
+        for situation, whole in self.situations.items():
+            if whole.times:
+                rows.append([_WHEN[situation], "all", *self.cells(whole)])
+                kinds = self.review.kinds_in(situation)
+                rows += [["", kind, *self.cells(cost)] for kind, cost in kinds.items()]
+        return rows
+
+    def cells(self, cost: Cost) -> list[str]:
+        figure = self.measure.write(cost.cost, signed=True)
+        return [f"{cost.times:,}", figure, self.measure.span(cost.low, cost.high)]
+
     def in_all(self) -> str:
         return self._price(f"In all, playing unlike {self.review.coach}", self.whole)
 
     def example(self, one: Difference) -> str:
         ink = self._ink
         follow = "" if one.suit == suit_of(one.top) else f" ({ink.suit(one.suit)} to follow)"
+        *others, last = one.rivals
+        rivals = f"Your rival held {count(last, 'card')}"
+        if others:
+            rivals = f"Your rivals held {', '.join(map(str, others))} and {last} cards"
         return (
             f"On {ink.card(one.top)}{follow}, holding {ink.hand(one.cards)}, you chose "
             f"{ink.move(one.made)} and the coach {ink.move(one.advised)} "
-            f"({self.measure.write(one.cost, signed=True)})."
+            f"({self.measure.write(one.cost, signed=True)}). "
+            f"{rivals}, and the stock {f'had {one.stock}' if one.stock else 'was empty'}."
         )
 
     def _price(self, subject: str, cost: Cost) -> str:
@@ -86,13 +159,10 @@ class _Words:
 
 
 def _grids(results: Results, words: _Words, style: str) -> str:
-    review, measure, examples = words.review, words.measure, []
-    rows = [
-        [kind, f"{cost.times:,}", measure.write(cost.cost, signed=True), measure.span(*cost[2:4])]
-        for kind, cost in [*words.kinds.items(), ("all", words.whole)]
-    ]
+    review, examples = words.review, []
+    rows = [[kind, *words.cells(c)] for kind, c in [*words.kinds.items(), ("all", words.whole)]]
+    headings, split = ["kind", "times", "cost", "95% interval"], words.situation_rows()
     title = f"Review of {review.bot}, with {review.coach} as coach"
-    meaning = f"A cost is in {measure.gap_words} of lead, and positive when the coach is better."
     for kind, cost in words.kinds.items():
         lines = []
         for one in cost.examples:
@@ -101,9 +171,17 @@ def _grids(results: Results, words: _Words, style: str) -> str:
             lines.append(f"  {command('replay', results.path, *where)}")
         examples += [Grid([], [], set(), words.doing(kind), lines)] if lines else []
     grids = [
-        Grid(["kind", "times", "cost", "95% interval"], rows, {0}, title, [words.extent, meaning]),
+        Grid(headings, rows, {0}, title, [words.extent, words.meaning]),
+        Grid(
+            ["situation", *headings],
+            split,
+            {0, 1},
+            "By situation",
+            [words.overlap] if split else [],
+        ),
         *examples,
-        Grid([], [], set(), "", words.caveats if examples else []),
+        Grid([], [], set(), "", words.caveats if split else []),
+        Grid([], [], set(), "", words.by_situation()),
         Grid([], [], set(), "", words.sentences()),
     ]
     return "\n".join(grid.render(style) for grid in grids if grid.rows or grid.notes)
@@ -127,9 +205,11 @@ def _whole(results: Results, review: Review) -> dict[str, Any]:
     def figures(cost: Cost) -> dict[str, Any]:
         return {"cost": cost.cost, "low": cost.low, "high": cost.high}
 
-    def example(one: Difference) -> dict[str, Any]:
-        where = {"id": str(one.hand), "move_number": one.move}
-        return where | {"move": one.made, "coach": one.advised, "cost": one.cost}
+    def part(cost: Cost) -> dict[str, Any]:
+        return {"count": cost.times, **figures(cost), "examples": [*map(_decision, cost.examples)]}
+
+    def by_kind(costs: dict[Kind, Cost]) -> list[dict[str, Any]]:
+        return [{"kind": kind, **part(cost)} for kind, cost in costs.items()]
 
     return {
         "bot": review.bot,
@@ -138,10 +218,10 @@ def _whole(results: Results, review: Review) -> dict[str, Any]:
         "decisions": review.decisions,
         "differing": review.whole.times,
         **figures(review.whole),
-        "kinds": [
-            {"kind": kind, "count": cost.times, **figures(cost)}
-            | {"examples": [*map(example, cost.examples)]}
-            for kind, cost in review.kinds.items()
+        "kinds": by_kind(review.kinds),
+        "situations": [
+            {"situation": situation, **part(cost), "kinds": by_kind(review.kinds_in(situation))}
+            for situation, cost in review.situations.items()
         ],
         "ignored": [],  # kept for programs that read it
     }
