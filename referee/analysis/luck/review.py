@@ -156,9 +156,10 @@ class Review:
 
     @property
     def situations(self) -> dict[Situation, Cost]:
-        """The costliest first. They overlap, so they need not add up to the whole."""
+        """The costliest first, and `other` last. They overlap, so they need not add up."""
         costs = {situation: self.within(situation) for situation in get_args(Situation)}
-        return dict(sorted(costs.items(), key=_costliest))
+        other = costs.pop("other")
+        return {**dict(sorted(costs.items(), key=_costliest)), "other": other}
 
     def kinds_in(self, situation: Situation) -> dict[Kind, Cost]:
         """Those that came up, the costliest first."""
