@@ -19,7 +19,9 @@ from referee.errors import BadInput
     metavar="N",
     help="Review a sample of about this many.  [default: all]",
 )
-@click.option("--decisions", is_flag=True, help="Print CSV with a row for each priced decision.")
+@click.option(
+    "--kinds", is_flag=True, help="With --format csv, print a row for each kind of choice."
+)
 @options.round_number
 @options.sandbox
 @options.jobs
@@ -29,7 +31,7 @@ def review(
     name: str,
     coach: str,
     max_hands: int | None,
-    decisions: bool,
+    kinds: bool,
     round_number: int | None,
     sandbox: bool | None,
     jobs: int | None,
@@ -47,11 +49,12 @@ def review(
     from referee.jobs.context import Context
     from referee.store.reader import open_results
 
-    if decisions and style not in ("text", "csv"):
-        raise BadInput(f"--decisions prints CSV, so it cannot be used with --format {style}")
+    if kinds and style != "csv":
+        raise BadInput("--kinds goes with --format csv")
     stop_cleanly()
     lesson = review.Lesson(name, coach, round_number, max_hands, bool(sandbox))
     with Progress() as progress:
         found = review.review(Context(path, progress, jobs), lesson)
     with open_results(path) as results:
-        print(decisions_csv(found) if decisions else show(results, found, style), end="")
+        each = style == "csv" and not kinds
+        print(decisions_csv(found) if each else show(results, found, style), end="")

@@ -77,7 +77,7 @@ def test_where_each_situation_begins():
 def test_situations_add_up_from_the_decisions_and_examples_are_mistakes(league):
     words = "review", "a.db", "random", "--coach", "sample:dump", "--jobs", 1
     review = league.json(*words)
-    lines = league(*words, "--format", "csv", "--decisions").stdout.splitlines()
+    lines = league(*words, "--format", "csv").stdout.splitlines()
     assert lines[0] == "id,move_number,kind,move,coach,cost,held,fewest,stock"
     rows = list(csv.DictReader(lines))
     assert len(rows) == review["differing"]
@@ -100,9 +100,9 @@ def test_situations_add_up_from_the_decisions_and_examples_are_mistakes(league):
 
 
 @pytest.mark.slow
-def test_plain_csv_keeps_its_row_for_each_kind_and_the_page_has_situations(league):
+def test_csv_can_have_a_row_for_each_kind_and_the_page_has_situations(league):
     words = "review", "a.db", "random", "--coach", "sample:dump", "--format"
-    assert league(*words, "csv").stdout.startswith("kind,count,cost,low,high\n")
+    assert league(*words, "csv", "--kinds").stdout.startswith("kind,count,cost,low,high\n")
     assert "Your play when a rival is nearly out" in league(*words, "html").stdout
 
 
