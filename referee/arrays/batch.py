@@ -13,12 +13,14 @@ from referee.arrays.observations import (
     HISTORY,
     MASK,
     OBSERVATION,
+    SIGHT,
     Record,
     blank_observations,
+    look,
     note_deal,
     note_move,
-    observe,
     write_mask,
+    write_observation,
 )
 from referee.arrays.opponents import CALLER, sample_move
 from referee.arrays.state import (
@@ -58,63 +60,56 @@ EPISODE = np.dtype(
 
 
 class Batch:
-    """Its arrays have a row for each game, and each step writes over them."""
+    """`observations` and `masks` are seat 0's, with a row for each game."""
 
-    def __init__(self, rules: Rules, size: int, opponent: int) -> None:
+    def __init__(self, rules: Rules, size: int, opponent: int, reuse: bool) -> None:
+        """With `reuse`, each step writes over the last one's observations and masks."""
         self._rules = new_records(1, OPTIONS)
         self._rules[0] = options_of(rules)
         self._opponent, self._fault_penalty = opponent, default_fault_penalty(rules)
         self._blanks = blank_observations(self._rules[0])
-        self._games, self._episodes, self._histories = (
-            new_records(size, kind) for kind in (GAME, EPISODE, HISTORY)
-        )
-        # Seat 0 has the first rows, and the opponents who wait for an answer have the rest.
-        rows = size * (2 if opponent == CALLER else 1)
-        self._seen, self._masks = new_records(rows, OBSERVATION), new_records(rows, MASK)
-        self._final = new_records(size, OBSERVATION)
-        self._size, self._waiting = size, np.arange(0)
-
-    @property
-    def observations(self) -> Array:
-        return _rows(self._seen[: self._size], np.float32)
-
-    @property
-    def masks(self) -> Array:
-        return _rows(self._masks[: self._size], np.int8)
-
-    @property
-    def final(self) -> Array:
-        """Where an episode ended, what seat 0 observed at its last choice."""
-        return _rows(self._final, np.float32)
+        self._state = [new_records(size, kind) for kind in (GAME, EPISODE, HISTORY)]
+        self._state.append(new_records(size + 1, SIGHT))  # the opponents share the last
+        self._size, self._reuse, self._waiting = size, reuse, np.arange(0)
+        self.observations, self.masks = _empty(size)
+        self._final = _empty(size)[0]
+        self._rivals = _empty(size if opponent == CALLER else 0)
 
     def results(self) -> list[Array]:
         """New arrays of the step's rewards, which episodes ended and which actions were illegal."""
-        return [self._episodes[name].copy() for name in ("reward", "ended", "illegal")]
+        episodes = self._state[1]
+        return [episodes[name].copy() for name in ("reward", "ended", "illegal")]
+
+    def final(self, ended: Array) -> Array:
+        """What seat 0 observed at its last choice in the episodes that have just ended."""
+        return self._final[ended]
 
     def begin(self, states: Array) -> None:
         """Starts each game's generator from its own random number, and deals."""
-        for records in (self._games, self._episodes, self._histories):
+        for records in self._state:
             records.view(np.uint8).fill(0)
-        self._games["random"] = states
-        self.act(np.full(self._size, NO_MOVE))
+        self._state[0]["random"] = states
+        self.act(np.full(self._size, NO_MOVE, np.int64))
 
     def act(self, actions: Array) -> None:
+        if not self._reuse:
+            self.observations, self.masks = _empty(self._size)
         self._waiting = np.arange(self._size)
         self.answer(actions)
 
-    def asked(self) -> tuple[Array, Array] | None:
+    def asked(self) -> list[Array]:
         """The observations and masks of the opponents who wait for an `answer`, if any do."""
-        if not len(self._waiting):
-            return None
-        rows = slice(self._size, self._size + len(self._waiting))
-        return _rows(self._seen[rows], np.float32), _rows(self._masks[rows], np.int8)
+        return [rows[: len(self._waiting)] for rows in self._rivals if len(self._waiting)]
 
     def answer(self, actions: Array) -> None:
         """An opponent's action must be legal."""
         terms = self._rules, self._opponent, self._fault_penalty, self._blanks
-        state = self._games, self._episodes, self._histories
-        out = self._seen, self._masks, self._final
-        left = _advance(*terms, *state, *out, self._waiting, actions)
+        out = (
+            *_as_records(self.observations, self.masks),
+            *_as_records(*self._rivals),
+            self._final.view(OBSERVATION).ravel(),
+        )
+        left = _advance(*terms, *self._state, *out, self._waiting, actions)
         if left == _STUCK:
             raise ValueError(
                 f"no learner had a choice in {_REDEALS:,} series; "
@@ -123,8 +118,13 @@ class Batch:
         self._waiting = self._waiting[:left]
 
 
-def _rows(records: Array, kind: type) -> Array:
-    return np.frombuffer(records.view(np.uint8), kind).reshape(len(records), -1)
+def _empty(size: int) -> tuple[Array, Array]:
+    seen = np.empty((size, OBSERVATION.itemsize // 4), np.float32)
+    return seen, np.empty((size, MOVE_COUNT), np.int8)
+
+
+def _as_records(seen: Array, masks: Array) -> tuple[Array, Array]:
+    return seen.view(OBSERVATION).ravel(), masks.view(MASK).ravel()
 
 
 @compiled
@@ -136,8 +136,11 @@ def _advance(
     games: Array,
     episodes: Array,
     histories: Array,
+    sights: Array,
     seen: Array,
     masks: Array,
+    rivals_seen: Array,
+    rivals_masks: Array,
     final: Array,
     waiting: Array,
     actions: Array,
@@ -145,7 +148,7 @@ def _advance(
     """Plays on the `waiting` games. Those that stop at an opponent's choice go to the front of
     `waiting`, and it returns how many they are.
     """
-    rules, left = options[0], 0
+    rules, rivals_sight, left = options[0], sights[len(games)], 0
     for place in range(len(waiting)):
         row, move = waiting[place], actions[place]
         game, episode, history = games[row], episodes[row], histories[row]
@@ -154,17 +157,19 @@ def _advance(
         if not _play_on(game, rules, episode, history, move, opponent, fault_penalty):
             return _STUCK
         if game.seat:
+            look(game, rules, history, rivals_sight)
+            write_observation(rivals_sight, rules, blanks, rivals_seen, left)
+            write_mask(episode.legal, episode.count, rivals_masks[left])
             waiting[left] = row
-            row = len(games) + left
             left += 1
-        else:
-            if episode.ended:
-                final[row] = seen[row]
-            if episode.begun:
-                episode.reward, episode.earned = episode.earned, 0
-            episode.begun, episode.redeals = True, 0
-        seen[row] = blanks[game.wilds[game.seat]]
-        observe(game, rules, history, seen[row])
+            continue
+        if episode.ended:
+            write_observation(sights[row], rules, blanks, final, row)
+        if episode.begun:
+            episode.reward, episode.earned = episode.earned, 0
+        episode.begun, episode.redeals = True, 0
+        look(game, rules, history, sights[row])
+        write_observation(sights[row], rules, blanks, seen, row)
         write_mask(episode.legal, episode.count, masks[row])
     return left
 

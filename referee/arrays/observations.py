@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from referee.arrays.compiling import inlined, lowest
+from referee.arrays.compiling import inlined
 from referee.arrays.state import (
     DRAW,
     JOKER_RANK,
@@ -42,8 +42,23 @@ HISTORY = np.dtype(
         ("number", "i8"),  # of hands already played in the series
         ("totals", "i8", MAX_SEATS),
         ("declined", "i1", MAX_SEATS),  # suits
-        ("discards", "i1", _CARDS),  # how many of each card
+        ("discards", "i1", 64),  # how many of each card
         ("played", "f4", _BY_SUIT),  # added up in tenths, to round as `encode` does
+    ],
+    align=True,
+)
+
+# What a seat knows at a choice, with the seats counted from its own. It is kept in place of the
+# observation, which is the caller's to change and too long to copy at every step.
+SIGHT = np.dtype(
+    [
+        *((name, "i4") for name in ("wild", "top", "suit", "stock", "owed", "drawn", "reversed")),
+        ("number", "i4"),
+        *((name, "i1", 64) for name in ("hand", "discards")),
+        ("counts", "i2", MAX_SEATS),
+        *((name, "i1", MAX_SEATS) for name in ("countdown", "declined")),
+        ("totals", "i8", MAX_SEATS),
+        ("played", "f4", _BY_SUIT),
     ],
     align=True,
 )
@@ -84,39 +99,50 @@ def note_move(history: Record, game: Game, seat: int, move: int, owed: int) -> N
 
 @inlined
 def _note_new_pile(history: Record, game: Game) -> None:
-    for card in range(_CARDS):
+    for card in range(64):
         history.discards[card] = 0
     history.discards[game.pile[0]] = 1
 
 
 @inlined
-def observe(game: Game, rules: Options, history: Record, out: Record) -> None:
-    """For the seat to move. `out` must start as the blank for that seat's wild rank."""
+def look(game: Game, rules: Options, history: Record, sight: Record) -> None:
+    """Fills in the sight of the seat to move."""
     seat = game.seat
-    for card in range(_CARDS):
-        discarded = np.float32(history.discards[card])
-        out.discards[card] = discarded
-        out.unseen[card] -= discarded
-    cards = game.held[seat]
-    while cards:
-        card = lowest(cards)
-        cards &= cards - 1
-        out.hand[card] = game.copies[seat, card]
-        out.unseen[card] -= out.hand[card]
-    out.top[game.pile[game.pile_size - 1]] = 1
-    out.suit[game.suit] = 1
-    out.stock, out.owed, out.drawn = game.stock_size / 10, game.owed / 10, game.drawn / 10
-    out.reversed, out.number = wide(game.direction < 0), history.number / 10
+    sight.wild, sight.top, sight.suit = game.wilds[seat], game.pile[game.pile_size - 1], game.suit
+    sight.stock, sight.owed, sight.drawn = game.stock_size, game.owed, game.drawn
+    sight.reversed, sight.number = wide(game.direction < 0), history.number
+    for card in range(64):
+        sight.hand[card] = game.copies[seat, card]
+    for card in range(64):
+        sight.discards[card] = history.discards[card]
     for place in range(rules.players):
         other = seat + place - rules.players * (seat + place >= rules.players)
-        out.counts[place] = game.counts[other] / 10
-        out.totals[place] = history.totals[other] / 100
-        if rules.countdown:
-            out.countdown[place] = game.countdown[other] / 10
+        sight.counts[place], sight.countdown[place] = game.counts[other], game.countdown[other]
+        sight.totals[place], sight.declined[place] = history.totals[other], history.declined[other]
         for suit in range(4):
-            out.played[place, suit] = history.played[other, suit]
-        if history.declined[other] != NO_SUIT:
-            out.declined[place, history.declined[other]] = 1
+            sight.played[place, suit] = history.played[other, suit]
+
+
+@inlined
+def write_observation(sight: Record, rules: Options, blanks: Array, rows: Array, row: int) -> None:
+    rows[row] = blanks[sight.wild]
+    out = rows[row]
+    for card in range(_CARDS):
+        out.hand[card] = sight.hand[card]
+    for card in range(_CARDS):
+        out.discards[card] = sight.discards[card]
+    for card in range(_CARDS):
+        out.unseen[card] -= out.hand[card] + out.discards[card]
+    out.top[sight.top] = out.suit[sight.suit] = 1
+    out.stock, out.owed, out.drawn = sight.stock / 10, sight.owed / 10, sight.drawn / 10
+    out.reversed, out.number = sight.reversed, sight.number / 10
+    for place in range(rules.players):
+        out.counts[place], out.totals[place] = sight.counts[place] / 10, sight.totals[place] / 100
+        if rules.countdown:
+            out.countdown[place] = sight.countdown[place] / 10
+        for suit in range(4):
+            out.played[place, suit] = sight.played[place, suit]
+            out.declined[place, suit] = wide(sight.declined[place] == suit)
 
 
 @inlined

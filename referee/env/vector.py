@@ -40,9 +40,9 @@ class ManyGamesEnv(VectorEnv[Array, ArrayLike, Array]):
                 f"opponents must be one of {', '.join(SAMPLES)}, or a function from observations "
                 f"and masks to actions, not {opponents!r}; gym_env takes any bot"
             )
-        self.copy = copy
-        self._batch = Batch(rules, self.num_envs, opponent)
+        self._batch = Batch(rules, self.num_envs, opponent, reuse=not copy)
         self._in_play = False
+        self._no_actions = np.broadcast_to(np.int8(0), self._batch.masks.shape)
         self.single_action_space = Discrete(len(MOVES))
         self.single_observation_space = Box(np.zeros_like(HIGHEST), HIGHEST)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -57,7 +57,7 @@ class ManyGamesEnv(VectorEnv[Array, ArrayLike, Array]):
         self._in_play = False
         self._batch.begin(self.np_random.integers(2**63, size=self.num_envs))
         self._play_opponents()
-        return self._given(self._batch.observations), self._info()
+        return self._batch.observations, self._info()
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if not self._in_play:
@@ -70,15 +70,11 @@ class ManyGamesEnv(VectorEnv[Array, ArrayLike, Array]):
         info = self._info() | _about(illegal)
         if ended.any():
             info |= self._endings(ended, illegal)
-        return self._given(batch.observations), rewards, ended, np.zeros_like(ended), info
-
-    def action_masks(self) -> NDArray[np.bool_]:
-        """The masks again, under the name by which maskable learners ask for them."""
-        return np.array(self._batch.masks, np.bool_)
+        return batch.observations, rewards, ended, np.zeros_like(ended), info
 
     def _play_opponents(self) -> None:
         while asked := self._batch.asked():
-            seen, masks = map(self._given, asked)
+            seen, masks = (rows.copy() for rows in asked)
             actions = _checked(self._policy(seen, masks), len(seen), "opponents must return")
             legal = asked[1][np.arange(len(seen)), actions]
             if not legal.all():
@@ -90,19 +86,17 @@ class ManyGamesEnv(VectorEnv[Array, ArrayLike, Array]):
             self._batch.answer(actions)
         self._in_play = True
 
-    def _given(self, array: Array) -> Array:
-        return array.copy() if self.copy else array
-
     def _info(self) -> dict[str, Any]:
         everywhere = np.ones(self.num_envs, np.bool_)
-        return {"action_mask": self._given(self._batch.masks), "_action_mask": everywhere}
+        return {"action_mask": self._batch.masks, "_action_mask": everywhere}
 
     def _endings(self, ended: Array, illegal: Array) -> dict[str, Any]:
         batch = self._batch
         final = np.empty(self.num_envs, object)
-        final[ended] = np.fromiter(batch.final[ended], object)
-        empty = np.broadcast_to(np.int8(0), batch.masks.shape)
-        last = {"action_mask": empty, "_action_mask": ended.copy()} | _about(illegal & ended)
+        final[ended] = np.fromiter(batch.final(ended), object)
+        last = {"action_mask": self._no_actions, "_action_mask": ended.copy()} | _about(
+            illegal & ended
+        )
         return {
             "final_obs": final,
             "_final_obs": ended.copy(),

@@ -2,9 +2,9 @@
 
     python tests/benchmarks/env.py [ROUNDS]
 
-A step is one random legal action, and an episode is one hand, with its reset included. Only the
-time inside `vector_env` is counted for it, since numpy takes longer to choose from the masks than
-it takes to step. Rounds are interleaved, and each figure is a median by CPU time.
+A step is one random legal action, and an episode is one hand, with its reset included. The actions
+for `vector_env` are chosen beforehand, so that the time is its own. Rounds are interleaved, and
+each figure is a median by CPU time.
 """
 
 import sys
@@ -75,7 +75,6 @@ def rates(steps):
 
 def vector_rates(copy):
     env = vector_env("classic", GAMES, opponents="sample:keeper", hands=1, copy=copy)
-    # A clock may tick too slowly to time one step, so we find the actions first and repeat them.
     info, actions = env.reset(seed=0)[1], []
     for _ in range(BATCHES):
         actions.append(any_of_each(info["action_mask"]))
