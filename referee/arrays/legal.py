@@ -41,8 +41,7 @@ def playable(game: Game, rules: Options) -> int:
         cards = 0
     if rules.play_drawn_only and game.drawn:
         cards &= 1 << game.newest
-    cards &= ~(rank_cards(DRAW_FOUR_RANK) * (following != 0))
-    return cards
+    return int(cards & ~(rank_cards(DRAW_FOUR_RANK) * (following != 0)))
 
 
 @inlined
