@@ -12,7 +12,7 @@ import pytest
 from referee.protocol import decode
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "protocol.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "protocol.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(?:^`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
 PROMISED = {"learning.md": "learner is better than random"}
 

@@ -28,16 +28,20 @@ class ManualPage(NamedTuple):
 
 # By the last part of the address. This is the only list of what the site serves.
 PAGES = {
-    "tutorial": ManualPage("docs/tutorial.md", "Tutorial", "Write a first bot, step by step."),
-    "python": ManualPage(
-        "docs/python.md", "Python", "Look up what view holds, and how to make each move."
+    "tutorial": ManualPage(
+        "docs/guides/first-bot.md", "Tutorial", "Write a first bot, step by step."
     ),
-    "rules": ManualPage("docs/rules.md", "Rules", "Learn how the game is played and scored."),
+    "python": ManualPage(
+        "docs/reference/bot.md", "Python", "Look up what view holds, and how to make each move."
+    ),
+    "rules": ManualPage(
+        "docs/reference/rules.md", "Rules", "Learn how the game is played and scored."
+    ),
     "improving": ManualPage(
-        "docs/improving.md", "Improving", "Find out whether a change made your bot better."
+        "docs/guides/better-bot.md", "Improving", "Find out whether a change made your bot better."
     ),
     "languages": ManualPage(
-        "docs/languages.md", "Kits", "Start from a working bot in another language."
+        "docs/reference/samples.md", "Kits", "Start from a working bot in another language."
     ),
     "protocol": ManualPage(
         "protocol.md", "Protocol", "See the messages that a bot and the referee send each other."

@@ -1,4 +1,4 @@
-"""The sample bots that remember and search. Their full strength is measured in docs/ladder.md."""
+"""The sample bots that remember and search. docs/measurements.md has their full strength."""
 
 import ast
 from itertools import chain

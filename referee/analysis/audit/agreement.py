@@ -19,7 +19,7 @@ from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import HandRow, Summary, unpack_events
 
-ALIKE = 0.97  # docs/audit.md has the measurements behind it
+ALIKE = 0.97  # docs/measurements.md has the measurements behind it
 LEAST_POSITIONS = 100
 _MOST_POSITIONS = 500
 _MOST_DEALS = 400
