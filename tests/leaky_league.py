@@ -43,7 +43,7 @@ def alter(path, statement):
 
 
 def as_if_confined(path):
-    """As the sandbox leaves it, with a new version of ann turned away."""
+    """As the sandbox leaves it, with a new version of ann rejected."""
     refused = '[{"bot": "ann", "reason": "ANN-REASON", "output": "ANN-OUTPUT"}]'
     sandbox = '{"extra": ["/EXTRA"]}'
     alter(path, f"UPDATE rounds SET plan = json_set(plan, '$.sandbox', json('{sandbox}'))")

@@ -117,6 +117,11 @@ def played_by(names: Sequence[str], versions: Sequence[int]) -> str:
     return f"It was played by {', '.join(others)} and {last}."
 
 
+def plain_exit(text: str) -> str:
+    """An exit status means nothing to a beginner. The stored fault and its JSON keep it."""
+    return re.sub(r"exited with status (?!0\b)\w+", "stopped with an error", text)
+
+
 def with_faces(fault: Fault, faces: Faces) -> Fault:
     """Follows each move as a bot writes it with what people see: `4H (R4)`."""
     if not faces.coloured:

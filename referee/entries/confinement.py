@@ -36,7 +36,7 @@ def unconfinable(
     refused = []
     for name, home in homes.items():
         if what := within(home) or files.get(home):
-            reason = f"cannot be confined, since its folder holds {what}"
+            reason = f"cannot be sandboxed, since its folder holds {what}"
             if name not in matched:
                 raise BadInput(f"sandbox: {name} {reason}; give it a folder of its own")
             refused.append(Excluded(name, reason))

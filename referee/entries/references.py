@@ -294,7 +294,7 @@ def _or_excluded(path: Path, name: str, *, uploads: bool) -> Bot | Excluded:
 def _from_match(path: Path, confined: bool, intake: Intake) -> Bot | Excluded:
     name = as_text(globs.name_of(path, intake))
     if confined and os.path.islink(path):  # it could lead into a rival's folder, or anywhere
-        return Excluded(name, "cannot be confined, since it is a symbolic link")
+        return Excluded(name, "cannot be sandboxed, since it is a symbolic link")
     bot = _or_excluded(path, name, uploads=intake.uploads)
     if isinstance(bot, Excluded):
         return bot

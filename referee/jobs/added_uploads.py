@@ -57,7 +57,7 @@ def hand_in(context: Context, settings: Settings, inbox: Inbox, add: Sequence[st
             continue
         context.watcher.notice(f"Rejected {reference} as an upload of {name}: {upload.reason}")
         if context.strict:
-            raise Stopped(f"--strict: stopped, since {name} was not admitted")
+            raise Stopped(f"--strict: stopped, since an upload of {name} was rejected")
     return rest
 
 

@@ -10,7 +10,7 @@ from referee.host.sandbox import Sandbox
 
 _FOLDER = Path(__file__).resolve().with_name("debugger")
 _CONFINED = (
-    "a confined bot gets no terminal.\nIf you trust it, copy its files and give the copy to --into"
+    "a sandboxed bot gets no terminal.\nIf you trust it, copy its files and give the copy to --into"
 )
 _NO_TERMINAL = "the referee's stdin is not a terminal. Run it in one"
 

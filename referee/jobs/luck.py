@@ -37,7 +37,7 @@ def luck_of(results: Results, context: Context) -> Luck:
         keys = [_key(dealt_in(results, one.match)) for one in summaries]
         known = {key: kept for key in keys if (kept := cache.get(key))}
         lacking = {key: one for key, one in zip(keys, summaries, strict=True) if key not in known}
-        context.watcher.stage("Weighing luck", len(lacking))
+        context.watcher.stage("Measuring luck", len(lacking))
         work = ((key, dealt_in(results, one.match)) for key, one in lacking.items())
         for key, luck in pool.map(_weigh, work):
             if isinstance(luck, Damaged):

@@ -113,7 +113,7 @@ def _one_round(
         for said in (*now.entries.notices, *_news(results, last, lineup)):
             context.watcher.notice(said)
         if context.strict and (refused := lineup.excluded + lineup.turned_away):
-            raise Stopped(f"--strict: stopped, since {refused[0].bot} was not admitted")
+            raise Stopped(f"--strict: stopped, since {refused[0].bot} was rejected")
         plan = _next_plan(results, last, now, lineup, request)
         if plan.sandbox and plan.seed == last.seed and lineup.ready:
             context.watcher.notice(
@@ -257,7 +257,7 @@ def _news(results: Results, last: Plan, lineup: Lineup) -> Iterator[str]:
             yield f"New: {name}" if one.number == 1 else f"Changed: {name}, version {one.number}"
     for gone in lineup.turned_away:
         kept = lineup.versions[gone.bot].number
-        yield f"Turned away the new {gone.bot}, so version {kept} plays on: {gone.reason}"
+        yield f"Rejected the new {gone.bot}, so version {kept} plays on: {gone.reason}"
     yield from (f"Excluded {gone.bot}: {gone.reason}" for gone in lineup.excluded)
     here = {*lineup.versions, *(gone.bot for gone in lineup.excluded)}
     yield from (f"Withdrawn: {name}" for e in last.lineup if (name := results.names[e]) not in here)

@@ -82,6 +82,6 @@ def test_a_mark_is_final_only_on_deals_made_after_the_last_upload(referee):
 
     assert not_final_if_dealt_in(2999) == set()
     assert not_final_if_dealt_in(2000) == {"ann"}
-    assert "shop for luck" in " ".join(referee("marks", "r.db").stderr.split())
+    assert "keep the best result" in " ".join(referee("marks", "r.db").stderr.split())
     with open_results(store(path.with_name("half.db"), BOTS, matches=[0, 1])) as results:
         assert read_marks(results).not_final == {*BOTS}

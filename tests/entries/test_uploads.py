@@ -107,7 +107,7 @@ def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, confined
 
     hand_in(referee.folder, {"ann_3.zip": b"PK", "cy_1.zip": zipped(ONE)})
     done = referee("update", "r.db")
-    assert ("Turned away the new ann" if confined else "Excluded ann") in done.stderr
+    assert ("Rejected the new ann" if confined else "Excluded ann") in done.stderr
     faults = {one["bot"]: one["faults"] for one in referee.json("table", "r.db")["standings"]}
     assert faults == dict.fromkeys(["bob", "cy", "dump", *["ann"] * confined], 0)
 

@@ -56,7 +56,7 @@ def test_breakpoint_takes_commands_from_the_terminal(referee, raw):
     assert "chose the same each time" in done.stdout
 
 
-@pytest.mark.parametrize(("options", "why"), [([], "not a terminal"), (["--sandbox"], "confined")])
+@pytest.mark.parametrize(("options", "why"), [([], "not a terminal"), (["--sandbox"], "sandboxed")])
 def test_with_no_terminal_it_is_skipped_and_says_why_once(referee, options, why):
     require_programs(*["bwrap"] * len(options))
     played(referee, *options)

@@ -104,9 +104,9 @@ def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
     assert "faults since the freeze" not in page_of("ann", in_use)
     play_on()
     page = page_of("ann", path)
-    assert "crash: exited with status 1" in page
+    assert "crash: stopped with an error" in page
     assert not re.search(r"Hand \d+\.\d|in the queue", page)
-    assert "exited with status 1" not in page_of("bob", path)
+    assert not re.search("stopped with an error|exited with status", page_of("bob", path))
 
 
 @pytest.mark.parametrize("frozen", [pytest.param(False, marks=pytest.mark.slow), True])

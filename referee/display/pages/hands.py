@@ -94,7 +94,7 @@ class Library:
             self._shelve_swings(league, "Biggest swings", "two bots", league.by_entry)
         how = f"Each bot's first faults of each sort, up to {_FAULTS} in all."
         self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _EVENTS_A_SHELF)
-        how = "Drawn at random, for each bot in turn from the top of the table."
+        how = "Drawn at random, for each bot in turn from the top of the standings."
         self._shelve("Ordinary hands", how, self._ordinary(league), _EVENTS_A_SHELF)
 
     def add_own(self, worst: list[Swing], faults: list[Incident]) -> None:

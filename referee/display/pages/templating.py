@@ -14,7 +14,7 @@ from referee import __version__
 from referee.analysis.gate import PUBLIC, Gate
 from referee.display import hands_won
 from referee.display.faces import faces_for
-from referee.display.narration import with_faces
+from referee.display.narration import plain_exit, with_faces
 from referee.display.pages import names
 from referee.display.pages.paths import PathHider
 from referee.display.terminal.faults import evidence, replay_command
@@ -90,6 +90,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "rank_range": rank_range,
         "time": _time,
         "utc": _utc,
+        "plain_exit": plain_exit,
         "with_faces": lambda fault: with_faces(fault, faces_for(results.plan.rules)),
     }
     environment.tests["won_at_most"] = hands_won.is_bound

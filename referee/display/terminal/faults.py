@@ -83,7 +83,7 @@ def logs(results: Results, name: str) -> Iterator[str]:
     yield from faults_before(float("inf"))
     for gone in results.plan.turned_away:
         if gone.bot == results.names[entry]:
-            yield "--- " + _refusal(f"A new version of {gone.bot} was turned away", gone)
+            yield "--- " + _refusal(f"A new version of {gone.bot} was rejected", gone)
 
 
 def headline(incident: Incident) -> str:

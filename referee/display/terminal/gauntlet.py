@@ -39,8 +39,9 @@ def grid(findings: GauntletFindings) -> Grid:
 
 def key(findings: GauntletFindings) -> str:
     return (
-        f"The gap is to {findings.reference.bot}. Both it and the lead over the field are positive "
-        "when better, and * marks one that is more than chance."
+        f'"Gap" is how far a bot is ahead of {findings.reference.bot}, and "over field" is how far '
+        "it is ahead of the field. A minus sign means that it is behind, and * marks a figure that "
+        "chance does not explain."
     ) + " Both have luck taken out." * bool(findings.luck)
 
 

@@ -25,8 +25,8 @@ def luck_warning(marks: Marks) -> str:
         return ""
     return (
         f"The marks of {count(entries, 'entry', 'entries')} are not final. Until every hand is "
-        "played on fresh deals after the last upload, an entrant can shop for luck by handing in "
-        "one bot many times and restoring the luckiest. Once uploads have closed, play the final "
+        "played on fresh deals after the last upload, an entrant can hand in one bot many times "
+        "and keep the best result. Once uploads have closed, play the final "
         "from the staff page, or run `referee update RESULTS --fresh`."
     )
 

@@ -21,5 +21,5 @@ def show(preview: Preview, style: str) -> str:
         said += (
             f", and then settle within {plan.settling.max_hands:,} more" if plan.settling else ""
         )
-        said += ". Nothing was built, so a new version could still be turned away."
+        said += ". Nothing was built, so a new version could still be rejected."
     return Grid([], [], set(), notes=[*news, said]).render(style)

@@ -5,7 +5,7 @@ from referee.analysis.findings.duel import DuelFindings, DuelVerdict
 from referee.display.text import count, listed
 from referee.display.verdicts.phrases import EntryVerdict, Verdict, gap_figure
 
-_BY_LUCK = "The duel stopped by its scores with luck taken out: add --luck for that verdict."
+_BY_LUCK = "This duel was judged with luck taken out. Add --luck to see that verdict."
 _FIXED = f"That is a fixed-size 95% interval, since a verdict needs at least {LEAST_SERIES} series."
 
 
@@ -54,7 +54,9 @@ def _sentence(findings: DuelFindings, found: DuelVerdict) -> str:
         said = f"{first} and {second} are equal within {margin}: the gap is {gap} ({span})"
     elif found.verdict == "undecided":
         state = "Undecided" if findings.complete else "Undecided so far"
-        said = f"{state}: the lead of {first} over {second} is {gap} {measure.gap_words} ({span})"
+        size = f"{measure.write(abs(found.advantage))} {measure.gap_words}"
+        side = "behind" if found.advantage < 0 else "ahead of"
+        said = f"{state}: {first} is {size} {side} {second}, which is too close to call ({span})"
     else:
         near, far = map(measure.write, sorted(map(abs, found.interval)))
         size = f"{measure.write(abs(found.advantage))} {measure.gap_words}"
@@ -70,8 +72,9 @@ def _faults(findings: DuelFindings, found: DuelVerdict) -> str:
         return ""
     if not found.decided_by_faults:
         return f"; faults did not decide it ({listed(had)})"
-    gap = findings.measure.write(found.advantage_without_faults, signed=True)
+    lead = found.advantage_without_faults
+    gap = f"{findings.measure.write(abs(lead))} {'behind' if lead < 0 else 'ahead'}"
     return (
         f"; faults decided it ({listed(had)}), "
-        f"and without their penalties the lead of {names[found.bot]} is {gap}"
+        f"and without their penalties {names[found.bot]} would be {gap}"
     )

@@ -29,7 +29,7 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
     lines += verdict or []
     if plan.settling and findings.settled:
         lines.append(_settled(findings.settled, plan.settling, plan.measure))
-    key = key or '"Could be" is the ranks that chance leaves open (95%).'
+    key = key or '"Could be" is where the true rank may lie, with 95% confidence.'
     lines += [f"{plan.measure.ranking} {key}", *_who_played(findings)]
     if plan.estimates:
         lines.append(ESTIMATE)
@@ -46,7 +46,9 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
     lines.append(f"{hands}. Bots were {'' if plan.sandbox else 'not '}sandboxed.")
     possible = plan.design.possible_tables(len(plan.lineup), plan.rules.players)
     if len(plan.tables) < possible and not plan.estimates:
-        lines.append(f"Tables: a balanced sample of {len(plan.tables):,} out of {possible:,}.")
+        lines.append(
+            f"The tables are a balanced sample of {len(plan.tables):,} out of {possible:,}."
+        )
     if plan.changed:
         lines.append(f"Changed part-way through the run: {listed(plan.changed)}.")
     return lines
@@ -55,7 +57,7 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
 def refusals(turned_away: list[Excluded], excluded: list[Excluded]) -> list[str]:
     """Apart from `notes`, since a reason may quote the bot."""
     return [
-        f"Turned away: a new version of {gone.bot}, so the last plays on: {gone.reason}"
+        f"A new version of {gone.bot} was rejected, so the previous one plays on: {gone.reason}"
         for gone in turned_away
     ] + [f"Excluded: {gone.bot}: {gone.reason}" for gone in excluded]
 
@@ -79,4 +81,4 @@ def _settled(found: Places, asked: Settling, measure: Measure) -> str:
         return f"Not settled within --max-hands {asked.max_hands:,}. Still in doubt: {some}."
     margin = f"{measure.write(asked.margin)} {measure.gap_words}"
     equal = f", or equal within {margin} ({some})" if found.equal else ""
-    return f"Settled: the {first} told apart{equal}."
+    return f"Settled: the {first} sure{equal}."

@@ -178,7 +178,7 @@ class _Round:
     def _note(self, changed: Iterable[tuple[str, str]]) -> None:
         for name, file in changed:
             self._context.watcher.notice(
-                f"{name} changed during play ({file}). It is not confined, so it plays as its "
+                f"{name} changed during play ({file}). It is not sandboxed, so it plays as its "
                 "files are now."
             )
             self._plan = replace(self._plan, changed=sorted({*self._plan.changed, name}))

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from referee.analysis.gate import Gate, Viewer
+from referee.display.narration import plain_exit
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.display.text import count
@@ -66,7 +67,7 @@ def answer_of(trial: PlayedTrial, opponent: str, shortened: bool, hide: PathHide
     if trial.faults:
         first = trial.faults[0]
         answer.reason = hide(f"{first.kind}: {first.in_brief}")
-        said.append(as_sentence(f"Its first fault was this: {hide(first.in_brief)}"))
+        said.append(as_sentence(f"Its first fault was this: {plain_exit(hide(first.in_brief))}"))
         if first.kind == "timeout":
             answer.reason = f"timeout: {first.detail}. {hide(first.cause)}"  # with its times
             said.append("A trial's shorter matches have a smaller bank, in proportion.")

@@ -63,7 +63,7 @@ def test_each_entrant_sees_their_own_words_alone(referee, league, tmp_path):
         assert f"{bot['low']:z.2f} to {bot['high']:z.2f}" in said
         assert [len(rows) for rows in data(pages[bot["bot"]], "gaps")["met"].values()] == [3]
     assert "cat was excluded" in words(pages["cat"])
-    assert "newest version was turned away" in words(pages["ann"])
+    assert "newest version was rejected" in words(pages["ann"])
     with open_results(league) as results:
         assert feedback.render(results, "bob") == pages["bob"]
         with pytest.raises(BadInput, match="BOB"):
@@ -172,7 +172,7 @@ def test_the_report_of_a_sandboxed_run_quotes_no_bot_unless_asked(referee, leagu
     as_if_confined(league)
     page = report()
     assert marks_in(page) == marks_in(report("--round=1")) == set()
-    assert all(said in words(page) for said in ("cat excluded", "ann new version turned away"))
+    assert all(said in words(page) for said in ("cat excluded", "ann new version rejected"))
     assert marks_in(report("--with-logs")) >= {*ANNS, "BOB-SOURCE", "CAT-SOURCE"} - {"ANN-LOG"}
 
 
