@@ -39,10 +39,12 @@ _COMMANDS = [
     updating.update,
 ]
 _GROUPS = {
-    "To write a bot": ["new", "check", "rules", "play"],
-    "To make it better": ["duel", "gauntlet", "tune", "review", "logs"],
-    "To run a league": ["run", "update", "resume", "feedback", "audit", "serve", "invite", "marks"],
-    "To read results": ["table", "report", "replay", "verify", "export", "backup"],
+    "Start here": ["new", "run", "report"],
+    "To learn the game and test a bot": ["rules", "play", "check", "logs"],
+    "To make a bot better": ["duel", "gauntlet", "tune", "review"],
+    "To keep a league going": ["update", "resume", "feedback", "audit"],
+    "To host a site": ["serve", "invite", "marks", "backup"],
+    "To look into results": ["table", "replay", "verify", "export"],
 }
 
 
@@ -86,16 +88,23 @@ class _Referee(click.Group):
 
 
 @click.group(
-    cls=_Referee, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Referee,
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="A BOT is a folder, a .py file, an archive, sample:NAME, or a pattern such as "
+    "entries/*. RESULTS is the file that run, duel or gauntlet wrote. To see a command's options, "
+    "add --help after its name.",
 )
 @click.version_option(__version__, message="referee %(version)s")
 def main() -> None:
     """Runs tournaments between Crazy Eights bots.
 
+    You need only three commands to begin with. The rest are optional.
+
     \b
-    Try:  referee run sample:keeper sample:random
-    A BOT is sample:NAME, a folder, a .py file, an archive, or a glob of those.
-    RESULTS is the file that run, duel or gauntlet wrote.
+      referee new mybot
+      referee run mybot sample:keeper sample:random --out first.db
+      referee report first.db
     """
 
 

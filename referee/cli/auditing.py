@@ -12,8 +12,10 @@ from referee.cli import options
 @options.style
 @options.round_number
 def audit(path: Path, style: str, round_number: int | None) -> None:
-    """Lists entries that look like copies, by their files or their choices, and pairs whose gap
-    is far from what their other results predict. It gives evidence, never a verdict.
+    """Looks for copied entries and arranged results.
+
+    It lists entries whose files or choices are alike, and pairs whose gap is far from what their
+    other results predict. This is evidence for you to look into, and never a verdict.
     """
     from referee.display.terminal.audit import show
     from referee.store.reader import open_results

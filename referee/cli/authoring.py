@@ -6,26 +6,34 @@ from pathlib import Path
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.cli.signals import stop_cleanly
 from referee.errors import BadInput
 
 
-@click.command(short_help="Write a working bot to start from, or a contest to host.")
+@click.command(short_help="Write a working bot for you to start from.")
 @click.argument("folder", type=options.PATH)
 @click.option(
     "--language",
     metavar="LANGUAGE",
-    help="python, javascript, c, rust, go or java.  [default: python]",
+    help="Write the bot in python, javascript, c, rust, go or java.  [default: python]",
 )
 @click.option("--from", "sample", metavar="SAMPLE", help="Start from a copy of this sample.")
-@click.option("--contest", is_flag=True, help="Write the files for hosting a contest instead.")
+@click.option(
+    "--contest", is_flag=True, help="Write the files for hosting a contest, instead of a bot."
+)
 def new(folder: Path, language: str | None, sample: str | None, contest: bool) -> None:
-    """Writes a bot that plays like sample:keeper, or another sample, into a new or empty folder."""
+    """Writes a working bot into a new or empty folder.
+
+    The bot plays like sample:keeper, unless you choose another sample with --from.
+    """
     from referee.display.text import command, plain
     from referee.entries import kits
 
     if sample is not None and (contest or language is not None):
-        raise BadInput("--from names the sample to copy, so it takes no --language or --contest")
+        raise BadInput(
+            "--from names the sample to copy, so you cannot give --language or --contest with it"
+        )
     if contest:
         if language is not None:
             raise BadInput("--language is for a bot, and a contest takes bots in any language")
@@ -37,7 +45,7 @@ def new(folder: Path, language: str | None, sample: str | None, contest: bool) -
     kit.copy_to(folder)
     for advice in kit.missing():
         print(f"referee: warning: {advice}", file=sys.stderr)
-    print(f"Wrote a bot. Its play is in {plain(folder / kit.strategy)}. Next:")
+    print(f"Wrote a bot. To change how it plays, edit {plain(folder / kit.strategy)}. To test it:")
     print(f"  {command('check', kits.reference_to(folder))}")
 
 
@@ -48,10 +56,10 @@ def _new_contest(folder: Path) -> None:
     files.write(folder)
     tournament = folder / files.TOURNAMENT
     print(f"Wrote a contest in {plain(folder)}:")
-    print(f"  {files.TOURNAMENT:17}its name, rules and baselines")
-    print(f"  {files.ROSTER:17}an example, to replace with your own list of people")
-    print(f"  {files.UNIT:17}for systemd, to keep the site running on a server")
-    print(f"  {files.NGINX:17}for nginx, to put TLS in front of it")
+    print(f"  {files.TOURNAMENT:17}sets the contest's name, rules and baselines")
+    print(f"  {files.ROSTER:17}is an example to replace with your own list of people")
+    print(f"  {files.UNIT:17}lets systemd keep the site running on a server")
+    print(f"  {files.NGINX:17}lets nginx serve the site over HTTPS")
     print(f"Look through {files.TOURNAMENT}, and then open the site:")
     print(f"  {command('serve', tournament, '--submissions')}")
     print("Then import your roster on the staff page, or in another terminal:")
@@ -60,7 +68,9 @@ def _new_contest(folder: Path) -> None:
     )
 
 
-@click.command(short_help="Test that a bot follows the protocol.")
+@click.command(
+    cls=GroupedCommand, common="--rules", short_help="Test that a bot starts and makes legal moves."
+)
 @click.argument("references", metavar="BOT...", nargs=-1, required=True)
 @options.rules
 @options.move_ms
@@ -79,9 +89,10 @@ def check(
     install_requirements: bool | None,
     jobs: int | None,
 ) -> None:
-    """Prints a checklist for one bot, or a line each for several.
+    """Tests that a bot starts, makes legal moves and answers in time.
 
-    It tries every preset, or only the one given with --rules.
+    One bot gets a full checklist, and several bots get a line each. Every preset is tried, unless
+    you choose one with --rules.
     """
     from referee.display.narration import Ink
     from referee.display.terminal import checklist
@@ -116,19 +127,24 @@ def check(
     "--vectors",
     type=click.IntRange(1),
     metavar="N",
-    help="Print N hands as JSON Lines instead, for testing an engine of your own.",
+    help="Print N hands as JSON Lines instead, so that you can test an engine of your own.",
 )
 @options.seed
 def rules(given: str | None, table_size: int | None, vectors: int | None, seed: str | None) -> None:
-    """Lists the presets, or prints the rules of a preset or a tournament file in plain words."""
+    """Prints the rules of a preset or a tournament file in plain words.
+
+    If you name neither, it lists the presets.
+    """
     from referee.display import rules
     from referee.schedule.tournament_file import read_rules
 
     if vectors is None and seed is not None:
-        raise BadInput("--seed is for the hands that --vectors prints")
+        raise BadInput("--seed goes with --vectors, since it chooses the hands that are printed")
     if given is None:
         if vectors:
-            raise BadInput(f"name the rules, as in: referee rules classic --vectors {vectors}")
+            raise BadInput(
+                f"--vectors needs a preset, as in: referee rules classic --vectors {vectors}"
+            )
         print(rules.presets(), end="")
     elif vectors:
         from referee.display.terminal.vectors import print_vectors

@@ -13,8 +13,10 @@ from referee.cli.signals import stop_cleanly
 @options.results
 @click.argument("archive", metavar="FILE.tar.gz", type=click.Path(path_type=Path))
 def backup(path: Path, archive: Path) -> None:
-    """Packs the results, the private folder, the tournament file and the bots beside it, even
-    while the site runs. Unpack the archive anywhere to restore them. Keep it private.
+    """Packs a league into one archive, even while its site is running.
+
+    The archive holds the results file, the private folder, the tournament file and the bots beside
+    it, so keep it private. To restore the league, unpack the archive anywhere.
 
     \b
     referee backup cs101/contest.db week-3.tar.gz

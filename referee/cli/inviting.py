@@ -6,36 +6,64 @@ from pathlib import Path
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.errors import BadInput
 
 _LOCAL = "http://127.0.0.1:8000"
 
 
-@click.command(short_help="Give entrants and staff their links to the site.")
+@click.command(
+    cls=GroupedCommand,
+    common="--roster --url",
+    short_help="Give entrants and staff their links to the site.",
+)
 @options.results
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("--roster", type=Path, metavar="FILE.csv", help="Give each of its rows a link.")
 @click.option(
-    "--id", "id_column", metavar="COLUMN", help="It identifies a person.  [default: the first]"
+    "--roster",
+    type=Path,
+    metavar="FILE.csv",
+    help="Give a link to each person in this spreadsheet.",
 )
-@click.option("--team", metavar="COLUMN", help="Rows that share it share an entry.")
-@click.option("--name", metavar="COLUMN", help="The entry's public name.  [default: a pseudonym]")
-@click.option("--person", metavar="ID", multiple=True, help="Replace this person's link.")
-@click.option("--staff", is_flag=True, help="The names are the staff's.")
+@click.option(
+    "--id",
+    "id_column",
+    metavar="COLUMN",
+    help="Identify each person by this column.  [default: the first]",
+)
+@click.option(
+    "--team",
+    metavar="COLUMN",
+    help="Let people who have the same value in this column share an entry.",
+)
+@click.option(
+    "--name",
+    metavar="COLUMN",
+    help="Take each entry's public name from this column.  [default: a pseudonym]",
+)
+@click.option(
+    "--person",
+    metavar="ID",
+    multiple=True,
+    help="Give this person a new link. Their old one stops working.",
+)
+@click.option("--staff", is_flag=True, help="Invite the names as staff, instead of as entrants.")
 @click.option(
     "--open",
     "places",
     type=click.IntRange(0),
     metavar="N",
-    help="Make one link with which N people may sign up. 0 closes it.",
+    help="Make one link with which N people can sign up. Give 0 to close sign-up.",
 )
-@click.option("--forget", metavar="ID", help="Erase this person, and their uploads.")
+@click.option("--forget", metavar="ID", help="Erase this person and their uploads.")
 @click.option(
     "--url",
     metavar="ADDRESS",
-    help=f"The site's public address. It is remembered.  [default: {_LOCAL}]",
+    help=f"Begin the links with this address, now and in future.  [default: {_LOCAL}]",
 )
-@click.option("--revoke", is_flag=True, help="Only make their links useless.")
+@click.option(
+    "--revoke", is_flag=True, help="Stop these people's links from working, and make no new ones."
+)
 def invite(
     path: Path,
     names: tuple[str, ...],
@@ -50,8 +78,10 @@ def invite(
     url: str | None,
     revoke: bool,
 ) -> None:
-    """Prints each person's token and link, as CSV. Tokens are not kept, so save this. Inviting a
-    name again revokes its old token, but importing a roster again changes no link.
+    """Prints each person's token and link to the site, as CSV.
+
+    Save what it prints, because the tokens cannot be shown again. If you invite a name again, its
+    old link stops working. Importing a roster again changes nobody's link.
 
     \b
     referee invite autumn.db alice bob --url https://league.example.org > links.csv
@@ -66,9 +96,11 @@ def invite(
     from referee.site.people.signup import open_sign_up
 
     if staff and not names:
-        raise BadInput("--staff needs the names of the staff")
+        raise BadInput("--staff needs the names of the people to invite")
     if sum(map(bool, (names, roster, person, places is not None, forget is not None))) != 1:
-        raise BadInput("give either some names, or one of --roster, --person, --open and --forget")
+        raise BadInput(
+            "give either some names, or exactly one of --roster, --person, --open and --forget"
+        )
     if not roster and (id_column, team, name) != (None, None, None):
         raise BadInput("--id, --team and --name go with --roster")
     check_url(url := url and url.strip())
@@ -90,7 +122,7 @@ def invite(
     elif person:
         print(relink(path, person).as_csv(site()), end="")
     elif revoke:
-        _say(f"Revoked: {listed(people.revoke(path, names, staff=staff))}")
+        _say(f"Revoked the links of {listed(people.revoke(path, names, staff=staff))}.")
     else:
         tokens, url, notices = (people.invite_staff if staff else people.invite)(path, names, url)
         _say(*notices)
@@ -120,7 +152,7 @@ def _import(
         raise BadInput(f"{file}: {error}. Nothing was changed.") from None
     print(links.as_csv(keep_url(inbox, url) or _LOCAL), end="")
     new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
-    kept = f" Those who were here already ({known:,}) keep their links." if known else ""
+    kept = f" Those who were already on the roster ({known:,}) keep their links." if known else ""
     by = f"The ids are in the column {links.roster.id_column!r}."
     _say(*sheet.notices, f"Made {count(new, 'new link')}. {by}{kept}")
 
@@ -133,7 +165,7 @@ def _revoke_people(path: Path, given: list[str]) -> None:
     inbox = inbox_of(path)
     ids = [one.id for one in require_people(inbox.roster(), given)]
     inbox.revoke_people(ids)
-    _say(f"Revoked: {listed(ids)}")
+    _say(f"Revoked the links of {listed(ids)}.")
 
 
 def _forget(path: Path, given: str) -> None:
@@ -146,8 +178,8 @@ def _forget(path: Path, given: str) -> None:
     if not await_erasing(path) and not forgotten.shared:
         _say(
             "Another referee is writing the results, so the logs and built copies are still there. "
-            "A site erases them before its next round. With no site, run this when the round is "
-            f"over: {command('invite', path, '--forget', forgotten.entry)}"
+            "If a site is running, it will erase them before its next round. Otherwise, run this "
+            f"when the round is over: {command('invite', path, '--forget', forgotten.entry)}"
         )
 
 

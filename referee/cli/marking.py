@@ -15,11 +15,14 @@ from referee.cli import options
     "style",
     type=click.Choice(["csv", "json"], case_sensitive=False),
     default="csv",
-    help="How to print the marks.  [default: csv]",
+    help="Print the marks in this format.  [default: csv]",
 )
 def marks(path: Path, style: str) -> None:
-    """Prints a row for each person on the roster, with the roster's own columns, and then one for
-    each other entry that is invited or playing. A freeze does not hold the marks back.
+    """Prints the gradebook.
+
+    Each person on the roster gets a row, which includes the roster's own columns. After those comes
+    a row for every other entry that is invited or playing. The marks are up to date even during a
+    freeze.
     """
     from referee.analysis.marks import read_marks
     from referee.display.terminal.grid import as_json

@@ -29,77 +29,94 @@ style = click.option(
     "style",
     type=click.Choice(["text", "markdown", "csv", "json", "html"], case_sensitive=False),
     default="text",
-    help="How to print the result.  [default: text]",
+    help="Print the result in this format.  [default: text]",
 )
 jobs = click.option(
     "--jobs",
     type=click.IntRange(1, 1024),
     metavar="N",
-    help="Matches to work on at once.  [default: one a core]",
+    help="Work on N matches at once.  [default: one for each core]",
 )
 cluster = click.option(
     "--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."
 )
-seed = click.option("--seed", metavar="SEED", help="Makes the deals repeatable.  [default: random]")
+seed = click.option(
+    "--seed",
+    metavar="SEED",
+    help="Make the deals from this text, so that you can repeat them.  [default: random]",
+)
 rules = click.option(
     "--rules",
     "preset",
     metavar="PRESET",
     multiple=True,
     callback=_last_rules,
-    help="A preset (see `referee rules`), or a tournament file for its rules, limits and sandbox.",
+    help="Play by this preset. `referee rules` lists them. You can also name a tournament "
+    "file, to use its rules, limits and sandbox.",
 )
 move_ms = click.option(
     "--move-ms",
     type=click.IntRange(1, 86_400_000),
     metavar="N",
-    help="Milliseconds allowed for a move.  [default: 100]",
+    help="Allow N milliseconds for a move.  [default: 100]",
 )
 concurrency = click.option(
     "--concurrency",
     type=click.IntRange(1, 1000),
     metavar="N",
-    help="Play up to N matches at once, for bots that wait and do not compute.",
+    help="Play up to N matches at once. This is for bots that spend their time waiting, as for "
+    "a language model.",
 )
 table_size = click.option(
-    "--table-size", type=int, metavar="N", help="Seats at a table.  [default: the fewest allowed]"
+    "--table-size",
+    type=int,
+    metavar="N",
+    help="Seat N bots at each table.  [default: the fewest that the rules allow]",
 )
 opponents = click.option(
     "--opponents",
     type=int,
     metavar="N",
-    help="Have each bot meet about N others, and estimate the full round robin.",
+    help="Have each bot meet only about N others, and estimate how it would do against them all.",
 )
 uploads = click.option(
     "--uploads",
     is_flag=True,
     default=None,
-    help="Let globs take archives, and folders with no bot.toml.",
+    help="Let a pattern such as entries/* also match archives, and folders that have no bot.toml.",
 )
 install_requirements = click.option(
     "--install-requirements",
     is_flag=True,
     default=None,
-    help="Give each Python bot the packages in its requirements.txt.",
+    help="Install the packages in each Python bot's requirements.txt.",
 )
-strict = click.option("--strict", is_flag=True, help="Stop at the first fault or exclusion.")
+strict = click.option(
+    "--strict", is_flag=True, help="Stop as soon as a bot has a fault or is excluded."
+)
 round_number = click.option(
     "--round",
     "round_number",
     type=int,
     metavar="N",
-    help="An earlier round.  [default: the latest]",
+    help="Use the results as they were after round N.  [default: the latest]",
 )
 sandbox = click.option(
-    "--sandbox", is_flag=True, default=None, help="Confine bots and their builds with bubblewrap."
+    "--sandbox",
+    is_flag=True,
+    default=None,
+    help="Build and run the bots in a sandbox, away from the network and your files. This "
+    "needs Linux and bubblewrap.",
 )
 against = click.option(
     "--against",
     metavar="BOT",
     multiple=True,
     required=True,
-    help="The field. Repeatable; takes globs.",
+    help="Play against this bot, or all that match this pattern. You can repeat this option.",
 )
 luck = click.option(
-    "--luck", is_flag=True, help="Also give each bot's luck, and results with luck taken out."
+    "--luck",
+    is_flag=True,
+    help="Also show each bot's luck, and the results with the luck taken out.",
 )

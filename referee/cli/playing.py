@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.cli.running import expect_luck, running, show
 from referee.errors import BadInput
 
@@ -21,7 +22,7 @@ _RUN_OPTIONS = [
         "--out",
         type=options.new_file,
         metavar="RESULTS",
-        help="The results file to create.  [default: a new one in results/]",
+        help="Store the results in this new file.  [default: a new file in results/]",
     ),
     options.jobs,
     options.concurrency,
@@ -50,13 +51,25 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.command(short_help="Play a tournament and print its table.")
+@click.command(
+    cls=GroupedCommand,
+    common="--out --series --rules --sandbox",
+    short_help="Play a tournament and print the standings.",
+)
 @click.argument("entries", metavar="(FILE.toml | BOT BOT...)", nargs=-1, required=True)
-@click.option("--series", type=int, metavar="N", help="Series from each seat.  [default: 20]")
+@click.option(
+    "--series",
+    type=int,
+    metavar="N",
+    help="Play N series from each seat. More series give surer results.  [default: 20]",
+)
 @options.opponents
 @_run_options
 def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
-    """Plays a round robin and prints the league table. Options win over the tournament file.
+    """Plays a league between the bots, and prints the standings.
+
+    Name the bots, or name one tournament file. An option that you give here overrides the same
+    setting in the file.
 
     \b
     referee run sample:keeper sample:random mybot.py
@@ -67,33 +80,44 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     how = _take_how(given)
     files = [entry for entry in entries if isinstance(entry, str) and is_tournament_file(entry)]
     if files and len(entries) > 1:
-        raise BadInput(f"{files[0]} is a tournament file: give it alone, or give only bots")
+        raise BadInput(f"{files[0]} is a tournament file, so give it alone or give only bots")
     bots = None if files else list(entries)
     _start(read_draft(Path(files[0]) if files else None, given | {"bots": bots}), style, **how)
 
 
-@click.command(short_help="Find out whether one bot is better than another.")
+@click.command(
+    cls=GroupedCommand,
+    common="--rules --max-hands --out",
+    short_help="Find out whether one bot is better than another.",
+)
 @click.argument("rivals", metavar="BOT BOT", nargs=-1)
 @click.option(
     "--margin",
     type=float,
     metavar="GAP",
-    help="A smaller gap counts as equal.  [default: 1 point a hand, scaled to the scoring]",
+    help="Call the bots equal if the gap between them is smaller than this.  [default: 1 point "
+    "a hand, scaled to the scoring]",
 )
 @click.option(
     "--max-hands",
     type=int,
     metavar="N",
     default=100_000,
-    help="Stop as undecided here.  [default: 100000]",
+    help="Stop after N hands, even if the result is too close to call.  [default: 100000]",
 )
-@click.option("--series", type=int, metavar="N", help="Or stop after these series.")
+@click.option(
+    "--series",
+    type=int,
+    metavar="N",
+    help="Stop after N series from each seat, instead of at --max-hands.",
+)
 @click.option(
     "--with",
     "company",
     metavar="BOT",
     multiple=True,
-    help="Who fills a larger table. Repeatable.  [default: sample:keeper]",
+    help="Fill the other seats of a larger table with this bot. You can repeat this option.  "
+    "[default: sample:keeper]",
 )
 @_run_options
 def duel(
@@ -104,7 +128,8 @@ def duel(
     style: str,
     **given: Any,
 ) -> None:
-    """Plays duplicate deals until it can say that the first bot is better, worse or equal.
+    """Plays two bots on the same deals until it can say whether the first is better than the
+    second, worse, or equal to it.
 
     \b
     referee duel v2.py v1.py
@@ -119,15 +144,26 @@ def duel(
     _start(draft, style, **how)
 
 
-@click.command(short_help="Compare bots against one field, on the same deals.")
+@click.command(
+    cls=GroupedCommand,
+    common="--against --series --rules --out",
+    short_help="Compare several bots against the same opponents.",
+)
 @click.argument("candidates", metavar="BOT...", nargs=-1, required=True)
 @options.against
-@click.option("--series", type=int, metavar="N", help="Series from each seat.  [default: 20]")
+@click.option(
+    "--series",
+    type=int,
+    metavar="N",
+    help="Play N series from each seat. More series give surer results.  [default: 20]",
+)
 @_run_options
 def gauntlet(
     candidates: tuple[str, ...], against: tuple[str, ...], style: str, **given: Any
 ) -> None:
-    """Plays each candidate against the field, and gives its gap to the first one named.
+    """Plays each candidate against the same opponents, on the same deals.
+
+    It shows how far each candidate is ahead of the first one that you named, or behind it.
 
     \b
     referee gauntlet mybot mybot@stuck=6 mybot@stuck=8 --against sample:keeper
@@ -139,7 +175,9 @@ def gauntlet(
     _start(draft_gauntlet(candidates, against, given), style, **how)
 
 
-@click.command(short_help="Finish an interrupted run.")
+@click.command(
+    cls=GroupedCommand, common="--allow-changed", short_help="Finish a run that was interrupted."
+)
 @options.results
 @options.jobs
 @options.concurrency
@@ -156,7 +194,7 @@ def resume(
     cluster: str | None,
     allow_changed: bool,
 ) -> None:
-    """Plays the matches that a run or duel has yet to finish, and prints the result."""
+    """Plays the matches that an interrupted run did not finish, and prints the result."""
     from referee.jobs.resume import resume
 
     with running(path, jobs, cluster) as job:
@@ -164,7 +202,7 @@ def resume(
     show(path, style, luck, jobs)
 
 
-@click.command(short_help="Play against bots yourself.")
+@click.command(cls=GroupedCommand, common="--rules --out", short_help="Play against bots yourself.")
 @click.argument("references", metavar="[BOT...]", nargs=-1)
 @options.rules
 @options.move_ms
@@ -173,7 +211,10 @@ def resume(
 @options.uploads
 @options.install_requirements
 @click.option(
-    "--out", type=options.new_file, metavar="RESULTS", help="Store the series, to replay it later."
+    "--out",
+    type=options.new_file,
+    metavar="RESULTS",
+    help="Store the series in this new file, so that you can replay it.",
 )
 def play(
     out: Path | None,
@@ -185,7 +226,10 @@ def play(
     uploads: bool | None,
     install_requirements: bool | None,
 ) -> None:
-    """Seats you against bots for one series, by default against sample:keeper."""
+    """Lets you play one series against bots, in the terminal.
+
+    If you name no bot, you play against sample:keeper.
+    """
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
     from referee.display.terminal.person import Person
@@ -208,7 +252,7 @@ def play(
     except Quit:
         print("You left the table." + (" The referee finished this hand for you." if out else ""))
     if out and recording and recording.stored:
-        print(f"Stored {count(recording.stored, 'hand')} in {plain(out)}. To see the last:")
+        print(f"Stored {count(recording.stored, 'hand')} in {plain(out)}. To see the last one:")
         print(f"  {command('replay', out, f'0.0.{recording.stored - 1}')}")
 
 

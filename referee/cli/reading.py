@@ -6,23 +6,41 @@ from pathlib import Path
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.cli.running import weigh
 from referee.errors import BadInput
 
 
-@click.command(short_help="Print the standings, the pairs or the faults.")
+@click.command(
+    cls=GroupedCommand,
+    common="--view --format",
+    short_help="Print the standings, the pairs or the faults.",
+)
 @options.results
 @click.option(
     "--view",
     type=click.Choice(["league", "pairs", "faults"], case_sensitive=False),
     default="league",
-    help="What to show.  [default: league]",
+    help="Show the standings (league), how each pair of bots did against each other (pairs), "
+    "or the faults.  [default: league]",
 )
 @options.style
-@click.option("--bot", metavar="NAME", help="Show all the pairs or faults of this bot alone.")
+@click.option(
+    "--bot", metavar="NAME", help="Show only this bot's pairs or faults, and show them all."
+)
 @options.round_number
-@click.option("--only", metavar="NAME", multiple=True, help="Rank these bots alone. Repeatable.")
-@click.option("--without", metavar="NAME", multiple=True, help="Leave this bot out. Repeatable.")
+@click.option(
+    "--only",
+    metavar="NAME",
+    multiple=True,
+    help="Rank only the bots that you name. Repeat this option for each one.",
+)
+@click.option(
+    "--without",
+    metavar="NAME",
+    multiple=True,
+    help="Leave this bot out of the standings. You can repeat this option.",
+)
 @options.luck
 @options.jobs
 def table(
@@ -36,7 +54,7 @@ def table(
     luck: bool,
     jobs: int | None,
 ) -> None:
-    """Prints a table from a results file, even while its run is going on."""
+    """Prints the standings from a results file, even while its run is going on."""
     from referee.analysis.subset import narrow
     from referee.display.terminal import faults, league, pairs
     from referee.store.reader import open_results
@@ -58,15 +76,20 @@ def table(
             print(faults.show(results, style, bot), end="")
 
 
-@click.command(short_help="Show one hand move by move, or feed it to a bot.")
+@click.command(
+    cls=GroupedCommand,
+    common="--as --move",
+    short_help="Show one hand move by move, or send it to a bot.",
+)
 @options.results
 @click.argument("hand_id", metavar="ID")
 @click.option("--as", "seen_as", metavar="NAME", help="Show only what this bot knew.")
 @click.option(
     "--into",
     metavar="BOT",
-    help="Start this bot, or the entry of this name, and send it what its seat (or the seat of "
-    "--as) was sent. There is no clock, its stderr is shown, and breakpoint() works.",
+    help="Start this bot or entry, and send it the messages that its seat was sent. Use --as "
+    "to choose another seat. There is no clock, you see what the bot prints, and "
+    "breakpoint() works.",
 )
 @click.option(
     "--logs",
@@ -90,7 +113,10 @@ def replay(
     with_logs: bool,
     move: int | None,
 ) -> None:
-    """Shows a hand. Its ID is match.series.number, as in `export` and in fault reports.
+    """Shows one hand, move by move.
+
+    An ID such as 3.12.6 means match 3, series 12, hand 6. You can find IDs in the report, beside
+    each fault, and in what `referee export` prints.
 
     \b
     referee replay autumn.db 3.12.6 --as alice
@@ -141,7 +167,10 @@ def replay(
 @options.results
 @click.argument("name", metavar="NAME")
 def logs(path: Path, name: str) -> None:
-    """Shows what a bot printed in each match, with its faults. NAME is its name in the table."""
+    """Shows what a bot printed in each match, and its faults.
+
+    NAME is the bot's name in the standings.
+    """
     from referee.display.terminal import faults
     from referee.display.text import plain
     from referee.store.reader import open_results
@@ -155,7 +184,7 @@ def logs(path: Path, name: str) -> None:
 @click.command(short_help="Check every stored hand against the seed and the rules.")
 @options.results
 def verify(path: Path) -> None:
-    """Deals and plays every stored hand again, and names whatever was altered or removed."""
+    """Deals and plays every stored hand again, and lists anything that was altered or removed."""
     from referee.analysis import verify
     from referee.display.terminal.progress import Progress
     from referee.display.text import count, plain
@@ -174,7 +203,7 @@ def verify(path: Path) -> None:
         print(f"FAILED: {count(problems, 'problem')} in {count(hands, 'hand')}.")
         sys.exit(1)
     unfinished = "" if results.complete else " The run is unfinished."
-    print(f"Verified {count(hands, 'hand')}: every deal, move, score and total holds.{unfinished}")
+    print(f"Verified {count(hands, 'hand')}. Every deal, move and score is right.{unfinished}")
 
 
 @click.command(short_help="Print every hand as JSON, or make a public copy.")
@@ -184,12 +213,13 @@ def verify(path: Path) -> None:
     "copy",
     type=options.new_file,
     metavar="COPY",
-    help="Instead, write a results file to publish, with no log, path or word of a bot's.",
+    help="Write a copy of the results file that you can publish. It has no logs, no paths and "
+    "nothing else that a bot wrote.",
 )
 @click.option("--decisions", is_flag=True, help="Print a line for each move that a bot chose.")
 @click.option("--bot", metavar="NAME", help="Print only this bot's hands or decisions.")
 def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> None:
-    """Prints every stored hand as one line of JSON, in schedule order."""
+    """Prints every stored hand as one line of JSON, in the order of the schedule."""
     from referee.analysis.hands import export
     from referee.display.text import plain
     from referee.store.public import write_copy
@@ -205,16 +235,20 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
             print(plain(copy))
 
 
-@click.command(short_help="Write the results as one web page.")
+@click.command(cls=GroupedCommand, common="--out", short_help="Write the results as one web page.")
 @options.results
 @click.option(
     "--out",
     type=options.new_file,
     metavar="FILE.html",
-    help="The page to write.  [default: RESULTS, ending in .html]",
+    help="Write the page to this new file.  [default: RESULTS, ending in .html]",
 )
 @click.option(
-    "--hand", "hand_ids", metavar="ID", multiple=True, help="Embed this hand too. Repeatable."
+    "--hand",
+    "hand_ids",
+    metavar="ID",
+    multiple=True,
+    help="Include this hand in the page too. You can repeat this option.",
 )
 @options.round_number
 @click.option(
@@ -222,7 +256,8 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
     "--with-logs",
     "with_logs",
     is_flag=True,
-    help="Show what bots wrote even if they were sandboxed. It can quote their source.",
+    help="Show what the bots printed even if they were sandboxed. This can reveal their source "
+    "code.",
 )
 @options.luck
 @options.jobs
@@ -235,7 +270,10 @@ def report(
     luck: bool,
     jobs: int | None,
 ) -> None:
-    """Writes one HTML file that works offline: standings, charts, faults, rules and replays."""
+    """Writes the results as one web page, which works offline.
+
+    The page has the standings, charts, faults, rules and some hands to replay.
+    """
     from referee.analysis.gate import ORGANISER, Gate
     from referee.display.pages import page
     from referee.display.pages.hands import why_left_out
@@ -261,12 +299,20 @@ def report(
 @click.command(short_help="Write a private web page for each entry.")
 @options.results
 @click.option(
-    "--out", "folder", type=options.PATH, required=True, metavar="FOLDER", help="Where they go."
+    "--out",
+    "folder",
+    type=options.PATH,
+    required=True,
+    metavar="FOLDER",
+    help="Write the pages into this folder.",
 )
 @options.round_number
 def feedback(path: Path, folder: Path, round_number: int | None) -> None:
-    """Writes FOLDER/NAME.html for each entry: its rank, opponents, faults, log and worst hands,
-    or why it was excluded. Earlier feedback is replaced, and no other file is."""
+    """Writes a private page for each entry, as FOLDER/NAME.html.
+
+    The page shows the entry's rank, opponents, faults, log and worst hands, or says why it was
+    excluded. Earlier feedback is replaced, but no other file is.
+    """
     from referee.display.pages.feedback import left_over, write
     from referee.display.text import plain
     from referee.store.reader import open_results

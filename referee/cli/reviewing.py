@@ -5,19 +5,29 @@ from pathlib import Path
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.cli.signals import stop_cleanly
 from referee.errors import BadInput
 
 
-@click.command(short_help="Say where a bot's points go, going by a coach.")
+@click.command(
+    cls=GroupedCommand,
+    common="--coach --max-hands",
+    short_help="Find the choices that cost a bot points.",
+)
 @options.results
 @click.argument("name", metavar="NAME")
-@click.option("--coach", metavar="BOT", required=True, help="Any bot, or an entry's name.")
+@click.option(
+    "--coach",
+    metavar="BOT",
+    required=True,
+    help="Use this bot, or the entry of this name, as the coach.",
+)
 @click.option(
     "--max-hands",
     type=click.IntRange(1),
     metavar="N",
-    help="Review a sample of about this many.  [default: all]",
+    help="Review only about N of the hands.  [default: all]",
 )
 @click.option(
     "--kinds", is_flag=True, help="With --format csv, print a row for each kind of choice."
@@ -37,8 +47,10 @@ def review(
     jobs: int | None,
     style: str,
 ) -> None:
-    """Shows the coach each position that a bot met, and prices every choice in which they differ.
-    NAME is the bot's name in the table.
+    """Compares a bot's choices with those of another bot, the coach.
+
+    The coach is shown each position that the bot met. Wherever they choose differently, the review
+    estimates how many points the bot's choice cost. NAME is the bot's name in the standings.
 
     \b
     referee review autumn.db mybot --coach sample:tracker

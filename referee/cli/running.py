@@ -60,7 +60,7 @@ def running(
     except (KeyboardInterrupt, CannotContinue, Stopped) as error:
         if path.exists():
             again = command("resume", path, *(["--cluster", cluster] if cluster else []))
-            error.add_note(f"Finished matches are kept. To play the rest:\n  {again}")
+            error.add_note(f"The finished matches are saved. To play the rest:\n  {again}")
         raise
 
 

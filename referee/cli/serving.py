@@ -8,47 +8,57 @@ from pathlib import Path
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.cli.signals import stop_cleanly
 from referee.errors import BadInput
 
 _PORT = 8000
 
 
-@click.command(short_help="Serve a league as a site, and take entrants' uploads.")
+@click.command(
+    cls=GroupedCommand,
+    common="--submissions --until",
+    short_help="Show a league as a web site, and take uploads.",
+)
 @click.argument("path", metavar="(RESULTS | FILE.toml)", type=options.PATH)
 @click.option(
     "--out",
     type=options.new_file,
     metavar="RESULTS",
-    help="A tournament file's results.  [default: FILE.db beside it]",
+    help="Keep a tournament file's results in this file.  [default: FILE.db beside it]",
 )
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen at.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Listen at this address.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
     default=_PORT,
-    help=f"0 picks a free one.  [default: {_PORT}]",
+    help=f"Listen on this port. Give 0 to pick a free one.  [default: {_PORT}]",
 )
-@click.option("--submissions", is_flag=True, help="Take uploads, check them and play them.")
+@click.option(
+    "--submissions",
+    is_flag=True,
+    help="Let entrants upload bots, which are then checked and played.",
+)
 @click.option(
     "--until",
     metavar="TIME",
-    help='Their deadline, as in "2027-03-01 17:00". It is remembered, and "none" lifts it.',
+    help='Close uploads at this time, such as "2027-03-01 17:00". The deadline is remembered '
+    'until you give "none".',
 )
 @click.option(
     "--upload-mb",
     type=click.IntRange(1, 256),
     metavar="N",
     default=10,
-    help="The largest upload.  [default: 10]",
+    help="Refuse an upload that is larger than N megabytes.  [default: 10]",
 )
 @click.option(
     "--uploads-an-hour",
     type=click.IntRange(1),
     metavar="N",
     default=30,
-    help="For each entrant.  [default: 30]",
+    help="Let each entrant upload N times an hour.  [default: 30]",
 )
 @options.jobs
 def serve(
@@ -62,9 +72,10 @@ def serve(
     uploads_an_hour: int,
     jobs: int | None,
 ) -> None:
-    """Shows the live standings, every entry and every hand. Given a tournament file, it creates
-    the results if they are not there, and plays round 1. Apart from that, it runs no bot and writes
-    nothing without --submissions.
+    """Shows a league as a web site, with live standings, every entry and every hand.
+
+    If you name a tournament file that has no results yet, it creates them and plays round 1. Apart
+    from that, it runs no bot and writes nothing unless you give --submissions.
 
     \b
     referee serve cs101/contest.toml --submissions

@@ -5,11 +5,14 @@ from typing import Any
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.cli.running import running
 from referee.errors import CannotContinue
 
 
-@click.command(short_help="Search for a bot's best parameters.")
+@click.command(
+    cls=GroupedCommand, common="--against --hands", short_help="Search for a bot's best parameters."
+)
 @click.argument("reference", metavar="BOT")
 @options.against
 @click.option(
@@ -17,7 +20,7 @@ from referee.errors import CannotContinue
     type=click.IntRange(1, 1_000_000_000),
     metavar="N",
     default=40_000,
-    help="About how many to play in all.  [default: 40000]",
+    help="Play about N hands in all.  [default: 40000]",
 )
 @options.rules
 @options.move_ms
@@ -33,7 +36,7 @@ from referee.errors import CannotContinue
     "style",
     type=click.Choice(["text", "json"], case_sensitive=False),
     default="text",
-    help="How to print the result.  [default: text]",
+    help="Print the result in this format.  [default: text]",
 )
 def tune(
     reference: str,
@@ -44,8 +47,10 @@ def tune(
     style: str,
     **given: Any,
 ) -> None:
-    """Searches the parameters that have a range in the bot's bot.toml, then plays what it found
-    and the starting values on unseen deals. Ctrl-C prints the best so far.
+    """Searches for the best values of the parameters that have a range in the bot's bot.toml.
+
+    It then compares them with the starting values on new deals. If you press Ctrl-C, it prints the
+    best values that it has found so far.
 
     \b
     referee tune mybot --against sample:keeper --hands 40000

@@ -6,21 +6,36 @@ from typing import Any
 import click
 
 from referee.cli import options
+from referee.cli.grouping import GroupedCommand
 from referee.cli.running import expect_luck, running, show
 from referee.errors import BadInput
 
 _MOST = 1_000_000_000
 
 
-@click.command(short_help="Take in new and changed bots, and play what is missing.")
+@click.command(
+    cls=GroupedCommand,
+    common="--add --drop --dry-run",
+    short_help="Bring new and changed bots into a league.",
+)
 @options.results
-@click.option("--add", metavar="BOT", multiple=True, help="Enter this bot from now on. Repeatable.")
-@click.option("--drop", metavar="NAME", multiple=True, help="Leave it out from now on. Repeatable.")
+@click.option(
+    "--add",
+    metavar="BOT",
+    multiple=True,
+    help="Add this bot to the league. You can repeat this option.",
+)
+@click.option(
+    "--drop",
+    metavar="NAME",
+    multiple=True,
+    help="Take this entry out of the league. You can repeat this option.",
+)
 @click.option(
     "--series",
     type=click.IntRange(1, _MOST),
     metavar="N",
-    help="Series from each seat, from now on.",
+    help="From now on, play N series from each seat.",
 )
 @options.opponents
 @click.option(
@@ -28,22 +43,23 @@ _MOST = 1_000_000_000
     "places",
     type=click.IntRange(1, _MOST),
     metavar="N",
-    help="Play on until the first N places are told apart or equal.",
+    help="Play more hands until each of the first N places is sure, or is a tie.",
 )
 @click.option(
     "--margin",
     type=float,
     metavar="GAP",
-    help="With --settle, a smaller gap counts as equal.  [default: as for a duel]",
+    help="With --settle, call two bots equal if the gap between them is smaller than this.  "
+    "[default: as for a duel]",
 )
 @click.option(
     "--max-hands",
     type=click.IntRange(1, _MOST),
     metavar="N",
-    help="With --settle, the most hands to play for settling.  [default: 100000]",
+    help="With --settle, play at most N hands to settle the places.  [default: 100000]",
 )
 @click.option(
-    "--fresh", is_flag=True, help="Everybody plays again, on new deals and any new rules."
+    "--fresh", is_flag=True, help="Have everybody play again, on new deals and under any new rules."
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be played, and change nothing.")
 @options.jobs
@@ -71,7 +87,10 @@ def update(
     cluster: str | None,
     **flags: Any,
 ) -> None:
-    """Reads the run's tournament file or references again, opens a round, and prints its table.
+    """Brings new and changed bots into a league.
+
+    It looks again at the tournament file or the bots that the league was started with, plays the
+    matches that are missing, and prints the standings.
 
     \b
     referee update autumn.db
