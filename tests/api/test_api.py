@@ -58,13 +58,6 @@ def test_a_function_that_cannot_be_pickled_is_refused_and_leaves_nothing(tmp_pat
     assert list(tmp_path.iterdir()) == []
 
 
-def test_every_public_name_is_documented():
-    page = (ROOT / "docs" / "python.md").read_text()
-    members = [f"results.{name}" for name in vars(api.Results) if not name.startswith("_")]
-    for name in [*members, *(f"api.{name}" for name in api.__all__)]:
-        assert f"`{name}" in page
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "message"),

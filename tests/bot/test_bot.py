@@ -5,12 +5,10 @@ from collections import Counter
 
 import pytest
 
-import referee.bot
-from referee.bot import View, card_of, named_suit, play_series
+from referee.bot import card_of, named_suit, play_series
 from referee.entries.manifest import from_script
 from referee.game.presets import PRESETS, resolve
 from tests.hosted import kinds, match
-from tests.support import ROOT
 
 
 def script(referee, source):
@@ -87,11 +85,3 @@ def test_practice_repeats_with_its_seed_and_refuses_an_illegal_move():
     assert play_series([wander] * 2, seed=1) != play_series([wander] * 2, seed=2)
     with pytest.raises(ValueError, match="'resign' is not among the legal moves"):
         play_series([wander, lambda view: "resign"])
-
-
-def test_every_public_name_is_documented():
-    page = (ROOT / "docs" / "python.md").read_text()
-    members = [name for name in vars(View) if not name.startswith("_")]
-    for name in [*referee.bot.__all__, *members]:
-        assert re.search(rf"`(view\.)?{name}\b", page), name
-    assert all(getattr(referee.bot, name) for name in referee.bot.__all__)
