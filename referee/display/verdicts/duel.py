@@ -56,7 +56,7 @@ def _sentence(findings: DuelFindings, found: DuelVerdict) -> str:
         state = "Undecided" if findings.complete else "Undecided so far"
         size = f"{measure.write(abs(found.advantage))} {measure.gap_words}"
         side = "behind" if found.advantage < 0 else "ahead of"
-        said = f"{state}: {first} is {size} {side} {second}, which is too close to call ({span})"
+        said = f"{state}: {first} is {size} {side} {second} (its true lead could be {span})"
     else:
         near, far = map(measure.write, sorted(map(abs, found.interval)))
         size = f"{measure.write(abs(found.advantage))} {measure.gap_words}"

@@ -12,6 +12,7 @@ from referee.analysis.gate import PUBLIC, Gate
 from referee.analysis.marks import Marks, marks_of
 from referee.analysis.past_play import PastPlay
 from referee.analysis.subset import take_out
+from referee.display.narration import plain_exit
 from referee.display.pages.paths import PathHider
 from referee.display.pages.private import Entrants, Private
 from referee.entries.kits import KITS
@@ -162,7 +163,7 @@ class Snapshot:
         return Page.of("".join(self._templates.get_template(one).render(values) for one in parts))
 
     def reasons(self, submissions: list[Submission]) -> list[str | None]:
-        return [one.reason and self._hide(one.reason) for one in submissions]
+        return [one.reason and plain_exit(self._hide(one.reason)) for one in submissions]
 
     def hide_paths(self, text: str) -> str:
         return self._hide(text)

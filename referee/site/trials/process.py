@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from referee.display.narration import plain_exit
 from referee.display.pages.paths import PathHider
 from referee.entries import folders, samples
 from referee.entries.manifest import Bot, Excluded
@@ -58,7 +59,7 @@ def _run(context: Context, number: int, place: int, crowded: bool) -> None:
         tried = _admitted(own, league, file, "your bot")
         if isinstance(tried, Excluded):
             reason, error = hide(tried.reason), f"{tried.reason}\n{tried.output}"
-            summary = as_sentence(f"Your bot did not pass the start-up check: {reason}")
+            summary = as_sentence(f"Your bot did not pass the start-up check: {plain_exit(reason)}")
             answer = TrialAnswer("failed", summary, reason=reason, log=hide(tried.output))
         else:
             if version := baselines.get(trial.against):
