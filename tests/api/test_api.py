@@ -92,7 +92,7 @@ def test_the_example_notebook_runs(tmp_path):
     import nbclient
     import nbformat
 
-    notebook = nbformat.read(ROOT / "docs" / "notebook.ipynb", 4)
+    notebook = nbformat.read(ROOT / "docs" / "guides" / "notebook.ipynb", 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
     notebook.cells.append(nbformat.v4.new_code_cell("assert not standings.faults.any()"))
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
