@@ -8,6 +8,7 @@ import click
 import pytest
 from msgspec.structs import fields
 
+from referee.analysis.luck.adjusted import Fortune
 from referee.cli import main
 from referee.entries.manifest import _Manifest
 from referee.host.limits import Limits
@@ -70,7 +71,7 @@ def test_every_key_is_listed_with_its_default(title, struct):
         if field.required:
             assert default == "required", field.name
         elif field.default is None or field.name in ("rules", "limits"):
-            assert default != "required" and not default.startswith("`"), field.name
+            assert not default.startswith(("required", "`")), field.name
         else:
             real = field.default_factory() if callable(field.default_factory) else field.default
             assert tomllib.loads(f"value = {default.strip('`')}")["value"] == real, field.name
@@ -83,14 +84,12 @@ def test_the_keys_of_the_league_and_its_exports_are_listed(referee):
     page = sections("results.md")
     referee.write(
         "all.toml",
-        'bots = ["sample:dump"]\nbaselines = ["sample:keeper"]\nopponents = 4\nseries = 2\nseed = 1',
+        'bots = ["sample:dump"]\nbaselines = ["sample:keeper"]\nopponents = 4\nseries = 2',
     )
     quick = ["--jobs", "1", "--format", "json"]
-    printed("run", "all.toml", "--out", "all.db", *quick)
-    league = json.loads(
-        printed("update", "all.db", "--settle", "1", "--max-hands", "40", "--luck", *quick)
-    )
-    assert listed(page["The league as JSON"]) == {*league, "duel"}
+    printed("run", "all.toml", "--seed", "1", "--out", "all.db", *quick)
+    league = json.loads(printed("update", "all.db", "--settle", "1", "--max-hands", "40", *quick))
+    assert listed(page["The league as JSON"]) == {*league, "duel", "luck"}
 
     field = ["--against", "sample:random", "--series", "1"]
     gauntlet = json.loads(printed("gauntlet", "sample:dump", "sample:keeper", *field, *quick))
@@ -98,6 +97,7 @@ def test_the_keys_of_the_league_and_its_exports_are_listed(referee):
     assert listed(page["A row of the standings"]) == {
         *league["standings"][0],
         *gauntlet["standings"][0],
+        *Fortune._fields,  # measuring luck would take too long here
     }
 
     for title, flags in (("Exported hands", []), ("Exported decisions", ["--decisions"])):
