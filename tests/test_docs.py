@@ -14,7 +14,7 @@ from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "protocol.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(?:^`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
-PROMISED = {"learning.md": "learner is better than random"}
+PROMISED = {"notebooks.md": "learner is better than random"}
 
 
 def blocks(page):
