@@ -190,7 +190,7 @@ def _special(rules: Rules, faces: Faces) -> list[str]:
     if rules.draw_four_jokers:
         said.append(
             f"{_a(DRAW_FOUR, faces)} makes the next player take four cards as their turn, which "
-            f"cannot be passed on. It needs a hand with no card of the {faces.suit_word} to "
+            f"cannot be passed on. Its player must hold no card of the {faces.suit_word} to "
             f"follow, {_plural(JOKER, faces)} aside, so there is no challenge."
         )
     if said:

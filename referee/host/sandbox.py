@@ -124,8 +124,8 @@ class Sandbox(Struct, frozen=True):
         if trial.returncode:
             raise BadInput(
                 f"the sandbox does not work here: {trial.stderr.strip()[-300:]}\n"
-                "It needs bubblewrap 0.8 or later, util-linux, and leave to create namespaces: "
-                "see the sysctls user.max_user_namespaces and "
+                "It needs bubblewrap 0.8 or later, util-linux, and permission to create "
+                "namespaces: see the sysctls user.max_user_namespaces and "
                 "kernel.apparmor_restrict_unprivileged_userns, or run a container as privileged."
             )
 

@@ -53,7 +53,7 @@ def review(context: Context, lesson: Lesson) -> Review:
         matches = {one.match.id: one for one in _chosen(results, entry, lesson.max_hands)}
         sandbox, told = sandbox_for(results, coach, always=lesson.sandbox), results.plan.limits
     if not matches:
-        raise BadInput(f"{context.path}: {found.bot} has no hands in this round's table")
+        raise BadInput(f"{context.path}: {found.bot} has no hands in this round's standings")
     limits = replace(
         told,
         move_ms=min(DAY_MS, told.move_ms + told.bank_ms + _PATIENCE_MS),

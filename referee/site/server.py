@@ -37,7 +37,7 @@ with from_extra("serve", "serve needs Starlette and Hypercorn"):
     from referee.site.state import Site
 
 _FIRST_STAFF = "organiser"
-_IN_CLEAR = "Tokens and uploads cross the network in clear. Put a proxy with TLS in front."
+_IN_CLEAR = "Tokens and uploads cross the network unencrypted. Put a proxy with TLS in front."
 
 
 def serve(

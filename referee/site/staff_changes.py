@@ -142,7 +142,7 @@ class StaffChanges:
         if found.approval.replays:
             whose = ", not even the final's" if self._inbox.final() else ""
             return f"Everybody will play again, {hands}. No hand played so far will count{whose}."
-        more = f"It leaves {hands} to play." if found.hands else "Nothing more need be played."
+        more = f"It leaves {hands} to play." if found.hands else "There is nothing more to play."
         return f"Applying this replays nothing. {more}"
 
     def _extend(self, name: str, until: datetime | None) -> str:

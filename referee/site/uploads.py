@@ -86,7 +86,7 @@ class Uploads:
     def _admit(self, name: str, size: int) -> None:
         terms, now = self._terms.in_force(self._inbox, name), time.time()
         if terms.out:
-            raise HTTPException(403, f"This entry is {terms.out[0]}, so it can hand in nothing.")
+            raise HTTPException(403, f"This entry is {terms.out[0]}, so you cannot hand in a bot.")
         if terms.closed:
             raise HTTPException(403, "The deadline has passed, so uploads are closed.")
         if size > self._most:
@@ -98,7 +98,9 @@ class Uploads:
             again = f"Try again in {count(ceil(wait / 60), 'minute')}."
             raise HTTPException(429, f"{said} {again}", {"Retry-After": str(wait)})
         if not self._inbox.make_room(name, _KEPT_UPLOADS * self._most - size):
-            raise HTTPException(429, "Your uploads fill your room. Wait until they are checked.")
+            raise HTTPException(
+                429, "Your uploads have filled your space. Wait until they are checked."
+            )
         if not self._inbox.free_disk(size + _FREE_MB * _MB):
             raise HTTPException(429, "The league's disk is nearly full. Tell the organiser.")
 

@@ -92,7 +92,7 @@ def test_it_mends_a_bot_whose_defaults_fault_and_leaves_no_file(referee):
 def test_it_says_when_it_gained_nothing(referee):
     referee.write("my bot/bot.toml", MANIFEST.replace("6, min = 0, max = 9", "1, min = 0, max = 3"))
     said = " ".join(referee("tune", "my bot", *TUNE, "--hands=56").stdout.split())
-    assert "Tuning gained nothing that can be told from chance: +0.00 points a hand" in said
+    assert "Tuning gained no more than chance could explain: +0.00 points a hand" in said
 
 
 @pytest.mark.slow

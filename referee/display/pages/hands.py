@@ -138,7 +138,7 @@ class Library:
     def _shelve_swings(self, league: League, title: str, who: str, among: Collection[int]) -> None:
         plan = self._results.plan
         where = "held the same cards" if plan.duplicate else "were in one hand"
-        how = f"Deals where {who} {where} and their penalties differed most, faults apart."
+        how = f"Deals where {who} {where} and their penalties differed most, leaving out faults."
         searched = series_searched(plan)
         if (
             league.matches // plan.matches_sharing(plan.tables[0].deals) * plan.series_per_match

@@ -44,9 +44,7 @@ def show(results: Results, style: str, only: str | None) -> str:
         return grid.render(style)
     shown = list(every) if name else [one for r in records.values() for one in r.examples]
     shown = [_with_faces(results, one) for one in shown]
-    more = (
-        "" if name else "These are examples of each bot's faults. Add --bot NAME for all of one's."
-    )
+    more = "" if name else "These are examples. Add --bot NAME to see all the faults of one bot."
     if style == "text":
         parts = [grid.render(style), *(explain(results.path, one) + "\n" for one in shown)]
         return "\n".join(parts + [more + "\n"] * bool(more))

@@ -37,7 +37,7 @@ _WHEN: dict[Situation, str] = {
     "other": "at other times",
 }
 _CAVEATS = [
-    "One decision's figure has hindsight in it, since the playouts know every card. "
+    "The cost of one decision uses hindsight, since the playouts know every card. "
     "Trust the totals.",
     "The intervals cover chance only, and not the error of the playouts.",
 ]

@@ -33,7 +33,7 @@ def _verdict(tuned: Tuned) -> str:
     keep = "Keep the values that it started from" if tuned.overridden else "Keep the defaults"
     verdict = {
         1: f"Tuning gained {figure}.",
-        0: f"Tuning gained nothing that can be told from chance: {figure}. {keep}, or "
+        0: f"Tuning gained no more than chance could explain: {figure}. {keep}, or "
         "try more --hands.",
         -1: f"Tuning gained nothing, and what it found is worse: {figure}. {keep}.",
     }[gain.sign]

@@ -18,7 +18,7 @@ def story(findings: Findings) -> str:
     top = f"Without luck, {leader.bot} is still first."
     if overtakes:
         top = f"Without luck, {leader.bot} would be ahead of {overtakes.bot}"
-        top += "." if surely else ", though not surely."
+        top += "." if surely else ", but that could be chance."
     gained, lost = (measure.write(one, signed=True) for one in (most, least))
     return (
         f"The cards were kindest to {best} ({gained} {measure.gap_words}) "

@@ -38,7 +38,7 @@ async def entry(site: Site, request: Request, _: None) -> Response:
 async def hand(site: Site, request: Request, _: None) -> Response:
     page = await site.pages.make(GetHandPage(request.path_params["id"]))
     if page == "secret":
-        raise HeadedError(403, "Not to be seen yet", _SECRET)
+        raise HeadedError(403, "This hand is still secret", _SECRET)
     if page:
         return _unless_known(request, page)
     raise HTTPException(404, "No such hand is stored. An id is match.series.number, as 0.0.0.")

@@ -198,7 +198,9 @@ def _link(caller: Caller, token: str, **whose: str) -> _Answer:
 
 async def _answer(site: Site, work: Callable[[], _Answer]) -> Response:
     if not site.terms:
-        raise HTTPException(403, "This site was started without --submissions, so it only shows.")
+        raise HTTPException(
+            403, "This site is read-only, since it was started without --submissions."
+        )
     try:
         return JSONResponse(await trio.to_thread.run_sync(work))
     except BadInput as error:

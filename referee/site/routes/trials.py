@@ -105,7 +105,7 @@ async def hand(site: Site, request: Request, caller: Caller) -> Response:
 
 def _admit(inbox: Inbox, name: str) -> None:
     if out := inbox.statuses().get(name):
-        raise HTTPException(403, f"This entry is {out[0]}, so it can try nothing.")
+        raise HTTPException(403, f"This entry is {out[0]}, so you cannot run a trial.")
     own, now = inbox.trials_of(name), time.time()
     if sum(one.state == "waiting" for one in own) >= _WAITING:
         said = f"You have {_WAITING} trials waiting. Try again when one of them has ended."
