@@ -109,7 +109,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     "--series",
     type=int,
     metavar="N",
-    help="Stop after N series from each seat, instead of at --max-hands.",
+    help="Stop after at most N series from each seat.",
 )
 @click.option(
     "--with",
