@@ -12,7 +12,10 @@ import pytest
 from referee.protocol import decode
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "protocol.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [
+    *(ROOT / name for name in ("README.md", "protocol.md", "CONTRIBUTING.md", "SECURITY.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
+]
 BLOCK = re.compile(r"(?:^`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
 PROMISED = {"notebooks.md": "learner is better than random"}
 
@@ -53,9 +56,28 @@ def test_the_examples_run(page, referee):
     assert PROMISED.get(page.name, "") in " ".join(printed.split())
 
 
-def test_the_readmes_first_command_prints_a_league(referee):
-    example = re.search(r"referee run (\S+)", blocks(ROOT / "README.md")[0][2])[1]
-    assert re.search(r"^ +1 +keeper ", referee("run", ROOT / example).stdout, re.M)
+def test_the_readme_shows_the_standings_that_its_first_command_prints(referee):
+    standings, first_command = (text for _, _, text in blocks(ROOT / "README.md")[:2])
+    example = re.search(r"referee run (\S+)", first_command)[1]
+    assert re.search(r"^ +1 +keeper ", standings, re.M)
+    assert standings in referee("run", ROOT / example).stdout
+
+
+def test_ci_runs_the_readmes_test_command():
+    [command] = (text for _, _, text in blocks(ROOT / "README.md") if "pytest" in text)
+    assert f"\n{command}" in (ROOT / ".ci/run").read_text(encoding="utf-8")
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    names = [page.relative_to(ROOT).as_posix() for page in PAGES]
+    assert [name for name in names if f"]({name})" not in readme] == ["README.md"]
+
+
+@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda page: page.name)
+def test_a_guide_has_at_most_1500_words(guide):
+    words = guide.read_text(encoding="utf-8").split()
+    assert sum(any(map(str.isalnum, word)) for word in words) <= 1500
 
 
 def test_the_protocols_transcript_is_real(referee):
