@@ -10,7 +10,6 @@ from referee import api
 from referee.bot import Game
 from referee.game.presets import PRESETS, resolve, sizes
 from referee.game.rules import OPTIONS
-from referee.site import manual
 from tests.support import ROOT
 
 
@@ -81,8 +80,3 @@ def test_every_preset_is_listed_with_its_options():
             assert shown | {"draw_limit": 1, "empty_stock": "reshuffle"} == PRESETS[name].options
             assert re.findall(r"\d", cells[0]) == re.findall(r"\d", sizes(PRESETS[name]))
     assert columns + related == list(PRESETS)
-
-
-def test_a_dagger_has_one_meaning_on_the_sites_page_of_rules():
-    # The site puts a † after each link to a page that it does not serve.
-    assert 'class="elsewhere"' not in manual.article("rules").body

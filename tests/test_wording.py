@@ -4,12 +4,9 @@ import ast
 import re
 from pathlib import Path
 
-import pytest
-
 from referee.display.narration import plain_exit
 
 ROOT = Path(__file__).parent.parent
-HELP = [*ROOT.glob("referee/cli/**/*.py")]
 # Words with an innocent meaning too, such as "block" and "table", are left to the reader's eye.
 BANNED = re.compile(
     r"(?<![\w-])((un)?confined|admission|admitted|greeted|turned\s+away|told\s+apart"
@@ -60,12 +57,11 @@ def banned_in(paths):
 
 def test_no_message_or_page_uses_a_banned_word():
     paths = [path for end in ("py", "html", "js") for path in ROOT.glob(f"referee/**/*.{end}")]
-    assert banned_in([path for path in paths if path not in HELP]) == []
+    assert banned_in(paths) == []
 
 
-@pytest.mark.skip(reason="--help and some pages of the manual still use the old words")
-def test_neither_help_nor_the_manual_uses_a_banned_word():
-    assert banned_in([*HELP, *ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]) == []
+def test_the_manual_uses_no_banned_word():
+    assert banned_in([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]) == []
 
 
 def test_a_page_says_what_an_exit_status_means():
