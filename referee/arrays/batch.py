@@ -3,6 +3,8 @@
 It follows `referee.env.episode`, which does the same for one series on the judging engine.
 """
 
+from typing import Any
+
 import numpy as np
 
 from referee.arrays.chance import below
@@ -109,7 +111,8 @@ class Batch:
             *_as_records(*self._rivals),
             self._final.view(OBSERVATION).ravel(),
         )
-        left = _advance(*terms, *self._state, *out, self._waiting, actions)
+        given: list[Any] = [*terms, *self._state, *out, self._waiting, actions]
+        left = _advance(*given)
         if left == _STUCK:
             raise ValueError(
                 f"no learner had a choice in {_REDEALS:,} series; "
