@@ -191,7 +191,7 @@ def test_a_confined_entrys_earlier_version_plays_on_when_a_new_one_fails(referee
     shutil.copy(referee.folder / "r.db", referee.folder / "twin.db")
     hand_in(referee, "ann", more="raise SystemExit('oops')")
     shown = " ".join(referee("update", "r.db").stdout.split())
-    assert ("a new version of ann" in shown, "oops" in shown, "round" in shown) == (
+    assert ("A new version of ann" in shown, "oops" in shown, "round" in shown) == (
         True,
         True,
         False,
