@@ -17,6 +17,8 @@ After=network.target
 
 [Service]
 # Best an account that is used for nothing else. It must own the contest's folder.
+# This is whoever ran `referee new`. If that was root,
+# name an ordinary account instead, and give it the contest's folder.
 User={user}
 WorkingDirectory={folder}/
 ExecStart={command}

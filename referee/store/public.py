@@ -43,7 +43,8 @@ def write_copy(results: Results, path: Path) -> None:
     if number := min(results.rounds_in_play, default=0):
         raise BadInput(
             f"{results.path}: round {number} is unfinished, and its seed would give away the cards "
-            "still to be dealt; finish it with `referee resume` first"
+            "still to be dealt. Wait until it is over or, if it was interrupted, finish it with "
+            "`referee resume`."
         )
 
     def fill(database: sqlite3.Connection) -> None:
