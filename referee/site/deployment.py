@@ -16,9 +16,7 @@ Description=The site of a referee contest
 After=network.target
 
 [Service]
-# Best an account that is used for nothing else. It must own the contest's folder.
-# This is whoever ran `referee new`. If that was root,
-# name an ordinary account instead, and give it the contest's folder.
+# Use an account that does nothing else, and never root. It must own the contest's folder.
 User={user}
 WorkingDirectory={folder}/
 ExecStart={command}
