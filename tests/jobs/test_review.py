@@ -115,11 +115,11 @@ def test_a_coach_with_a_fault_stops_the_review(league):
 
 
 @pytest.mark.slow
-def test_a_bots_faults_are_passed_over_and_ignored_rules_are_named(referee):
+def test_a_bots_faults_are_passed_over_and_no_rule_is_ignored(referee):
     rules = resolve("last-card", 2, {"play_after_draw": True, "play_drawn_only": True})
     store(referee.folder / "a.db", {"a": 1, "b": 0}, rules, crashes={"a": 0.05}, series=1)
     text = referee("review", "a.db", "a", "--coach", "sample:keeper").stdout
-    assert "ignore play_drawn_only" in text
+    assert "play_drawn_only" not in text
     assert "Deciding when to draw" in text
 
 
