@@ -92,6 +92,6 @@ def test_the_top_three_of_sixty_take_at_most_a_third_of_the_hands_of_even_play()
         for evenly in hands:
             season = Season(means, Random(seed))
             assert not season.settle(Settling(3, 1, 10**9), evenly).open
-            hands[evenly] += season.table.played
+            hands[evenly] += season.table.played_to_settle
     print(f"\nnew hands a league: {hands[False] // 6:,}, against {hands[True] // 6:,} evenly")
     assert 0 < hands[False] <= hands[True] / 3
