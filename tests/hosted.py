@@ -1,4 +1,4 @@
-"""Plays the bots in tests/bots as real processes."""
+"""Plays the bots in tests/broken_bots as real processes."""
 
 import json
 import secrets
@@ -7,16 +7,16 @@ import shutil
 
 import psutil
 
-from referee.entries.manifest import Bot
-from referee.entries.samples import program_of
+from referee.bots.manifest import Bot
+from referee.bots.samples import program_of
 from referee.game.match import Deals
 from referee.game.presets import resolve
 from referee.host.limits import Limits
+from referee.league.match import MatchJob, play_match
 from referee.schedule.matches import MatchRecord
-from referee.workers.play import MatchJob, play_match
 from tests.support import ROOT
 
-BOTS = ROOT / "tests" / "bots"
+BOTS = ROOT / "tests" / "broken_bots"
 
 
 def words(call):

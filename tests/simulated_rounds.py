@@ -4,13 +4,13 @@ from random import Random
 
 from msgspec.structs import replace
 
-from referee.entries.manifest import Bot
-from referee.entries.versions.fingerprints import Version
+from referee.bots.manifest import Bot
+from referee.bots.versions.fingerprints import Version
 from referee.schedule import next_round
 from referee.store import writer
 from referee.store.reader import open_results
 from referee.store.records import PlayedMatch
-from tests.analysis.simulation import league
+from tests.results.simulation import league
 
 
 def version(entry, number=1):

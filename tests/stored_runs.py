@@ -4,19 +4,19 @@ from random import Random
 
 from msgspec.structs import asdict, replace
 
-from referee.entries.manifest import Bot
-from referee.entries.versions.fingerprints import Version
+from referee.bots.manifest import Bot
+from referee.bots.versions.fingerprints import Version
 from referee.game.faults import Fault
 from referee.game.match import Match
 from referee.game.presets import resolve
 from referee.host.event_loop import run_async
 from referee.host.limits import Limits
+from referee.league.match import play_live
 from referee.schedule.designs import RoundRobin
 from referee.schedule.plan import first_round
 from referee.schedule.settings import Settings
 from referee.store import writer
 from referee.store.records import PlayedMatch, SeatRecord, Summary, hand_row
-from referee.workers.play import play_live
 
 
 class Player:

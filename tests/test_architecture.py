@@ -11,7 +11,7 @@ import pytest
 from tests.support import ROOT
 
 BASE = {"errors", "extras", "game", "protocol", "toml_input"}
-LAYERS = ["host", "entries", "schedule", "store", "workers", "analysis", "jobs", "display"]
+LAYERS = ["host", "bots", "schedule", "store", "results", "league", "tools", "display"]
 LAYERS += ["site", "cli", "api"]
 ALLOWED = {
     "__init__": set(),
@@ -25,8 +25,8 @@ ALLOWED = {
     "arrays": {"extras", "game"},
     "env": {"arrays", "bot", "extras", "game"},
 } | {layer: BASE | set(LAYERS[:place]) for place, layer in enumerate(LAYERS)}
-ALLOWED["analysis"].add("bot")  # a stored position is given as an author's `Game`
-ALLOWED["analysis"].add("arrays")  # for playouts, so nothing that plays a tournament may use it
+ALLOWED["results"].add("bot")  # a stored position is given as an author's `Game`
+ALLOWED["results"].add("arrays")  # for playouts, so nothing that plays a tournament may use it
 ALLOWED["api"] |= {"bot"}
 SOURCES = sorted((ROOT / "referee").rglob("*.py"))
 
@@ -53,7 +53,7 @@ def test_imports_run_one_way():
     for path in SOURCES:
         used = {name.split(".")[1] for name in imports(path) if name.startswith("referee.")}
         if path.name == "program_seat.py":  # which `bot` imports only to start a program
-            used -= {"entries", "errors", "host"}
+            used -= {"bots", "errors", "host"}
         assert used <= ALLOWED[part_of(path)] | {part_of(path), "__version__"}, path
 
 

@@ -8,10 +8,10 @@ import click
 import pytest
 from msgspec.structs import fields
 
-from referee.analysis.luck.adjusted import Fortune
+from referee.bots.manifest import _Manifest
 from referee.cli import main
-from referee.entries.manifest import _Manifest
 from referee.host.limits import Limits
+from referee.results.luck.adjusted import Fortune
 from referee.schedule.tournament_file import _File
 from tests.support import ROOT
 

@@ -18,7 +18,7 @@ from typing import Any
 import cloudpickle
 
 from referee.bot import View
-from referee.entries.references import Reference
+from referee.bots.references import Reference
 from referee.errors import BadInput
 
 AnyBot = Callable[[View], str] | str | os.PathLike[str] | dict[str, Any]

@@ -16,8 +16,8 @@ from typing import Any
 from referee.api.bots import SavedFunctions
 from referee.api.errors import Error, as_error
 from referee.api.results import Results
+from referee.bots.folders import remove
 from referee.cli.options import new_file
-from referee.entries.folders import remove
 from referee.errors import BadInput
 from referee.store.files import check_unused
 

@@ -23,7 +23,7 @@ from referee.schedule.tournament_file import FILE_KEYS
 from referee.store.reader import Results
 
 if TYPE_CHECKING:
-    from referee.analysis.luck.adjusted import Luck
+    from referee.results.luck.adjusted import Luck
 
 _QUIET_SECONDS = 1.0  # a job shorter than this shows no progress
 _FRAME_SECONDS = 0.5

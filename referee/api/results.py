@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from referee.analysis.findings import findings_of
-from referee.analysis.findings.duel import DuelFindings
-from referee.analysis.hands import export
-from referee.analysis.hands.positions import game_at
 from referee.api.errors import as_error
 from referee.display.terminal import duel, league
 from referee.display.terminal.grid import as_json
+from referee.results.findings import findings_of
+from referee.results.findings.duel import DuelFindings
+from referee.results.hands import export
+from referee.results.hands.positions import game_at
 from referee.store import reader
 
 if TYPE_CHECKING:
-    from referee.analysis.luck.adjusted import Luck
     from referee.bot import Game
+    from referee.results.luck.adjusted import Luck
 
 Row = dict[str, Any]
 

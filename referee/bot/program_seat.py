@@ -15,10 +15,10 @@ from typing import Any
 
 import trio
 
-from referee.entries.build import prepared
-from referee.entries.manifest import Bot
-from referee.entries.references import find_bot
-from referee.entries.samples import program_of
+from referee.bots.build import prepared
+from referee.bots.manifest import Bot
+from referee.bots.references import find_bot
+from referee.bots.samples import program_of
 from referee.errors import BadInput, CannotContinue
 from referee.game.faults import Fault
 from referee.game.view import Bye, Hello, Turn

@@ -27,8 +27,8 @@ def new(folder: Path, language: str | None, sample: str | None, contest: bool) -
 
     The bot plays like sample:keeper, unless you choose another sample with --from.
     """
+    from referee.bots import kits
     from referee.display.text import command, plain
-    from referee.entries import kits
 
     if sample is not None and (contest or language is not None):
         raise BadInput(
@@ -94,12 +94,12 @@ def check(
     One bot gets a full checklist, and several bots get a line each. Every preset is tried, unless
     you choose one with --rules.
     """
+    from referee.bots.manifest import Intake
     from referee.display.narration import Ink
     from referee.display.terminal import checklist
     from referee.display.terminal.progress import Progress
-    from referee.entries.manifest import Intake
-    from referee.jobs.check.checklist import check_all
-    from referee.jobs.context import Context
+    from referee.league.context import Context
+    from referee.tools.check.checklist import check_all
 
     stop_cleanly()
     intake = Intake(bool(uploads), "", bool(install_requirements))

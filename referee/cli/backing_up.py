@@ -22,7 +22,7 @@ def backup(path: Path, archive: Path) -> None:
     referee backup cs101/contest.db week-3.tar.gz
     """
     from referee.display.text import plain
-    from referee.jobs.backup import back_up
+    from referee.tools.backup import back_up
 
     stop_cleanly()
     done = back_up(path, archive)

@@ -24,10 +24,10 @@ def marks(path: Path, style: str) -> None:
     a row for every other entry that is invited or playing. The marks are up to date even during a
     freeze.
     """
-    from referee.analysis.marks import read_marks
     from referee.display.terminal.grid import as_json
     from referee.display.terminal.marks import as_spreadsheet, luck_warning
     from referee.display.text import paragraph
+    from referee.results.marks import read_marks
     from referee.store.reader import open_results
 
     with open_results(path) as results:

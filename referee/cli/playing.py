@@ -135,7 +135,7 @@ def duel(
     referee duel v2.py v1.py
     """
     from referee.display.terminal.progress import Progress
-    from referee.jobs.duel import budget_notices, draft_duel
+    from referee.league.duel import budget_notices, draft_duel
 
     how = _take_how(given)
     draft = draft_duel(rivals, company, given, margin, max_hands, how["luck"])
@@ -169,7 +169,7 @@ def gauntlet(
     referee gauntlet mybot mybot@stuck=6 mybot@stuck=8 --against sample:keeper
     referee gauntlet "class/*" --against sample:tracker --sandbox --format csv
     """
-    from referee.jobs.gauntlet import draft_gauntlet
+    from referee.league.gauntlet import draft_gauntlet
 
     how = _take_how(given)
     _start(draft_gauntlet(candidates, against, given), style, **how)
@@ -195,7 +195,7 @@ def resume(
     allow_changed: bool,
 ) -> None:
     """Plays the matches that an interrupted run did not finish, and prints the result."""
-    from referee.jobs.resume import resume
+    from referee.league.resume import resume
 
     with running(path, jobs, cluster) as job:
         resume(job, allow_changed=allow_changed, concurrency=concurrency)
@@ -230,14 +230,14 @@ def play(
 
     If you name no bot, you play against sample:keeper.
     """
+    from referee.bots.manifest import Intake
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
     from referee.display.terminal.person import Person
     from referee.display.terminal.progress import Progress
     from referee.display.text import command, count, plain
-    from referee.entries.manifest import Intake
-    from referee.jobs.play import Quit, gather, play
-    from referee.jobs.recording import Recording
+    from referee.tools.play import Quit, gather, play
+    from referee.tools.recording import Recording
 
     intake = Intake(bool(uploads), "", bool(install_requirements))
     opponents = gather(references, preset, bool(sandbox), intake, move_ms)
@@ -270,7 +270,7 @@ def _start(
     strict: bool,
     luck: bool,
 ) -> None:
-    from referee.jobs.run import start
+    from referee.league.run import start
     from referee.store.files import new_path
 
     if luck:

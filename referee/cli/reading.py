@@ -55,8 +55,8 @@ def table(
     jobs: int | None,
 ) -> None:
     """Prints the standings from a results file, even while its run is going on."""
-    from referee.analysis.subset import narrow
     from referee.display.terminal import faults, league, pairs
+    from referee.results.subset import narrow
     from referee.store.reader import open_results
 
     if view == "league" and bot is not None:
@@ -121,11 +121,11 @@ def replay(
     \b
     referee replay autumn.db 3.12.6 --as alice
     """
-    from referee.analysis.hands.positions import game_at
-    from referee.analysis.hands.replay import replay
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
     from referee.display.terminal.replay import Comparison, match_logs, position, tell
+    from referee.results.hands.positions import game_at
+    from referee.results.hands.replay import replay
     from referee.store.reader import open_results
 
     with open_results(path) as results:
@@ -144,7 +144,7 @@ def replay(
             if with_logs:
                 print("", *match_logs(results, hand, ink, seat), sep="\n")
             return
-        from referee.jobs.replay_into import cast, replay_into
+        from referee.tools.replay_into import cast, replay_into
 
         results.require_original("replay a hand into a bot")
         bot, seat = cast(results, hand, into, seen_as, mover)
@@ -185,9 +185,9 @@ def logs(path: Path, name: str) -> None:
 @options.results
 def verify(path: Path) -> None:
     """Deals and plays every stored hand again, and lists anything that was altered or removed."""
-    from referee.analysis import verify
     from referee.display.terminal.progress import Progress
     from referee.display.text import count, plain
+    from referee.results import verify
     from referee.store.reader import open_results
 
     hands = problems = 0
@@ -220,8 +220,8 @@ def verify(path: Path) -> None:
 @click.option("--bot", metavar="NAME", help="Print only this bot's hands or decisions.")
 def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> None:
     """Prints every stored hand as one line of JSON, in the order of the schedule."""
-    from referee.analysis.hands import export
     from referee.display.text import plain
+    from referee.results.hands import export
     from referee.store.public import write_copy
     from referee.store.reader import open_results
 
@@ -274,11 +274,11 @@ def report(
 
     The page has the standings, charts, faults, rules and some hands to replay.
     """
-    from referee.analysis.gate import ORGANISER, Gate
     from referee.display.pages import page
     from referee.display.pages.hands import why_left_out
     from referee.display.pages.templating import save
     from referee.display.text import plain
+    from referee.results.gate import ORGANISER, Gate
     from referee.store.files import check_unused
     from referee.store.reader import open_results
 

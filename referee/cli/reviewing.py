@@ -57,9 +57,9 @@ def review(
     """
     from referee.display.terminal.progress import Progress
     from referee.display.terminal.review import decisions_csv, show
-    from referee.jobs import review
-    from referee.jobs.context import Context
+    from referee.league.context import Context
     from referee.store.reader import open_results
+    from referee.tools import review
 
     if kinds and style != "csv":
         raise BadInput("--kinds goes with --format csv")

@@ -15,10 +15,10 @@ from referee.cli.signals import stop_cleanly
 from referee.errors import CannotContinue, Stopped
 
 if TYPE_CHECKING:
-    from referee.analysis.luck.adjusted import Luck
     from referee.display.terminal.progress import Progress
     from referee.game.rules import Rules
-    from referee.jobs.context import Context
+    from referee.league.context import Context
+    from referee.results.luck.adjusted import Luck
     from referee.schedule.plan import Settling
     from referee.store.reader import Results
 
@@ -51,7 +51,7 @@ def running(
     path: Path, jobs: int | None, cluster: str | None, strict: bool = False
 ) -> Iterator[Context]:
     from referee.display.text import command
-    from referee.jobs.context import Context
+    from referee.league.context import Context
 
     stop_cleanly()
     try:
@@ -66,18 +66,18 @@ def running(
 
 def expect_luck(rules: Rules) -> None:
     """Refuses `--luck` before anything is played, if it cannot be had afterwards."""
-    from referee.analysis.luck.adjusted import require_scores
+    from referee.results.luck.adjusted import require_scores
 
     require_scores(rules)
-    import_module("referee.jobs.luck")
+    import_module("referee.league.luck")
 
 
 def weigh(results: Results, wanted: bool, jobs: int | None) -> Luck | None:
     if not wanted:
         return None
     expect_luck(results.plan.rules)
-    from referee.jobs.context import Context
-    from referee.jobs.luck import luck_of
+    from referee.league.context import Context
+    from referee.league.luck import luck_of
 
     with _progress(results.path) as progress:
         return luck_of(results, Context(results.path, progress, jobs))
@@ -88,10 +88,10 @@ def show(
 ) -> None:
     from msgspec.structs import replace
 
-    from referee.analysis.findings import findings_of
-    from referee.analysis.findings.duel import DuelFindings
     from referee.display.terminal import duel, league
     from referee.display.text import plain
+    from referee.results.findings import findings_of
+    from referee.results.findings.duel import DuelFindings
     from referee.store.reader import open_results
 
     with open_results(path) as results:

@@ -103,9 +103,9 @@ def serve(
 
 def _create_if_missing(source: Path, path: Path, jobs: int | None, submissions: bool) -> None:
     from referee.display.terminal.progress import Progress
-    from referee.jobs.context import Context
-    from referee.jobs.rounds.playing import located
-    from referee.jobs.run import start
+    from referee.league.context import Context
+    from referee.league.playing import located
+    from referee.league.run import start
     from referee.schedule.tournament_file import read_draft
     from referee.store.reader import open_results
 
@@ -152,7 +152,7 @@ def serve_child(
         make_pages(path, sys.stdin.buffer, replies)
         return
     from referee.display.terminal.progress import Progress
-    from referee.jobs.context import Context
+    from referee.league.context import Context
 
     hang_up = select.poll()
     hang_up.register(sys.stdin, select.POLLHUP)  # which leaves the bytes there for the player
@@ -178,7 +178,7 @@ def serve_child(
 
             keep_playing(context)
         else:
-            from referee.jobs.resume import resume
+            from referee.league.resume import resume
 
             resume(context, allow_changed=False)
     except KeyboardInterrupt:

@@ -55,10 +55,10 @@ def tune(
     \b
     referee tune mybot --against sample:keeper --hands 40000
     """
+    from referee.bots.folders import scratch
     from referee.display.terminal.tune import as_json, as_text
-    from referee.entries.folders import scratch
-    from referee.jobs.gauntlet import draft_gauntlet
-    from referee.jobs.tune.tuner import Tuner
+    from referee.league.gauntlet import draft_gauntlet
+    from referee.tools.tune.tuner import Tuner
 
     show = as_json if style == "json" else as_text
     tuner = Tuner(reference, draft_gauntlet([reference], against, given), hands)

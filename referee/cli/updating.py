@@ -97,8 +97,8 @@ def update(
     referee update autumn.db --add late.zip --settle 3
     """
     from referee.display.terminal import preview
-    from referee.jobs import update
-    from referee.jobs.rounds.current_entries import Amendments
+    from referee.league import update
+    from referee.league.current_entries import Amendments
     from referee.store.reader import open_results
 
     if not places and (margin is not None or max_hands):

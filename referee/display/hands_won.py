@@ -1,6 +1,6 @@
 """The hands that a bot won by itself. Its stored count includes those won for it after a fault."""
 
-from referee.analysis.standings import Standing
+from referee.results.standings import Standing
 
 CAVEAT = (
     "The referee finishes a hand for a bot that has a fault, and such a win is not the bot's own. "

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from referee.entries.manifest import Excluded, Skipped
+from referee.bots.manifest import Excluded, Skipped
 from referee.game.chance import Seeded
 from referee.schedule.designs import Design
 from referee.schedule.matches import Block, Fixture, MatchRecord, Table

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from referee.entries.manifest import Intake
+from referee.bots.manifest import Intake
 from referee.game.rules import Rules
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox

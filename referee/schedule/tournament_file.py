@@ -10,8 +10,8 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, astuple, replace
 
-from referee.entries.manifest import Intake
-from referee.entries.references import MAX_BOTS, Entries, Reference, as_text, find_bots
+from referee.bots.manifest import Intake
+from referee.bots.references import MAX_BOTS, Entries, Reference, as_text, find_bots
 from referee.errors import BadInput, unknown
 from referee.game.faults import default_fault_penalty
 from referee.game.presets import DEFAULT, resolve

@@ -4,9 +4,9 @@ import sys
 import traceback
 
 from referee.errors import BadInput, CannotContinue
-from referee.jobs import uploads
-from referee.jobs.context import Context
-from referee.jobs.rounds.playing import located
+from referee.league import uploads
+from referee.league.context import Context
+from referee.league.playing import located
 from referee.site.people import require_league
 from referee.store.inbox import Inbox
 from referee.store.reader import Results, open_results

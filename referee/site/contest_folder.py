@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from referee.entries.references import as_text
+from referee.bots.references import as_text
 from referee.errors import BadInput
 from referee.host.limits import Limits
 from referee.site import deployment

@@ -14,7 +14,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from referee.entries import samples
+from referee.bots import samples
 
 # A wheel has the manual inside the package, and a checkout beside it, as with the samples.
 ROOT = samples.FOLDER.parent

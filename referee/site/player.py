@@ -15,12 +15,15 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from referee.analysis.hands.faults import Incident
 from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
-from referee.jobs.context import Context, Watcher
-from referee.jobs.rounds.current_entries import UnusableSettings
-from referee.jobs.update import Request, update
+from referee.league.context import Context, Watcher
+from referee.league.current_entries import UnusableSettings
+from referee.league.fair_share import FairShare
+from referee.league.match import MatchJob
+from referee.league.newcomers import newcomers
+from referee.league.update import Request, update
+from referee.results.hands.faults import Incident
 from referee.site.checker import require_sandboxed
 from referee.site.health import PlayerStatus
 from referee.site.people.forgetting import finish_erasing
@@ -29,9 +32,6 @@ from referee.store.files import InUse
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
 from referee.store.records import PlayedMatch
-from referee.workers.fair_share import FairShare
-from referee.workers.newcomers import newcomers
-from referee.workers.play import MatchJob
 
 _RETRY_SECONDS = 10
 _STATUS_SECONDS = 3

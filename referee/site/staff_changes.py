@@ -8,11 +8,11 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 from starlette.exceptions import HTTPException
 
+from referee.bots.references import MAX_BOTS
 from referee.display.text import count
-from referee.entries.references import MAX_BOTS
 from referee.errors import BadInput, unknown
-from referee.jobs.changed_settings import Proposal, proposal
-from referee.jobs.context import Context, Unwatched
+from referee.league.changed_settings import Proposal, proposal
+from referee.league.context import Context, Unwatched
 from referee.site.freeze import set_frozen
 from referee.site.times import read_deadline, with_zone
 from referee.store.inbox import Inbox

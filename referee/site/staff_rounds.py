@@ -3,14 +3,14 @@
 import msgspec
 from msgspec.structs import replace
 
-from referee.jobs.changed_settings import Approval, differences
-from referee.jobs.context import Context
-from referee.jobs.rounds.current_entries import UnusableSettings
-from referee.jobs.rounds.playing import located
-from referee.jobs.update import Request, update
+from referee.league.changed_settings import Approval, differences
+from referee.league.context import Context
+from referee.league.current_entries import UnusableSettings
+from referee.league.match import Workers
+from referee.league.playing import located
+from referee.league.update import Request, update
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
-from referee.workers.play import Workers
 
 
 def apply_approved(context: Context, inbox: Inbox, workers: Workers) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.entries.archives.members import Refused, environments_in, members
-from referee.entries.archives.names import archive_stem
+from referee.bots.archives.members import Refused, environments_in, members
+from referee.bots.archives.names import archive_stem
 
 MOST_FILES = 200
 FILE_BYTES = 100_000

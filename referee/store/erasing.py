@@ -6,8 +6,8 @@ from pathlib import PurePath
 import msgspec
 from msgspec.structs import replace
 
-from referee.entries.manifest import Bot
-from referee.entries.versions.fingerprints import Version
+from referee.bots.manifest import Bot
+from referee.bots.versions.fingerprints import Version
 from referee.store import schema
 
 

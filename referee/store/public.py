@@ -6,8 +6,8 @@ Each record is made anew from the fields named here, so one that is added later 
 import sqlite3
 from pathlib import Path
 
-from referee.entries.manifest import Bot, Excluded
-from referee.entries.versions.fingerprints import Version
+from referee.bots.manifest import Bot, Excluded
+from referee.bots.versions.fingerprints import Version
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.host.sandbox import Sandbox

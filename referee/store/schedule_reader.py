@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import asdict
 
-from referee.entries.versions.fingerprints import Version
-from referee.entries.versions.sources import Written
+from referee.bots.versions.fingerprints import Version
+from referee.bots.versions.sources import Written
 from referee.errors import BadInput
 from referee.schedule.matches import Fixture, MatchRecord, Table
 from referee.schedule.plan import Plan, RoundSettings, Unplayed

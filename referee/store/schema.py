@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 
 import msgspec
 
-from referee.entries.versions.fingerprints import Version
-from referee.entries.versions.sources import Written
+from referee.bots.versions.fingerprints import Version
+from referee.bots.versions.sources import Written
 from referee.schedule.matches import MatchRecord
 
 APPLICATION_ID = int.from_bytes(b"CrZ8")

@@ -10,8 +10,8 @@ from itertools import islice
 import msgspec
 from msgspec.structs import asdict
 
-from referee.entries.manifest import Bot, Excluded
-from referee.entries.versions.fingerprints import Version
+from referee.bots.manifest import Bot, Excluded
+from referee.bots.versions.fingerprints import Version
 from referee.schedule.designs import Duel, RoundRobin
 from referee.schedule.matches import Fixture, Table
 from referee.schedule.plan import Plan

@@ -12,8 +12,8 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from referee.entries.versions.fingerprints import Version
-from referee.entries.versions.sources import Written
+from referee.bots.versions.fingerprints import Version
+from referee.bots.versions.sources import Written
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
 from referee.schedule.plan import Plan

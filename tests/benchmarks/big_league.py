@@ -20,13 +20,13 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from referee.analysis.standings import ranks_of, tally_of_means
-from referee.entries.references import uploaded
-from referee.entries.versions import copies, sources
-from referee.entries.versions.fingerprints import Version
-from referee.entries.versions.likeness import likeness_of
-from referee.jobs.admission import terms_of
-from referee.jobs.uploads import CheckedUpload
+from referee.bots.references import uploaded
+from referee.bots.versions import copies, sources
+from referee.bots.versions.fingerprints import Version
+from referee.bots.versions.likeness import likeness_of
+from referee.league.admission import terms_of
+from referee.league.uploads import CheckedUpload
+from referee.results.standings import ranks_of, tally_of_means
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
 from tests.served import open_league, served

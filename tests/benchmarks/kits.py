@@ -16,7 +16,7 @@ from statistics import median
 from measure import REFEREE, timed
 from speed import INSTANT, floor_on, record
 
-from referee.entries.kits import KITS
+from referee.bots.kits import KITS
 
 SERIES = 150
 

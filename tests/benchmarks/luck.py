@@ -14,7 +14,7 @@ from referee.game.presets import PRESETS, resolve
 from referee.game.rules import RulesError
 
 ONE_CORE = {max(os.sched_getaffinity(0))}
-LOAD = [sys.executable, "-c", "import referee.analysis.luck.positions"]
+LOAD = [sys.executable, "-c", "import referee.results.luck.positions"]
 
 
 def measure(label, bots, *options):

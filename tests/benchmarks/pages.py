@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from referee.analysis.gate import Gate
 from referee.display.pages import feedback, page
+from referee.results.gate import Gate
 from referee.site.pages.snapshot import Account, Snapshot
 from referee.store.reader import open_results
 from tests.display.pages.sampled import name, sampled
@@ -48,7 +48,7 @@ def measure(folder, entries):
 if __name__ == "__main__":
     with (
         patch.object(Gate, "ordinary", return_value=[]),
-        patch("referee.analysis.hands.highlights._deals_in", return_value=[]),
+        patch("referee.results.hands.highlights._deals_in", return_value=[]),
     ):
         for entries in map(int, sys.argv[1:] or [100, 1000]):
             with tempfile.TemporaryDirectory() as folder:

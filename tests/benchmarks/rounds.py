@@ -18,8 +18,8 @@ from statistics import median
 from msgspec.structs import replace
 
 from referee.store.reader import open_results
-from tests.analysis.simulation import plan_for
 from tests.benchmarks.measure import REFEREE, timed
+from tests.results.simulation import plan_for
 from tests.simulated_rounds import begin, open_round, play
 
 BOT = "from referee.bot import run\nrun(lambda view: view.legal[{}])\n"

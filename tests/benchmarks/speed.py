@@ -26,7 +26,7 @@ from msgspec.structs import asdict
 from referee.game.match import Deals, Match
 from referee.game.presets import resolve
 from referee.host.limits import Limits
-from referee.workers.play import play_live
+from referee.league.match import play_live
 
 pack = msgpack.Packer().pack
 

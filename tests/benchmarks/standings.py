@@ -9,11 +9,11 @@ import tempfile
 from pathlib import Path
 from time import process_time
 
-from referee.analysis.standings import ranks_of, tally_of_means
+from referee.results.standings import ranks_of, tally_of_means
 from referee.store.reader import open_results
 from tests import simulated_rounds
-from tests.analysis.simulation import plan_for
 from tests.benchmarks.measure import REFEREE, timed
+from tests.results.simulation import plan_for
 
 
 def make(path, bots):

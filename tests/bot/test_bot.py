@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from referee.bot import card_of, named_suit, play_series
-from referee.entries.manifest import from_script
+from referee.bots.manifest import from_script
 from referee.game.presets import PRESETS, resolve
 from tests.hosted import kinds, match
 

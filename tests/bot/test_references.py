@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from referee.bot import play_series
-from referee.entries import kits
+from referee.bots import kits
 
 
 @pytest.fixture

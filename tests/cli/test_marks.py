@@ -6,7 +6,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from referee.analysis.marks import read_marks
+from referee.results.marks import read_marks
 from referee.store.reader import open_results
 from tests.served import bearer, inbox_of, served
 from tests.stored_runs import store

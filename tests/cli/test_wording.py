@@ -1,11 +1,11 @@
 """Places where a command could mislead."""
 
-from referee.analysis.gauntlet import Estimate
 from referee.display.terminal.intervals import interval_column
 from referee.display.terminal.tune import as_text
 from referee.game.presets import resolve
-from referee.jobs.tune.tuner import Tuned
+from referee.results.gauntlet import Estimate
 from referee.schedule.measures import ShareOfSeries, measure_for
+from referee.tools.tune.tuner import Tuned
 
 
 def test_a_repeated_rules_gets_a_notice_and_the_last_is_used(referee):

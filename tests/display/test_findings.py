@@ -7,14 +7,14 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from referee.analysis.findings import findings_of
-from referee.analysis.findings.naming import name_of
-from referee.analysis.luck.adjusted import Luck, with_luck
 from referee.display import verdicts
 from referee.display.pages import feedback
 from referee.display.pages.page import render
 from referee.display.terminal import duel, league, pairs
 from referee.game.presets import resolve
+from referee.results.findings import findings_of
+from referee.results.findings.naming import name_of
+from referee.results.luck.adjusted import Luck, with_luck
 from referee.schedule.designs import Duel, Gauntlet
 from referee.schedule.measures import LUCK_PARTS
 from referee.site.pages.visitors import Visitors

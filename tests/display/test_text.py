@@ -17,8 +17,8 @@ from referee.display import text
 from referee.display.terminal import faults, league, pairs
 from referee.store.reader import open_results
 from referee.store.records import PlayedMatch
-from tests.analysis import simulation
 from tests.hosted import BOTS
+from tests.results import simulation
 from tests.stored_runs import write
 from tests.support import COMMAND, Referee
 

@@ -6,13 +6,13 @@ from random import Random
 
 import pytest
 
-from referee.analysis.hands.stored_moves import follow
 from referee.game.cards import RANKS, card_order
 from referee.game.match import Ask, Deals, Match
 from referee.game.presets import PRESETS, resolve
 from referee.game.rules import CHOICES, ROLES, Rules, RulesError
 from referee.game.series import Series
 from referee.game.view import SeatView
+from referee.results.hands.stored_moves import follow
 from referee.store.records import hand_row, unpack_events
 
 SWITCHES = ["play_after_draw", "stack_draws", "countdown"]

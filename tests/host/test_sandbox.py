@@ -10,8 +10,8 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from referee.entries.build import build
-from referee.entries.manifest import from_folder
+from referee.bots.build import build
+from referee.bots.manifest import from_folder
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 from tests.hosted import entry, kinds, marked, match, new_mark, words

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from referee.entries.build import build
-from referee.entries.manifest import from_folder, from_table
+from referee.bots.build import build
+from referee.bots.manifest import from_folder, from_table
 from referee.errors import BadInput
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox

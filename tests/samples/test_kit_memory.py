@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from referee.bot.view import Memory, View
-from referee.entries import samples
-from referee.entries.kits import KITS
+from referee.bots import samples
+from referee.bots.kits import KITS
 from referee.game.presets import PRESETS, resolve
 from referee.protocol import ENCODERS, decode
 from tests.samples.test_kits import GAMES, OTHERS, built, conversation

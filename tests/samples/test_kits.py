@@ -11,10 +11,10 @@ from random import Random
 import pytest
 from msgspec.structs import asdict
 
-from referee.entries import samples
-from referee.entries.build import build
-from referee.entries.kits import KITS
-from referee.entries.versions.files import digest
+from referee.bots import samples
+from referee.bots.build import build
+from referee.bots.kits import KITS
+from referee.bots.versions.files import digest
 from referee.game.presets import PRESETS, resolve
 from referee.game.series import Series
 from referee.game.view import SeatView, hello

@@ -7,7 +7,7 @@ import pytest
 
 from referee.bot import View, play_series
 from referee.bot.view import Memory
-from referee.entries.samples import sample
+from referee.bots.samples import sample
 from referee.game.presets import PRESETS, resolve
 from referee.game.view import hello
 from sample_bots.keeper import bot as keeper

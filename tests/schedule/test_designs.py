@@ -6,7 +6,7 @@ import pytest
 
 from referee.game.match import Match
 from referee.schedule.tables import choose_tables
-from tests.analysis.simulation import plan_for
+from tests.results.simulation import plan_for
 
 
 def played(plan, record):

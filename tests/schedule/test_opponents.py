@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from referee.schedule.next_round import with_tables
 from referee.schedule.opponents import draw, tables_each
 from referee.schedule.runs import runs
-from tests.analysis.simulation import plan_for
+from tests.results.simulation import plan_for
 
 
 class NoHistory:

@@ -5,7 +5,7 @@ import pytest
 
 from referee.schedule.designs import Duel, Gauntlet
 from referee.schedule.runs import runs
-from tests.analysis.simulation import league, plan_for, standings
+from tests.results.simulation import league, plan_for, standings
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.errors import BadInput
-from referee.jobs.duel import draft_duel
+from referee.league.duel import draft_duel
 from referee.schedule.tournament_file import read_draft
 from tests.hosted import entry
 from tests.support import ROOT

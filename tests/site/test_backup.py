@@ -10,10 +10,10 @@ from contextlib import closing
 import pytest
 
 from referee.errors import CannotContinue
-from referee.jobs import backup
 from referee.store import snapshot
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
+from referee.tools import backup
 from tests.served import bot
 from tests.support import Referee
 

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from referee.entries.kits import KITS
+from referee.bots.kits import KITS
 from referee.game.presets import PRESETS, resolve
 from referee.host.limits import Limits
 from referee.schedule.rules_file import rules_file

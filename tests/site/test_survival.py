@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from tests.entries.packing import zipped
+from tests.bots.packing import zipped
 from tests.served import LEAGUE, bot, gone, in_league, open_league, served
 from tests.support import wait_until
 

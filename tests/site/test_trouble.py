@@ -15,7 +15,7 @@ from referee.site.health import Health, PlayerStatus
 from referee.site.supervisor import Supervisor
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results
-from tests.entries.packing import zipped
+from tests.bots.packing import zipped
 from tests.served import LEAGUE, bot, in_league, open_league, served
 from tests.support import wait_until
 from tests.wheels import index

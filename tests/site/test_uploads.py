@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.entries.packing import zipped
+from tests.bots.packing import zipped
 from tests.served import LEAGUE, bearer, bot, invite, open_league, served
 from tests.support import Referee
 

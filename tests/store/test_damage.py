@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from referee.analysis.hands import export
-from referee.analysis.hands.replay import replay
-from referee.analysis.verify import verify
 from referee.display.terminal import faults, league, pairs
 from referee.errors import BadInput
+from referee.results.hands import export
+from referee.results.hands.replay import replay
+from referee.results.verify import verify
 from referee.store.reader import open_results
 from referee.store.records import HandId
 from tests.support import ROOT

@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from referee.analysis.hands.export import lines
-from referee.analysis.verify import verify
 from referee.display.terminal import faults, league
+from referee.results.hands.export import lines
+from referee.results.verify import verify
 from referee.store import schema
 from referee.store.inbox import Inbox
 from referee.store.reader import open_results

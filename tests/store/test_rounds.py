@@ -6,9 +6,9 @@ from random import Random
 
 import pytest
 
-from referee.analysis.standings import League
+from referee.results.standings import League
 from referee.store.reader import open_results
-from tests.analysis.simulation import plan_for
+from tests.results.simulation import plan_for
 from tests.simulated_rounds import begin, open_round, play, unplayed
 
 

@@ -3,9 +3,9 @@
 from math import ceil, floor, log10
 from typing import Any
 
-from referee.analysis.findings import Findings
-from referee.analysis.standings import Standing
 from referee.display.text import plain
+from referee.results.findings import Findings
+from referee.results.standings import Standing
 
 
 class Axis:

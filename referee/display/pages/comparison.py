@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from referee.analysis.findings import Findings
-from referee.analysis.findings.gauntlet import GauntletFindings
-from referee.analysis.findings.league import LeagueFindings
-from referee.analysis.standings import Standing
 from referee.display import hands_won
+from referee.results.findings import Findings
+from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.findings.league import LeagueFindings
+from referee.results.standings import Standing
 
 
 class Bar(NamedTuple):

@@ -10,11 +10,11 @@ from unicodedata import normalize
 
 from msgspec.structs import asdict
 
-from referee.analysis.findings import findings_of
 from referee.display.pages.paths import PathHider
 from referee.display.pages.private import Entrants
 from referee.display.pages.templating import save, templates
 from referee.errors import BadInput
+from referee.results.findings import findings_of
 from referee.store.reader import Results
 
 _MARK = b'<meta name="generator" content="referee feedback">'

@@ -3,12 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from referee.analysis.findings import Findings
-from referee.analysis.gate import Gate
-from referee.analysis.hands.faults import Incident
-from referee.analysis.hands.highlights import Swing, series_searched
-from referee.analysis.hands.replay import Frame
-from referee.analysis.standings import League
 from referee.display.faces import faces_for
 from referee.display.narration import Ink, closing, deeds, opening, played_by, with_faces
 from referee.display.pages.paths import PathHider
@@ -16,6 +10,12 @@ from referee.display.text import count, plain
 from referee.game.faults import Fault
 from referee.game.rules import Rules
 from referee.host.limits import Limits
+from referee.results.findings import Findings
+from referee.results.gate import Gate
+from referee.results.hands.faults import Incident
+from referee.results.hands.highlights import Swing, series_searched
+from referee.results.hands.replay import Frame
+from referee.results.standings import League
 from referee.store.public import WITHHELD
 from referee.store.reader import Results
 from referee.store.records import HandId

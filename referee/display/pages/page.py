@@ -3,9 +3,6 @@
 from itertools import zip_longest
 from pathlib import Path
 
-from referee.analysis.findings import findings_of
-from referee.analysis.gate import Gate, Viewer
-from referee.analysis.luck.adjusted import Luck
 from referee.display.pages import charts, pairs
 from referee.display.pages.comparison import comparison
 from referee.display.pages.hands import Library
@@ -13,6 +10,9 @@ from referee.display.pages.paths import PathHider
 from referee.display.pages.standings import rules_section, standings_section
 from referee.display.pages.templating import templates
 from referee.display.verdicts.luck import story
+from referee.results.findings import findings_of
+from referee.results.gate import Gate, Viewer
+from referee.results.luck.adjusted import Luck
 from referee.store.reader import Results
 from referee.store.records import HandId
 

@@ -5,11 +5,11 @@ from itertools import combinations
 from math import ceil
 from typing import Any, NamedTuple
 
-from referee.analysis.findings import Findings
-from referee.analysis.findings.duel import DuelFindings
-from referee.analysis.standings import Pair, Standing
 from referee.display.pages.charts import Axis
 from referee.display.text import count, plain
+from referee.results.findings import Findings
+from referee.results.findings.duel import DuelFindings
+from referee.results.standings import Pair, Standing
 
 MAPPED_BOTS = 80
 _SHADES = 4

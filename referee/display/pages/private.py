@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from referee.analysis.findings import Findings
-from referee.analysis.gate import PUBLIC, Gate
-from referee.analysis.hands.faults import FaultTally, Incident
-from referee.analysis.standings import Standing
+from referee.bots.manifest import Excluded
 from referee.display import verdicts
 from referee.display.pages import charts, pairs
 from referee.display.pages.hands import Library, Shelf
 from referee.display.pages.paths import PathHider
 from referee.display.verdicts.notes import notes
 from referee.display.verdicts.phrases import EntryVerdict
-from referee.entries.manifest import Excluded
 from referee.errors import BadInput, unknown
 from referee.game.rules import Rules
 from referee.host.limits import Limits
+from referee.results.findings import Findings
+from referee.results.gate import PUBLIC, Gate
+from referee.results.hands.faults import FaultTally, Incident
+from referee.results.standings import Standing
 from referee.schedule.matches import MatchRecord
 from referee.schedule.measures import Measure
 from referee.store.reader import Results

@@ -4,14 +4,14 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from referee.analysis.findings import Findings
-from referee.analysis.findings.duel import DuelFindings
-from referee.analysis.findings.gauntlet import GauntletFindings
+from referee.bots.manifest import Excluded
 from referee.display import rules, verdicts
 from referee.display.pages.charts import Axis
 from referee.display.verdicts import gauntlet
 from referee.display.verdicts.notes import ESTIMATE, notes, refusals
-from referee.entries.manifest import Excluded
+from referee.results.findings import Findings
+from referee.results.findings.duel import DuelFindings
+from referee.results.findings.gauntlet import GauntletFindings
 
 
 def standings_section(

@@ -11,7 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from referee import __version__
-from referee.analysis.gate import PUBLIC, Gate
+from referee.bots.kits import KITS
 from referee.display import hands_won
 from referee.display.faces import faces_for
 from referee.display.narration import plain_exit, with_faces
@@ -21,9 +21,9 @@ from referee.display.terminal.faults import evidence, replay_command
 from referee.display.terminal.league import movement, rank_range
 from referee.display.text import command, count, plain, plain_lines
 from referee.display.verdicts.phrases import title
-from referee.entries.kits import KITS
 from referee.errors import BadInput
 from referee.game.rules import Rules
+from referee.results.gate import PUBLIC, Gate
 from referee.store.reader import Results
 
 _SITE = "referee.site"

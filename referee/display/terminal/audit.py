@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from referee.analysis.audit.agreement import ALIKE, LEAST_POSITIONS
-from referee.analysis.audit.evidence import Audit, audit
-from referee.analysis.audit.lopsided import LEAST_OPPONENTS, LEAST_WITNESSES, Balance, PlayScore
+from referee.bots.versions.likeness import LARGE_GROUP
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import count
 from referee.display.verdicts.phrases import title
-from referee.entries.versions.likeness import LARGE_GROUP
+from referee.results.audit.agreement import ALIKE, LEAST_POSITIONS
+from referee.results.audit.evidence import Audit, audit
+from referee.results.audit.lopsided import LEAST_OPPONENTS, LEAST_WITNESSES, Balance, PlayScore
 from referee.store.reader import Results
 
 _FIELDS = ["finding", "bot", "other", "same_files", "agreement", "positions", "sample"]

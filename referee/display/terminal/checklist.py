@@ -4,7 +4,7 @@ from referee.display.narration import Ink
 from referee.display.terminal.faults import evidence_lines
 from referee.display.terminal.grid import Grid
 from referee.display.text import count, paragraph, plain
-from referee.jobs.check.checklist import Checklist
+from referee.tools.check.checklist import Checklist
 
 _INDENT = " " * 10
 # Programs match an item's own title in the JSON, so that stays as released.

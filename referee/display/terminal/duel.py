@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from referee.analysis.findings.duel import DuelFindings
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import paragraph, plain
 from referee.display.verdicts.duel import sentences
+from referee.results.findings.duel import DuelFindings
 
 
 def show(findings: DuelFindings, style: str) -> str:

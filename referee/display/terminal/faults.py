@@ -6,15 +6,15 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from referee.analysis.findings.naming import name_of
-from referee.analysis.hands import faults
-from referee.analysis.hands.faults import Incident
+from referee.bots.manifest import Excluded
 from referee.display.faces import faces_for
 from referee.display.narration import with_faces
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import command, paragraph, plain, plain_lines
-from referee.entries.manifest import Excluded
 from referee.game.faults import Fault
+from referee.results.findings.naming import name_of
+from referee.results.hands import faults
+from referee.results.hands.faults import Incident
 from referee.store.reader import Results
 
 _EXAMPLES = 3

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from referee.analysis.findings.gauntlet import GauntletFindings
-from referee.analysis.gauntlet import Estimate, Mark
 from referee.display.terminal.grid import Grid
 from referee.display.terminal.intervals import interval_column
 from referee.display.verdicts.gauntlet import AGAINST_THE_FIELD
+from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.gauntlet import Estimate, Mark
 from referee.schedule.measures import Measure
 
 _IN_CSV = AGAINST_THE_FIELD | {"unsure": "not told apart from the field"}  # scripts read these

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import ceil, floor, isclose
 
-from referee.analysis.gauntlet import Estimate
+from referee.results.gauntlet import Estimate
 from referee.schedule.measures import Measure
 
 

@@ -4,12 +4,6 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from referee.analysis.findings import Findings, findings_of
-from referee.analysis.findings.duel import DuelFindings
-from referee.analysis.findings.gauntlet import GauntletFindings
-from referee.analysis.gauntlet import Estimate
-from referee.analysis.luck.adjusted import Luck
-from referee.analysis.standings import Standing
 from referee.display import hands_won, verdicts
 from referee.display.terminal import duel, gauntlet
 from referee.display.terminal.grid import Grid, as_csv, as_json
@@ -18,6 +12,12 @@ from referee.display.text import command, count
 from referee.display.verdicts.duel import sentences
 from referee.display.verdicts.notes import notes, refusals
 from referee.display.verdicts.phrases import title
+from referee.results.findings import Findings, findings_of
+from referee.results.findings.duel import DuelFindings
+from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.gauntlet import Estimate
+from referee.results.luck.adjusted import Luck
+from referee.results.standings import Standing
 from referee.store.reader import Results
 
 _FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]

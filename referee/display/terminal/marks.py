@@ -4,8 +4,8 @@ import csv
 import io
 import re
 
-from referee.analysis.marks import Cell, Marks
 from referee.display.text import count, plain, spreadsheet
+from referee.results.marks import Cell, Marks
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 

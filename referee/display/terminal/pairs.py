@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 
-from referee.analysis.findings import Findings, findings_of
-from referee.analysis.findings.duel import DuelFindings
-from referee.analysis.findings.gauntlet import GauntletFindings
-from referee.analysis.luck.adjusted import Luck
-from referee.analysis.standings import League, Pair
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import columns, paragraph, plain
 from referee.display.verdicts.duel import sentences
 from referee.display.verdicts.phrases import without_luck
+from referee.results.findings import Findings, findings_of
+from referee.results.findings.duel import DuelFindings
+from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.luck.adjusted import Luck
+from referee.results.standings import League, Pair
 from referee.store.reader import Results
 
 _FIELDS = ["bot", "other", "series", "advantage", "low", "high"]

@@ -19,7 +19,7 @@ from referee.game.moves import Play, parse
 from referee.game.rules import Rules
 from referee.game.series import series_winners
 from referee.host.limits import Limits
-from referee.jobs.play import Quit
+from referee.tools.play import Quit
 
 if TYPE_CHECKING:
     from referee.game.events import EndEvent, SeenEvent, SentEvent

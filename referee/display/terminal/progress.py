@@ -14,7 +14,7 @@ from referee.errors import BadInput, CannotContinue
 if TYPE_CHECKING:
     import rich.progress
 
-    from referee.analysis.hands.faults import Incident
+    from referee.results.hands.faults import Incident
 
 _SHORT_SECONDS = 0.7  # a job shorter than this needs no bar
 _FRAME_SECONDS = 0.1
@@ -65,8 +65,8 @@ class Progress:
         print(paragraph(plain(text), "", "  "), file=sys.stderr)
 
     def first_fault(self, incident: Incident) -> None:
-        from referee.analysis.hands.faults import numbered
         from referee.display.terminal.faults import headline, replay_command
+        from referee.results.hands.faults import numbered
         from referee.store.reader import open_results
 
         with suppress(BadInput, CannotContinue, OSError), open_results(self._results) as results:

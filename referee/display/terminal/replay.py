@@ -7,7 +7,6 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from referee.analysis.hands.replay import Replay
 from referee.display.narration import Ink, closing, deeds, opening, played_by, with_faces
 from referee.display.rules import in_brief
 from referee.display.terminal.faults import evidence_lines
@@ -15,13 +14,14 @@ from referee.display.terminal.grid import Grid
 from referee.display.text import columns, count, paragraph, plain, plain_lines
 from referee.game.faults import Fault
 from referee.host.log import Log
+from referee.results.hands.replay import Replay
 from referee.store.records import HandId
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-    from referee.analysis.hands.sent import Asked
     from referee.game.hand import Hand
+    from referee.results.hands.sent import Asked
     from referee.store.reader import Results
 
 _DEED = 30  # columns

@@ -2,16 +2,6 @@
 
 from typing import Any
 
-from referee.analysis.gate import ORGANISER, Gate
-from referee.analysis.luck.review import (
-    NEARLY_OUT,
-    Cost,
-    Difference,
-    Kind,
-    Review,
-    Situation,
-    big_hand,
-)
 from referee.display.faces import faces_for
 from referee.display.narration import Ink
 from referee.display.pages.hands import Library, Pick
@@ -20,6 +10,16 @@ from referee.display.pages.templating import templates
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import command, count
 from referee.game.cards import suit_of
+from referee.results.gate import ORGANISER, Gate
+from referee.results.luck.review import (
+    NEARLY_OUT,
+    Cost,
+    Difference,
+    Kind,
+    Review,
+    Situation,
+    big_hand,
+)
 from referee.schedule.measures import Score
 from referee.store.reader import Results
 

@@ -3,7 +3,7 @@
 import json
 
 from referee.display.text import command, count, paragraph, plain
-from referee.jobs.tune.tuner import Tuned
+from referee.tools.tune.tuner import Tuned
 
 
 def as_json(tuned: Tuned) -> str:

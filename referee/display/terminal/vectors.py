@@ -5,9 +5,9 @@ import secrets
 import sys
 from itertools import chain
 
-from referee.analysis.vectors.lines import covering, further
-from referee.analysis.vectors.situations import allowed
 from referee.game.rules import Rules
+from referee.results.vectors.lines import covering, further
+from referee.results.vectors.situations import allowed
 
 
 def print_vectors(rules: Rules, hands: int, seed: str | None) -> None:

@@ -3,11 +3,11 @@
 "Chance" is ordinary randomness. "Luck" is only what `--luck` measures and takes out.
 """
 
-from referee.analysis.findings import Findings
-from referee.analysis.findings.duel import DuelFindings
-from referee.analysis.findings.gauntlet import GauntletFindings
 from referee.display.verdicts import duel, gauntlet, league
 from referee.display.verdicts.phrases import EntryVerdict, Verdict
+from referee.results.findings import Findings
+from referee.results.findings.duel import DuelFindings
+from referee.results.findings.gauntlet import GauntletFindings
 
 
 def of_run(findings: Findings, *, final: bool = True) -> Verdict:

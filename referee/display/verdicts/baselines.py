@@ -1,7 +1,7 @@
 """Where an entry stands against the baselines."""
 
-from referee.analysis.findings.common import CommonFindings
 from referee.display.text import listed
+from referee.results.findings.common import CommonFindings
 
 _SIDES = {
     "ahead": "It is ahead of the {}.",

@@ -1,9 +1,9 @@
 """A duel's verdict."""
 
-from referee.analysis.duel import LEAST_SERIES
-from referee.analysis.findings.duel import DuelFindings, DuelVerdict
 from referee.display.text import count, listed
 from referee.display.verdicts.phrases import EntryVerdict, Verdict, gap_figure
+from referee.results.duel import LEAST_SERIES
+from referee.results.findings.duel import DuelFindings, DuelVerdict
 
 _BY_LUCK = "This duel was judged with luck taken out. Add --luck to see that verdict."
 _FIXED = f"That is a fixed-size 95% interval, since a verdict needs at least {LEAST_SERIES} series."

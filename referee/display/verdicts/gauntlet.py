@@ -1,10 +1,10 @@
 """A gauntlet's verdict. How a candidate did against the field comes before its rank."""
 
-from referee.analysis.findings.gauntlet import GauntletFindings
-from referee.analysis.standings import Standing
 from referee.display.text import count, listed
 from referee.display.verdicts import phrases
 from referee.display.verdicts.phrases import EntryVerdict, Verdict, gap_figure, some
+from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.standings import Standing
 
 AGAINST_THE_FIELD = {
     "better": "better than the field",

@@ -1,9 +1,9 @@
 """A league's verdict: who won, how surely, and why."""
 
-from referee.analysis.findings.league import LeagueFindings
 from referee.display.text import count, listed
 from referee.display.verdicts import baselines, phrases
 from referee.display.verdicts.phrases import EntryVerdict, Verdict, some
+from referee.results.findings.league import LeagueFindings
 
 _TOO_FEW = "Too few series have been played to tell skill from chance."
 _RESULTS = {1: "it beat {}", -1: "it lost to {}", 0: "its result against {} is too close to call"}

@@ -1,6 +1,6 @@
 """What `--luck` found."""
 
-from referee.analysis.findings import Findings
+from referee.results.findings import Findings
 
 
 def notes(findings: Findings) -> list[str]:

@@ -1,13 +1,13 @@
 """What a reader needs in order to trust the standings, a sentence or two each."""
 
-from referee.analysis.findings import Findings
-from referee.analysis.findings.duel import DuelFindings
-from referee.analysis.findings.gauntlet import GauntletFindings
-from referee.analysis.settling import Places
+from referee.bots.manifest import Excluded
 from referee.display.rules import in_brief
 from referee.display.text import count, listed
 from referee.display.verdicts import gauntlet, luck
-from referee.entries.manifest import Excluded
+from referee.results.findings import Findings
+from referee.results.findings.duel import DuelFindings
+from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.settling import Places
 from referee.schedule.measures import Measure
 from referee.schedule.plan import Settling
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from referee.analysis.findings.common import CommonFindings
-from referee.analysis.findings.naming import name_of
-from referee.analysis.standings import Standing
 from referee.display.text import listed
+from referee.results.findings.common import CommonFindings
+from referee.results.findings.naming import name_of
+from referee.results.standings import Standing
 from referee.schedule.measures import Measure
 from referee.store.reader import Results
 

@@ -1,8 +1,8 @@
 """Whether a version beat the one before, in words."""
 
-from referee.analysis.versions import VersionComparison
 from referee.display.text import count
 from referee.display.verdicts.phrases import Verdict
+from referee.results.versions import VersionComparison
 
 _WHY_NOT = {
     "other rules": "They played under different rules or limits.",

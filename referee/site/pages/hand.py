@@ -4,10 +4,10 @@ from itertools import groupby
 
 from jinja2 import Environment
 
-from referee.analysis.gate import PUBLIC, Gate
 from referee.display.narration import played_by
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
+from referee.results.gate import PUBLIC, Gate
 from referee.store.reader import Results
 from referee.store.records import HandId
 

@@ -18,9 +18,9 @@ from typing import Any, BinaryIO
 
 from msgspec import Raw, msgpack
 
-from referee.analysis.past_play import PastPlay
 from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
+from referee.results.past_play import PastPlay
 from referee.site.pages.messages import (
     HEADER_BYTES,
     PageFailure,

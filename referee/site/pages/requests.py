@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from referee.analysis.marks import Marks, read_marks
+from referee.results.marks import Marks, read_marks
 from referee.site.pages.messages import PageRequest
 from referee.site.pages.snapshot import Account, Page, Snapshot
 from referee.store.inbox import Submission

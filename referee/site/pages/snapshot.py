@@ -8,17 +8,17 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.analysis.gate import PUBLIC, Gate
-from referee.analysis.marks import Marks, marks_of
-from referee.analysis.past_play import PastPlay
-from referee.analysis.subset import take_out
+from referee.bots.kits import KITS
+from referee.bots.manifest import Excluded
 from referee.display.narration import plain_exit
 from referee.display.pages.paths import PathHider
 from referee.display.pages.private import Entrants, Private
-from referee.entries.kits import KITS
-from referee.entries.manifest import Excluded
 from referee.errors import BadInput
 from referee.game.faults import Fault
+from referee.results.gate import PUBLIC, Gate
+from referee.results.marks import Marks, marks_of
+from referee.results.past_play import PastPlay
+from referee.results.subset import take_out
 from referee.site.pages.hand import hand_page
 from referee.site.pages.taking_part import TakingPart, taking_part
 from referee.site.pages.versions import ListedUpload, Versions

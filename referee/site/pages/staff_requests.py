@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from referee.analysis.gate import Gate, Viewer
-from referee.analysis.hands.faults import FaultTally, Incident
+from referee.bots.manifest import Excluded
 from referee.display.pages.private import MatchLog
-from referee.entries.manifest import Excluded
+from referee.results.gate import Gate, Viewer
+from referee.results.hands.faults import FaultTally, Incident
 from referee.site.pages.messages import PageRequest
 from referee.site.pages.snapshot import Snapshot
 from referee.site.pages.staff_entries import StaffEntry, staff_entries

@@ -5,14 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.analysis.past_play import PastPlay
-from referee.analysis.versions import VersionFindings, bare_versions, versions_of
-from referee.entries.manifest import Bot, Intake
-from referee.entries.references import uploaded
-from referee.entries.versions.files import TooLarge
-from referee.entries.versions.fingerprints import Version, fingerprint
+from referee.bots.manifest import Bot, Intake
+from referee.bots.references import uploaded
+from referee.bots.versions.files import TooLarge
+from referee.bots.versions.fingerprints import Version, fingerprint
 from referee.errors import BadInput, CannotContinue
-from referee.jobs.uploads import checked
+from referee.league.uploads import checked
+from referee.results.past_play import PastPlay
+from referee.results.versions import VersionFindings, bare_versions, versions_of
 from referee.site.pages.visitors import Visitors
 from referee.store.inbox import Inbox, Submission
 from referee.store.reader import Results

@@ -7,11 +7,6 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from referee.analysis.findings import findings_of
-from referee.analysis.findings.naming import name_of
-from referee.analysis.gate import PUBLIC, Gate
-from referee.analysis.standings import Standing
-from referee.analysis.versions import VersionFindings
 from referee.display import verdicts
 from referee.display.pages import charts, pairs
 from referee.display.pages.paths import PathHider
@@ -21,6 +16,11 @@ from referee.display.terminal.grid import as_json
 from referee.display.terminal.league import whole
 from referee.display.verdicts.phrases import EntryVerdict, title
 from referee.display.verdicts.versions import of_comparison
+from referee.results.findings import findings_of
+from referee.results.findings.naming import name_of
+from referee.results.gate import PUBLIC, Gate
+from referee.results.standings import Standing
+from referee.results.versions import VersionFindings
 from referee.site.pages.taking_part import TakingPart
 from referee.store.public import public_plan
 from referee.store.reader import Results

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from filelock import Timeout
 
-from referee.entries import folders
-from referee.entries.versions import copies
+from referee.bots import folders
+from referee.bots.versions import copies
 from referee.errors import BadInput
-from referee.jobs.uploads import checking_lock
+from referee.league.uploads import checking_lock
 from referee.site.people.league import inbox_of
 from referee.site.people.names import spelt
 from referee.site.people.roster import find_person

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.entries import samples
+from referee.bots import samples
 from referee.errors import BadInput
-from referee.jobs.rounds.current_entries import Amendments, reread
-from referee.jobs.rounds.playing import located
+from referee.league.current_entries import Amendments, reread
+from referee.league.playing import located
 from referee.store.inbox import Inbox
 from referee.store.reader import Results, open_results
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.entries import samples
-from referee.entries.references import MAX_BOTS
+from referee.bots import samples
+from referee.bots.references import MAX_BOTS
 from referee.errors import BadInput, unknown
 from referee.site.people.league import check_url, inbox_of, keep_url, league_names
 from referee.site.people.names import spelt, tidied

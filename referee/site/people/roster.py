@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from referee.bots.references import MAX_BOTS
 from referee.display.terminal.grid import as_csv
 from referee.display.text import plain, spreadsheet
-from referee.entries.references import MAX_BOTS
 from referee.errors import BadInput
 from referee.site.people.league import LeagueNames, inbox_of
 from referee.site.people.names import caseless, folded, pseudonym, tidied

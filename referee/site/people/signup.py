@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from referee.entries.references import MAX_BOTS
+from referee.bots.references import MAX_BOTS
 from referee.errors import BadInput
 from referee.site.people.league import stored_names
 from referee.site.people.names import folded, tidied

@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from referee.entries.kits import KITS
+from referee.bots.kits import KITS
 from referee.site import manual
 from referee.site.access import ANYONE, Endpoints
 from referee.site.pages.rules_file import GetRulesFile

@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from referee.analysis.gate import Gate, Viewer
 from referee.display.narration import plain_exit
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.display.text import count
 from referee.game.rules import Rules
-from referee.jobs.trial import FULL, TRIED, PlayedTrial
+from referee.league.trial import FULL, TRIED, PlayedTrial
+from referee.results.gate import Gate, Viewer
 from referee.store.reader import Results
 from referee.store.records import HandId
 

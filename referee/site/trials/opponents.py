@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from referee.entries import samples
-from referee.entries.references import is_upload
-from referee.entries.versions.fingerprints import Version
+from referee.bots import samples
+from referee.bots.references import is_upload
+from referee.bots.versions.fingerprints import Version
 from referee.errors import BadInput
 from referee.store.inbox import Inbox, Submission
 from referee.store.reader import Results, open_results

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import msgspec
 
+from referee.bots import folders, samples
+from referee.bots.manifest import Bot, Excluded
+from referee.bots.references import uploaded
+from referee.bots.versions.locations import locate
 from referee.display.narration import plain_exit
 from referee.display.pages.paths import PathHider
-from referee.entries import folders, samples
-from referee.entries.manifest import Bot, Excluded
-from referee.entries.references import uploaded
-from referee.entries.versions.locations import locate
 from referee.errors import BadInput, CannotContinue
 from referee.host.slips import error_line
-from referee.jobs.admission import admit, intact
-from referee.jobs.context import Context
-from referee.jobs.rounds.playing import located
-from referee.jobs.trial import CROWDED, FULL, play_trial, trial_settings
+from referee.league.admission import admit, intact
+from referee.league.context import Context
+from referee.league.playing import located
+from referee.league.trial import CROWDED, FULL, play_trial, trial_settings
 from referee.schedule.settings import Settings
 from referee.site.trials import opponents
 from referee.site.trials.answer import (

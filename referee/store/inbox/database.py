@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from referee.entries.versions.files import private_folder
+from referee.bots.versions.files import private_folder
 from referee.errors import CannotContinue
 from referee.store.reader import Results
 

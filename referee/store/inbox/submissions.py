@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from referee.entries.archives.names import stored_name
+from referee.bots.archives.names import stored_name
 from referee.store.inbox.database import InboxDatabase, InboxTable, sync_folder
 
 State = Literal["waiting", "rejected", "accepted"]

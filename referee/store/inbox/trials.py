@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from referee.entries import folders
-from referee.entries.archives.names import stored_name
+from referee.bots import folders
+from referee.bots.archives.names import stored_name
 from referee.store.inbox.database import InboxDatabase, InboxTable
 
 # `broken` is by trouble on the organiser's side, and `cleared` has lost its folder to newer ones.

@@ -1,8 +1,8 @@
 """A stored league in which each bot meets a sample of the others. It has no hands."""
 
-from referee.entries.manifest import Bot
-from referee.entries.versions.fingerprints import Version
-from tests.analysis.simulation import plan_for
+from referee.bots.manifest import Bot
+from referee.bots.versions.fingerprints import Version
+from tests.results.simulation import plan_for
 from tests.simulated_rounds import begin, play, unplayed
 
 

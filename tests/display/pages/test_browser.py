@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from referee.analysis.standings import League
 from referee.display.text import plain
 from referee.game.presets import resolve
+from referee.results.standings import League
 from tests.display.pages import browser
 from tests.display.pages.browser import reported
 from tests.stored_runs import store

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from referee.analysis.standings import Standing
 from referee.display import hands_won
 from referee.display.faces import ORDINARY, UNO
 from referee.display.narration import played_by, with_faces
 from referee.display.pages.hands import biggest_draw
 from referee.game.faults import Fault
+from referee.results.standings import Standing
 from tests.display.pages.test_page import BRIEF, page_of
 from tests.stored_runs import store
 

@@ -6,8 +6,8 @@ import zlib
 from contextlib import closing
 from sqlite3 import connect
 
-from referee.analysis.gate import ORGANISER, PUBLIC, Gate
 from referee.display.pages import feedback, page
+from referee.results.gate import ORGANISER, PUBLIC, Gate
 from referee.schedule.designs import Gauntlet
 from referee.store.reader import open_results
 from tests.display.pages.test_page import BRIEF, words
@@ -22,7 +22,7 @@ SOURCE = ROOT / "referee"
 PAGES = [*SOURCE.glob("display/pages/**/*.py"), *SOURCE.glob("site/pages/**/*.py")]
 PAGES += [SOURCE / "display/terminal/review.py"]
 READERS = {"hand", "hands", "series_hands", "faults", "log", "logs", "matches_logged"}
-GUARDED = tuple(f"referee.analysis.{name}" for name in ("hands", "secrecy", "luck.weighing"))
+GUARDED = tuple(f"referee.results.{name}" for name in ("hands", "secrecy", "luck.weighing"))
 # The `hand` of an ink is some cards drawn, and that of a snapshot is a finished page.
 MAY_BE_ASKED = r"gate$|^Gate\(|^ink$|\bsnapshot$"
 HARMLESS = {"FaultTally", "Incident", "Frame", "Swing", "series_searched"}

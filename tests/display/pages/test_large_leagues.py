@@ -7,14 +7,14 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from referee.analysis.findings import findings_of
 from referee.display import verdicts
 from referee.display.pages import feedback, page
 from referee.display.terminal import league, pairs
+from referee.results.findings import findings_of
 from referee.site.pages.snapshot import Account, Snapshot
 from referee.store.reader import open_results
-from tests.analysis.simulation import plan_for
 from tests.display.pages.sampled import name, sampled
+from tests.results.simulation import plan_for
 from tests.simulated_rounds import begin
 from tests.stored_runs import store
 

@@ -7,12 +7,12 @@ from contextlib import closing
 
 import pytest
 
-from referee.analysis import gate
+from referee.bots.manifest import Excluded
 from referee.display.pages import hands
 from referee.display.pages.names import cuts
 from referee.display.pages.page import render
-from referee.entries.manifest import Excluded
 from referee.game.presets import resolve
+from referee.results import gate
 from referee.schedule.designs import Duel
 from referee.store.reader import open_results
 from tests.stored_runs import store

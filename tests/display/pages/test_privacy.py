@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
+from referee.bots.manifest import Excluded
 from referee.display.pages import feedback
-from referee.entries.manifest import Excluded
 from referee.errors import BadInput
 from referee.game.presets import resolve
 from referee.schedule.designs import Duel

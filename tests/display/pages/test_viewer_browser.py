@@ -2,9 +2,9 @@
 
 import pytest
 
-from referee.analysis.hands.replay import replay
 from referee.game.cards import RANKS
 from referee.game.presets import resolve
+from referee.results.hands.replay import replay
 from referee.store.reader import open_results
 from tests.display.pages import browser
 from tests.display.pages.browser import FIRST, reported

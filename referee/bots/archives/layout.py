@@ -1,0 +1,162 @@
+"""Finds the bot among files as they were handed in, whether in a folder or in an archive."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from referee.bots.archives.names import archive_stem, hidden_txt
+from referee.bots.versions.files import MAX_DEPTH, is_private
+from referee.errors import BadInput
+
+_LITTER = {"__macosx", "__pycache__", ".ds_store", "thumbs.db", "desktop.ini"}
+_TOOLS = {".git", ".venv", "venv", ".idea", ".vscode", ".ipynb_checkpoints"}
+_TOOLS |= {".mypy_cache", ".pytest_cache", ".ruff_cache"}
+_DOCUMENTS = (".md", ".txt", ".pdf", ".doc", ".docx", ".odt", ".rtf")
+_ENVIRONMENT = ["bin", "include", "lib", "lib64", "share", "pyvenv.cfg"]
+_ENVIRONMENT += ["Include", "Lib", "Scripts"]
+_BESIDE_A_BOT = {"test", "tests", "doc", "docs", "example", "examples", "node_modules"}
+_PROJECT_SCRIPTS = {"setup.py", "conftest.py", "noxfile.py"}
+_MAIN_FILES = {"bot.toml", "bot.py", "main.py"}
+
+
+class Level(NamedTuple):
+    """The names in one folder."""
+
+    files: list[str]
+    folders: list[str]
+
+
+def is_litter(name: str) -> bool:
+    """Left by a system, unasked."""
+    return name.lower() in _LITTER or name.startswith("._")
+
+
+def is_ignored(name: str) -> bool:
+    return is_litter(name) or name in _TOOLS or is_private(name)
+
+
+def environments(paths: Iterable[PurePosixPath]) -> frozenset[PurePosixPath]:
+    """What to leave out of these files, so that no virtual environment is among them."""
+    homes, with_code = set(), set()
+    for path in paths:
+        if path.name == "pyvenv.cfg":
+            homes.add(path.parent)
+        elif path.parent.name == "conda-meta":
+            homes.add(path.parent.parent)
+        elif _is_code(path.name):
+            with_code.add(path.parent)
+    # `python -m venv .` makes one in the bot's own folder.
+    parts = {home / part for home in homes & with_code for part in _ENVIRONMENT}
+    return frozenset(parts | (homes - with_code))
+
+
+def level_of(folder: Path) -> Level:
+    """A link is never taken for a folder, since it could lead to a rival's."""
+    try:
+        found = {one.name: one.is_dir(follow_symlinks=False) for one in os.scandir(folder)}
+    except OSError as error:
+        raise BadInput(f"{folder}: {error.strerror}") from None
+    names = sorted(name for name in found if not is_ignored(name))
+    return Level([n for n in names if not found[n]], [n for n in names if found[n]])
+
+
+def unwrapped(look: Callable[[PurePosixPath], Level]) -> PurePosixPath:
+    """The way down through folders that hold only one other, and perhaps something to read."""
+    way = PurePosixPath()
+    while len(way.parts) < MAX_DEPTH:
+        files, folders = ([name for name in names if name[0] != "."] for names in look(way))
+        if len(folders) != 1 or not all(map(_is_document, files)):
+            break
+        way /= folders[0]
+    return way
+
+
+class Place(NamedTuple):
+    folder: PurePosixPath  # the bot's own
+    requirements: PurePosixPath | None = None  # a requirements.txt above it, if it has none
+
+
+def place_of_bot(look: Callable[[PurePosixPath], Level], where: object) -> Place:
+    """Inside any wrapping folders, or else in the one folder of a repository that holds a bot."""
+    top = unwrapped(look)
+    level = look(top)
+    if manifest_in(level, where) or _holds_code(level):
+        return Place(top)
+    found, left = [], [top]
+    while left:
+        here = look(way := left.pop())
+        if _holds_code(here):
+            found.append(way)
+        elif len(way.parts) < MAX_DEPTH and not _is_environment(here):
+            inside = (name for name in here.folders if name.lower() not in _BESIDE_A_BOT)
+            left += [way / name for name in inside if name[0] != "."]
+    found = [way for way in found if _MAIN_FILES & {*map(str.lower, look(way).files)}] or found
+    if len(found) > 1:
+        several = _some(sorted(f"{way.relative_to(top)}/" for way in found))
+        raise BadInput(
+            f"{where}: no bot.toml, and several folders could be the bot ({several}); "
+            "hand in only the one that is to play"
+        )
+    if not found:
+        return Place(top)
+    for way in (found[0], *found[0].parents):
+        for name in look(way).files:
+            if name.lower() == "requirements.txt":
+                return Place(found[0], None if way == found[0] else way / name)
+    return Place(found[0])
+
+
+def misnamed_in(names: Iterable[str]) -> str:
+    """Advice on a file that would have made a bot, but for a hidden .txt."""
+    code = (name for name in names if _is_code(name[:-4]))
+    return next(filter(None, map(hidden_txt, code)), "")
+
+
+def manifest_in(level: Level, where: object) -> str | None:
+    found = [name for name in (*level.files, *level.folders) if name.lower() == "bot.toml"]
+    if len(found) > 1:
+        raise BadInput(f"{where}: holds both {found[0]} and {found[1]}")
+    return found[0] if found else None
+
+
+def script_in(level: Level, where: object) -> str:
+    """The file to run when there is no `bot.toml`."""
+    scripts = [name for name in level.files if name.lower().endswith(".py")]
+    for wanted in ("bot.py", "main.py"):
+        if found := [name for name in scripts if name.lower() == wanted]:
+            return found[-1]
+    if len(scripts) == 1:
+        return scripts[0]
+    if advice := misnamed_in(level.files):
+        raise BadInput(f"{where}: {advice}")
+    if scripts:
+        problem = f"several .py files ({_some(scripts)}); name the one to run bot.py"
+    elif packed := [name for name in level.files if archive_stem(name) is not None]:
+        problem = f"an archive inside ({_some(packed)}); hand in that one itself"
+    else:
+        held = _some([*level.files, *(f"{name}/" for name in level.folders)])
+        problem = f"no .py file ({f'it holds {held}' if held else 'it is empty'}); "
+        problem += "put a bot.py at the top, or a bot.toml that gives the command"
+    raise BadInput(f"{where}: no bot.toml, and {problem}")
+
+
+def _is_code(name: str) -> bool:
+    return name.lower() == "bot.toml" or name.lower().endswith(".py")
+
+
+def _holds_code(level: Level) -> bool:
+    names = (name for name in level.files if name not in _PROJECT_SCRIPTS)
+    return any(map(_is_code, names)) or bool(misnamed_in(level.files))
+
+
+def _is_environment(level: Level) -> bool:
+    return "pyvenv.cfg" in level.files or "conda-meta" in level.folders
+
+
+def _is_document(name: str) -> bool:
+    return name.lower().endswith(_DOCUMENTS) and name.lower() != "requirements.txt"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(name[:60] for name in names[:4]) + ", …" * (len(names) > 4)

@@ -1,0 +1,222 @@
+"""Reads a zip or a tar as one series of members, and refuses any that is unsafe to write out."""
+
+import gzip
+import io
+import re
+import stat
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Literal, NamedTuple
+
+from referee.bots.archives.layout import environments, is_ignored
+from referee.bots.versions.files import MAX_DEPTH
+
+MAX_BYTES = 256 * 1024**2
+MAX_FILES = 20_000
+_MAX_IGNORED = 100_000
+_MAX_WITH_ENVIRONMENT = 2 * 1024**3  # a tar must be read through, even where it is left out
+_MAX_INDEX_BYTES = 16 * 1024**2
+_MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 1000
+_CHUNK = 1024**2
+_ENCRYPTED, _UTF8 = 0x1, 0x800  # among a zip member's flags
+_TOO_BIG = "unpacks past the limit of 256 MiB; leave out what the bot does not need"
+_TOO_MANY = f"holds more than the limit of {MAX_FILES:,} files; leave out what it does not need"
+_TORN = "is damaged or cut short, or is no zip or tar.gz; pack it again, and hand that in"
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
+# What the two libraries raise at a header that makes no sense.
+_NONSENSE = (ValueError, OverflowError, IndexError, NotImplementedError, RecursionError)
+
+
+class Refused(Exception):
+    """Its text goes on from "the archive"."""
+
+
+class Member(NamedTuple):
+    path: PurePosixPath
+    chunks: Iterator[bytes] | None  # None for a folder. To be read before the next member
+    executable: bool
+
+
+class _Raw(NamedTuple):
+    name: str
+    kind: Literal["file", "folder", "link", "device"]
+    size: int
+    mode: int
+    open: Callable[[], Any]
+
+
+def environments_in(archive: Path) -> frozenset[PurePosixPath]:
+    listed = islice(
+        _checked(_raw_members(archive, _MAX_WITH_ENVIRONMENT)), MAX_FILES + _MAX_IGNORED
+    )
+    return environments(_path_of(raw.name) for raw in islice(listed, MAX_FILES + _MAX_IGNORED))
+
+
+def members(archive: Path, left_out: frozenset[PurePosixPath] = frozenset()) -> Iterator[Member]:
+    """All but those that are ignored, or are in what is to be left out."""
+    tree, size = _Tree(), 0
+    most = _MAX_WITH_ENVIRONMENT if left_out else MAX_BYTES
+    for count, raw in enumerate(_checked(_raw_members(archive, most))):
+        path = _path_of(raw.name)
+        if count > MAX_FILES + _MAX_IGNORED:
+            raise Refused(_TOO_MANY)
+        if any(map(is_ignored, path.parts)) or (raw.kind == "folder" and not path.parts):
+            continue
+        if left_out and not left_out.isdisjoint((path, *path.parents)):
+            continue
+        if raw.kind in ("link", "device"):
+            raise Refused(f"holds a {raw.kind}, {_shown(path)}; pack only real files and folders")
+        if not path.parts or raw.size < 0:
+            raise Refused(_TORN)
+        # Neither library gives more bytes than a member claims, so a lie can only be too high.
+        if (size := size + raw.size) > MAX_BYTES:
+            raise Refused(_TOO_BIG)
+        tree.add(path, raw.kind == "folder")
+        chunks = _checked(_chunks(raw)) if raw.kind == "file" else None
+        yield Member(path, chunks, bool(raw.mode & 0o100))
+
+
+def _checked(reading: Iterator[Any]) -> Iterator[Any]:
+    try:
+        yield from reading
+    except (*_DAMAGE, *_NONSENSE):
+        raise Refused(_TORN) from None
+    except OSError as error:  # a damaged index can also send a seek before the start
+        raise Refused(f"cannot be read: {error.strerror}; hand it in again") from None
+
+
+def _chunks(raw: _Raw) -> Iterator[bytes]:
+    left = raw.size
+    with raw.open() as file:
+        while chunk := file.read(_CHUNK):
+            left -= len(chunk)
+            yield chunk
+    if left:
+        raise Refused(_TORN)
+
+
+def _raw_members(archive: Path, most: int) -> Iterator[_Raw]:
+    """By its first bytes, since a browser may unzip a tar.gz and leave it its name."""
+    if not archive.is_file():  # opening a named pipe would hang
+        raise Refused("is not a file" if archive.exists() else "is gone")
+    with archive.open("rb") as file:
+        start = file.read(2)
+        file.seek(0)
+        if start == b"PK":
+            yield from _zip_members(file)
+        else:
+            plain = gzip.GzipFile(fileobj=file) if start == b"\x1f\x8b" else file
+            yield from _tar_members(plain, most)
+
+
+def _zip_members(file: IO[bytes]) -> Iterator[_Raw]:
+    with zipfile.ZipFile(_Wary(file)) as archive:
+        for info in archive.infolist():
+            if info.flag_bits & _ENCRYPTED:
+                raise Refused("is encrypted; zip it again with no password")
+            # The others are unpacked with no bound on memory, if at all.
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Refused("is compressed in an unusual way; zip it again with plain Deflate")
+            name, mode = info.orig_filename, info.external_attr >> 16
+            if not info.flag_bits & _UTF8:
+                name = _decoded(name.encode("cp437"))
+            kind: Any = "folder" if name.endswith(("/", "\\")) or stat.S_ISDIR(mode) else "file"
+            kind = "link" if stat.S_ISLNK(mode) else kind
+            yield _Raw(name, kind, info.file_size, mode, partial(archive.open, info))
+
+
+def _tar_members(file: Any, most: int) -> Iterator[_Raw]:
+    wary = _Wary(file, most + 4 * _MAX_INDEX_BYTES)
+    with tarfile.open(fileobj=wary, mode="r:", encoding="utf-8") as archive:
+        for info in archive:
+            kind: Any = "link" if info.issym() or info.islnk() else "device"
+            kind = "file" if info.isfile() else "folder" if info.isdir() else kind
+            name = _decoded(info.name.encode(errors="surrogateescape"))
+            yield _Raw(name, kind, info.size, info.mode, partial(archive.extractfile, info))
+        # `tarfile` stops quietly at a torn header, and short of gzip's checksum.
+        wary.seek(archive.offset)
+        if wary.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise Refused(_TORN)
+        while wary.read(_CHUNK):
+            pass
+
+
+class _Wary(io.BufferedIOBase):
+    """Both libraries read an index or a header in one piece, however long it claims to be."""
+
+    def __init__(self, file: IO[bytes], end: int | None = None) -> None:
+        self._file, self._end = file, end
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is not None and size > _MAX_INDEX_BYTES:
+            raise Refused(_TOO_MANY)
+        self._reach(self.tell())
+        return self._file.read(_MAX_INDEX_BYTES if size is None or size < 0 else size)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._reach(offset)
+        return self._file.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def seekable(self) -> bool:
+        return True
+
+    def _reach(self, offset: int) -> None:
+        if self._end is not None and offset > self._end:
+            raise Refused(_TOO_BIG)
+
+
+def _decoded(name: bytes) -> str:
+    """macOS writes UTF-8 without saying so, and Windows its old code page."""
+    with suppress(UnicodeDecodeError):
+        return name.decode()
+    return name.decode("cp437")
+
+
+def _path_of(name: str) -> PurePosixPath:
+    # macOS keeps an accent apart from its letter, and whoever types the name does not.
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    if len(str(path).encode()) > _MAX_PATH_BYTES or any(
+        len(part.encode()) > _MAX_NAME_BYTES or "\0" in part for part in path.parts
+    ):
+        raise Refused(f"holds a name that is too long or is not text, {_shown(path)}; rename it")
+    # Windows takes "C:" for a drive, and drops the spaces after "..".
+    if path.is_absolute() or any(re.fullmatch(r"[. ]+|[A-Za-z]:.*", p) for p in path.parts):
+        raise Refused(f"holds {_shown(path)}, which is outside its folder; pack it from inside")
+    if len(path.parts) > MAX_DEPTH:
+        raise Refused(f"has folders nested past the limit of {MAX_DEPTH}; flatten them")
+    return path
+
+
+class _Tree:
+    """Refuses names that would be one file on Windows or macOS."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, tuple[PurePosixPath, bool]] = {}
+
+    def add(self, path: PurePosixPath, folder: bool) -> None:
+        while path.parts:
+            key = str(path).casefold()
+            if key in self._seen:
+                other, was_folder = self._seen[key]
+                if other == path and folder and was_folder:
+                    return
+                both = "twice" if other == path else f"and also {_shown(other)}"
+                raise Refused(f"holds {_shown(path)} {both}; rename or remove one")
+            self._seen[key] = path, folder
+            if len(self._seen) > MAX_FILES:
+                raise Refused(_TOO_MANY)
+            path, folder = path.parent, True
+
+
+def _shown(path: PurePosixPath) -> str:
+    return repr(str(path)[:100])

@@ -1,0 +1,83 @@
+"""The sample bots that `referee new` copies for an author to start from."""
+
+import os
+import shutil
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from referee.bots import samples
+from referee.bots.versions.files import walk
+from referee.errors import BadInput, unknown
+from referee.host.launch import not_installed
+
+
+class Kit(NamedTuple):
+    label: str
+    sample: str
+    strategy: str  # the file to edit
+    programs: tuple[str, ...] = ()
+    fetching: str = ""  # the command that puts its libraries in its folder, for the sandbox
+
+    def missing(self) -> list[str]:
+        """What to install before it can play."""
+        return [not_installed(program) for program in self.programs if not shutil.which(program)]
+
+    def copy_to(self, folder: Path) -> None:
+        home = samples.FOLDER / self.sample
+        try:
+            if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+                raise BadInput(f"{folder}: already exists; name a new or empty folder")
+            for source in _sources(home):
+                copy = folder / source.relative_to(home)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                with copy.open("xb") as file:
+                    file.write(source.read_bytes())
+        except OSError as error:
+            raise BadInput(f"{folder}: cannot write a bot there: {error.strerror}") from None
+
+    def zipped(self) -> bytes:
+        """What `copy_to` writes, in a folder called mybot."""
+        home, packed = samples.FOLDER / self.sample, BytesIO()
+        with ZipFile(packed, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for source in _sources(home):
+                archive.write(source, Path("mybot", source.relative_to(home)))
+        return packed.getvalue()
+
+
+_VENDOR_CRATES = "mkdir -p .cargo && cargo vendor > .cargo/config.toml"
+KITS = {
+    "python": Kit("Python", "keeper", "bot.py"),
+    "javascript": Kit("JavaScript", "javascript", "strategy.js", ("node", "npm"), "npm install"),
+    "c": Kit("C", "c", "strategy.c", ("make", "cc", "pkg-config")),
+    "rust": Kit("Rust", "rust", "src/strategy.rs", ("cargo", "cc"), _VENDOR_CRATES),
+    "go": Kit("Go", "go", "strategy.go", ("make", "go"), "go mod vendor"),
+    "java": Kit("Java", "java", "src/Strategy.java", ("make", "javac", "mvn"), "make lib"),
+}
+
+
+def find(language: str) -> Kit:
+    language = language.strip().lower()
+    language = {"js": "javascript", "py": "python", "golang": "go"}.get(language, language)
+    if language not in KITS:
+        raise BadInput(unknown("language", language, KITS))
+    return KITS[language]
+
+
+def of_sample(given: str) -> Kit:
+    """Any sample as a kit, named with or without `sample:`."""
+    name = samples.sample(given.strip().lower().removeprefix("sample:")).path
+    return KITS.get(name) or KITS["python"]._replace(sample=name)
+
+
+def reference_to(folder: Path) -> str:
+    """Spelt so that it is not taken for an option, a sample or a home folder."""
+    return f"./{folder}" if str(folder).lower().startswith(("-", "sample:", "~")) else str(folder)
+
+
+def _sources(home: Path) -> list[Path]:
+    """Someone may have built a kit in place. Its .gitignore names what that leaves at the top."""
+    ignore = home / ".gitignore"
+    products = ignore.read_text().replace("/", "").split() if ignore.exists() else []
+    return [file for file in walk(home) if file.relative_to(home).parts[0] not in products]

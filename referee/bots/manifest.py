@@ -1,0 +1,167 @@
+"""What a bot is and how to run it: `bot.toml`, a `.py` file, an archive, or an inline table."""
+
+import glob
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from referee.bots.archives import layout, unpacking
+from referee.bots.command_words import words_of
+from referee.bots.param_values import Ranges, applied, declared
+from referee.errors import BadInput, unknown
+from referee.game.view import Params, Value
+from referee.protocol import ENCODERS
+from referee.toml_input import convert, read_toml
+
+Kind = Literal["sample", "folder", "script", "inline", "archive"]
+
+
+class Bot(Struct, frozen=True, omit_defaults=True):
+    name: str
+    kind: Kind
+    path: str  # its folder, script or archive, or a sample's name
+    command: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    wire: str = "msgpack"
+    params: Params = ()  # every one, with its value
+    ranges: Ranges = ()  # the least and most of those that may be tuned
+    overridden: tuple[str, ...] = ()  # the names of those that its reference set
+    install_requirements: bool = False
+    fingerprint: str = ""  # of its files, once it is built
+    reuse: bool = False  # whether it offered to be kept running when it was greeted
+    likeness: str = ""  # equal for two bots whose authors handed in the same code
+    copy: str = ""  # where they were copied to if it is confined, or unpacked. Never stored
+
+    @property
+    def overrides(self) -> dict[str, Value]:
+        return {name: value for name, value in self.params if name in self.overridden}
+
+
+class Excluded(Struct, frozen=True):
+    bot: str
+    reason: str
+    output: str = ""  # the end of what it or its build printed
+    source: str = ""  # set if failing took long, so that the same files are not tried again
+
+
+class Skipped(Struct, frozen=True):
+    """A file that a glob matched, and that is not an entry."""
+
+    file: str
+    reason: str
+
+
+class Intake(Struct, frozen=True):
+    """Which forms an entry may be handed in."""
+
+    uploads: bool = False
+    name_pattern: str = ""
+    install_requirements: bool = False
+
+
+class _Manifest(Struct):
+    command: str | list[str]
+    name: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
+    build: str | list[str] = []
+    wire: str = "msgpack"
+    params: dict[str, Any] = {}
+
+
+def from_table(table: dict[str, Any], where: str, kind: Kind, path: str, default_name: str) -> Bot:
+    manifest = convert(table, _Manifest, where)
+    wire = manifest.wire.strip().lower()
+    if wire not in ENCODERS:
+        raise BadInput(f"{where}: {unknown('wire', wire, ENCODERS)}")
+    command = words_of(manifest.command, f"{where}: command")
+    if not command or not command[0]:
+        raise BadInput(f"{where}: command is empty")
+    build = words_of(manifest.build, f"{where}: build", building=True)
+    params, ranges = declared(manifest.params, f"{where}: params")
+    return Bot(manifest.name or default_name, kind, path, command, build, wire, params, ranges)
+
+
+def from_folder(folder: Path) -> Bot:
+    try:
+        found = sorted(file for file in folder.iterdir() if file.name.lower() == "bot.toml")
+    except OSError as error:
+        raise BadInput(f"{folder}: {error.strerror}") from None
+    if not found:
+        if advice := layout.misnamed_in(file.name for file in folder.glob("[Bb]ot.toml.*")):
+            raise BadInput(f"{folder}: {advice}")
+        below = sorted(glob.glob("*/bot.toml", root_dir=folder))
+        hint = f"; there is one at {below[0]}" if below else ""
+        if len(below) > 1:
+            hint = f'; for all the bots inside it, write "{folder / "*"}"'
+        raise BadInput(f"{folder}: no bot.toml in this folder{hint}")
+    if len(found) > 1:
+        raise BadInput(f"{folder}: holds both {found[0].name} and {found[1].name}")
+    home = folder.resolve()
+    return from_table(read_toml(found[0]), str(found[0]), "folder", str(home), home.name)
+
+
+def from_upload(folder: Path) -> Bot:
+    """A folder that may wrap the bot's own, which may have no `bot.toml`."""
+    try:
+        way, requirements = layout.place_of_bot(lambda way: layout.level_of(folder / way), folder)
+    except BadInput:
+        if len(glob.glob("*/bot.toml", root_dir=folder)) > 1:  # a folder of bots, not one of them
+            return from_folder(folder)
+        raise
+    inner = folder / way
+    level, name, home = layout.level_of(inner), folder.resolve().name, str(inner.resolve())
+    if found := layout.manifest_in(level, inner):
+        return from_table(read_toml(inner / found), str(inner / found), "folder", home, name)
+    if len(glob.glob("*/bot.toml", root_dir=folder)) > 1:  # a folder of bots, not one of them
+        return from_folder(folder)
+    script = layout.script_in(level, folder)
+    if requirements:  # they are read from the bot's home, and a folder is never rearranged
+        home = str((folder / requirements.parent).resolve())
+        script = str(way.relative_to(requirements.parent) / script)
+    return Bot(name, "folder", home, _running(script))
+
+
+def from_archive(archive: Path, name: str) -> Bot:
+    held, home = unpacking.contents(archive), str(archive.resolve())
+    if not (found := layout.manifest_in(held.level, archive)):
+        return Bot(name, "archive", home, _running(layout.script_in(held.level, archive)))
+    where = f"{archive}: {found}"
+    with tempfile.TemporaryDirectory() as aside:
+        (file := Path(aside, found)).write_bytes(held.manifest)
+        try:
+            table = read_toml(file)
+        except BadInput as error:
+            raise BadInput(str(error).replace(str(file), where)) from None
+    return replace(from_table(table, where, "archive", home, name), name=name)
+
+
+def reread(bot: Bot) -> Bot:
+    """A stored bot as its files describe it now, not yet built."""
+    now = from_upload(Path(bot.path)) if bot.kind == "folder" else bot
+    now = from_archive(Path(bot.path), bot.name) if bot.kind == "archive" else now
+    install = bot.install_requirements
+    return replace(carried_over(bot, now), fingerprint="", install_requirements=install)
+
+
+def override(bot: Bot, overrides: Mapping[str, Value]) -> Bot:
+    """A script has nowhere to declare parameters, so it takes any."""
+    params = applied(bot.params, bot.ranges, overrides, bot.name, any_names=bot.kind == "script")
+    return replace(bot, params=params, overridden=tuple(sorted({*bot.overridden, *overrides})))
+
+
+def carried_over(stored: Bot, now: Bot) -> Bot:
+    """A bot that has been read again, with the name and the overrides that it was stored with."""
+    return override(replace(now, name=stored.name), stored.overrides)
+
+
+def from_script(script: Path) -> Bot:
+    home = script.resolve()
+    return Bot(script.stem, "script", str(home), _running(home.name))
+
+
+def _running(script: str) -> tuple[str, ...]:
+    # With "./" a name that starts with a dash is not taken for one of Python's options.
+    return "{python}", f"./{script}"

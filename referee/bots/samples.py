@@ -1,0 +1,59 @@
+"""The bots shipped with the package, and the cache in which those with a build are built."""
+
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from referee.bots.manifest import Bot, carried_over, from_folder
+from referee.bots.requirements.installing import cache_folder, packages_of
+from referee.bots.versions.files import digest
+from referee.errors import BadInput, unknown
+from referee.host.launch import Program
+from referee.host.sandbox import PACKAGE
+
+# A wheel has them inside the package, and a checkout beside it.
+FOLDER = next(
+    folder
+    for folder in (PACKAGE / "sample_bots", PACKAGE.parent / "sample_bots")
+    if folder.is_dir()
+)
+NEED_NETWORK = {"llm"}  # which no sandboxed bot has
+
+
+def names() -> list[str]:
+    return sorted(manifest.parent.name for manifest in FOLDER.glob("*/bot.toml"))
+
+
+def sample(name: str) -> Bot:
+    name = name.strip().lower()
+    if name not in names():
+        raise BadInput(unknown("sample", name, names()))
+    return replace(from_folder(FOLDER / name), name=name, kind="sample", path=name)
+
+
+def renewed(bot: Bot) -> Bot:
+    """A stored sample as this release has it."""
+    return carried_over(bot, sample(bot.path))
+
+
+def home_of(bot: Bot) -> Path:
+    """A bot's own files on this machine: a folder, one script, or an archive."""
+    if bot.kind != "sample":
+        return Path(bot.path)
+    return _cached(bot.path) if bot.build else FOLDER / bot.path
+
+
+def program_of(bot: Bot) -> Program:
+    return Program(
+        bot.command,
+        home_of(bot),
+        Path(bot.copy) if bot.copy else None,
+        packages_of(bot),
+        bot.params,
+    )
+
+
+@cache
+def _cached(name: str) -> Path:
+    return cache_folder() / f"{name}-{digest(FOLDER / name)[:16]}"

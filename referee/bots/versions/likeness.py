@@ -1,0 +1,123 @@
+"""A digest of the code that an author handed in, whatever the bot and its files are called."""
+
+import codecs
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from referee.bots import samples
+from referee.bots.manifest import Bot
+from referee.bots.references import as_text
+from referee.bots.versions import files
+from referee.bots.versions.fingerprints import files_of
+from referee.bots.versions.sources import Written
+
+LARGE_GROUP = 20  # of bots with the same files, past which their pairs are too many to read
+_SAMPLE = "sample:"
+_MOST_TEXT = 1024**2  # bytes; a larger file is taken as it is
+_NOT_CODE = re.compile(
+    r"bot\.toml|readme(\.md|\.txt)?|\.git(ignore|attributes)|\.idea|\.vscode|\.?venv"
+    r"|__macosx|\._.*|thumbs\.db|desktop\.ini",
+    re.IGNORECASE,
+)
+# Format 1 has only fingerprints. These begin its samples', as a folder and as one script.
+_FORMAT_1_SAMPLES = {
+    "dump": ("f186bcc8f6be0f1b", "87d50566b3172b4b"),
+    "keeper": ("ac1938554859735b", "df123d8b2c9b7574"),
+    "random": ("894c3f13c7160452", "e3b8e861c2e2c7ea"),
+    "search": ("971bebdd9277ffd7", "6967257b1592089f"),
+    "tracker": ("fd7d936d201792f0", "9bd2b2e65fc24e2e"),
+}
+
+
+def likeness_of(bot: Bot, written: Written, results: Path | None) -> str:
+    """For an admitted bot. A sample is named now, since its files change with each release."""
+    if bot.kind == "sample":
+        return _SAMPLE + bot.path
+    digest = _digest(bot, written, results)
+    like = _samples().get(digest, digest)
+    if like != digest and bot.params:  # its author may have changed nothing but the weights
+        shipped = samples.sample(like.removeprefix(_SAMPLE)).params
+        return like if set(bot.params) <= set(shipped) else digest
+    return like
+
+
+def sample_behind(bot: Bot) -> str | None:
+    """The sample that a stored bot is, untouched."""
+    if bot.overridden:
+        return None
+    if bot.kind == "sample":
+        return bot.path
+    if bot.likeness:
+        return bot.likeness.removeprefix(_SAMPLE) if bot.likeness.startswith(_SAMPLE) else None
+    known = _FORMAT_1_SAMPLES.items()
+    return next((name for name, starts in known if bot.fingerprint.startswith(starts)), None)
+
+
+def same_files(one: Bot, other: Bot) -> bool:
+    if one.path == other.path and one.params != other.params:
+        return False  # one bot, entered with two settings on purpose
+    if one.likeness and other.likeness:
+        return one.likeness == other.likeness
+    if "inline" in (one.kind, other.kind) and one.command != other.command:
+        return False  # its fingerprint may be of no files at all
+    return bool(one.fingerprint) and one.fingerprint == other.fingerprint
+
+
+def with_same_files(bots: Mapping[int, Bot]) -> set[tuple[int, int]]:
+    """Pairs of keys, the lower first. In a large group, each is paired only with the first."""
+    groups = defaultdict(list)
+    for key, bot in sorted(bots.items()):
+        for digest in {bot.likeness, bot.fingerprint} - {""}:
+            groups[digest].append(key)
+    pairs = set[tuple[int, int]]()
+    for group in groups.values():
+        for place, key in enumerate(group):
+            twins = ((one, key) for one in group[:place] if same_files(bots[one], bots[key]))
+            pairs.update(islice(twins, 1 if len(group) > LARGE_GROUP else None))
+    return pairs
+
+
+@cache
+def _samples() -> dict[str, str]:
+    return {
+        _digest(samples.sample(name), Written(), None): _SAMPLE + name for name in samples.names()
+    }
+
+
+def _digest(bot: Bot, written: Written, results: Path | None) -> str:
+    home, paths = files_of(bot, results)
+    # Its author may have built it too, before handing it in.
+    products = (_text(home / ".gitignore") or b"").decode(errors="replace") if bot.build else ""
+    built = {line.strip("/") for line in products.splitlines()}
+    code = []
+    for path in paths:
+        name = as_text(Path(os.path.relpath(path, home)).as_posix())
+        parts = name.split("/")
+        left_out = name in written.made or name in written.rewritten or parts[0] in built
+        if left_out or any(map(_NOT_CODE.fullmatch, parts)):
+            continue
+        if (text := _text(path)) != b"":
+            code.append(hashlib.sha256(text or files.contents(path)).hexdigest())
+    if bot.kind == "inline" or not code:  # then its command is much of what it is
+        words = (word for word in (*bot.command, *bot.build) if word != "{python}")
+        code += [as_text(word) for word in words if not os.path.isfile(home / word)]
+        code = code or [bot.fingerprint]
+    return hashlib.sha256(msgspec.json.encode(sorted(code))).hexdigest()
+
+
+def _text(path: Path) -> bytes | None:
+    """Less what editors differ in. None for a link, a large file or one that cannot be read."""
+    with suppress(OSError):
+        if not path.is_symlink() and path.is_file() and path.stat().st_size <= _MOST_TEXT:
+            lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
+            return b"\n".join(filter(None, map(bytes.rstrip, lines)))
+    return None

@@ -1,1 +1,0 @@
-"""What the jobs that open and play rounds share."""

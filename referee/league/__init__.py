@@ -1,0 +1,1 @@
+"""Changes a league, and plays what it lacks."""

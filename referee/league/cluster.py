@@ -1,0 +1,169 @@
+"""Plays matches on a Dask cluster, with the same function that local workers call."""
+
+import io
+import logging
+import secrets
+import tarfile
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec.structs import replace
+
+from referee import __version__
+from referee.bots import folders
+from referee.bots.manifest import Bot, Excluded
+from referee.bots.startup_check import StartupCheck, run_check
+from referee.bots.versions.files import own_files
+from referee.errors import BadInput, CannotContinue
+from referee.extras import from_extra
+from referee.league.match import MatchJob, Worker
+from referee.league.pool import TICK_SECONDS
+from referee.store.records import PlayedMatch
+
+with from_extra("cluster", "--cluster needs Dask"):
+    import distributed
+
+_CONNECT_SECONDS = 10
+_TASKS_A_THREAD = 2
+_MATCHES_A_TASK = 16  # at most. Bots are kept for one task only, so that none outlives the run
+MAX_SHIPPED_BYTES = 1024**3
+
+
+class Depot(distributed.WorkerPlugin):
+    """Carries the bots' files to every worker, those that join later included."""
+
+    def __init__(self, archives: dict[str, bytes]) -> None:
+        self._archives = archives  # by the bot's path on the machine that sent it
+
+    def setup(self, worker: Any) -> None:
+        self._root = Path(tempfile.mkdtemp(prefix="referee-", dir=worker.local_directory))
+        self._lock = threading.Lock()
+        self._homes: dict[str, Path] = {}
+        self._tried: set[tuple[object, ...]] = set()
+
+    def teardown(self, worker: Any) -> None:
+        folders.remove(self._root)
+
+    def localise(self, bot: Bot, job: MatchJob) -> Bot:
+        """The bot as it is on this worker, unpacked and built the first time it is wanted."""
+        with self._lock:
+            if bot.kind != "sample":
+                bot = replace(bot, path=str(self._unpack(bot.path)), fingerprint="", copy="")
+            if bot.kind == "archive":  # what was shipped is its unpacked folder
+                bot = replace(bot, kind="folder")
+            recipe = bot.path, bot.build, bot.command, bot.install_requirements
+            if recipe not in self._tried:
+                if job.sandbox and not self._tried:
+                    job.sandbox.require()
+                (verdict,) = run_check(StartupCheck([bot], job.rules, job.limits, job.sandbox))
+                # It passed on the organiser's machine, so this is no fault of the bot's.
+                if isinstance(verdict, Excluded):
+                    raise CannotContinue(f"{bot.name} fails on a cluster worker: {verdict.reason}")
+                self._tried.add(recipe)
+        return bot
+
+    def _unpack(self, path: str) -> Path:
+        if path not in self._homes:
+            folder = self._root / str(len(self._homes))
+            with tarfile.open(fileobj=io.BytesIO(self._archives[path])) as archive:
+                archive.extraction_filter = lambda member, _: member  # we packed it ourselves
+                archive.extractall(folder)
+            self._homes[path] = folder.resolve() / Path(path).name
+        return self._homes[path]
+
+
+def _play_remotely(depot: str, version: str, run: list[MatchJob]) -> list[PlayedMatch]:
+    if version != __version__:
+        raise CannotContinue(f"a cluster worker has referee {__version__}, not {version}")
+    plugin = distributed.get_worker().plugins[depot]
+    assert isinstance(plugin, Depot)
+    jobs = [job._replace(bots=[plugin.localise(bot, job) for bot in job.bots]) for job in run]
+    with Worker() as worker:
+        return [worker.play(job) for job in jobs]
+
+
+class Cluster:
+    def __init__(self, address: str, tick: Callable[[], None], notice: Callable[[str], None]):
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._address, self._tick, self._notice = address, tick, notice
+        self._shipped = False
+        self._depot = f"referee-{secrets.token_hex(8)}"
+        try:
+            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
+                address, timeout=_CONNECT_SECONDS
+            )
+        except (OSError, ValueError) as error:
+            raise BadInput(f"--cluster: no Dask scheduler answers at {address}: {error}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(Exception):  # the scheduler may be gone, or never have had the depot
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._depot)
+        self._client.close()
+
+    def play(
+        self, bots: list[Bot], results: Path, runs: Iterable[list[MatchJob]]
+    ) -> Iterator[PlayedMatch]:
+        """Results come as they finish, in any order."""
+        archives = (
+            None if self._shipped else _pack([b for b in bots if b.kind != "sample"], results)
+        )
+        try:
+            if archives is not None:
+                self._client.register_plugin(Depot(archives), name=self._depot)
+                self._shipped = True
+            if not self._client.nthreads():
+                self._notice(f"Waiting for a worker to join {self._address}")
+            yield from self._play(self._tasks(runs))
+        except (RuntimeError, CannotContinue):
+            raise
+        except (Exception, distributed.CancelledError) as error:
+            raise CannotContinue(f"the cluster at {self._address} failed: {error!r}") from None
+
+    def _tasks(self, runs: Iterable[list[MatchJob]]) -> Iterator[list[MatchJob]]:
+        for run in runs:
+            size = max(1, min(_MATCHES_A_TASK, len(run) // self._threads()))
+            yield from (run[start : start + size] for start in range(0, len(run), size))
+
+    def _threads(self) -> int:
+        return max(1, sum(map(int, self._client.nthreads().values())))
+
+    def _play(self, waiting: Iterator[list[MatchJob]]) -> Iterator[PlayedMatch]:
+        flying: set[Any] = set()
+        while True:
+            room = _TASKS_A_THREAD * self._threads() - len(flying)
+            flying |= {
+                self._client.submit(_play_remotely, self._depot, __version__, task, pure=False)
+                for task in islice(waiting, max(0, room))
+            }
+            if not flying:
+                return
+            with suppress(TimeoutError):
+                distributed.wait(flying, TICK_SECONDS, "FIRST_COMPLETED")  # type: ignore[no-untyped-call]
+            for future in [future for future in flying if future.done()]:
+                flying.remove(future)
+                yield from future.result()
+            self._tick()
+
+
+def _pack(bots: list[Bot], results: Path) -> dict[str, bytes]:
+    homes = {bot.path: Path(bot.copy or bot.path) for bot in bots}
+    contents = {path: own_files(home, results) for path, home in homes.items()}
+    if sum(f.lstat().st_size for own in contents.values() for f in own) > MAX_SHIPPED_BYTES:
+        raise BadInput("--cluster: the bots' files are past the limit of 1 GiB in all")
+    archives = {}
+    for path, home in homes.items():
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+            for file in dict.fromkeys([home, *contents[path]]):
+                archive.add(file, Path(path).name / file.relative_to(home), recursive=False)
+        archives[path] = packed.getvalue()
+    return archives

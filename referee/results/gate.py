@@ -1,0 +1,202 @@
+"""What one viewer may see. Pages get hands, faults, logs and the seed only from here.
+
+`why_hidden` decides for cards, `quotes` for what bots wrote, and `seed` for the seed. Everything
+else asks those three, so a new rule or a new kind of viewer changes only them.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from referee.bots.manifest import Excluded
+from referee.game.faults import Fault
+from referee.results.hands import faults, highlights
+from referee.results.hands.faults import FaultTally, Incident
+from referee.results.hands.replay import Replay, replay
+from referee.results.secrecy import DealsInUse
+from referee.schedule.matches import MatchRecord
+from referee.store.public import public_fault, public_refusals
+from referee.store.reader import Results
+from referee.store.records import HandId, HandRow, Summary
+
+if TYPE_CHECKING:
+    from referee.results.luck.weighing import Outlook
+
+
+class Viewer(NamedTuple):
+    role: Literal["public", "entrant", "organiser"]
+    entry: int | None = None  # an entrant's own
+    with_logs: bool = False  # whether an organiser asked for what sandboxed bots wrote
+
+
+PUBLIC = Viewer("public")
+ORGANISER = Viewer("organiser")
+
+
+class Withheld(Exception):
+    """A page asked for what its viewer may not see, which is a bug of ours."""
+
+
+class Gate:
+    """The results file must be open whenever it is asked."""
+
+    def __init__(self, results: Results, viewer: Viewer) -> None:
+        self._results, self._viewer, self._in_use = results, viewer, DealsInUse(results)
+        self._tallies: dict[tuple[str, int], dict[str, FaultTally]] = {}
+
+    def for_entrant(self, entry: int) -> "Gate":
+        """It shares what this one has read, since a league may have a thousand entrants."""
+        gate = copy(self)
+        gate._viewer = Viewer("entrant", entry)
+        return gate
+
+    @property
+    def seed(self) -> str | None:
+        """Of the round that is viewed. None while it would give away cards still to be dealt."""
+        results = self._results
+        settings = results.settings_of(results.round.number)
+        in_use = settings.design.keeps_deals or self._in_use.has_seed(settings.seed)
+        return None if in_use or not results.complete else settings.seed
+
+    def why_hidden(self, match: MatchRecord) -> str | None:
+        """Why its cards may not be seen, if they may not."""
+        if self._results.plan.design.keeps_deals and self._viewer.role == "public":
+            return "a gauntlet's deals stay in use for later candidates"
+        if self._in_use.dealt_in(match):
+            return "another seating has still to play its deal"
+        return None
+
+    def quotes(self, entry: int, match: MatchRecord) -> bool:
+        """Whether what a bot wrote in a match may be seen."""
+        return (
+            (self.quotes_all or entry == self._viewer.entry)
+            and not self.why_hidden(match)
+            and not self._in_use.seen_by(entry, match.id)
+        )
+
+    @property
+    def quotes_all(self) -> bool:
+        """What a bot wrote can quote its source, and an organiser's report gets posted."""
+        return self._viewer.role == "organiser" and (self._viewer.with_logs or not self._sandboxed)
+
+    def watchable(self, summaries: Iterable[Summary]) -> list[Summary]:
+        return [one for one in summaries if not self.why_hidden(one.match)]
+
+    def hand(self, wanted: HandId) -> HandRow:
+        self._require(wanted.match)
+        return self._results.hand(wanted)
+
+    def hands(self, match: int) -> list[HandRow]:
+        self._require(match)
+        return self._results.hands(match)
+
+    def twins(self, wanted: HandId) -> list[HandId]:
+        """The same deal in the other seatings."""
+        results, match = self._results, self._require(wanted.match)
+        if not results.settings_of(match.round).duplicate:
+            return []
+        return [
+            wanted._replace(match=other.id)
+            for other in results.seatings_of(match)
+            if other != match and not self.why_hidden(other)
+            # Under a target, a series may have been shorter there.
+            if len(results.series_hands(other.id, wanted.series)) > wanted.number
+        ]
+
+    def replay(self, wanted: HandId) -> Replay:
+        """The faults of a bot that is not quoted have no details."""
+        match = self._require(wanted.match)
+        quoted = [self.quotes(entry, match) for entry in match.entries]
+        played = replay(self._results, wanted)
+        for frame in played.frames:
+            frame.faults[:] = [
+                one if quoted[one.seat] else one._replace(fault=public_fault(one.fault))
+                for one in frame.faults
+            ]
+        return played
+
+    def moments(self, wanted: HandId) -> "Iterator[Outlook]":
+        from referee.results.luck.weighing import dealt_in, moments
+
+        match = self._require(wanted.match)
+        return moments(dealt_in(self._results, match), self._results.hand(wanted))
+
+    def swings(self, most: int, among: Collection[int]) -> list[highlights.Swing]:
+        summaries = self.watchable(self._results.summaries())
+        return highlights.swings(self._results, summaries, most, among)
+
+    def ordinary(self, bots: Sequence[int], most: int) -> list[tuple[int, HandId]]:
+        summaries = self.watchable(self._results.summaries())
+        return highlights.ordinary(self._results, summaries, bots, most)
+
+    def setbacks(self, summaries: Iterable[Summary]) -> highlights.Setbacks:
+        return highlights.Setbacks(self._results, self.watchable(summaries))
+
+    def faults(self, examples: int) -> dict[str, FaultTally]:
+        """By bot. Every fault is counted, but evidence holds cards, so it is chosen as hands are.
+
+        An entrant gets their own bot's alone.
+        """
+        results, (role, entry, _) = self._results, self._viewer
+        if (role, examples) not in self._tallies:
+            tallies = faults.by_bot(results, examples, shown=lambda one: not self.why_hidden(one))
+            self._tallies[role, examples] = tallies
+        return {
+            name: FaultTally(kinds, [*map(self._evidence, shown)])
+            for name, (kinds, shown) in self._tallies[role, examples].items()
+            if entry is None or name == results.names[entry]
+        }
+
+    def faults_after(self, last: int, most: int) -> dict[str, list[Fault]]:
+        """For each entrant's eyes, the first fault of each sort that their playing version has
+        made since a cutoff. They come with no hand and no count, which would tell of later play.
+        """
+        results = self._results
+        found: dict[str, dict[tuple[str, str | None], Fault]] = {}
+        for number in results.faulty_matches_after(last):
+            if self.why_hidden(match := results.match(number)):
+                continue
+            for one in results.faults(number):
+                entry, fault = match.entries[one.seat], one.fault
+                if (
+                    fault.kind != "out"
+                    and results.plan.lineup.get(entry) == match.versions[one.seat]
+                ):
+                    quoted = self.for_entrant(entry).quotes(entry, match)
+                    own = found.setdefault(results.names[entry], {})
+                    own.setdefault(
+                        (fault.kind, fault.advice), fault if quoted else public_fault(fault)
+                    )
+        return {name: [*own.values()][:most] for name, own in found.items()}
+
+    def refusals(self, refused: list[Excluded]) -> list[Excluded]:
+        """The start-up check shows a bot none of the league's deals."""
+        return refused if self.quotes_all else public_refusals(refused)
+
+    def logged(self, entry: int, among: Iterable[MatchRecord] | None = None) -> list[MatchRecord]:
+        """The matches in which it printed something that may be seen."""
+        printed = set(self._results.matches_logged(entry))
+        among = map(self._results.match, sorted(printed)) if among is None else among
+        return [match for match in among if match.id in printed and self.quotes(entry, match)]
+
+    def log(self, entry: int, match: MatchRecord) -> bytes:
+        if not self.quotes(entry, match):
+            raise Withheld(f"what entry {entry} printed in match {match.id}")
+        return self._results.log(entry, match.id)
+
+    @cached_property
+    def _sandboxed(self) -> bool:
+        return any(self._results.settings_of(number).sandbox for number in self._results.rounds)
+
+    def _evidence(self, incident: Incident) -> Incident:
+        match = self._require(incident.hand.match)
+        if self.quotes(match.entries[incident.seat], match):
+            return incident
+        return incident._replace(fault=public_fault(incident.fault))
+
+    def _require(self, number: int) -> MatchRecord:
+        match = self._results.match(number)
+        if why := self.why_hidden(match):
+            raise Withheld(f"match {number}: {why}")
+        return match

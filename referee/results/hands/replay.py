@@ -1,0 +1,74 @@
+"""One stored hand with the state of the table after each move, so a viewer needs no rules."""
+
+from typing import NamedTuple
+
+from referee.game.events import Event
+from referee.game.faults import HandFault
+from referee.game.hand import Hand
+from referee.game.match import Ask, Finished, Forced
+from referee.results.hands.stored_moves import faults_by_hand, follow, match_of
+from referee.store.connection import Damaged
+from referee.store.reader import Results
+from referee.store.records import HandId
+
+
+class Position(NamedTuple):
+    """What everyone can see, and the events do not spell out."""
+
+    turn: int | None
+    suit: str
+    stock: int
+    owed: int
+    direction: int
+    countdown: list[int] | None
+    wilds: list[str]  # by seat
+    uncalled: list[int]  # the seats that owe cards for a missed call
+
+
+class Frame(NamedTuple):
+    seat: int
+    forced: bool
+    events: list[Event]
+    faults: list[HandFault]  # that came just before this move
+    after: Position
+    hands: list[list[str]]  # afterwards
+
+
+class Replay(NamedTuple):
+    bots: list[str]
+    hand: Hand  # played out
+    start: Position
+    frames: list[Frame]
+    scores: list[int]  # with fault penalties
+    versions: tuple[int, ...]  # by seat
+
+
+def replay(results: Results, wanted: HandId) -> Replay:
+    row, record = results.hand(wanted), results.match(wanted.match)
+    if not 0 <= wanted.series - record.first_series < record.series:
+        raise Damaged(f"hand {wanted} is not part of its match")
+    match = match_of(results, record)
+    hand = match.jump_to(wanted.series, wanted.number)
+    faults = faults_by_hand(results.faults(wanted.match))[wanted[1:]]
+    start, frames, scores = _position(hand), [], []
+    made: tuple[int, bool, int] | None = None  # the move whose result the next step shows
+    for step, answer in follow(match, row, faults):
+        if made:
+            seat, forced, at = made
+            now = [fault for fault in faults if (fault.at or 0) == at]
+            held = [cards.copy() for cards in hand.hands]
+            frames.append(Frame(seat, forced, hand.log[at:], now, _position(hand), held))
+        made = None
+        if isinstance(step, Ask | Forced) and isinstance(answer, str):
+            made = step.seat, len(hand.legal) == 1, len(hand.log)
+        elif isinstance(step, Finished):
+            scores = step.scores
+    return Replay(results.seated(record), hand, start, frames, scores, record.versions)
+
+
+def _position(hand: Hand) -> Position:
+    turn = None if hand.outcome else hand.seat
+    counts = hand.countdown.copy() if hand.rules.countdown else None
+    wilds, uncalled = hand.wilds.copy(), sorted(hand.uncalled)
+    stock = len(hand.stock)
+    return Position(turn, hand.suit, stock, hand.owed, hand.direction, counts, wilds, uncalled)

@@ -1,0 +1,76 @@
+"""What one entry scored at every table that it ever sat at, whether that still counts or not."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+from sys import intern
+from typing import NamedTuple
+
+from referee.results.stats.observations import points_by_entry
+from referee.schedule.matches import Table
+from referee.store.reader import Results
+from referee.store.schema import as_json
+
+_ENTRIES_KEPT = 200
+
+
+class Company(NamedTuple):
+    """All that a bot's expected result at a table depends on, apart from the bot."""
+
+    terms: str  # the rules and limits
+    opponents: tuple[tuple[int, int], ...]  # each entry, in its version
+
+
+class TablePlay(NamedTuple):
+    version: int
+    company: Company
+    round: int  # one in which it played
+    matches: int
+    points: list[int]  # in each whole observation
+
+
+@dataclass
+class _Known:
+    searched: int = -1  # the last table that was looked at
+    tables: dict[int, Table] = field(default_factory=dict)
+    played: dict[int, TablePlay] = field(default_factory=dict)
+
+
+class PastPlay:
+    """Keep one for as long as a file is followed, and each table is read only when it has grown.
+
+    Matches are only ever added, so their count says whether what was read is still right, even for
+    a reader that was cut at an earlier moment.
+    """
+
+    def __init__(self) -> None:
+        self._known = lru_cache(_ENTRIES_KEPT)(lambda began, entry: _Known())
+
+    def of(self, results: Results, entry: int) -> list[TablePlay]:
+        """Oldest first, and only tables with a whole observation."""
+        # The file may have been replaced by another run's.
+        known = self._known((results.rounds[1].started, results.settings_of(1).seed), entry)
+        tables, known.searched = results.tables_seating(entry, known.searched)
+        known.tables |= {table.number: table for table in tables}
+        counts = results.match_counts(known.tables)
+        for number, count in counts.items():
+            if number not in known.played or known.played[number].matches != count:
+                known.played[number] = _read(results, known.tables[number], entry)
+        return [known.played[number] for number in sorted(counts) if known.played[number].points]
+
+
+def _read(results: Results, table: Table, entry: int) -> TablePlay:
+    matches, blocks = results.finished_at(table), defaultdict(list)
+    for summary in results.summaries(matches):
+        blocks[summary.match.round, summary.match.block].append(summary)
+    settings = results.settings_of(min(blocks)[0])
+    points = [
+        one
+        for block in blocks.values()
+        if len(block) == len(table.entries)
+        for one in points_by_entry(settings.measure, block)[entry]
+    ]
+    seats = dict(zip(table.entries, table.versions, strict=True))
+    version, terms = seats.pop(entry), intern(as_json([settings.rules, settings.limits]))
+    company = Company(terms, tuple(sorted(seats.items())))
+    return TablePlay(version, company, settings.round, len(matches), points)

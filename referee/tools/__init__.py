@@ -1,0 +1,1 @@
+"""The commands that use a league or a bot, and keep no league of their own."""

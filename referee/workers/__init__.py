@@ -1,1 +1,0 @@
-"""Plays match records, on this machine or on a cluster."""
