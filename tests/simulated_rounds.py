@@ -4,8 +4,7 @@ from random import Random
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Bot
-from referee.bots.versions.fingerprints import Version
+from referee.bots.manifest import Bot, Version
 from referee.schedule import next_round
 from referee.store import writer
 from referee.store.reader import open_results

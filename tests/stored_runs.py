@@ -4,8 +4,7 @@ from random import Random
 
 from msgspec.structs import asdict, replace
 
-from referee.bots.manifest import Bot
-from referee.bots.versions.fingerprints import Version
+from referee.bots.manifest import Bot, Version
 from referee.game.faults import Fault
 from referee.game.match import Match
 from referee.game.presets import resolve

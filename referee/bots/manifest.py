@@ -31,6 +31,7 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     ranges: Ranges = ()  # the least and most of those that may be tuned
     overridden: tuple[str, ...] = ()  # the names of those that its reference set
     install_requirements: bool = False
+    digest: str = ""  # of its author's files and how they are run, which makes it a version
     fingerprint: str = ""  # of its files, once it is built
     reuse: bool = False  # whether it offered to be kept running when it was greeted
     likeness: str = ""  # equal for two bots whose authors handed in the same code
@@ -39,6 +40,15 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     @property
     def overrides(self) -> dict[str, Value]:
         return {name: value for name, value in self.params if name in self.overridden}
+
+
+class Version(Struct, frozen=True):
+    """One state of an entry's files."""
+
+    entry: int
+    number: int  # from 1
+    bot: Bot
+    beside: str = ""  # the results file's folder when `bot.path` was noted
 
 
 class Excluded(Struct, frozen=True):

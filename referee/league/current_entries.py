@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from referee.bots import manifest
-from referee.bots.manifest import Bot, Excluded, Intake
+from referee.bots.manifest import Bot, Excluded, Intake, Version
 from referee.bots.params import settings_of, split
 from referee.bots.references import Entries, Reference, find_bots, is_upload, uploaded
-from referee.bots.versions.fingerprints import Version
 from referee.bots.versions.locations import locate
 from referee.errors import BadInput, unknown
 from referee.league import uploads

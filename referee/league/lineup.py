@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Bot, Excluded
+from referee.bots.manifest import Bot, Excluded, Version
 from referee.bots.versions import copies, files, sources
-from referee.bots.versions.fingerprints import Version, has_changed
+from referee.bots.versions.fingerprints import has_changed
 from referee.bots.versions.locations import locate
 from referee.bots.versions.sources import Written
 from referee.errors import BadInput

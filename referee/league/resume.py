@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from referee import __version__
 from referee.bots import manifest, samples
 from referee.bots.confinement import unconfinable
-from referee.bots.manifest import Bot
+from referee.bots.manifest import Bot, Version
 from referee.bots.references import is_upload
 from referee.bots.versions import copies
-from referee.bots.versions.fingerprints import Version, has_changed
+from referee.bots.versions.fingerprints import has_changed
 from referee.bots.versions.locations import locate
 from referee.errors import BadInput
 from referee.league.admission import admit

@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Excluded
+from referee.bots.manifest import Excluded, Version
 from referee.bots.references import as_text
 from referee.bots.versions import copies
-from referee.bots.versions.fingerprints import Version
 from referee.errors import BadInput, Stopped
 from referee.league.admission import Admission, admit, screen
 from referee.league.context import Context

@@ -12,8 +12,7 @@ import trio
 from msgspec.structs import replace
 
 from referee.bots import samples
-from referee.bots.manifest import Bot
-from referee.bots.versions.fingerprints import Version
+from referee.bots.manifest import Bot, Version
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
 from referee.game.match import Match

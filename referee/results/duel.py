@@ -66,7 +66,12 @@ class DuelJudge:
     planned = None
 
     def __init__(
-        self, plan: Plan, duel: Duel, stored: Iterable[Summary] = (), measure: Measure | None = None
+        self,
+        plan: Plan,
+        duel: Duel,
+        stored: Iterable[Summary] = (),
+        measure: Measure | None = None,
+        first_match: int = 0,
     ) -> None:
         self.measure, self.margin = measure or plan.measure, duel.margin
         self.rivals = list(plan.lineup)[:2]
@@ -75,7 +80,7 @@ class DuelJudge:
         self._plan, self._max_hands = plan, duel.max_hands
         self._gaps = RunningInterval(plan.measure.guard)
         self._unpunished = RunningInterval(0)
-        self._next = plan.first_match
+        self._next = first_match
         self._early: dict[int, PlayedMatch] = {}
         for block in observations.whole_blocks(plan, stored):
             self.add(block)
@@ -143,7 +148,7 @@ class DuelJudge:
 
     @property
     def over(self) -> bool:
-        used_up = self.hands >= self._max_hands or self._gaps.count >= self._plan.series
+        used_up = self.hands >= self._max_hands or self._gaps.count >= self._plan.settings.series
         return used_up or self.verdict != "undecided"
 
     @property

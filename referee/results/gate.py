@@ -14,7 +14,6 @@ from referee.game.faults import Fault
 from referee.results.hands import faults, highlights
 from referee.results.hands.faults import FaultTally, Incident
 from referee.results.hands.replay import Replay, replay
-from referee.results.secrecy import DealsInUse
 from referee.schedule.matches import MatchRecord
 from referee.store.public import public_fault, public_refusals
 from referee.store.reader import Results
@@ -42,7 +41,7 @@ class Gate:
     """The results file must be open whenever it is asked."""
 
     def __init__(self, results: Results, viewer: Viewer) -> None:
-        self._results, self._viewer, self._in_use = results, viewer, DealsInUse(results)
+        self._results, self._viewer, self._in_use = results, viewer, _DealsInUse(results)
         self._tallies: dict[tuple[str, int], dict[str, FaultTally]] = {}
 
     def for_entrant(self, entry: int) -> "Gate":
@@ -55,9 +54,9 @@ class Gate:
     def seed(self) -> str | None:
         """Of the round that is viewed. None while it would give away cards still to be dealt."""
         results = self._results
-        settings = results.settings_of(results.round.number)
-        in_use = settings.design.keeps_deals or self._in_use.has_seed(settings.seed)
-        return None if in_use or not results.complete else settings.seed
+        seed = results.round.seed
+        in_use = results.plan.design.keeps_deals or self._in_use.has_seed(seed)
+        return None if in_use or not results.complete else seed
 
     def why_hidden(self, match: MatchRecord) -> str | None:
         """Why its cards may not be seen, if they may not."""
@@ -200,3 +199,47 @@ class Gate:
         if why := self.why_hidden(match):
             raise Withheld(f"match {number}: {why}")
         return match
+
+
+class _DealsInUse:
+    """Which deals are still to be played, and which bots have seen them, in whichever round."""
+
+    def __init__(self, results: Results) -> None:
+        self._results, self._rounds = results, results.rounds_in_play
+
+    def has_seed(self, seed: str) -> bool:
+        return any(self._results.seed_of(number) == seed for number in self._rounds)
+
+    def dealt_in(self, match: MatchRecord) -> bool:
+        """Whether another seating has still to play its deals."""
+        if match.round not in self._results.rounds or match.id in self._matches:
+            return True
+        # One that was stored since the file was opened may have been missed.
+        return match.round in self._rounds and match.id not in self._finished
+
+    def seen_by(self, entry: int, match: int) -> bool:
+        """Whether its bot had met such a deal by the end of that match.
+
+        A bot that is kept running can write in one match what it saw in any before it.
+        """
+        first = self._first_seen.get(entry)
+        return first is not None and self._finished.get(match, first) >= first
+
+    @cached_property
+    def _matches(self) -> frozenset[int]:
+        return self._results.matches_with_deals_in_use() if self._rounds else frozenset()
+
+    @cached_property
+    def _finished(self) -> dict[int, int]:
+        """Each stored match's place in the order of finishing."""
+        return {match: n for n, match in enumerate(self._results.match_ids(as_finished=True))}
+
+    @cached_property
+    def _first_seen(self) -> dict[int, int]:
+        """By entry, the place of its first match on such a deal."""
+        first: dict[int, int] = {}
+        known = [match for match in self._matches if match in self._finished]
+        for match in sorted(known, key=lambda match: self._finished[match]):
+            for entry in self._results.match(match).entries:
+                first.setdefault(entry, self._finished[match])
+        return first

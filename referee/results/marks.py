@@ -80,7 +80,7 @@ class _Entries:
             return self.out[name][0]
         if name in self.playing:
             return "playing"
-        if name in self._plan.dropped:
+        if name in self._plan.out:
             return "withdrawn"
         if not uploads:
             return "no upload"

@@ -49,7 +49,7 @@ class PastPlay:
     def of(self, results: Results, entry: int) -> list[TablePlay]:
         """Oldest first, and only tables with a whole observation."""
         # The file may have been replaced by another run's.
-        known = self._known((results.rounds[1].started, results.settings_of(1).seed), entry)
+        known = self._known((results.rounds[1].started, results.seed_of(1)), entry)
         tables, known.searched = results.tables_seating(entry, known.searched)
         known.tables |= {table.number: table for table in tables}
         counts = results.match_counts(known.tables)
@@ -63,7 +63,8 @@ def _read(results: Results, table: Table, entry: int) -> TablePlay:
     matches, blocks = results.finished_at(table), defaultdict(list)
     for summary in results.summaries(matches):
         blocks[summary.match.round, summary.match.block].append(summary)
-    settings = results.settings_of(min(blocks)[0])
+    round = min(blocks)[0]
+    settings = results.settings_of(round)
     points = [
         one
         for block in blocks.values()
@@ -73,4 +74,4 @@ def _read(results: Results, table: Table, entry: int) -> TablePlay:
     seats = dict(zip(table.entries, table.versions, strict=True))
     version, terms = seats.pop(entry), intern(as_json([settings.rules, settings.limits]))
     company = Company(terms, tuple(sorted(seats.items())))
-    return TablePlay(version, company, settings.round, len(matches), points)
+    return TablePlay(version, company, round, len(matches), points)

@@ -70,7 +70,7 @@ def further_play(league: League, asked: Settling) -> Further:
         wanting = [bot.entry for bot in league.standings if bot.entry in in_doubt]
         tables = [table.entries for table in plan.tables]
         more = more_for(wanting, tables, list(plan.lineup), plan.rules.players, plan.seed)
-        room = max(0, _series_left(league, asked) // plan.series)
+        room = max(0, _series_left(league, asked) // plan.settings.series)
         if found := list(islice(more, room + 1)):
             return Further(found[:room], {})
     return Further([], further_series(league, asked))
@@ -91,8 +91,8 @@ def further_series(league: League, asked: Settling) -> dict[int, int]:
     aims: dict[int, int] = {}
     for tables in tables_of.values():
         least = min(depth(table.deals) for table in tables)
-        blocks = max(1, round(least * _GROWTH / plan.series_per_match))
-        aim = least + blocks * plan.series_per_match
+        blocks = max(1, round(least * _GROWTH / plan.settings.series_per_match))
+        aim = least + blocks * plan.settings.series_per_match
         for table in tables:
             aims[table.number] = max(aims.get(table.number, 0), aim - depth(table.deals))
     wanted = {number: more for number, more in sorted(aims.items()) if more > 0}
@@ -110,8 +110,7 @@ def _series_left(league: League, asked: Settling) -> int:
         return 0
     series = sum(sum(bot.series.values()) for bot in league.bots) / plan.rules.players
     hands_each = plan.rules.players * league.hands / series  # under a target, as it has been
-    left = int((asked.max_hands - league.played_to_settle) / hands_each)
-    return left - plan.extra_tables * plan.series
+    return int((asked.max_hands - league.played_to_settle) / hands_each)
 
 
 def _within(wanted: dict[int, int], room: int) -> dict[int, int]:

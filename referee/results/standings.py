@@ -8,14 +8,13 @@ from math import lcm
 from typing import NamedTuple, Self
 
 from referee.game.series import series_winners
-from referee.results.provisional import is_provisional
 from referee.results.stats.apart import Apart
 from referee.results.stats.bounds import DOUBT, AnytimeBounds, Bounds
 from referee.results.stats.observations import points_by_entry
 from referee.results.stats.round_robin import FittedMeans
 from referee.results.stats.spread import Error, Spread
 from referee.schedule.measures import Measure, within
-from referee.schedule.plan import Plan, RoundSettings
+from referee.schedule.plan import Plan
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import Summary
@@ -80,7 +79,7 @@ class Tally:
             for entry, version in plan.lineup.items()
         }
         for bot in self.by_entry.values():
-            bot.baseline = bot.bot in plan.baselines
+            bot.baseline = bot.bot in plan.settings.baselines
         self.bots = [self.by_entry[entry] for entry in plan.design.ranked(plan.lineup)]
         self.matches = self.hands = self.decisions = self.no_winner = 0
         self.played = 0  # the hands that this round added
@@ -93,7 +92,7 @@ class Tally:
         common = lcm(*shared.values())
         self._weights = {entry: common // times for (_, entry), times in shared.items()}
         self._tables_due = Counter(entry for _, entry in shared)
-        self.played_to_settle = 0  # this round's hands past the series that every table plays
+        self.played_to_settle = 0  # the hands that were added for that
         self.unit = self.measure.unit * plan.rules.players * common  # the points in a mean of 1
         self.bounds = bounds_for(plan, self.measure, self.unit)
 
@@ -141,7 +140,8 @@ class Tally:
     def _count(self, summary: Summary) -> None:
         seated = [self.by_entry[entry] for entry in summary.match.entries]
         new = summary.match.round == self.plan.round
-        further = new and summary.match.first_series >= self.plan.series
+        first = self.plan.settling.first_match if self.plan.settling else None
+        further = first is not None and summary.match.id >= first
         self.matches += 1
         self.decisions += sum(seat.decisions for seat in summary.seats)
         for series in summary.series:
@@ -179,8 +179,7 @@ class League(Tally):
         """Call it again after adding matches."""
         met = self.spread.opponents()
         for bot in self.bots:
-            tables = self.spread.tables_played(bot.entry), self._tables_due[bot.entry]
-            bot.provisional = is_provisional(self.plan, bot.entry, *tables)
+            bot.provisional = self._is_provisional(bot.entry)
             bot.mean, bot.opponents = self.mean_of(bot.entry), met[bot.entry]
             bot.raw_mean = self.raw_mean_of(bot.entry) if self.fitted else bot.mean
             bot.low, bot.high = self.interval_of(bot.entry)
@@ -238,6 +237,12 @@ class League(Tally):
         error = self.spread.of_league_gap(one.entry, other.entry, partial=partial)
         return error and ((one.mean - other.mean) * self.unit, error)
 
+    def _is_provisional(self, entry: int) -> bool:
+        """Only until its version has first played at half of its tables."""
+        plan = self.plan
+        short = 2 * self.spread.tables_played(entry) < self._tables_due[entry] or not plan.tables
+        return short and (plan.provisional is None or entry in plan.provisional)
+
     def _apart_by_pairs(self) -> set[tuple[int, int]]:
         """Holm's method over all pairs, so that every range is right at once 95% of the time."""
         tests = [
@@ -265,8 +270,8 @@ class League(Tally):
         return apart
 
 
-def bounds_for(settings: RoundSettings, measure: Measure, unit: int) -> Bounds:
-    return AnytimeBounds(measure.guard * unit) if settings.sequential else Bounds()
+def bounds_for(plan: Plan, measure: Measure, unit: int) -> Bounds:
+    return AnytimeBounds(measure.guard * unit) if plan.sequential else Bounds()
 
 
 def tally_of_means(results: Results) -> Tally:

@@ -41,7 +41,7 @@ def narrow(results: Results, only: Sequence[str], without: Sequence[str]) -> Non
 
 
 def take_out(results: Results, names: Collection[str]) -> None:
-    """Leaves a league as the round that drops these entries will, even if that leaves no table."""
+    """For frozen standings, which an entry leaves at once if it is taken out."""
     plan = results.plan
     if not names or not isinstance(plan.design, RoundRobin):
         return
@@ -50,7 +50,7 @@ def take_out(results: Results, names: Collection[str]) -> None:
         plan = replace(_at_tables_of(plan, kept), settling=None)
     results.plan = replace(
         plan,
-        dropped=sorted({*plan.dropped, *names}),
+        out=sorted({*plan.out, *names}),
         excluded=[one for one in plan.excluded if one.bot not in names],
         turned_away=[one for one in plan.turned_away if one.bot not in names],
     )
@@ -61,7 +61,8 @@ def _estimated(plan: Plan, kept: set[int], barred: set[int]) -> Plan:
     rest = _at_tables_of(plan, plan.lineup.keys() - barred)
     had, has = (Counter(e for table in one.tables for e in table.entries) for one in (plan, rest))
     enough = all(2 * has[entry] >= had[entry] for entry in kept)
-    return replace(rest if enough else plan, design=_Among(frozenset(kept)))
+    settings = replace(plan.settings, design=_Among(frozenset(kept)))
+    return replace(rest if enough else plan, settings=settings)
 
 
 def _at_tables_of(plan: Plan, kept: set[int]) -> Plan:

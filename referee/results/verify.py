@@ -1,7 +1,8 @@
 """Checks every stored hand, score and total against the seed and the rules."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,10 +10,10 @@ from msgspec.structs import replace
 from referee.game.faults import HandFault
 from referee.game.match import Ask, Finished
 from referee.results.hands.stored_moves import faults_by_hand, follow, match_of
+from referee.schedule.matches import Block, MatchRecord, matches_of
 from referee.store.connection import DAMAGE, Damaged
 from referee.store.reader import Results
 from referee.store.records import HandId, HandRow, hand_row
-from referee.store.round_rows import Round
 
 _UNREADABLE = {"cards": "the deal", "events": "the play", "ending": "the ending"}
 
@@ -35,39 +36,44 @@ def verify(results: Results) -> Iterator[Checked]:
 
 def _whole_file(results: Results, present: set[int]) -> Iterator[str]:
     due, unplanned = set(results.strays()), present.copy()
-    for played in results.rounds.values():
-        yield from _round(results, played, unplanned, due)
-    for number in sorted(due - present):
+    series = Counter[int]()  # by table, those that are played or queued
+    for _, group in groupby(results.schedule(), lambda one: one[0].id - one[0].seating):
+        block = list(group)
+        first, states = block[0][0], {state for _, state in block}
+        due.update(match.id for match, state in block if state == "played")
+        unplanned.difference_update(match.id for match, _ in block)
+        series[first.table] += 0 if "retired" in states else first.series
+        try:
+            yield from _block(results, [match for match, _ in block])
+            if "left" in states and not results.settings_of(first.round).design.ends_early:
+                yield f"match {first.id}: was dropped, though its table counted"
+        except DAMAGE as error:
+            yield f"match {first.id}: {error}"
+    for number in sorted(due - present - {*results.finished_later()}):
         yield f"match {number}: removed"
     for number in sorted(unplanned):
         yield f"match {number}: is not in the schedule"
+    for table in results.plan.tables:
+        if not series[table.number]:
+            yield f"table {table.number}: its matches were removed"
     if len(present) != results.stored:
         yield f"{results.stored:,} matches were written, and {len(present):,} are here"
 
 
-def _round(results: Results, played: Round, unplanned: set[int], due: set[int]) -> Iterator[str]:
-    """Takes the round's matches out of `unplanned`, and adds those it must have to `due`."""
-    plan = (results.plan_of if played.number == 1 else results.additions_of)(played.number)
-    if played.number == 1 and plan.tables != plan.design.tables(list(plan.lineup), plan):
-        yield "the tables are not those that the seed gives"
-    must = plan.design.matches_due(plan.match_count, played.stored, bool(played.complete))
-    for planned in islice(plan.matches(), played.stored + 100_000):
-        if planned.id < plan.first_match + must:
-            due.add(planned.id)
-        elif not unplanned:
-            return
-        if planned.id in unplanned:
-            unplanned.remove(planned.id)
-            try:
-                stored = results.match(planned.id)
-                for version in zip(stored.entries, stored.versions, strict=True):
-                    results.version(*version)
-            except DAMAGE as error:
-                yield f"match {planned.id}: {error}"
-                continue
-            # A version may have been let through part-way, so any of its entry's will do.
-            if stored != replace(planned, versions=stored.versions):
-                yield f"match {planned.id}: the seats or deals are not those of the schedule"
+def _block(results: Results, stored: list[MatchRecord]) -> Iterator[str]:
+    """Holds a block's matches to the seatings that its table and the seed give."""
+    first, by_id = stored[0], {match.id: match for match in stored}
+    block = results.table(first.table), Block(first.block, first.first_series, first.series)
+    seed, first_id = results.seed_of(first.round), first.id - first.seating
+    for planned in matches_of([block], seed, first.round, first_id):
+        if not (match := by_id.pop(planned.id, None)):
+            yield f"match {planned.id}: removed"
+        # Earlier releases let a changed bot play on at its table, so any of its versions will do.
+        elif match != replace(planned, versions=match.versions):
+            yield f"match {planned.id}: the seats or deals are not those of the schedule"
+        elif not results.versions.keys() >= {*zip(match.entries, match.versions, strict=False)}:
+            yield f"match {planned.id}: seats a version that is missing"
+    yield from (f"match {number}: is not in the schedule" for number in by_id)
 
 
 class _MatchCheck:

@@ -1,19 +1,20 @@
 """How each version of an entry did, and whether it beat the one before."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from referee.results.past_play import Company, PastPlay, TablePlay
-from referee.results.standings import Standing, Tally, bounds_for, tally_of_means
+from referee.results.standings import Standing, bounds_for, ranks_of, tally_of_means
 from referee.results.stats.like_with_like import gain
 from referee.schedule.measures import Measure, within
-from referee.schedule.plan import LastResult
-from referee.store.reader import Results
+from referee.store.reader import Results, open_results
 from referee.store.schedule_reader import Stint
+from referee.store.schema import LastResult, Recap
 
 
 class VersionComparison(NamedTuple):
@@ -40,13 +41,18 @@ class VersionFindings(NamedTuple):
     comparison: VersionComparison | None = None
 
 
-def last_results(tally: Tally, lineup: Mapping[int, int]) -> list[LastResult]:
-    """Of the versions that are not in the next round's lineup."""
-    return [
+def recap_of(path: Path, number: int) -> Recap:
+    """Works out the standings just before a round opened."""
+    with open_results(path) as results:
+        lineup = results.opening_of(number).lineup
+        results.cut_before(number)
+        tally = tally_of_means(results)
+    gone = [
         LastResult(bot.entry, bot.version, tally.mean_of(bot.entry), *tally.interval_of(bot.entry))
         for bot in tally.bots
         if lineup.get(bot.entry) != bot.version
     ]
+    return Recap(ranks_of(tally), gone)
 
 
 def bare_versions(
@@ -100,15 +106,16 @@ def _with_last_result(results: Results, version: VersionFindings) -> VersionFind
 
 
 def _on_leaving(results: Results, stint: Stint) -> tuple[float | None, float | None, float | None]:
-    for noted in results.settings_of(stint.last + 1).last_results:
+    for noted in (results.recap_of(stint.last + 1) or Recap()).last_results:
         if (noted.entry, noted.version) == (stint.entry, stint.version):
             return noted.mean, noted.low, noted.high
-    # Earlier releases noted nothing. They estimated nothing either, so its own tables are enough.
+    # That round has no recap yet. Unless means are estimated, the entry's own tables are enough.
     then = copy(results)
     then.go_back_to(stint.last)
     if not then.plan.estimates:
         own = [table for table in then.plan.tables if stint.entry in table.entries]
-        then.plan = replace(then.plan, tables=own, opponents=None)
+        settings = replace(then.plan.settings, opponents=None)
+        then.plan = replace(then.plan, tables=own, settings=settings)
     tally = tally_of_means(then)
     return tally.mean_of(stint.entry), *tally.interval_of(stint.entry)
 

@@ -1,14 +1,17 @@
-"""Tables, the series that each is to play, and the record of one match."""
+"""Tables, the blocks of series that they play, and the record of one match."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 from msgspec import Struct
 
+from referee.game.chance import Seeded
 from referee.game.match import Deals
 
+MAX_MATCHES = 2_000_000  # that one change may plan, since each is a row before it is played
 
-class Table(Struct, frozen=True, array_like=True):
+
+class Table(Struct, frozen=True, array_like=True, gc=False):
     """Some entries, each in one version. It keeps its number through all rounds."""
 
     number: int
@@ -17,32 +20,18 @@ class Table(Struct, frozen=True, array_like=True):
     versions: tuple[int, ...]
 
 
-class Block(Struct, frozen=True):
-    """Some series, which every seating of a table plays as one match."""
+class Block(Struct, frozen=True, order=True, gc=False):
+    """Some series, which every seating of a table plays as one match.
+
+    Blocks and series are counted over all rounds, so a number is never used for other cards.
+    """
 
     number: int
     first_series: int
     series: int
 
 
-class Fixture(Struct, frozen=True, array_like=True):
-    """The series that one table is to play in one round. Both are counted over all rounds."""
-
-    table: int
-    series: int
-    first_series: int = 0
-    first_block: int = 0
-
-    def block_count(self, series_per_match: int) -> int:
-        return -(-self.series // series_per_match)
-
-    def blocks(self, series_per_match: int) -> Iterator[Block]:
-        starts = range(0, self.series, series_per_match)
-        for number, done in enumerate(starts, self.first_block):
-            yield Block(number, self.first_series + done, min(series_per_match, self.series - done))
-
-
-class MatchRecord(Struct, frozen=True, array_like=True):
+class MatchRecord(Struct, frozen=True, array_like=True, gc=False):
     """Who sits where, in which version, with which deals. The seed is that of its round."""
 
     id: int
@@ -63,11 +52,35 @@ class MatchRecord(Struct, frozen=True, array_like=True):
         return Deals(seed, places, f"bot/{self.deals}/{self.block}")
 
 
-class Reached(NamedTuple):
-    """How far one table has got."""
+def blocks_after(earlier: Iterable[Block], series: int, series_per_match: int) -> Iterator[Block]:
+    """The blocks in which to play so many more series."""
+    last = max(earlier, default=Block(-1, 0, 0))
+    start = last.first_series + last.series
+    for number, done in enumerate(range(0, series, series_per_match), last.number + 1):
+        yield Block(number, start + done, min(series_per_match, series - done))
 
-    series: int = 0  # that every seating has played
-    next_series: int = 0
-    next_block: int = 0
-    torn: tuple[int, ...] = ()  # matches of blocks that some seating never played
-    whole: frozenset[int] = frozenset()  # the other blocks
+
+def matches_of(
+    blocks: Iterable[tuple[Table, Block]], seed: str, round: int = 1, first: int = 0
+) -> Iterator[MatchRecord]:
+    """Every seating of each block, with ids from `first` on."""
+    ids = count(first)
+    for table, block in blocks:
+        place = f"order/{table.deals}/{block.number // 2}"
+        order = Seeded(seed, place).shuffled(list(zip(table.entries, table.versions, strict=True)))
+        if block.number % 2:
+            order.reverse()
+        entries, versions = zip(*order, strict=True)
+        for seating in range(len(order)):
+            yield MatchRecord(
+                id=next(ids),
+                round=round,
+                table=table.number,
+                deals=table.deals,
+                block=block.number,
+                seating=seating,
+                first_series=block.first_series,
+                series=block.series,
+                entries=entries[seating:] + entries[:seating],
+                versions=versions[seating:] + versions[:seating],
+            )

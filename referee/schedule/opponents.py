@@ -1,7 +1,4 @@
-"""The tables of a league in which each entry meets about `opponents` others, and not all of them.
-
-`verify` holds stored runs to the first draw, so a seed must go on giving the same tables.
-"""
+"""The tables of a league in which each entry meets about `opponents` others, and not all of them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,71 +1,114 @@
-"""Everything that fixes one round, and the match records that follow from it."""
+"""A league at one moment: its state, its entries, and the plan that its standings rest on.
+
+`State` and `Entry` are stored as JSON, so a field that is added later needs a default.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 from math import comb
-from typing import NamedTuple
+from typing import Literal
 
-from msgspec import Struct, field
-from msgspec.structs import asdict
+from msgspec import Struct
 
-from referee.bots.manifest import Excluded, Skipped
-from referee.game.chance import Seeded
+from referee.bots.manifest import Excluded
+from referee.game.rules import Rules
+from referee.host.limits import Limits
 from referee.schedule.designs import Design
-from referee.schedule.matches import Block, Fixture, MatchRecord, Table
-from referee.schedule.measures import Measure, measure_for
+from referee.schedule.matches import Block, MatchRecord, Table, blocks_after, matches_of
+from referee.schedule.measures import Measure
 from referee.schedule.settings import Settings
+
+Status = Literal["playing", "withdrawn", "disqualified"]
+Origin = Literal["named", "matched", "upload"]  # by a reference, by a pattern, or on the site
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """How one name stands in the league. Only `status` takes it out."""
+
+    status: Status = "playing"
+    version: int | None = None  # None while it has no bot that can play
+    origin: Origin | None = None  # of that bot
+    upload: int | None = None  # the id of the upload that the bot came from
+    refusal: Excluded | None = None  # of its latest files; with a version, an earlier one plays on
+    extension: datetime | None = None
+    provisional: bool = False  # it had no rank yet when the round opened
+    changed: bool = False  # its files changed while a run was unfinished
+
+    @property
+    def plays(self) -> bool:
+        return self.status == "playing" and self.version is not None
 
 
 class Settling(Struct, frozen=True):
-    """A round that plays on until its first places are told apart or equal."""
+    """A wish to play on until the first places are told apart or equal."""
 
     places: int
     margin: float
     max_hands: int
+    round: int | None = None  # the latest round that it has played in
+    first_match: int | None = None  # the first that it added, from which its hands are counted
 
 
-class LastResult(Struct, frozen=True, array_like=True):
-    """What a version had in the standings when it was replaced. An estimate is dear to redo."""
-
-    entry: int
-    version: int
-    mean: float | None
-    low: float | None
-    high: float | None
+class Final(Struct, frozen=True):
+    places: int
+    played: bool = False
 
 
-class RoundSettings(Settings, frozen=True, kw_only=True, dict=True):
-    """All of a round but its schedule. It is enough to deal or judge any of its hands again."""
+class State(Struct, frozen=True, omit_defaults=True):
+    """All that an event decides, apart from the settings, the entries and the tables."""
 
-    design: Design
-    round: int = 1
-    first_match: int = 0
-    excluded: list[Excluded] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)  # bots whose files changed part-way
-    turned_away: list[Excluded] = field(default_factory=list)  # an earlier version plays on
-    skipped: list[Skipped] = field(default_factory=list)
-    since: int = 1  # the first round whose tables may count
-    tables_made: int = 0  # in all rounds, if that is more than `tables` shows
+    since: int = 1  # the round in which everybody last started afresh
     settling: Settling | None = None
     sequential: bool = False  # how long some tables played depended on their results
-    extra_tables: int = 0  # that settling added to this round
-    provisional: list[int] | None = None  # the entries that were when it opened, if not all
-    last_results: list[LastResult] = field(default_factory=list)  # of those gone as it opened
-    beside: str = ""  # the results file's folder when the paths in the settings were noted
-    public: bool = False  # in a copy that `export --public` made
+    deciding: bool = False  # the results so far may still call for more matches, or for fewer
+    deadline: datetime | None = None
+    freeze: int | None = None  # the event at which the public standings stopped
+    final: Final | None = None
+    # A site applies settings at once, and its runner then gives these bots the start-up check.
+    unchecked: Literal["", "organiser's", "all"] = ""
+    hosted: bool = False  # its private folder holds people, links or uploads
 
-    @cached_property
-    def measure(self) -> Measure:
-        return measure_for(self.rules)
+    def deadline_of(self, entry: Entry | None) -> datetime | None:
+        """An extension never leaves an entry less time than the others have."""
+        extension = entry.extension if entry else None
+        return self.deadline and max(self.deadline, extension or self.deadline)
 
 
-class Plan(RoundSettings, frozen=True, kw_only=True, dict=True):
+class Plan(Struct, frozen=True, kw_only=True, dict=True):
+    """Who plays and which tables count, in one round."""
+
+    settings: Settings
+    seed: str
     lineup: dict[int, int]  # the version in which each entry plays
-    tables: list[Table]  # whose matches count, from this round or an earlier one
-    fixtures: list[Fixture]  # what this round adds to them
-    torn: list[int] = field(default_factory=list)  # matches of blocks that a round left unfinished
-    previous_ranks: dict[int, int] = field(default_factory=dict)
+    tables: list[Table]
+    round: int = 1
+    since: int = 1
+    settling: Settling | None = None
+    sequential: bool = False
+    provisional: frozenset[int] | None = None  # the entries that may still be, if not all
+    excluded: list[Excluded] = []
+    turned_away: list[Excluded] = []  # an earlier version plays on
+    out: list[str] = []
+    changed: list[str] = []
+    previous_ranks: dict[int, int] = {}
+
+    @property
+    def rules(self) -> Rules:
+        return self.settings.rules
+
+    @property
+    def limits(self) -> Limits:
+        return self.settings.limits
+
+    @property
+    def design(self) -> Design:
+        return self.settings.design
+
+    @property
+    def measure(self) -> Measure:
+        return self.settings.measure
 
     @cached_property
     def table_numbered(self) -> dict[int, Table]:
@@ -75,80 +118,34 @@ class Plan(RoundSettings, frozen=True, kw_only=True, dict=True):
     def estimates(self) -> bool:
         """Whether the standings estimate a full round robin from a sample of its tables."""
         every = comb(len(self.lineup), self.rules.players)
-        return self.opponents is not None and len(self.tables) < every
-
-    @cached_property
-    def match_count(self) -> int:
-        blocks = sum(fixture.block_count(self.series_per_match) for fixture in self.fixtures)
-        return blocks * self.rules.players
-
-    @cached_property
-    def _tables_sharing(self) -> Counter[int]:
-        return Counter(table.deals for table in self.tables)
-
-    @property
-    def makes_sense(self) -> bool:
-        """Whether a stored plan can be used at all. `verify` asks more."""
-        size, entries = self.rules.players, set(self.lineup)
-        return (
-            min(self.series, self.series_per_match) > 0
-            and all(len(entries & {*t.entries}) == len(t.entries) == size for t in self.tables)
-            and all(one.table in self.table_numbered and one.series > 0 for one in self.fixtures)
-        )
+        return self.settings.opponents is not None and len(self.tables) < every
 
     def matches_sharing(self, deals: int) -> int:
         """How many matches play each block of these deals."""
         return self.rules.players * self._tables_sharing[deals]
 
     def matches(self) -> Iterator[MatchRecord]:
-        """This round's, in order."""
-        first = self.first_match
-        for fixture, block in self.design.order(self.fixtures, self.series_per_match):
-            yield from self.seatings(self.table_numbered[fixture.table], block, first)
-            first += self.rules.players
+        """Those of a first round, for play that is not stored."""
+        settings = self.settings
+        blocks = list(blocks_after([], settings.series, settings.series_per_match))
+        wanted = [(table, block) for table in self.tables for block in blocks]
+        return matches_of(in_order(wanted, self.design), self.seed)
 
-    def seatings(self, table: Table, block: Block, first: int) -> Iterator[MatchRecord]:
-        """`first` is the id of the first."""
-        place = f"order/{table.deals}/{block.number // 2}"
-        order = Seeded(self.seed, place).shuffled(table.entries)
-        if block.number % 2:
-            order.reverse()
-        for seating in range(len(order)):
-            entries = (*order[seating:], *order[:seating])
-            yield MatchRecord(
-                id=first + seating,
-                round=self.round,
-                table=table.number,
-                deals=table.deals,
-                block=block.number,
-                seating=seating,
-                first_series=block.first_series,
-                series=block.series,
-                entries=entries,
-                versions=tuple(self.lineup[entry] for entry in entries),
-            )
+    @cached_property
+    def _tables_sharing(self) -> Counter[int]:
+        return Counter(table.deals for table in self.tables)
 
 
-class Unplayed(NamedTuple):
-    """What one round has still to play."""
-
-    plan: Plan  # with only the tables of its own fixtures
-    tables: frozenset[int]  # those that still count, and lack a match
-    done: frozenset[int]
-
-    def wants(self, match: MatchRecord) -> bool:
-        return match.table in self.tables and match.id not in self.done
+def in_order(blocks: list[tuple[Table, Block]], design: Design) -> list[tuple[Table, Block]]:
+    """As their matches are numbered. They are given table by table."""
+    return sorted(blocks, key=lambda one: one[1].number) if design.ends_early else blocks
 
 
-def first_round(
-    settings: Settings, design: Design, entries: Sequence[int], excluded: list[Excluded]
-) -> Plan:
-    tables = design.tables(entries, settings)
-    return Plan(
-        **asdict(settings),
-        design=design,
-        lineup=dict.fromkeys(entries, 1),
-        tables=tables,
-        fixtures=[Fixture(table.number, settings.series) for table in tables],
-        excluded=excluded,
-    )
+def first_round(settings: Settings, entries: Sequence[int], seed: str) -> Plan:
+    """For play that is not stored."""
+    meetings = settings.design.meetings([], entries, settings, seed)
+    tables = [
+        Table(number, number if deals is None else deals, company, (1,) * len(company))
+        for number, (company, deals) in enumerate(meetings)
+    ]
+    return Plan(settings=settings, seed=seed, lineup=dict.fromkeys(entries, 1), tables=tables)

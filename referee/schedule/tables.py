@@ -1,7 +1,4 @@
-"""Which bots share a table: every combination, or a balanced sample of them.
-
-`verify` holds stored runs to this, so a seed must go on giving the same tables.
-"""
+"""Which bots share a table: every combination, or a balanced sample of them."""
 
 from collections import Counter
 from itertools import combinations

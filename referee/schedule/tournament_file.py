@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 from math import comb
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -123,7 +122,7 @@ def read_settings(
     given |= {"move_ms": move_ms}
     settings = Settings(
         name=file.name or as_text(source.stem if source else ""),
-        seed=secrets.token_hex(16) if seed is None else seed,
+        seed=seed,
         rules=rules,
         limits=with_move_ms(limits, move_ms),
         series=file.series,

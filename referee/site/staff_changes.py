@@ -59,7 +59,7 @@ class StaffChanges:
         assert change.status is not UNSET
         if change.status != "playing" and not reason:
             raise HTTPException(400, "Give a reason. The entrant will see it.")
-        if change.status == "playing" and name in plan.dropped:
+        if change.status == "playing" and name in plan.out:
             said = f"{name} was taken out by `referee update --drop`. Put it back with --add."
             raise HTTPException(409, said)
         self._inbox.set_status(name, change.status, reason, self._by)

@@ -6,23 +6,27 @@ Each record is made anew from the fields named here, so one that is added later 
 import sqlite3
 from pathlib import Path
 
-from referee.bots.manifest import Bot, Excluded
-from referee.bots.versions.fingerprints import Version
+import msgspec
+from msgspec.structs import astuple
+
+from referee.bots.manifest import Bot, Excluded, Version
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.host.sandbox import Sandbox
-from referee.schedule.plan import Plan
-from referee.store import files, schema
+from referee.schedule.plan import Entry, State
+from referee.schedule.settings import Settings
+from referee.store import files
+from referee.store.events import put_version
+from referee.store.moments import decode_settings
 from referee.store.reader import Results
 from referee.store.records import PlayedMatch
-from referee.store.round_rows import put_played_round
+from referee.store.schema import STILL, Recap, as_json
 from referee.store.writer import put_play
 
 WITHHELD = "details withheld"
-_PLAN = ["name", "seed", "rules", "limits", "series", "series_per_match", "duplicate", "max_tables"]
-_PLAN += ["pin", "design", "lineup", "tables", "fixtures", "round", "first_match", "changed"]
-_PLAN += ["since", "tables_made", "torn", "previous_ranks", "settling", "sequential", "opponents"]
-_PLAN += ["extra_tables", "provisional", "about", "baselines"]
+_UNTIL = f"CASE WHEN until > ?1 THEN {STILL} ELSE until END"
+_SETTINGS = ["name", "rules", "limits", "series", "series_per_match", "duplicate", "max_tables"]
+_SETTINGS += ["pin", "design", "opponents", "about", "baselines"]
 
 
 def public_fault(fault: Fault) -> Fault:
@@ -32,6 +36,11 @@ def public_fault(fault: Fault) -> Fault:
 
 def public_refusals(refused: list[Excluded]) -> list[Excluded]:
     return [Excluded(one.bot, WITHHELD) for one in refused]
+
+
+def public_settings(settings: Settings) -> Settings:
+    shown = {name: getattr(settings, name) for name in _SETTINGS}
+    return Settings(**shown, sandbox=settings.sandbox and Sandbox(), public=True)
 
 
 def write_copy(results: Results, path: Path) -> None:
@@ -48,16 +57,13 @@ def write_copy(results: Results, path: Path) -> None:
         )
 
     def fill(database: sqlite3.Connection) -> None:
-        schema.put_versions(database, map(_public_version, results.versions.values()))
+        _copy_events(results, database)
+        _copy_entries(results, database)
+        _copy_tables(results, database)
         for summary in results.summaries(results.match_ids(as_finished=True)):
             match = summary.match
             faults = [f._replace(fault=public_fault(f.fault)) for f in results.faults(match.id)]
-            schema.put_seatings(database, [match])
             put_play(database, PlayedMatch(summary, results.hands(match.id), faults, []))
-        # Every seating is in the copy by now, so a fixture that lacks one was dropped.
-        for one in results.rounds.values():
-            plan = public_plan(results.plan_of(one.number))
-            put_played_round(database, plan, one, latest=False)
 
     files.check_unused(path)
     files.make_folder_for(path)
@@ -65,15 +71,54 @@ def write_copy(results: Results, path: Path) -> None:
         files.create(path, fill)
 
 
-def public_plan(plan: Plan) -> Plan:
-    return Plan(
-        **{name: getattr(plan, name) for name in _PLAN},
-        sandbox=plan.sandbox and Sandbox(),
-        excluded=public_refusals(plan.excluded),
-        turned_away=public_refusals(plan.turned_away),
-        public=True,
-    )
+def _copy_events(results: Results, database: sqlite3.Connection) -> None:
+    """Only as far as the reader's moment, since a later round's seed is secret."""
+    for one in results.rounds.values():
+        recap = as_json(results.recap_of(one.number) or Recap())
+        database.execute(f"INSERT INTO rounds VALUES (?{', ?' * 6})", (*astuple(one), recap))
+    query = "SELECT id, at, finished, round, settings, state FROM events WHERE id <= ?"
+    events = results.rows(query, results.moment.event)
+    for *row, text in events:
+        was = msgspec.json.decode(str(text), type=State)
+        state = State(was.since, was.settling, was.sequential, was.deciding, final=was.final)
+        database.execute(f"INSERT INTO events VALUES (?{', ?' * 5}, NULL)", (*row, as_json(state)))
+    query = "SELECT id, settings FROM settings WHERE id <= ?"
+    for number, text in results.rows(query, max(row[4] for row in events)):
+        settings = as_json(public_settings(decode_settings(text)))
+        database.execute("INSERT INTO settings VALUES (?, ?)", (number, settings))
 
 
-def _public_version(version: Version) -> Version:
-    return Version(version.entry, version.number, Bot(version.bot.name, version.bot.kind, "", ()))
+def _copy_entries(results: Results, database: sqlite3.Connection) -> None:
+    names = {entry: name for name, entry in results.moment.ids.items()}
+    query = f"SELECT {_UNTIL}, entry, since, state FROM entry_states WHERE since <= ?1"
+    for until, entry, since, text in results.rows(query, results.moment.event):
+        was = msgspec.json.decode(str(text), type=Entry)
+        if entry in results.names or was.refusal:
+            state = Entry(
+                status="playing" if was.status == "playing" else "withdrawn",
+                version=was.version,
+                refusal=was.refusal and Excluded("", WITHHELD),
+                provisional=was.provisional,
+                changed=was.changed,
+            )
+            database.execute("REPLACE INTO entries VALUES (?, ?, NULL)", (entry, names[entry]))
+            row = until, entry, since, as_json(state)
+            database.execute("INSERT INTO entry_states VALUES (?, ?, ?, ?)", row)
+    for one in results.versions.values():
+        if one.entry in results.names:
+            put_version(database, Version(one.entry, one.number, Bot("", one.bot.kind, "", ())))
+
+
+def _copy_tables(results: Results, database: sqlite3.Connection) -> None:
+    for table, query in (
+        ("counting", f"SELECT {_UNTIL}, table_number, since FROM counting WHERE since <= ?1"),
+        (
+            "tables",
+            "SELECT * FROM tables"
+            " WHERE number IN (SELECT table_number FROM counting WHERE since <= ?1)",
+        ),
+        ("matches", "SELECT * FROM matches WHERE planned <= ?1"),
+    ):
+        if found := results.rows(query, results.moment.event):
+            marks = ", ".join("?" * len(found[0]))
+            database.executemany(f"INSERT INTO {table} VALUES ({marks})", found)

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -12,7 +13,7 @@ from referee.errors import BadInput, unknown
 from referee.game.faults import Fault, HandFault
 from referee.game.match import SeriesTotals
 from referee.schedule.matches import MatchRecord, Table
-from referee.store import upgrading
+from referee.store import migrations
 from referee.store.connection import (
     Damaged,
     blaming_the_file,
@@ -21,12 +22,16 @@ from referee.store.connection import (
     patiently,
     recognise,
 )
+from referee.store.moments import Moment, read_moment
 from referee.store.records import HandId, HandRow, StoredSummary, Summary
-from referee.store.schedule_reader import ScheduleReader
+from referee.store.schedule_reader import AMONG, MATCH, TABLE, ScheduleReader
 from referee.store.schema import VERSION, as_json
 
+# A match is "retired" if it was dropped with its table, and "left" if its round ended early.
+MatchState = Literal["queued", "played", "retired", "left"]
 _BATCH = 200
 _SUMMARY = msgspec.json.Decoder(StoredSummary)
+_RECORD = msgspec.json.Decoder(MatchRecord)
 _FAULT = msgspec.json.Decoder(Fault)
 
 
@@ -34,7 +39,7 @@ class Results(ScheduleReader):
     """What was played. A match can be read whether it counts or not."""
 
     def require_original(self, to: str) -> None:
-        if self.plan.public:
+        if self.plan.settings.public:
             raise BadInput(
                 f"{self.path}: a public copy, which holds no bots and no logs; "
                 f"to {to}, use the results file that it was made from"
@@ -52,20 +57,18 @@ class Results(ScheduleReader):
         """Every stored match, by default in schedule order."""
         order = "finished" if as_finished else "id"
         return self._ids(
-            f"SELECT id FROM matches WHERE +finished <= ? ORDER BY {order}", self._last
+            f"SELECT id FROM summaries WHERE +finished <= ? ORDER BY {order}", self.last_finished
         )
 
     def counted(self, *, as_finished: bool = False) -> list[int]:
         """The matches that count, with those of the same deals and block together."""
         return self._ids(
-            "SELECT match FROM seatings JOIN matches ON id = match"
-            " WHERE table_number IN (SELECT value FROM json_each(?))"
-            " AND round <= ? AND +finished <= ? AND +match NOT IN (SELECT value FROM json_each(?))"
-            f" ORDER BY {'finished' if as_finished else 'deals, block, match'}",
+            f"SELECT id FROM matches JOIN summaries USING (id) WHERE table_number {AMONG}"
+            " AND planned <= ?2 AND coalesce(dropped > ?2, 1) AND +finished <= ?3"
+            f" ORDER BY {'finished' if as_finished else 'deals, block, id'}",
             as_json([table.number for table in self.plan.tables]),
-            self.round.number,
-            self._last,
-            as_json(self.plan.torn),
+            self._viewed,
+            self.last_finished,
         )
 
     def tables_seating(self, entry: int, after: int) -> tuple[list[Table], int]:
@@ -81,21 +84,21 @@ class Results(ScheduleReader):
 
     def match_counts(self, tables: Iterable[int]) -> dict[int, int]:
         """How many matches are stored for each of these tables that has any."""
-        rows = self._rows(
-            "SELECT table_number, count(*) FROM seatings JOIN matches ON id = match"
+        rows = self.rows(
+            "SELECT table_number, count(*) FROM matches JOIN summaries USING (id)"
             " WHERE table_number IN (SELECT value FROM json_each(?)) AND +finished <= ? GROUP BY 1",
             as_json([*tables]),
-            self._last,
+            self.last_finished,
         )
         return dict(rows)
 
     def finished_at(self, table: Table) -> list[int]:
         """Its stored matches, in all rounds."""
         return self._ids(
-            "SELECT match FROM seatings JOIN matches ON id = match"
-            " WHERE table_number = ? AND +finished <= ? ORDER BY match",
+            "SELECT id FROM matches JOIN summaries USING (id)"
+            " WHERE table_number = ? AND +finished <= ? ORDER BY id",
             table.number,
-            self._last,
+            self.last_finished,
         )
 
     def summaries(self, matches: Sequence[int] | None = None) -> Iterator[Summary]:
@@ -103,16 +106,17 @@ class Results(ScheduleReader):
         matches = self.counted() if matches is None else matches
         for start in range(0, len(matches), _BATCH):
             batch = matches[start : start + _BATCH]
-            rows = self._rows(
-                "SELECT seatings.*, summary FROM seatings JOIN matches ON id = match"
-                " WHERE match IN (SELECT value FROM json_each(?))",
+            rows = self.rows(
+                f"SELECT id, {MATCH}, summary FROM matches JOIN summaries USING (id)"
+                f" WHERE id {AMONG}",
                 as_json(batch),
             )
             found = {row[0]: row for row in rows}
             for number in batch:
                 if number not in found:
                     raise Damaged(f"match {number} has no summary")
-                yield self._checked(self._record(found[number][:-1]), found[number][-1])
+                _, record, summary = found[number]
+                yield self._checked(self._checked_record(_RECORD.decode(record)), summary)
 
     def summary(self, match: int) -> Summary:
         return next(self.summaries([match]))
@@ -130,7 +134,7 @@ class Results(ScheduleReader):
         return rows[0]
 
     def faults(self, match: int) -> list[HandFault]:
-        rows = self._rows("SELECT * FROM faults WHERE match = ? ORDER BY 2, 3, 4", match)
+        rows = self.rows("SELECT * FROM faults WHERE match = ? ORDER BY 2, 3, 4", match)
         places = msgspec.convert([row[1:5] for row in rows], list[tuple[int, int, int, int | None]])
         size = len(self.match(match).entries) if places else 0
         if any(not 0 <= seat < size for _, _, seat, _ in places):
@@ -146,17 +150,41 @@ class Results(ScheduleReader):
         return sorted(faulty and faulty.intersection(self.match_ids() if ever else self.counted()))
 
     def faulty_matches_after(self, last: int) -> list[int]:
-        """Those that finished after a cutoff's last, in that order, whether they count or not."""
+        """Those past this place in the order of finishing, whether they count or not."""
         return self._ids(
-            "SELECT id FROM matches WHERE finished > ? AND finished <= ?"
+            "SELECT id FROM summaries WHERE finished > ? AND finished <= ?"
             " AND EXISTS (SELECT 1 FROM faults WHERE match = id) ORDER BY finished",
             last,
-            self._last,
+            self.last_finished,
         )
+
+    def schedule(self) -> Iterator[tuple[MatchRecord, MatchState]]:
+        """Every match that was ever planned, in order of id."""
+        after = -1
+        while found := self.rows(
+            f"SELECT id, {MATCH}, CASE WHEN dropped IS NULL"
+            " THEN iif(EXISTS (SELECT 1 FROM queue WHERE match = id), 'queued', 'played')"
+            " ELSE iif(EXISTS (SELECT 1 FROM counting c"
+            "  WHERE until = dropped AND c.table_number = matches.table_number), 'retired', 'left')"
+            " END FROM matches WHERE id > ? AND planned <= ? ORDER BY id LIMIT 5000",
+            after,
+            self.moment.event,
+        ):
+            yield from ((_RECORD.decode(record), state) for _, record, state in found)
+            after = found[-1][0]
+
+    def finished_later(self) -> list[int]:
+        """The matches that have been stored since the reader's moment."""
+        return self._ids("SELECT id FROM summaries WHERE finished > ?", self.last_finished)
+
+    def table(self, number: int) -> Table:
+        for found in self._decoded(Table, f"{TABLE} FROM tables WHERE number = ?", number):
+            return found
+        raise Damaged(f"table {number} is missing")
 
     def strays(self) -> list[int]:
         """Matches that have hands and no summary."""
-        return self._ids("SELECT DISTINCT match FROM hands EXCEPT SELECT id FROM matches")
+        return self._ids("SELECT DISTINCT match FROM hands EXCEPT SELECT id FROM summaries")
 
     def matches_logged(self, entry: int) -> list[int]:
         """Those in which an entry printed something, in all rounds."""
@@ -164,7 +192,7 @@ class Results(ScheduleReader):
 
     def log(self, entry: int, match: int) -> bytes:
         query = "SELECT CAST(log AS BLOB) FROM logs WHERE (bot, match) = (?, ?)"
-        packed = b"".join(log or b"" for (log,) in self._rows(query, entry, match))
+        packed = b"".join(log or b"" for (log,) in self.rows(query, entry, match))
         return zlib.decompressobj().decompress(packed, 1 << 20)
 
     def logs(self, entry: int) -> Iterator[tuple[int, bytes]]:
@@ -202,10 +230,10 @@ class Results(ScheduleReader):
             raise BadInput(f"{text!r:.60} is not a hand's id: write match.series.number, as 0.0.0")
         wanted = HandId(*map(int, parts))
         query = (
-            "SELECT 1 FROM hands JOIN matches ON id = match"
+            "SELECT 1 FROM hands JOIN summaries ON id = match"
             " WHERE (match, series, number) = (?, ?, ?) AND +finished <= ?"
         )
-        if self._rows(query, *wanted, self._last):
+        if self.rows(query, *wanted, self.last_finished):
             return wanted
         problem = f"{self.path}: there is no hand {wanted}"
         if rows := self.hands(wanted.match):
@@ -214,7 +242,7 @@ class Results(ScheduleReader):
         raise BadInput(f"{problem}; {self.stored:,} matches are stored, numbered from 0")
 
     def _hands(self, which: str, *values: int) -> list[HandRow]:
-        rows = self._rows(f"SELECT * FROM hands WHERE {which} ORDER BY series, number", *values)
+        rows = self.rows(f"SELECT * FROM hands WHERE {which} ORDER BY series, number", *values)
         return msgspec.convert([row[1:] for row in rows], list[HandRow], builtin_types=[bytes])
 
     def _checked(self, match: MatchRecord, stored: object) -> Summary:
@@ -239,6 +267,12 @@ def open_results(path: Path) -> Iterator[Results]:
         yield results
 
 
+def read_present(path: Path) -> Moment:
+    """How the league stands now, without its tables."""
+    with _opened(path) as database:
+        return read_moment(database)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     """In a transaction, which `_begin_reading` ends."""
@@ -247,7 +281,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         database.execute("PRAGMA temp_store = MEMORY")
         database.execute("BEGIN")  # so that the rounds and the last match agree
         if (version := patiently(lambda: format_of(database, path))) < VERSION:
-            upgrading.view(database, version)
+            migrations.view(path, database, version)
         yield database
 
 

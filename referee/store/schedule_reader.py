@@ -1,36 +1,46 @@
-"""Reads a file's rounds: who played in each, which tables counted, and what is left to play.
+"""Reads a league's rounds: who played in each, which tables counted, and what is left to play.
 
-Every query is short and fetched whole, since an open cursor keeps the writer's log growing.
+A reader stands at one moment, which is an event and the last match that had finished. Rows are
+only ever added or closed, so it sees the same league however much is written meanwhile.
 """
 
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
-from referee.bots.versions.fingerprints import Version
+from referee.bots.manifest import Version
 from referee.bots.versions.sources import Written
 from referee.errors import BadInput
-from referee.schedule.matches import Fixture, MatchRecord, Table
-from referee.schedule.plan import Plan, RoundSettings, Unplayed
-from referee.store.connection import Damaged, patiently
-from referee.store.cutoff import Cutoff, PendingFixture
-from referee.store.round_rows import Round
-from referee.store.schema import as_json
+from referee.schedule.matches import Block, MatchRecord, Table
+from referee.schedule.plan import Entry, Plan
+from referee.schedule.settings import Settings
+from referee.store.connection import Damaged
+from referee.store.moments import HOLDS, Moment, decode_settings, read_moment, rows
+from referee.store.schema import Recap, Round, as_json
 
 T = TypeVar("T")
-_NUMBERS = msgspec.json.Decoder(tuple[int, ...])
+AMONG = "IN (SELECT value FROM json_each(?))"
 # A row as JSON, so that a hundred thousand of them are decoded in one call.
-_TABLE = "printf('[%d,%d,%s,%s]', number, deals, entries, versions)"
-_AMONG = "IN (SELECT value FROM json_each(?))"
+TABLE = "printf('[%d,%d,%s,%s]', number, deals, entries, versions)"
+MATCH = (
+    "printf('[%d,%d,%d,%d,%d,%d,%d,%d,%s,%s]', matches.id, matches.round, table_number, deals,"
+    " block, seating, first_series, series, entries, versions)"
+)
+# The matches that were waiting at the event ?1, when the match ?2 had finished last.
+_UNPLAYED = """matches WHERE id IN (
+        SELECT match FROM queue UNION ALL SELECT id FROM summaries WHERE finished > ?2
+        UNION ALL SELECT id FROM matches WHERE dropped > ?1
+    ) AND planned <= ?1 AND coalesce(dropped > ?1, 1)
+    AND NOT EXISTS (SELECT 1 FROM summaries s WHERE s.id = matches.id AND finished <= ?2)"""
 
 
-class Stint(msgspec.Struct, array_like=True):
+class Stint(msgspec.Struct):
     """Some rounds in a row that an entry played in one version."""
 
     entry: int
@@ -40,198 +50,199 @@ class Stint(msgspec.Struct, array_like=True):
     started: str
 
 
+class PlannedBlock(NamedTuple):
+    block: Block
+    played: bool  # by every seating
+    dropped: bool
+
+
 class ScheduleReader:
-    """`round` and `plan` are at first the latest."""
+    """`moment` is where it stands. `round` and `plan` are at first those of that moment."""
 
     def __init__(self, path: Path, database: sqlite3.Connection) -> None:
+        """Call it inside a transaction, so that all that it reads agrees."""
         self.path = path
         self._database = database
-        rows = self._rows("SELECT number, referee, started, matches, complete FROM rounds")
-        self.rounds = {one.number: one for one in msgspec.convert(rows, list[Round])}
-        if not self.rounds:
-            raise Damaged("it describes no run")
-        self._last = self._rows("SELECT coalesce(max(finished), 0) FROM matches")[0][0]
-        rows = self._rows(
-            "SELECT round, table_number, first_block, blocks, unplayed FROM fixtures"
-            " INDEXED BY to_play WHERE unplayed > 0"
-        )
-        self._pending = msgspec.convert(rows, list[PendingFixture])
-        self._settings: dict[int, RoundSettings] = {}
-        self.names = msgspec.convert(dict(self._rows("SELECT * FROM entries")), dict[int, str])
-        self.round = self._latest = self.rounds[max(self.rounds)]
-        self.plan = self._latest_plan = self._read_plan(self.round.number)
-        # Whether every table that counts has played all that it was to.
-        self.complete = bool(self.round.complete) and not self._pending
+        self._settings: dict[int, Settings] = {}
+        found = self.rows("SELECT number, opened, referee, started, seed, stored FROM rounds")
+        self.rounds = {one.number: one for one in msgspec.convert(found, list[Round])}
+        (last,) = self._ids("SELECT coalesce(max(finished), 0) FROM summaries")
+        left = self.rows("SELECT round, count(*) FROM queue GROUP BY round")
+        self._stand_at(read_moment(database), last, dict(left))
 
     @property
     def stored(self) -> int:
         """How many matches were written, in all rounds."""
         return sum(one.stored for one in self.rounds.values())
 
-    @cached_property
-    def rounds_in_play(self) -> frozenset[int]:
-        """Those with a match still to be played, whose seeds are therefore secret."""
-        latest = [] if self._latest.complete else [self._latest.number]
-        return frozenset([*latest, *(one.round for one in self._pending)])
-
     @property
-    def tables_to_play(self) -> set[int]:
-        return {one.table for one in self._pending}
+    def rounds_in_play(self) -> frozenset[int]:
+        """Those that may still play a match, and whose seeds are therefore secret."""
+        deciding = [self.moment.round] if self.moment.state.deciding else []
+        return frozenset([*deciding, *self._left])
 
     @property
     def progress(self) -> tuple[int, int]:
         """The matches that are stored and those that are planned, in all the rounds in play."""
-        if self.complete or self.round is not self._latest:
-            return self.round.stored, self.plan.match_count
+        if self.complete or self.round.number != self.moment.round:
+            return self.round.stored, self.round.stored + self._lacking
         done = sum(self.rounds[number].stored for number in self.rounds_in_play & {*self.rounds})
-        return done, done + sum(one.unplayed for one in self._pending)
+        return done, done + sum(self._left.values())
 
     def go_back_to(self, number: int) -> None:
+        """Looks at an earlier round as it was left, with whatever it has finished since."""
         if number not in self.rounds:
             there = "round 1" if len(self.rounds) == 1 else f"rounds 1 to {max(self.rounds)}"
             raise BadInput(f"{self.path}: there is no round {number}, only {there}")
-        self.round, self.plan = self.rounds[number], self.plan_of(number)
-        query = "SELECT 1 FROM fixtures WHERE round <= ?1 AND dropped_in > ?1 LIMIT 1"
-        lacking = any(one.round <= number for one in self._pending) or self._rows(query, number)
-        self.complete = bool(self.round.complete) and not lacking
+        then = self._end_of(number)
+        query = f"SELECT count(*) FROM {_UNPLAYED}"
+        self._look_at(then, self._ids(query, then.event, self.last_finished)[0])
 
-    def cutoff(self) -> Cutoff:
-        """The moment at which the file was opened."""
-        plan = self._latest_plan
-        return Cutoff(
-            round=plan.round,
-            last=self._last,
-            unfinished=[one for one in self.rounds.values() if not one.complete],
-            pending=self._pending,
-            settings=self.settings_of(plan.round),
-            fixtures=len(plan.fixtures),
-            last_table=max(plan.table_numbered, default=-1),
-        )
-
-    def cut_at(self, cutoff: Cutoff) -> None:
+    def cut_at(self, event: int) -> None:
         """Forgets all that came later, unlike `go_back_to`. Call it before reading anything."""
-        number = cutoff.round
-        if number not in self.rounds:
-            raise BadInput(f"{self.path}: it is frozen in round {number}, which it does not have")
-        self.rounds = {n: one for n, one in self.rounds.items() if n <= number}
-        self.rounds |= {one.number: one for one in cutoff.unfinished}
-        self._last, self._pending = cutoff.last, cutoff.pending
-        self._settings[number] = cutoff.settings
-        entered = self._ids("SELECT DISTINCT entry FROM lineups WHERE first_round <= ?", number)
-        self.names = {entry: self.names[entry] for entry in sorted(entered)}
-        plan = self._read_plan(number)
-        tables = [table for table in plan.tables if table.number <= cutoff.last_table]
-        plan = msgspec.structs.replace(
-            plan, tables=tables, fixtures=plan.fixtures[: cutoff.fixtures]
-        )
-        self.round = self._latest = self.rounds[number]
-        self.plan = self._latest_plan = plan
-        self.complete = bool(self.round.complete) and not self._pending
+        self._cut_at(event, event)
 
-    def settings_of(self, number: int) -> RoundSettings:
-        """Each round has its own rules, limits and seed."""
+    def cut_before(self, number: int) -> None:
+        """The same, for the moment just before a round opened."""
+        opened = self.rounds[number].opened
+        self._cut_at(opened - 1, opened)
+
+    def settings_of(self, number: int) -> Settings:
+        """Those with which a round opened. Its rules and limits are the same to its end."""
         if number not in self._settings:
-            rows = self._rows(
-                "SELECT json_patch(plan, lists.lists) FROM rounds JOIN lists ON id = rounds.lists"
-                " WHERE number = ?",
+            found = self.rows(
+                "SELECT settings.settings FROM rounds JOIN events ON events.id = opened"
+                " JOIN settings ON settings.id = events.settings WHERE number = ?",
                 number,
             )
-            if not rows:
+            if not found:
                 raise Damaged(f"round {number} is missing")
-            settings = msgspec.json.decode(str(rows[0][0]), type=RoundSettings)
-            if settings.round != number or min(settings.series, settings.series_per_match) < 1:
-                raise Damaged("its schedule makes no sense")
-            self._settings[number] = settings
+            self._settings[number] = decode_settings(found[0][0])
         return self._settings[number]
 
-    def plan_of(self, number: int) -> Plan:
-        """With every table that counted then, so `settings_of` is far cheaper."""
-        return self._latest_plan if number == self._latest.number else self._read_plan(number)
+    def seed_of(self, number: int) -> str:
+        if number not in self.rounds:
+            raise Damaged(f"round {number} is missing")
+        return self.rounds[number].seed
 
-    def additions_of(self, number: int) -> Plan:
-        """A round with only the tables at which it was to play."""
-        fixtures = self._fixtures_of(number)
-        numbers = as_json([one.table for one in fixtures])
-        tables = self._decoded(Table, f"{_TABLE} FROM tables WHERE number {_AMONG}", numbers)
-        lineup = {e: v for t in tables for e, v in zip(t.entries, t.versions, strict=False)}
-        settings = asdict(self.settings_of(number))
-        return self._checked_plan(Plan(**settings, lineup=lineup, tables=tables, fixtures=fixtures))
+    def opening_of(self, number: int) -> Moment:
+        return read_moment(self._database, self.rounds[number].opened)
 
-    def unplayed(self) -> list[Unplayed]:
-        """What each round in play has left, oldest first, for the versions that play now."""
-        tables, left = defaultdict(set), []
-        for one in self._pending:
-            tables[one.round].add(one.table)
-        for number in sorted(tables):
-            plan = self.additions_of(number)
-            plan = msgspec.structs.replace(plan, lineup=plan.lineup | self._latest_plan.lineup)
-            done = self._ids(
-                "SELECT id FROM matches WHERE id >= ?1 AND id < ?1 + ?2 AND +finished <= ?3",
-                plan.first_match,
-                plan.match_count,
-                self._last,
-            )
-            left.append(Unplayed(plan, frozenset(tables[number]), frozenset(done)))
-        return left
+    def recap_of(self, number: int) -> Recap | None:
+        query = "recap FROM rounds WHERE number = ? AND recap IS NOT NULL"
+        return next(iter(self._decoded(Recap, query, number)), None)
+
+    def rounds_without_recap(self) -> list[int]:
+        """Newest first."""
+        return self._ids("SELECT number FROM rounds WHERE recap IS NULL ORDER BY number DESC")
+
+    def marks(self) -> set[str]:
+        """Of the staff's actions that took effect."""
+        return {mark for (mark,) in self.rows("SELECT mark FROM events WHERE mark IS NOT NULL")}
+
+    def unplayed(self, planned_after: int = 0) -> list[MatchRecord]:
+        """In order of id. With an event, only those that later events planned."""
+        query = f"{MATCH} FROM {_UNPLAYED} AND planned > ?3 ORDER BY id"
+        found = self._decoded(
+            MatchRecord, query, self.moment.event, self.last_finished, planned_after
+        )
+        for match in found:
+            table = self._live_tables.get(match.table)
+            if not table or sorted(match.entries) != sorted(table.entries):
+                raise Damaged(f"the record of match {match.id} makes no sense")
+        return found
+
+    def dropped_after(self, event: int) -> list[int]:
+        """The matches that later events took off the queue."""
+        query = "SELECT id FROM matches WHERE dropped > ? AND dropped <= ?"
+        return self._ids(query, event, self.moment.event)
+
+    @cached_property
+    def unplayed_blocks(self) -> list[tuple[int, int, int]]:
+        """The table, deals and number of each block that a seating has still to play."""
+        query = f"SELECT DISTINCT table_number, deals, block FROM {_UNPLAYED}"
+        return self.rows(query, self.moment.event, self.last_finished) if self._left else []
+
+    @property
+    def tables_to_play(self) -> set[int]:
+        return {table for table, _, _ in self.unplayed_blocks}
 
     def matches_with_deals_in_use(self) -> frozenset[int]:
         """The stored matches, of any round, whose deals another seating has still to play."""
-        plan, pending = self._latest_plan, defaultdict(list)
-        for one in self._pending:
-            if table := plan.table_numbered.get(one.table):
-                pending[table.deals].append(one)
-        rows = self._dealt(plan, pending, "match, table_number, deals, block")
-        seatings = Counter((table, block) for _, table, _, block in rows)
-        in_use = {
-            (deals, block)
-            for deals, block in {row[2:] for row in rows}
-            for one in pending[deals]
-            if 0 <= block - one.first_block < one.blocks
-            and seatings[one.table, block] < plan.rules.players
-        }
-        return frozenset(row[0] for row in rows if row[2:] in in_use)
+        waiting = {(deals, block) for _, deals, block in self.unplayed_blocks}
+        tables = self.tables_to_play
+        found = self._dealt(self.moment, tables, {one for one, _ in waiting}, "id, deals, block")
+        return frozenset(row[0] for row in found if row[1:] in waiting)
 
     def seatings_of(self, match: MatchRecord) -> list[MatchRecord]:
         """The stored matches that played its deals in its round, itself among them."""
-        rows = self._dealt(self.settings_of(match.round), [match.deals], "seatings.*")
-        place = match.round, match.block
-        return [one for one in map(self._record, rows) if (one.round, one.block) == place]
+        then = self.opening_of(match.round)
+        found = self._dealt(then, [match.table], [match.deals], "id, round, block")
+        return [self.match(row[0]) for row in found if row[1:] == (match.round, match.block)]
 
-    def earlier_tables(self, wanted: Iterable[Table], since: int) -> list[Table]:
-        """Those made since a round that seat the same entries in the same versions as these."""
-        query = f"{_TABLE} FROM tables WHERE entries = ? AND versions = ? AND round >= ?"
-        return [
-            found
-            for one in wanted
-            for found in self._decoded(
-                Table, query, as_json(one.entries), as_json(one.versions), since
+    def earlier_tables(self, wanted: Iterable[Table], start: int) -> Iterator[Table]:
+        """Those since a fresh start that seat the same entries in the same versions as these."""
+        query = f"{TABLE} FROM tables WHERE entries = ? AND versions = ? AND start = ?"
+        for one in wanted:
+            yield from self._decoded(
+                Table, query, as_json(one.entries), as_json(one.versions), start
             )
-        ]
 
-    def matches_at(self, tables: Iterable[Table]) -> list[MatchRecord]:
-        """In all rounds."""
-        numbers = as_json([table.number for table in tables])
-        rows = self._rows(f"SELECT * FROM seatings WHERE table_number {_AMONG}", numbers)
-        return [self._record(row) for row in rows]
+    def blocks_at(self, tables: Iterable[int]) -> dict[int, list[PlannedBlock]]:
+        """All that were ever planned, by table."""
+        found = defaultdict(list)
+        for table, *block, played, dropped in self.rows(
+            "SELECT table_number, block, first_series, series, count(finished) = count(*),"
+            " max(dropped IS NOT NULL) FROM matches LEFT JOIN summaries USING (id)"
+            f" WHERE table_number {AMONG} GROUP BY table_number, round, block, planned",
+            as_json([*tables]),
+        ):
+            found[table].append(PlannedBlock(Block(*block), bool(played), bool(dropped)))
+        return found
+
+    def blocks_dealt(self, start: int) -> dict[int, list[Block]]:
+        """All that were planned since a fresh start, by their deals."""
+        found = defaultdict(list)
+        query = "SELECT DISTINCT deals, block, first_series, series FROM matches WHERE round >= ?"
+        for deals, *block in sorted(self.rows(query, start)):
+            found[deals].append(Block(*block))
+        return found
+
+    def next_numbers(self) -> tuple[int, int, int]:
+        """For a new entry, table and match."""
+        keys = ("id", "entries"), ("number", "tables"), ("id", "matches")
+        entry, table, match = (
+            self._ids(f"SELECT coalesce(max({key}) + 1, 0) FROM {table}")[0] for key, table in keys
+        )
+        return entry, table, match
 
     def match(self, number: int) -> MatchRecord:
-        rows = self._rows("SELECT * FROM seatings WHERE match = ?", number)
-        if not rows:
-            raise Damaged(f"match {number} is not in the schedule")
-        return self._record(rows[0])
+        for found in self._decoded(MatchRecord, f"{MATCH} FROM matches WHERE id = ?", number):
+            return self._checked_record(found)
+        raise Damaged(f"match {number} is not in the schedule")
 
     def seated(self, match: MatchRecord) -> list[str]:
         return [self.names[entry] for entry in match.entries]
 
     def stints(self) -> list[Stint]:
         """Every entry's, oldest first."""
-        rows = self._rows(
-            "SELECT entry, version, first_round, min(last_round, ?1), started"
-            " FROM lineups JOIN rounds ON number = first_round"
-            " WHERE first_round <= ?1 ORDER BY first_round",
-            self.round.number,
-        )
-        return msgspec.convert(rows, list[Stint])
+        found, latest = [], dict[int, Stint]()
+        for entry, state, first, next_round in self.rows(
+            "SELECT entry, entry_states.state, began.round, ended.round FROM entry_states"
+            " JOIN events began ON began.id = since"
+            " LEFT JOIN events ended ON ended.id = until AND until <= ?1"
+            " WHERE since <= ?1 ORDER BY since, entry",
+            self._viewed,
+        ):
+            state = msgspec.json.decode(str(state), type=Entry)
+            if not (state.plays and state.version):
+                latest.pop(entry, None)
+                continue
+            if entry not in latest or latest[entry].version != state.version:
+                latest[entry] = Stint(entry, state.version, first, 0, self.rounds[first].started)
+                found.append(latest[entry])
+            latest[entry].last = self.round.number if next_round is None else next_round - 1
+        return found
 
     @cached_property
     def versions(self) -> dict[tuple[int, int], Version]:
@@ -243,85 +254,125 @@ class ScheduleReader:
         return self._versions("entry = ?", entry)
 
     def newest_versions(self) -> list[Version]:
-        """One for each entry that has ever played."""
+        """One for each entry that has ever had a bot."""
         newest = "SELECT id, (SELECT max(number) FROM versions WHERE entry = id) FROM entries"
         return self._versions(f"(entry, number) IN ({newest})")
 
     def version(self, entry: int, number: int) -> Version:
         for found in self._versions("entry = ? AND number = ?", entry, number):
             return found
-        raise Damaged(f"version {number} of {self.names[entry]} is missing")
+        raise Damaged(f"version {number} of {self.names.get(entry, entry)} is missing")
 
     def lineup(self) -> list[Version]:
         return [self.version(entry, number) for entry, number in self.plan.lineup.items()]
 
     def written(self) -> dict[str, Written]:
-        rows = self._rows("SELECT name, files FROM written")
-        return {str(name): msgspec.json.decode(str(text), type=Written) for name, text in rows}
+        found = self.rows("SELECT name, written FROM entries WHERE written IS NOT NULL")
+        return {str(name): msgspec.json.decode(str(text), type=Written) for name, text in found}
 
-    def _read_plan(self, number: int) -> Plan:
-        settings, holds = self.settings_of(number), "last_round >= ?1 AND first_round <= ?1"
-        lineup = self._rows(f"SELECT entry, version FROM lineups WHERE {holds} ORDER BY 1", number)
-        counting = f"counting JOIN tables ON number = table_number WHERE {holds} ORDER BY place"
-        ranks = self._decoded(dict[int, int], "ranks FROM previous_ranks WHERE round = ?", number)
-        plan = Plan(
-            **asdict(settings),
-            lineup=msgspec.convert(dict(lineup), dict[int, int]),
-            tables=self._decoded(Table, f"{_TABLE} FROM {counting}", number),
-            fixtures=self._fixtures_of(number),
-            torn=self._ids("SELECT match FROM torn WHERE round <= ?", number),
-            previous_ranks=ranks[0] if ranks else {},
-        )
-        return self._checked_plan(plan)
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """For the store's own modules."""
+        return rows(self._database, query, *values)
 
-    def _checked_plan(self, plan: Plan) -> Plan:
-        if not (plan.makes_sense and plan.lineup.keys() <= self.names.keys()):
+    def _cut_at(self, event: int, finished_by: int) -> None:
+        moment = read_moment(self._database, event)
+        (last,) = self._ids("SELECT finished FROM events WHERE id = ?", finished_by)
+        later = "SELECT round, count(*) FROM summaries JOIN matches USING (id) WHERE finished > ?"
+        stored = dict(self.rows(f"{later} AND finished <= ? GROUP BY 1", last, self.last_finished))
+        self.rounds = {
+            number: replace(one, stored=one.stored - stored.get(number, 0))
+            for number, one in self.rounds.items()
+            if number <= moment.round
+        }
+        left = self.rows(f"SELECT round, count(*) FROM {_UNPLAYED} GROUP BY 1", event, last)
+        self._stand_at(moment, last, dict(left))
+
+    def _stand_at(self, moment: Moment, last: int, left: dict[int, int]) -> None:
+        self.moment, self.last_finished, self._left = moment, last, left
+        self.__dict__.pop("unplayed_blocks", None)
+        query = "SELECT id FROM entries WHERE EXISTS (SELECT 1 FROM versions WHERE entry = id)"
+        with_bots = set(self._ids(query))
+        self.names = {entry: name for name, entry in moment.ids.items() if entry in with_bots}
+        self._look_at(moment, sum(left.values()))
+        self._live_tables = self.plan.table_numbered
+
+    def _look_at(self, moment: Moment, lacking: int) -> None:
+        self._viewed, self._lacking = moment.event, lacking
+        self.plan = self._plan_at(moment)
+        self.round = self.rounds[moment.round]
+        # This says whether every table that counts has played all that it was to.
+        self.complete = not (lacking or moment.state.deciding)
+
+    def _end_of(self, number: int) -> Moment:
+        following = self.rounds.get(number + 1)
+        return read_moment(self._database, following.opened - 1) if following else self.moment
+
+    def _plan_at(self, moment: Moment) -> Plan:
+        counting = f"{TABLE} FROM counting JOIN tables ON number = table_number WHERE {HOLDS}"
+        tables = self._decoded(Table, f"{counting} ORDER BY number", moment.event)
+        lineup, size = moment.lineup, moment.settings.rules.players
+        playing = set(lineup)
+        if not playing <= self.names.keys() or any(
+            not len(playing.intersection(table.entries)) == len(table.entries) == size
+            for table in tables
+        ):
             raise Damaged("its schedule makes no sense")
-        return plan
+        state, recap = moment.state, self.recap_of(moment.round)
+        entries = {name: one for name, one in moment.entries.items() if one.status == "playing"}
+        return Plan(
+            settings=moment.settings,
+            seed=self.seed_of(moment.round),
+            lineup=lineup,
+            tables=tables,
+            round=moment.round,
+            since=state.since,
+            settling=state.settling,
+            sequential=state.sequential,
+            provisional=frozenset(moment.ids[name] for name, e in entries.items() if e.provisional),
+            excluded=[one.refusal for one in entries.values() if one.refusal and not one.plays],
+            turned_away=[one.refusal for one in entries.values() if one.refusal and one.plays],
+            out=sorted(moment.out),
+            changed=sorted(name for name, one in entries.items() if one.changed),
+            previous_ranks=recap.ranks if recap else {},
+        )
 
-    def _fixtures_of(self, number: int) -> list[Fixture]:
-        columns = "table_number, series, first_series, first_block"
-        rows = self._rows(f"SELECT {columns} FROM fixtures WHERE round = ? ORDER BY place", number)
-        return msgspec.convert(rows, list[Fixture])
-
-    def _dealt(self, settings: RoundSettings, deals: Iterable[int], columns: str) -> list[Any]:
-        """The stored matches on these deals. A league's deals have their table's number."""
-        column = "deals" if settings.design.shares_deals else "table_number"
-        return self._rows(
-            f"SELECT {columns} FROM seatings JOIN matches ON id = match"
-            f" WHERE {column} {_AMONG} AND round >= ? AND +finished <= ? ORDER BY +match",
-            as_json([*deals]),
-            settings.since,
-            self._last,
+    def _dealt(
+        self, moment: Moment, tables: Iterable[int], deals: Iterable[int], columns: str
+    ) -> list[Any]:
+        """The stored matches on the deals of some tables, since the moment's fresh start."""
+        shared = moment.settings.design.shares_deals
+        return self.rows(
+            f"SELECT {columns} FROM matches JOIN summaries USING (id)"
+            f" WHERE {'deals' if shared else 'table_number'} {AMONG}"
+            " AND round >= ? AND +finished <= ? ORDER BY +id",
+            as_json([*(deals if shared else tables)]),
+            moment.state.since,
+            self.last_finished,
         )
 
     def _versions(self, which: str, *values: int) -> list[Version]:
-        query = f"version FROM versions WHERE {which} ORDER BY entry, number"
-        return self._decoded(Version, query, *values)
+        query = f"SELECT name, version FROM versions JOIN entries ON id = entry WHERE {which}"
+        found = []
+        for name, text in self.rows(f"{query} ORDER BY entry, number", *values):
+            version = msgspec.json.decode(str(text), type=Version)
+            found.append(replace(version, bot=replace(version.bot, name=str(name))))
+        return found
 
-    def _record(self, row: Sequence[object]) -> MatchRecord:
-        seats = [_NUMBERS.decode(str(column)) for column in row[-2:]]
-        match = msgspec.convert([*row[:-2], *seats], MatchRecord)
+    def _checked_record(self, match: MatchRecord) -> MatchRecord:
+        # Rules change only with a fresh start, so the matches that count need no look-up.
+        counts = self.plan.since <= match.round <= self.plan.round
+        size = (self.plan.settings if counts else self.settings_of(match.round)).rules.players
         if not (
-            len(set(match.entries)) == len(match.entries) == len(match.versions)
-            and len(match.entries) == self._table_size(match.round)
-            and all(entry in self.names for entry in match.entries)
+            len(self.names.keys() & match.entries) == size
+            and len(match.entries) == len(match.versions) == size
             and 0 < match.series <= 100_000
         ):
             raise Damaged(f"the record of match {match.id} makes no sense")
         return match
 
-    def _table_size(self, number: int) -> int:
-        """Rules change only with a fresh round, so the matches that count need no look-up."""
-        counts = self.plan.since <= number <= self.plan.round
-        return (self.plan if counts else self.settings_of(number)).rules.players
+    def _decoded(self, kind: type[T], query: str, *values: object) -> list[T]:
+        texts: Sequence[str] = [str(text) for (text,) in self.rows(f"SELECT {query}", *values)]
+        return msgspec.json.decode(f"[{','.join(texts)}]", type=list[kind])  # type: ignore[valid-type]
 
-    def _decoded(self, kind: type[T], query: str, *values: int | str) -> list[T]:
-        texts = ",".join(str(text) for (text,) in self._rows(f"SELECT {query}", *values))
-        return msgspec.json.decode(f"[{texts}]", type=list[kind])  # type: ignore[valid-type]
-
-    def _ids(self, query: str, *values: int | str) -> list[int]:
-        return msgspec.convert([number for (number,) in self._rows(query, *values)], list[int])
-
-    def _rows(self, query: str, *values: int | str) -> list[Any]:
-        return patiently(lambda: self._database.execute(query, values).fetchall())
+    def _ids(self, query: str, *values: object) -> list[int]:
+        return msgspec.convert([number for (number,) in self.rows(query, *values)], list[int])

@@ -1,24 +1,65 @@
-"""The layout of a results file.
+"""The layout of a results file. `league/apply.py` explains the model that it holds.
 
 Every later release must open a file of this version. To change the layout, raise `VERSION`, add a
-step to `upgrading.py`, and put a small file of the new version in tests/fixtures.
+step to `migrations/`, and put a small file of the new version in tests/fixtures.
 """
 
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import msgspec
-
-from referee.bots.versions.fingerprints import Version
-from referee.bots.versions.sources import Written
-from referee.schedule.matches import MatchRecord
+from msgspec import Struct
 
 APPLICATION_ID = int.from_bytes(b"CrZ8")
-VERSION = 3
+VERSION = 4
+STILL = 2**31 - 1  # as `until`, for a row that holds now
 
-# What was played. A match is in `matches` only once all its rows are everywhere else.
+# A row with `since` and `until` holds from the first of those events to just before the second.
+LEAGUE = [
+    # `finished` is the last match that had finished, and `state` is a `State`. `mark` joins the
+    # event to a staff action in the private folder.
+    """TABLE {}events (
+        id INTEGER PRIMARY KEY, at TEXT NOT NULL, finished INTEGER NOT NULL,
+        round INTEGER NOT NULL, settings INTEGER NOT NULL, state TEXT NOT NULL, mark TEXT
+    )""",
+    "TABLE {}settings (id INTEGER PRIMARY KEY, settings TEXT NOT NULL)",
+    # The first six columns are a `Round`. `recap` is a `Recap`, once it has been worked out.
+    """TABLE {}rounds (
+        number INTEGER PRIMARY KEY, opened INTEGER NOT NULL, referee TEXT NOT NULL,
+        started TEXT NOT NULL, seed TEXT NOT NULL, stored INTEGER NOT NULL, recap TEXT
+    )""",
+    # `written` is what the entry's builds and play have written to its folder.
+    "TABLE {}entries (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, written TEXT)",
+    """TABLE {}entry_states (
+        until INTEGER, entry INTEGER, since INTEGER NOT NULL, state TEXT NOT NULL,
+        PRIMARY KEY (until, entry)
+    ) WITHOUT ROWID""",
+    """TABLE {}versions (
+        entry INTEGER, number INTEGER, version TEXT NOT NULL, PRIMARY KEY (entry, number)
+    ) WITHOUT ROWID""",
+    # `start` is the round of the fresh start to which the table belongs.
+    """TABLE {}tables (
+        number INTEGER PRIMARY KEY, deals INTEGER, entries TEXT, versions TEXT, start INTEGER
+    )""",
+    "INDEX {}by_seats ON tables (entries, versions)",
+    """TABLE {}counting (
+        until INTEGER, table_number INTEGER, since INTEGER NOT NULL,
+        PRIMARY KEY (until, table_number)
+    ) WITHOUT ROWID""",
+    # The first ten columns are a `MatchRecord`, and the last two are events. Each match is in
+    # `queue`, or in `summaries`, or was dropped before it was played.
+    """TABLE {}matches (
+        id INTEGER PRIMARY KEY, round INTEGER, table_number INTEGER, deals INTEGER,
+        block INTEGER, seating INTEGER, first_series INTEGER, series INTEGER,
+        entries TEXT, versions TEXT, planned INTEGER NOT NULL, dropped INTEGER
+    )""",
+    "INDEX {}at_table ON matches (table_number)",
+    "INDEX {}by_dropping ON matches (dropped) WHERE dropped IS NOT NULL",
+    "TABLE {}queue (match INTEGER PRIMARY KEY, round INTEGER NOT NULL)",
+]
+# What was played. No format has laid these rows out differently.
 PLAY = [
-    "TABLE {}matches (finished INTEGER PRIMARY KEY, id INTEGER NOT NULL UNIQUE, summary TEXT)",
+    "TABLE {}summaries (finished INTEGER PRIMARY KEY, id INTEGER NOT NULL UNIQUE, summary TEXT)",
     """TABLE {}hands (
         match INTEGER, series INTEGER, number INTEGER, dealer INTEGER, cards BLOB, events BLOB,
         ending INTEGER, winner INTEGER, penalties TEXT, scores TEXT,
@@ -30,88 +71,43 @@ PLAY = [
     ) WITHOUT ROWID""",
     "TABLE {}logs (bot INTEGER, match INTEGER, log BLOB, PRIMARY KEY (bot, match))",
 ]
-# Who played it.
-PLAYERS = [
-    "TABLE {}entries (id INTEGER PRIMARY KEY, name TEXT NOT NULL)",
-    """TABLE {}versions (
-        entry INTEGER, number INTEGER, version TEXT NOT NULL, PRIMARY KEY (entry, number)
-    ) WITHOUT ROWID""",
-    "TABLE {}written (name TEXT PRIMARY KEY, files TEXT NOT NULL) WITHOUT ROWID",
-    """TABLE {}seatings (
-        match INTEGER PRIMARY KEY, round INTEGER, table_number INTEGER, deals INTEGER,
-        block INTEGER, seating INTEGER, first_series INTEGER, series INTEGER,
-        entries TEXT, versions TEXT
-    )""",
-    "INDEX {}by_table ON seatings (table_number)",
-]
-# What each round changed. `round_rows.py` says how these are used.
-ROUNDS = [
-    """TABLE {}rounds (
-        number INTEGER PRIMARY KEY, referee TEXT NOT NULL, started TEXT NOT NULL,
-        matches INTEGER NOT NULL, complete INTEGER NOT NULL, lists INTEGER NOT NULL,
-        plan TEXT NOT NULL
-    )""",
-    "TABLE {}lists (id INTEGER PRIMARY KEY, lists TEXT NOT NULL)",
-    "TABLE {}previous_ranks (round INTEGER PRIMARY KEY, ranks TEXT NOT NULL)",
-    """TABLE {}lineups (
-        last_round INTEGER, entry INTEGER, version INTEGER, first_round INTEGER,
-        PRIMARY KEY (last_round, entry)
-    ) WITHOUT ROWID""",
-    """TABLE {}tables (
-        number INTEGER PRIMARY KEY, deals INTEGER, entries TEXT, versions TEXT, round INTEGER
-    )""",
-    "INDEX {}by_seats ON tables (entries, versions)",
-    """TABLE {}counting (
-        last_round INTEGER, table_number INTEGER, place INTEGER, first_round INTEGER,
-        PRIMARY KEY (last_round, table_number)
-    ) WITHOUT ROWID""",
-    """TABLE {}fixtures (
-        round INTEGER, place INTEGER, table_number INTEGER, series INTEGER, first_series INTEGER,
-        first_block INTEGER, blocks INTEGER, unplayed INTEGER, dropped_in INTEGER,
-        PRIMARY KEY (round, place)
-    ) WITHOUT ROWID""",
-    "INDEX {}to_play ON fixtures (table_number) WHERE unplayed > 0",
-    "TABLE {}torn (match INTEGER PRIMARY KEY, round INTEGER)",
-]
+
+
+class Round(Struct, frozen=True, array_like=True):
+    number: int
+    opened: int  # the event
+    referee: str  # the release that opened it
+    started: str  # ISO 8601, in UTC
+    seed: str
+    stored: int = 0  # how many of its matches have been played
+
+
+class LastResult(Struct, frozen=True, array_like=True):
+    """What a version had in the standings when it was replaced."""
+
+    entry: int
+    version: int
+    mean: float | None
+    low: float | None
+    high: float | None
+
+
+class Recap(Struct, frozen=True):
+    """The standings just before a round opened. They follow from the rest, but are dear to redo."""
+
+    ranks: dict[int, int] = {}
+    last_results: list[LastResult] = []  # of the versions that the round replaced
 
 
 def create(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     database.execute(f"PRAGMA user_version = {VERSION}")
-    add(database, PLAY + PLAYERS + ROUNDS, "main")
+    add(database, LEAGUE + PLAY, "main")
 
 
 def add(database: sqlite3.Connection, parts: Iterable[str], place: str) -> None:
     for part in parts:
         database.execute("CREATE " + part.format(f"{place}."))
-
-
-def put_versions(database: sqlite3.Connection, versions: Iterable[Version]) -> None:
-    for version in versions:
-        bot = msgspec.structs.replace(version.bot, copy="")
-        stored = as_json(msgspec.structs.replace(version, bot=bot))
-        database.execute("INSERT OR IGNORE INTO entries VALUES (?, ?)", (version.entry, bot.name))
-        database.execute(
-            "INSERT INTO versions VALUES (?, ?, ?) ON CONFLICT (entry, number)"
-            " DO UPDATE SET version = excluded.version WHERE version != excluded.version",
-            (version.entry, version.number, stored),
-        )
-
-
-def put_written(database: sqlite3.Connection, written: Mapping[str, Written]) -> None:
-    database.executemany(
-        "INSERT INTO written VALUES (?, ?) ON CONFLICT (name)"
-        " DO UPDATE SET files = excluded.files WHERE files != excluded.files",
-        [(name, as_json(files)) for name, files in written.items()],
-    )
-
-
-def put_seatings(database: sqlite3.Connection, matches: Iterable[MatchRecord]) -> None:
-    rows = (
-        (*msgspec.structs.astuple(match)[:-2], as_json(match.entries), as_json(match.versions))
-        for match in matches
-    )
-    database.executemany(f"INSERT INTO seatings VALUES (?{', ?' * 9})", rows)
 
 
 def as_json(value: object) -> str:

@@ -1,37 +1,36 @@
-"""Writes a results file, one transaction a match: a match is there whole, or not at all.
+"""Writes a results file. Each event and each match is one transaction, so it is whole or absent.
 
-While any round is in play the file is in SQLite's WAL mode, in which no reader holds up a writer.
-On a disk where that mode cannot work, readers and the writer take turns.
+Any process may apply a change, but only the one that holds `files.sole_writer` plays. While it
+does, the file is in SQLite's WAL mode, in which no reader holds up a writer. On a disk where that
+mode cannot work, readers and writers take turns.
 """
 
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from math import inf
 from pathlib import Path
 
-from referee.bots.versions.fingerprints import Version
-from referee.bots.versions.sources import Written
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
-from referee.schedule.plan import Plan
-from referee.store import files, round_rows, schema, upgrading
+from referee.store import files, migrations, schema
 from referee.store.connection import (
     blaming_the_file,
     connect,
     format_of,
     is_busy,
     patiently,
+    recognise,
     side_files,
 )
-from referee.store.erasing import erase_entry
+from referee.store.events import LeagueEvent, put_event
 from referee.store.records import PlayedMatch, StoredSummary
-from referee.store.schema import as_json
+from referee.store.schema import Recap, as_json
 
-LOG_BYTES_A_BOT = 4 * 1024 * 1024  # compressed, in one round
-_LOG_FULL = b"[later output is not kept: the limit for one bot in one round is 4 MiB]\n"
+LOG_BYTES_AN_ENTRY = 4 * 1024 * 1024  # compressed
 _SEAL_SECONDS = 2
 _NO_FAULT = vars(Fault("out", ""))
 
@@ -42,104 +41,123 @@ class Moved(CannotContinue):
 
 class Writer:
     def __init__(
-        self, path: Path, database: sqlite3.Connection, notice: Callable[[str], None]
+        self,
+        path: Path,
+        database: sqlite3.Connection,
+        notice: Callable[[str], None],
+        patience: float,
     ) -> None:
-        self._path, self._database, self._notice = path, database, notice
+        self.path = path
+        self._database, self._notice, self._patience = database, notice, patience
         self._place, self._identity = path.resolve(), path.stat()
-        self._begun = False
-        self._logged: dict[tuple[int, int], int] = {}  # bytes, by entry and round
+        self._migrated = self._playing = False
+        self._logged: dict[int, int] = {}  # at least the bytes that each entry's logs take
 
-    def store(self, matches: Sequence[PlayedMatch]) -> None:
-        with self._transaction() as database:
-            schema.put_seatings(database, [played.summary.match for played in matches])
-            for played in matches:
-                self._insert(played)
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """The first one brings the file up to this release's format."""
+        with self._trouble_named():
+            self._require_unmoved()
+            if not self._migrated:
+                with self._atomically() as database, blaming_the_file(self.path):
+                    if (version := format_of(database, self.path)) < schema.VERSION:
+                        migrations.migrate(self.path, database, version)
+                self._migrated = True
+            with self._atomically() as database:
+                yield database
 
-    def revise(
-        self, plan: Plan, versions: Iterable[Version] = (), written: Mapping[str, Written] = {}
-    ) -> None:
-        """Opens the plan's round or replaces its plan, and likewise for the rest."""
-        with self._transaction() as database:
-            schema.put_versions(database, versions)
-            schema.put_written(database, written)
-            round_rows.put_round(database, plan)
+    def latest_event(self) -> int:
+        """It is cheap enough to ask between any two matches."""
+        with self._trouble_named():
+            self._require_unmoved()
+            return self._wait("SELECT max(id) FROM events")[0][0]
 
-    def complete(self, plan: Plan) -> None:
-        with self._transaction() as database:
-            round_rows.close_latest(database, plan.round)
-        self.seal()
+    def begin_play(self) -> None:
+        """Call `seal` when there is nothing left to play."""
+        if self._playing:
+            return
+        with self.transaction():
+            pass
+        with self._trouble_named():
+            if files.wal_works(self.path):
+                self._wait("PRAGMA journal_mode = WAL")
+            self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
+        self._playing = True
+        self._logged.clear()
 
-    def erase(self, entries: Iterable[int], tick: Callable[[], None]) -> None:
-        """The file is then written anew, so that nothing stays in its free space or its log."""
-        with self._transaction() as database:
-            for entry in entries:
-                erase_entry(database, entry)
+    def store(self, matches: Sequence[PlayedMatch]) -> list[PlayedMatch]:
+        """Returns those that were still wanted. One that was dropped meanwhile leaves no trace."""
+        self.begin_play()
+        with self.transaction() as database:
+            taking = "DELETE FROM queue WHERE match = ?"
+            wanted = [m for m in matches if database.execute(taking, [m.summary.match.id]).rowcount]
+            for played in wanted:
+                match = played.summary.match
+                put_play(database, played)
+                counting = "UPDATE rounds SET stored = stored + 1 WHERE number = ?"
+                database.execute(counting, (match.round,))
+                for entry, log in zip(match.entries, played.logs, strict=True):
+                    if log:
+                        self._put_log(entry, match.id, zlib.compress(log))
+        return wanted
+
+    def note_recap(self, number: int, recap: Recap) -> None:
+        with self.transaction() as database:
+            noting = "UPDATE rounds SET recap = ? WHERE number = ?"
+            database.execute(noting, (as_json(recap), number))
+
+    def compact(self, tick: Callable[[], None] = lambda: None) -> None:
+        """Writes the file anew, so that nothing erased stays in its free space or its log."""
         self._database.set_progress_handler(tick, 100_000)
         try:
-            self._wait("VACUUM")
-            self._wait("PRAGMA wal_checkpoint(TRUNCATE)")
-        except sqlite3.DatabaseError as error:
-            raise CannotContinue(f"could not write {self._path}: {error}") from None
-        self.seal()
+            with self._trouble_named():
+                self._wait("VACUUM")
+                self._wait("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self._database.set_progress_handler(None, 0)
 
     def seal(self) -> None:
         """Leaves one file that can be sent alone, or says why not."""
-        self._begun = False
+        self._playing = False
         try:
             patiently(lambda: self._run("PRAGMA journal_mode = DELETE"), _SEAL_SECONDS)
         except sqlite3.DatabaseError as error:
             if not is_busy(error):
-                raise CannotContinue(f"could not write {self._path}: {error}") from None
+                raise CannotContinue(f"could not write {self.path}: {error}") from None
             self._notice(
-                f"Another program is reading {self._path}, so part of it may still be in "
-                f"{self._path.name}-wal. Close that program and run `referee resume` on the "
+                f"Another program is reading {self.path}, so part of it may still be in "
+                f"{self.path.name}-wal. Close that program and run `referee resume` on the "
                 "results before you send or move them."
             )
 
-    def _begin_writing(self) -> None:
-        """Nothing changes the file before this, so it keeps its format until it must grow."""
-        with blaming_the_file(self._path):
-            version = patiently(lambda: format_of(self._database, self._path))
-        if version < schema.VERSION:
-            with self._atomically() as database:
-                upgrading.migrate(database, version)
-        if files.wal_works(self._path):
-            self._wait("PRAGMA journal_mode = WAL")
-        self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
-        self._begun = True
-
-    def _insert(self, played: PlayedMatch) -> None:
-        database, match = self._database, played.summary.match
-        put_play(database, played)
-        round_rows.count_match(database, match)
-        for entry, log in zip(match.entries, played.logs, strict=True):
-            if log and (used := self._logged_by(entry, match.round)) < LOG_BYTES_A_BOT:
-                packed = zlib.compress(log)
-                if used + len(packed) >= LOG_BYTES_A_BOT:
-                    packed = zlib.compress(log + b"\n" + _LOG_FULL)
-                self._logged[entry, match.round] += len(packed)
-                database.execute("INSERT INTO logs VALUES (?, ?, ?)", (entry, match.id, packed))
-
-    def _logged_by(self, entry: int, number: int) -> int:
-        if (entry, number) not in self._logged:
-            first = "SELECT json_extract(plan, '$.first_match') FROM rounds WHERE number = ?2"
-            (self._logged[entry, number],) = self._database.execute(
-                "SELECT coalesce(sum(length(log)), 0) FROM logs JOIN seatings USING (match)"
-                f" WHERE bot = ?1 AND logs.match >= ({first}) AND round = ?2",
-                (entry, number),
-            ).fetchall()[0]
-        return self._logged[entry, number]
+    def _put_log(self, entry: int, match: int, packed: bytes) -> None:
+        """An entry's oldest logs make room, whichever of its versions wrote them."""
+        database = self._database
+        database.execute("INSERT INTO logs VALUES (?, ?, ?)", (entry, match, packed))
+        self._logged[entry] = self._logged.get(entry, LOG_BYTES_AN_ENTRY) + len(packed)
+        if self._logged[entry] <= LOG_BYTES_AN_ENTRY:
+            return
+        newest_first = database.execute(
+            "SELECT match, length(log) FROM logs JOIN summaries ON id = match"
+            " WHERE bot = ? ORDER BY finished DESC",
+            (entry,),
+        ).fetchall()
+        used = sum(size for _, size in newest_first)
+        # Some room is made at once, so that not every later match has to read these sizes.
+        most = used if used <= LOG_BYTES_AN_ENTRY else LOG_BYTES_AN_ENTRY * 15 // 16
+        while used > most:
+            oldest, size = newest_first.pop()
+            database.execute("DELETE FROM logs WHERE (bot, match) = (?, ?)", (entry, oldest))
+            used -= size
+        self._logged[entry] = used
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _trouble_named(self) -> Iterator[None]:
         try:
-            self._require_unmoved()
-            if not self._begun:
-                self._begin_writing()
-            with self._atomically() as database:
-                yield database
+            yield
         except sqlite3.DatabaseError as error:
-            raise CannotContinue(f"could not write {self._path}: {error}") from None
+            self._logged.clear()  # since what it counted has been rolled back
+            raise CannotContinue(f"could not write {self.path}: {error}") from None
 
     @contextmanager
     def _atomically(self) -> Iterator[sqlite3.Connection]:
@@ -157,40 +175,40 @@ class Writer:
             for file in [] if busy else side_files(self._place):
                 file.unlink(missing_ok=True)
         raise Moved(
-            f"{self._path} was moved, replaced or deleted during the run. It holds the matches "
+            f"{self.path} was moved, replaced or deleted during the run. It holds the matches "
             "stored until then: run `referee resume` on it where it is now"
         )
 
     def _wait(self, statement: str) -> list[tuple[int, int]]:
-        said = f"Waiting for another program to let go of {self._path}"
-        return patiently(partial(self._run, statement), float("inf"), partial(self._notice, said))
+        said = f"Waiting for another program to let go of {self.path}"
+        return patiently(partial(self._run, statement), self._patience, partial(self._notice, said))
 
     def _run(self, statement: str) -> list[tuple[int, int]]:
         return self._database.execute(statement).fetchall()
 
 
-def create(
-    path: Path, plan: Plan, versions: Iterable[Version], written: Mapping[str, Written] = {}
-) -> None:
-    """Hold `files.sole_writer` for this, and for `open_writer`."""
+def create(path: Path, first: LeagueEvent) -> None:
+    """Hold `files.sole_writer` meanwhile."""
 
     def fill(database: sqlite3.Connection) -> None:
-        schema.put_versions(database, versions)
-        schema.put_written(database, written)
-        round_rows.put_round(database, plan)
+        put_event(database, first)
         database.commit()
-        if files.wal_works(path):  # now, since later a reader could prevent it
+        if first.blocks and files.wal_works(path):  # now, since later a reader could prevent it
             database.execute("PRAGMA journal_mode = WAL")
 
     files.create(path, fill)
 
 
 @contextmanager
-def open_writer(path: Path, notice: Callable[[str], None]) -> Iterator[Writer]:
+def open_writer(
+    path: Path, notice: Callable[[str], None] = lambda _: None, patience: float = inf
+) -> Iterator[Writer]:
+    """`patience` is how many seconds it waits for another program to let go of the file."""
+    recognise(path)
     with blaming_the_file(path):
         database = connect(path)
     with closing(database):
-        yield Writer(path, database, notice)
+        yield Writer(path, database, notice, patience)
 
 
 def put_play(database: sqlite3.Connection, played: PlayedMatch) -> None:
@@ -198,7 +216,7 @@ def put_play(database: sqlite3.Connection, played: PlayedMatch) -> None:
     match, seats, series = played.summary
     totals = [(one.hands, one.totals, one.won, one.faults) for one in series]
     summary = as_json(StoredSummary(match.id, seats, totals))
-    database.execute("INSERT INTO matches (id, summary) VALUES (?, ?)", (match.id, summary))
+    database.execute("INSERT INTO summaries (id, summary) VALUES (?, ?)", (match.id, summary))
     database.executemany(f"INSERT INTO hands VALUES ({match.id:d}{', ?' * 9})", played.hands)
     database.executemany(
         "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)",

@@ -63,11 +63,14 @@ def back_up(path: Path, archive: Path) -> Backup:
 def _project_files(results: Results) -> tuple[list[Path], list[str]]:
     """The tournament file and what it names in its own folder, with a notice for all else."""
     plan = located(results.plan, results.path)
-    base = Path(plan.base or (Path(plan.source).parent if plan.source else plan.beside)).resolve()
-    references, named = [*(plan.references or ()), *plan.added], list[Path]()
-    if plan.source:
+    base = Path(
+        plan.settings.base
+        or (Path(plan.settings.source).parent if plan.settings.source else plan.settings.beside)
+    ).resolve()
+    references, named = [*(plan.settings.references or ()), *plan.settings.added], list[Path]()
+    if plan.settings.source:
         with suppress(BadInput):  # it may name bots that have yet to play
-            references += read_settings(Path(plan.source), plan.flags or {})[1]
+            references += read_settings(Path(plan.settings.source), plan.settings.flags or {})[1]
     for reference in references:
         if isinstance(reference, str) and not reference.lower().startswith("sample:"):
             pattern = os.path.expanduser(split(reference, base)[0])
@@ -79,16 +82,16 @@ def _project_files(results: Results) -> tuple[list[Path], list[str]]:
             named += files_of(bot, results.path)[1]
         elif bot.kind != "sample" and not is_upload(bot):
             named.append(Path(bot.path))
-    named += map(Path, plan.sandbox.extra if plan.sandbox else ())
-    if os.path.isabs(rules := (plan.flags or {}).get("preset") or ""):
+    named += map(Path, plan.settings.sandbox.extra if plan.settings.sandbox else ())
+    if os.path.isabs(rules := (plan.settings.flags or {}).get("preset") or ""):
         named.append(Path(rules))
     there = sorted({path.parent.resolve() / path.name for path in named if os.path.lexists(path)})
     inside = [path for path in there if path.is_relative_to(base)]
     notices = [f"Left out {one}, which is outside {base}." for one in there if one not in inside]
-    if plan.source and os.path.isfile(plan.source):
-        inside.append(Path(plan.source))
-    elif plan.source:
-        notices.append(f"The tournament file {plan.source} is missing.")
+    if plan.settings.source and os.path.isfile(plan.settings.source):
+        inside.append(Path(plan.settings.source))
+    elif plan.settings.source:
+        notices.append(f"The tournament file {plan.settings.source} is missing.")
     return inside, notices
 
 

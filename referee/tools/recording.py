@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Bot
+from referee.bots.manifest import Bot, Version
 from referee.bots.references import as_text
 from referee.bots.versions.files import TooLarge
-from referee.bots.versions.fingerprints import Version, fingerprint
+from referee.bots.versions.fingerprints import fingerprint
 from referee.game.faults import HandFault
 from referee.game.match import Finished, Match
 from referee.host.player import Player

@@ -1,9 +1,9 @@
 """Finds a bot to show stored positions to, and how it played in those results, if it did."""
 
 from referee.bots import manifest
-from referee.bots.manifest import Bot
+from referee.bots.manifest import Bot, Version
 from referee.bots.references import find_bot
-from referee.bots.versions.fingerprints import Version, fingerprint
+from referee.bots.versions.fingerprints import fingerprint
 from referee.bots.versions.locations import locate, locate_path
 from referee.host.sandbox import Sandbox
 from referee.store.reader import Results
@@ -12,7 +12,7 @@ from referee.store.reader import Results
 def bot_named(results: Results, given: str) -> Bot:
     """An entry as its files are now, or else whatever the reference leads to."""
     if given.casefold() not in map(str.casefold, results.names.values()):
-        return find_bot(given, results.plan.intake)
+        return find_bot(given, results.plan.settings.intake)
     results.require_original(f"start {given}")
     newest = results.versions_of(results.find_bot(given))[-1]
     return manifest.reread(locate(newest, results.path))

@@ -20,9 +20,9 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
+from referee.bots.manifest import Version
 from referee.bots.references import uploaded
 from referee.bots.versions import copies, sources
-from referee.bots.versions.fingerprints import Version
 from referee.bots.versions.likeness import likeness_of
 from referee.league.admission import terms_of
 from referee.league.uploads import CheckedUpload

@@ -7,8 +7,7 @@ import stat
 
 import pytest
 
-from referee.bots.manifest import from_folder
-from referee.bots.versions.fingerprints import Version
+from referee.bots.manifest import Version, from_folder
 from referee.bots.versions.locations import locate
 from referee.store.reader import open_results
 from tests.held import held_run, interrupted, prepare, write_bot

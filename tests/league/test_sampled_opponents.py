@@ -3,8 +3,8 @@
 from collections import Counter
 
 from msgspec.structs import replace
-
 from referee.results.provisional import provisional_on_opening
+
 from referee.results.standings import League
 from referee.store.reader import open_results
 from tests import simulated_rounds as rounds

@@ -7,8 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from referee.bots.manifest import Bot
-from referee.bots.versions.fingerprints import Version
+from referee.bots.manifest import Bot, Version
 from tests import simulated_rounds
 from tests.results.simulation import plan_for
 from tests.support import ROOT, Referee

@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 from msgspec.structs import replace
-
 from referee.schedule.next_round import with_tables
+
 from referee.schedule.opponents import draw, tables_each
 from referee.schedule.runs import runs
 from tests.results.simulation import plan_for

@@ -3,21 +3,11 @@
 import os
 from pathlib import Path
 
-from msgspec import Struct
-
 from referee.bots import samples
 from referee.bots.archives import unpacking
 from referee.bots.manifest import Bot
 from referee.bots.versions import files
 from referee.errors import BadInput
-
-
-class Version(Struct, frozen=True):
-    entry: int
-    number: int  # from 1
-    bot: Bot
-    beside: str = ""  # the results file's folder when `bot.path` was noted; format 1 has none
-    source: str = ""  # as in `sources`; format 1 has none
 
 
 def files_of(bot: Bot, results: Path | None) -> tuple[Path, list[Path]]:

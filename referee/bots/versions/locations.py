@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Bot
-from referee.bots.versions.fingerprints import Version, has_changed
+from referee.bots.manifest import Bot, Version
+from referee.bots.versions.fingerprints import has_changed
 
 
 def locate(version: Version, results: Path) -> Bot:

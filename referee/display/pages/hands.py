@@ -99,7 +99,9 @@ class Library:
 
     def add_own(self, worst: list[Swing], faults: list[Incident]) -> None:
         """For one entrant, whose own seating comes first."""
-        where = "with the same cards" if self._results.plan.duplicate else "in the same hand"
+        where = (
+            "with the same cards" if self._results.plan.settings.duplicate else "in the same hand"
+        )
         how = f"Where another bot did far better {where}, in your worst series with no fault."
         sets = (self._swing(swing, worst_first=True) for swing in worst)
         self._shelve("Worst hands", how, sets, _EVENTS_A_SHELF)
@@ -137,11 +139,13 @@ class Library:
 
     def _shelve_swings(self, league: League, title: str, who: str, among: Collection[int]) -> None:
         plan = self._results.plan
-        where = "held the same cards" if plan.duplicate else "were in one hand"
+        where = "held the same cards" if plan.settings.duplicate else "were in one hand"
         how = f"Deals where {who} {where} and their penalties differed most, leaving out faults."
         searched = series_searched(plan)
         if (
-            league.matches // plan.matches_sharing(plan.tables[0].deals) * plan.series_per_match
+            league.matches
+            // plan.matches_sharing(plan.tables[0].deals)
+            * plan.settings.series_per_match
             > searched
         ):
             how += f" At most {searched:,} series were searched: those whose totals differed most."

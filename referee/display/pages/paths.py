@@ -18,7 +18,7 @@ class PathHider:
 
     def __init__(self, results: Results) -> None:
         plan = results.plan
-        ours = [str(results.path.resolve()), plan.source]
+        ours = [str(results.path.resolve()), plan.settings.source]
         ours += [version.bot.path for version in results.versions.values()]
         # A space ends a path, unless it is in a folder that we know of.
         folders = {str(up) for path in map(Path, ours) for up in (path, *path.parents)}

@@ -38,8 +38,10 @@ def show(results: Results, style: str, luck: Luck | None = None) -> str:
     table = _annotated(findings)
     table.title = title(results)
     table.notes += refusals(plan.turned_away, plan.excluded)
-    table.notes += [f"Skipped: {one.file}: {one.reason}" for one in plan.skipped[:_SKIPPED]]
-    if more := len(plan.skipped[_SKIPPED:]):
+    table.notes += [
+        f"Skipped: {one.file}: {one.reason}" for one in plan.settings.skipped[:_SKIPPED]
+    ]
+    if more := len(plan.settings.skipped[_SKIPPED:]):
         table.notes.append(f"Skipped: {count(more, 'more file')}, which --format=json lists.")
     if any(bot.faults for bot in findings.league.bots):
         table.notes += [
@@ -65,7 +67,7 @@ def rank_range(bot: Standing) -> str:
 def whole(findings: Findings) -> dict[str, Any]:
     plan, league, settled = findings.plan, findings.league, findings.settled
     return {
-        "name": plan.name if plan.round == 1 else findings.name,
+        "name": plan.settings.name if plan.round == 1 else findings.name,
         "scoring": plan.rules.scoring,
         "ranked_by": plan.measure.key,
         "seed": plan.seed,
@@ -73,14 +75,14 @@ def whole(findings: Findings) -> dict[str, Any]:
         "hands": league.hands,
         "decisions": league.decisions,
         "no_winner": league.no_winner,
-        "sandbox": plan.sandbox is not None,
+        "sandbox": plan.settings.sandbox is not None,
         "results": str(findings.results.path),
         "standings": _rows(findings),
         "excluded": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.excluded],
         "changed": plan.changed,
         "round": plan.round,
         "played": league.played,
-        "skipped": [asdict(one) for one in plan.skipped],
+        "skipped": [asdict(one) for one in plan.settings.skipped],
         "turned_away": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.turned_away],
         **({"settled": not settled.open, "settled_by": settled.reason} if settled else {}),
         **({"duel": _duel(findings)} if isinstance(findings, DuelFindings) else {}),
@@ -98,13 +100,13 @@ def _rows(findings: Findings) -> list[dict[str, Any]]:
     rows = []
     for bot in findings.league.standings:
         row = {key: getattr(bot, key) for key in _FIELDS}
-        if findings.plan.opponents:
+        if findings.plan.settings.opponents:
             row |= {"raw_mean": bot.raw_mean, "opponents": bot.opponents}
         if isinstance(findings, GauntletFindings):
             row |= gauntlet.fields(findings.marks[bot.entry])
         row |= findings.luck.of(bot)._asdict() if findings.luck else {}
         row["provisional"] = bot.provisional  # after the rest, since scripts count columns
-        rows.append(row | ({"baseline": bot.baseline} if findings.plan.baselines else {}))
+        rows.append(row | ({"baseline": bot.baseline} if findings.plan.settings.baselines else {}))
     return rows
 
 

@@ -43,7 +43,7 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
         hands += f", {league.played:,} of them new"
     if league.hands:
         hands += f", {league.no_winner / league.hands:.1%} with no winner"
-    lines.append(f"{hands}. Bots were {'' if plan.sandbox else 'not '}sandboxed.")
+    lines.append(f"{hands}. Bots were {'' if plan.settings.sandbox else 'not '}sandboxed.")
     possible = plan.design.possible_tables(len(plan.lineup), plan.rules.players)
     if len(plan.tables) < possible and not plan.estimates:
         lines.append(

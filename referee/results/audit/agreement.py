@@ -59,7 +59,7 @@ def compare_choices(
     """A pair that is not `in_full` is left as soon as it is unlike, as nearly all soon are."""
     found = {pair: Choices() for pair in pairs}
     wanted = set(pairs)
-    blocks = whole_blocks(results.plan, summaries) if results.plan.duplicate else ()
+    blocks = whole_blocks(results.plan, summaries) if results.plan.settings.duplicate else ()
     for one, other in (two for block in blocks for two in combinations(block, 2)):
         seats = zip(one.match.entries, other.match.entries, strict=True)
         by_seat = [(min(entries), max(entries)) for entries in seats]

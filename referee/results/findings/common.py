@@ -102,7 +102,7 @@ class CommonFindings:
     def baselines(self) -> list[int]:
         """The entries of those that are playing, in the order of the tournament file."""
         playing = {self.names[entry]: entry for entry in self.plan.lineup}
-        return [playing[name] for name in self.plan.baselines if name in playing]
+        return [playing[name] for name in self.plan.settings.baselines if name in playing]
 
     def against_baselines(self, entry: int) -> dict[int, Side | None]:
         """By each baseline's entry, going by the 95% interval of the gap between the two means.

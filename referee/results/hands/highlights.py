@@ -165,7 +165,9 @@ def _comparable(
     for match, bots in seatings.items():
         for seat, bot in enumerate(bots):
             if bot in among:
-                groups.setdefault(seat if plan.duplicate else match, []).append((match, seat))
+                groups.setdefault(seat if plan.settings.duplicate else match, []).append(
+                    (match, seat)
+                )
     return [group for group in groups.values() if len(group) > 1]
 
 

@@ -26,7 +26,7 @@ class _StoredMatch(Match):
 
 def match_of(results: Results, record: MatchRecord) -> Match:
     settings = results.settings_of(record.round)
-    deals = record.dealt_by(settings.seed, settings.duplicate)
+    deals = record.dealt_by(results.seed_of(record.round), settings.duplicate)
     match = _StoredMatch(settings.rules, asdict(settings.limits), deals, every_move=True)
     if isinstance(settings.design, Casual):
         match.left_after = settings.design.left_after

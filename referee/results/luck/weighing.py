@@ -40,7 +40,7 @@ class Dealt(NamedTuple):
 
 def dealt_in(results: Results, match: MatchRecord) -> Dealt:
     settings = results.settings_of(match.round)
-    deals = match.dealt_by(settings.seed, settings.duplicate)
+    deals = match.dealt_by(results.seed_of(match.round), settings.duplicate)
     return Dealt(settings.rules, settings.limits, deals, results.hands(match.id))
 
 

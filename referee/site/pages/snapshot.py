@@ -237,7 +237,7 @@ class Snapshot:
             "unfinished": not self._results.complete,
             "in_play": self._visitors.in_play,
             "feedback_summary": self._feedback_summary(account.name),
-            "dropped": account.name in self.live._results.plan.dropped or bool(account.out),
+            "dropped": account.name in self.live._results.plan.out or bool(account.out),
             "held_up": any(self._refusals(account.name).values()),
             "uploads": listed[: -_UPLOADS_SHOWN - 1 : -1],
             "older": [one for one in older if one.upload.id in last_of_version.values()],

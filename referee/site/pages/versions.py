@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.bots.manifest import Bot, Intake
+from referee.bots.manifest import Bot, Intake, Version
 from referee.bots.references import uploaded
 from referee.bots.versions.files import TooLarge
-from referee.bots.versions.fingerprints import Version, fingerprint
+from referee.bots.versions.fingerprints import fingerprint
 from referee.errors import BadInput, CannotContinue
 from referee.league.uploads import checked
 from referee.results.past_play import PastPlay

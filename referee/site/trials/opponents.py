@@ -3,8 +3,8 @@
 from functools import cache
 
 from referee.bots import samples
+from referee.bots.manifest import Version
 from referee.bots.references import is_upload
-from referee.bots.versions.fingerprints import Version
 from referee.errors import BadInput
 from referee.store.inbox import Inbox, Submission
 from referee.store.reader import Results, open_results
@@ -38,7 +38,7 @@ def python_samples() -> list[str]:
 
 def baselines(results: Results) -> dict[str, Version]:
     playing = {one.bot.name: one for one in results.lineup() if not is_upload(one.bot)}
-    return {name: playing[name] for name in results.plan.baselines if name in playing}
+    return {name: playing[name] for name in results.plan.settings.baselines if name in playing}
 
 
 def playing_upload(inbox: Inbox, name: str) -> Submission:

@@ -1,7 +1,6 @@
 """A stored league in which each bot meets a sample of the others. It has no hands."""
 
-from referee.bots.manifest import Bot
-from referee.bots.versions.fingerprints import Version
+from referee.bots.manifest import Bot, Version
 from tests.results.simulation import plan_for
 from tests.simulated_rounds import begin, play, unplayed
 

@@ -1,0 +1,291 @@
+"""Every kind of change that a league can take. `apply.py` explains what becomes of one.
+
+A change only says how the league should now stand, by editing a `Wanted`. It never names a table
+or a match to retire, because `apply` works those out. To refuse, it raises `Conflict`.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, Protocol
+
+from msgspec.structs import replace
+
+from referee.bots.manifest import Bot, Excluded, Version
+from referee.bots.versions.sources import Written
+from referee.errors import BadInput
+from referee.schedule.plan import Entry, Final, Origin, Settling, State, Status
+from referee.schedule.settings import Settings
+from referee.schedule.tables import Company
+
+SETTLING_HANDS = 100_000
+
+
+class Conflict(BadInput):
+    """The change makes sense, but not as the league stands now."""
+
+
+@dataclass
+class Wanted:
+    """How the league is to stand. It starts as the league stands now."""
+
+    settings: Settings
+    state: State
+    entries: dict[str, Entry]
+    now: datetime
+    event: int  # the number that this change will have
+    versions_of: Callable[[str], list[Version]]
+    bots: dict[str, Bot] = field(default_factory=dict)  # to store as their entries' versions
+    written: dict[str, Written] = field(default_factory=dict)
+    erased: list[str] = field(default_factory=list)
+    fresh: bool = False
+    settling_asked: bool = False
+    more: "PlayMore | None" = None
+
+    def entry(self, name: str) -> Entry:
+        return self.entries.get(name, Entry())
+
+    def set_entry(self, name: str, **fields: Any) -> None:
+        self.entries[name] = replace(self.entry(name), **fields)
+
+    def set_state(self, **fields: Any) -> None:
+        self.state = replace(self.state, **fields)
+
+    @property
+    def in_final(self) -> bool:
+        return bool(self.state.final and not self.state.final.played)
+
+
+class Change(Protocol):
+    def make(self, wanted: Wanted) -> None: ...
+
+
+@dataclass(frozen=True)
+class Enter:
+    """An entry plays this bot from now on. It has passed the start-up check."""
+
+    bot: Bot
+    origin: Origin = "named"
+    upload: int | None = None
+    changed: bool = False  # its files changed while a run was unfinished
+
+    def make(self, wanted: Wanted) -> None:
+        name = self.bot.name
+        was = wanted.entry(name)
+        if was.origin == "upload" and self.origin == "matched":
+            return  # an entrant's upload replaces the files that a pattern found
+        if {was.origin, self.origin} == {"upload", "named"}:
+            raise Conflict(f"{name} cannot be both an entrant and one of the organiser's bots")
+        if (self.upload or 0) < (was.upload or 0):
+            return  # a later upload was quicker through its check
+        own = wanted.versions_of(name)
+        same = [one.number for one in own if one.bot.digest == self.bot.digest]
+        number = same[0] if same else len(own) + 1
+        wanted.bots[name] = self.bot
+        wanted.set_entry(
+            name,
+            version=number,
+            origin=self.origin,
+            upload=self.upload,
+            refusal=None,
+            changed=self.changed or (was.changed and number == was.version),
+        )
+
+
+@dataclass(frozen=True)
+class Refuse:
+    """An entry's files have failed the start-up check."""
+
+    refusal: Excluded
+    plays_on: bool = False  # in its earlier version, of which there is a copy
+
+    def make(self, wanted: Wanted) -> None:
+        version = wanted.entry(self.refusal.bot).version if self.plays_on else None
+        wanted.set_entry(self.refusal.bot, refusal=self.refusal, version=version)
+
+
+@dataclass(frozen=True)
+class Remove:
+    """No reference leads to this entry any more. It plays again if one does."""
+
+    name: str
+
+    def make(self, wanted: Wanted) -> None:
+        if self.name in wanted.entries and wanted.entry(self.name).origin != "upload":
+            wanted.set_entry(self.name, version=None, origin=None, refusal=None)
+
+
+@dataclass(frozen=True)
+class SetStatus:
+    name: str
+    status: Status
+
+    def make(self, wanted: Wanted) -> None:
+        wanted.set_entry(self.name, status=self.status)
+
+
+@dataclass(frozen=True)
+class Forget:
+    """Withdraws an entry, and erases what its author wrote. Then call `Writer.compact`."""
+
+    name: str
+
+    def make(self, wanted: Wanted) -> None:
+        wanted.entries[self.name] = Entry(status="withdrawn")
+        wanted.erased.append(self.name)
+
+
+@dataclass(frozen=True)
+class NoteWritten:
+    """What some entries' builds and play have written to their folders."""
+
+    written: Mapping[str, Written]
+
+    def make(self, wanted: Wanted) -> None:
+        wanted.written |= self.written
+
+
+@dataclass(frozen=True)
+class PutSettings:
+    settings: Settings
+
+    def make(self, wanted: Wanted) -> None:
+        if wanted.in_final and self.settings != wanted.settings:
+            raise Conflict("The final is under way. Wait until it has been played.")
+        uploads = any(one.origin == "upload" for one in wanted.entries.values())
+        if uploads and not self.settings.sandbox:
+            raise Conflict("a league that has entrants' uploads must stay sandboxed")
+        if self.settings.conditions != wanted.settings.conditions:
+            StartAfresh().make(wanted)
+        wanted.settings = self.settings
+
+
+@dataclass(frozen=True)
+class SetUnchecked:
+    """Says which bots a site's runner has still to give the start-up check."""
+
+    which: Literal["", "organiser's", "all"]
+
+    def make(self, wanted: Wanted) -> None:
+        if not (self.which and wanted.state.unchecked == "all"):
+            wanted.set_state(unchecked=self.which)
+
+
+@dataclass(frozen=True)
+class StartAfresh:
+    """Everybody plays again on new deals, and no earlier hand counts."""
+
+    def make(self, wanted: Wanted) -> None:
+        wanted.fresh = True
+        wanted.set_state(final=None)
+
+
+@dataclass(frozen=True)
+class Settle:
+    places: int
+    margin: float | None = None
+    max_hands: int | None = None
+
+    def make(self, wanted: Wanted) -> None:
+        if wanted.settings.design.keeps_deals:
+            raise BadInput(
+                "--settle cannot give some candidates more of the common deals: use --series"
+            )
+        margin = wanted.settings.measure.margin if self.margin is None else self.margin
+        asked = Settling(self.places, margin, self.max_hands or SETTLING_HANDS)
+        was = wanted.state.settling
+        # Asking again after an interruption goes on with the same budget.
+        goes_on = was and wanted.state.deciding and not wanted.fresh
+        if not (was and goes_on and replace(was, round=None, first_match=None) == asked):
+            wanted.set_state(settling=asked, deciding=True)
+        wanted.settling_asked = True
+
+
+@dataclass(frozen=True)
+class PlayMore:
+    """The results as they stood at an event call for more play."""
+
+    after: int  # that event. If there has been another since, they must be looked at again
+    tables: list[Company] = field(default_factory=list)
+    series: Mapping[int, int] = field(default_factory=dict)  # by table
+
+    def make(self, wanted: Wanted) -> None:
+        if wanted.event == self.after + 1 and wanted.state.deciding:
+            wanted.more = self
+
+
+@dataclass(frozen=True)
+class Conclude:
+    """The results as they stood at an event are the answer, so nothing more is played."""
+
+    after: int
+
+    def make(self, wanted: Wanted) -> None:
+        if wanted.event == self.after + 1:
+            final = wanted.state.final
+            wanted.set_state(deciding=False, final=final and replace(final, played=True))
+
+
+@dataclass(frozen=True)
+class Host:
+    """The private folder is about to hold people, links or uploads, which must not go missing."""
+
+    def make(self, wanted: Wanted) -> None:
+        wanted.set_state(hosted=True)
+
+
+@dataclass(frozen=True)
+class SetDeadline:
+    until: datetime | None
+
+    def make(self, wanted: Wanted) -> None:
+        if self.until is None or self.until > wanted.now:
+            _open_uploads(wanted)
+        wanted.set_state(deadline=self.until)
+
+
+@dataclass(frozen=True)
+class Extend:
+    name: str
+    until: datetime | None
+
+    def make(self, wanted: Wanted) -> None:
+        if self.until and self.until > wanted.now:
+            _open_uploads(wanted)
+        wanted.set_entry(self.name, extension=self.until)
+
+
+@dataclass(frozen=True)
+class SetFrozen:
+    frozen: bool
+
+    def make(self, wanted: Wanted) -> None:
+        # A second freeze keeps the first one's moment, so that a repeated click shows nothing.
+        wanted.set_state(freeze=(wanted.state.freeze or wanted.event) if self.frozen else None)
+
+
+@dataclass(frozen=True)
+class StartFinal:
+    places: int
+
+    def make(self, wanted: Wanted) -> None:
+        state = wanted.state
+        if state.final and wanted.in_final:
+            if state.final.places != self.places:
+                raise Conflict("A final is already under way.")
+            return
+        if state.deadline and state.deadline > wanted.now:
+            raise Conflict("The final must wait for the deadline.")
+        for name, entry in wanted.entries.items():
+            if entry.extension and entry.extension > wanted.now:
+                raise Conflict(f"{name} has an extension that has not ended.")
+        StartAfresh().make(wanted)
+        Settle(self.places).make(wanted)
+        wanted.set_state(final=Final(self.places), deadline=state.deadline or wanted.now)
+
+
+def _open_uploads(wanted: Wanted) -> None:
+    """A final stands only while nobody may upload."""
+    if wanted.in_final:
+        raise Conflict("Uploads stay closed until the final has been played.")
+    wanted.set_state(final=None)
