@@ -6,45 +6,55 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Excluded, Version
-from referee.bots.references import as_text
-from referee.bots.versions import copies
+from referee.bots.manifest import Excluded
+from referee.bots.references import Entries
 from referee.errors import BadInput, Stopped
-from referee.league.admission import Admission, admit, screen
+from referee.league.admission import Admission, admit, discard_unused, screen
+from referee.league.apply import create
+from referee.league.changes import Change, Enter, NoteWritten, Refuse
 from referee.league.context import Context
-from referee.league.playing import play_round, workers_for
+from referee.league.play import play
 from referee.league.pool import Pool
-from referee.schedule.plan import first_round
+from referee.schedule.plan import Origin
 from referee.schedule.tournament_file import Draft
-from referee.store import files, writer
+from referee.store import files
+from referee.store.writer import open_writer
 
 
-def start(context: Context, draft: Draft, *, for_a_site: bool = False) -> None:
+def start(context: Context, draft: Draft, for_a_site: bool = False) -> None:
     """A site plays the round itself while it serves, and may open with too few bots for a table."""
     files.check_unused(context.path)
-    beside = as_text(context.path.resolve().parent)
+    entries = draft.entries
+    design = draft.settings.design.named(entries.origins)
+    settings = replace(draft.settings, design=design, skipped=entries.skipped)
     with _leaving_nothing_on_failure(context), context.pool() as pool:
         admitted, excluded = first_lineup(context, draft, pool, may_wait=for_a_site)
-        bots = [one.bot for one in admitted]
-        own = {one.bot.name: one for one in admitted}
-        numbers = {bot.name: entry for entry, bot in enumerate(bots)}
-        design = draft.design.among(draft.entries.origins, numbers, draft.settings.series)
-        plan = first_round(draft.settings, design, range(len(bots)), excluded)
-        plan = replace(plan, beside=beside, skipped=draft.entries.skipped)
-        versions = [
-            Version(entry, 1, bot, beside, own[bot.name].source) for entry, bot in enumerate(bots)
+        changes: list[Change] = [
+            *(Enter(one.bot, origin_of(one.bot.name, entries)) for one in admitted),
+            *map(Refuse, excluded),
+            NoteWritten({one.bot.name: one.written for one in admitted}),
         ]
-        ours = None if for_a_site else plan
-        with workers_for(context, bots, pool, ours, luck=design.needs_luck) as workers:
-            files.make_folder_for(context.path)
-            with files.sole_writer(context.path):
-                writer.create(
-                    context.path, plan, versions, {name: own[name].written for name in own}
-                )
-                copies.discard_unused(bots, context.path)
-                with writer.open_writer(context.path, context.watcher.notice) as output:
-                    if not (for_a_site and plan.tables):
-                        play_round(context, output, workers, dict(enumerate(bots)))
+        files.make_folder_for(context.path)
+        with files.sole_writer(context.path):
+            create(context.path, settings, changes)
+            discard_unused(context.path)
+            if not for_a_site:
+                with open_writer(context.path, context.watcher.notice) as output:
+                    play(context, output, pool)
+
+
+def resume(context: Context, allow_changed: bool, concurrency: int | None = None) -> None:
+    """`concurrency` takes the place of the run's own, for what is left of it."""
+    with (
+        files.sole_writer(context.path),
+        context.pool() as pool,
+        open_writer(context.path, context.watcher.notice) as output,
+    ):
+        play(context, output, pool, concurrency)
+
+
+def origin_of(name: str, entries: Entries) -> Origin:
+    return "matched" if name in entries.matched else "named"
 
 
 def first_lineup(
@@ -64,7 +74,7 @@ def first_lineup(
         context.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
     if excluded and context.strict:
         raise Stopped(f"--strict: stopped, since {excluded[0].bot} was excluded")
-    if excluded and (why := draft.design.cannot_do_without(excluded[0].bot)):
+    if excluded and (why := settings.design.cannot_do_without(excluded[0].bot)):
         raise BadInput(why)
     if len(bots) < (size := settings.rules.players) and not may_wait:
         raise BadInput(f"too few bots: a table needs {size}, and {len(bots)} can play")
@@ -80,6 +90,6 @@ def _leaving_nothing_on_failure(context: Context) -> Iterator[None]:
     finally:
         if not os.path.lexists(context.path):
             with suppress(OSError):
-                copies.discard_unused([], context.path)
+                discard_unused(context.path)
                 for folder in new_folders:
                     folder.rmdir()
