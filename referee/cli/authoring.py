@@ -136,7 +136,7 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
     If you name neither, it lists the presets.
     """
     from referee.display import rules
-    from referee.schedule.tournament_file import read_rules
+    from referee.schedule.tournament_file import read_game
 
     if vectors is None and seed is not None:
         raise BadInput("--seed goes with --vectors, since it chooses the hands that are printed")
@@ -146,12 +146,14 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
                 f"--vectors needs a preset, as in: referee rules classic --vectors {vectors}"
             )
         print(rules.presets(), end="")
-    elif vectors:
+        return
+    settings = read_game(given, {"table_size": table_size})
+    if vectors:
         from referee.display.terminal.vectors import print_vectors
 
-        print_vectors(read_rules(given, table_size)[0], vectors, seed)
+        print_vectors(settings.rules, vectors, seed)
     else:
-        print(rules.page(*read_rules(given, table_size)), end="")
+        print(rules.page(settings.rules, settings.limits), end="")
 
 
 COMMANDS = [new, check, rules]

@@ -1,18 +1,14 @@
 """Turns two bots, and the company they keep at a larger table, into a duel's draft."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Intake
 from referee.bots.references import find_bot
 from referee.errors import BadInput
-from referee.game.presets import DEFAULT
 from referee.results.duel import LEAST_SERIES
 from referee.schedule.designs import Duel
-from referee.schedule.measures import measure_for
-from referee.schedule.tournament_file import MAX_HANDS, Draft, read_draft, read_intake, read_rules
+from referee.schedule.tournament_file import MAX_HANDS, Draft, Flags, draft_of, read_settings
 
 COMPANY = "sample:keeper"
 _HANDS_TO_A_TARGET = 20  # a high guess at the length of a series
@@ -21,7 +17,7 @@ _HANDS_TO_A_TARGET = 20  # a high guess at the length of a series
 def draft_duel(
     rivals: Sequence[str],
     company: Sequence[str],
-    flags: dict[str, Any],
+    flags: Flags,
     margin: float | None,
     max_hands: int,
     luck: bool = False,
@@ -31,37 +27,37 @@ def draft_duel(
     numbers = (
         ("--margin", margin, 0),
         ("--max-hands", max_hands, 1),
-        ("--series", flags["series"], 1),
+        ("--series", flags.get("series"), 1),
     )
     for option, value, least in numbers:
         if value is not None and not least <= value <= MAX_HANDS:
             raise BadInput(f"{option} must be from {least} to {MAX_HANDS:,}")
-    size = read_rules(flags["preset"] or DEFAULT, flags["table_size"])[0].players
+    settings = read_settings(None, flags | {"series": None})
+    rules, size = settings.rules, settings.rules.players
     if size == 2 and company:
         raise BadInput("--with is for tables of three or more; add --table-size")
     if size > 2 and len(company) >= size:
         raise BadInput(f"--with: a table of {size} has room for {size - 1} other bots")
     company = company or [COMPANY]
     others = [company[seat % len(company)] for seat in range(size - 1)] if size > 2 else []
-    intake = read_intake(flags["preset"] or DEFAULT, Intake(bool(flags.get("uploads"))))
     for reference in [*rivals, *others]:
-        find_bot(reference, intake)
-    settings, _, entries = read_draft(None, flags | {"bots": [*rivals, *others], "series": 10})
-    rules = settings.rules
-    duel = Duel(measure_for(rules).margin if margin is None else margin, max_hands, luck)
-    seatings = duel.possible_tables(len(entries.bots), size) * size
+        find_bot(reference, settings.intake)
+    duel = Duel(settings.measure.margin if margin is None else margin, max_hands, luck)
+    seatings = duel.possible_tables(len(rivals) + len(others), size) * size
     least_hands = seatings * (1 if rules.target else rules.hands)
     if max_hands < least_hands:
         raise BadInput(f"--max-hands: one series from every seat is {least_hands:,} hands")
-    series = min(max_hands // least_hands, flags["series"] or max_hands)
+    series = min(max_hands // least_hands, flags.get("series") or max_hands)
+    settings = replace(settings, design=duel, series=series, references=[*rivals, *others])
+    settings, entries = draft_of(settings)
     name = " v ".join(bot.name for bot in entries.bots[:2])
-    return Draft(replace(settings, name=name, series=series), duel, entries)
+    return Draft(replace(settings, name=name), entries)
 
 
 def budget_notices(draft: Draft, max_hands: int, series: int | None) -> Iterator[str]:
     """What to say before play, if these options leave no room for a verdict."""
-    rules = draft.settings.rules
-    seatings = draft.design.possible_tables(len(draft.entries.bots), rules.players) * rules.players
+    rules, design = draft.settings.rules, draft.settings.design
+    seatings = design.possible_tables(len(draft.entries.bots), rules.players) * rules.players
     needs = f"for a verdict, which needs at least {LEAST_SERIES} series"
     length = min(rules.hands, _HANDS_TO_A_TARGET) if rules.target else rules.hands
     hands = LEAST_SERIES * seatings * length

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -11,13 +10,11 @@ from referee.bots.references import find_bots
 from referee.errors import BadInput
 from referee.schedule.designs import Gauntlet
 from referee.schedule.naming import gauntlet_name
-from referee.schedule.tournament_file import Draft, read_draft, read_settings
+from referee.schedule.tournament_file import Draft, Flags, draft_of, read_settings
 
 
-def draft_gauntlet(
-    candidates: Sequence[str], against: Sequence[str], flags: dict[str, Any]
-) -> Draft:
-    settings, *_ = read_settings(None, flags | {"bots": []})
+def draft_gauntlet(candidates: Sequence[str], against: Sequence[str], flags: Flags) -> Draft:
+    settings = read_settings(None, flags)
     confined = settings.sandbox is not None
     field = find_bots(against, Path(), confined=confined, intake=settings.intake)
     if not field.bots:
@@ -25,7 +22,6 @@ def draft_gauntlet(
     # As in a duel, too small a field fills a table with more of the same.
     lacking = max(0, settings.rules.players - 1 - len(field.bots))
     references = [*candidates, *against, *islice(cycle(against), lacking)]
-    settings, _, entries = read_draft(None, flags | {"bots": references})
     design = Gauntlet(against=(len(candidates), len(references)))
     name = gauntlet_name([bot.name for bot in field.bots])
-    return Draft(replace(settings, name=name), design, entries)
+    return draft_of(replace(settings, name=name, design=design, references=references))

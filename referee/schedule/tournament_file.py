@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import asdict, replace
 
 from referee.bots.manifest import Intake
 from referee.bots.references import MAX_BOTS, Entries, Reference, as_text, find_bots
@@ -17,7 +17,8 @@ from referee.game.presets import DEFAULT, resolve
 from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
-from referee.schedule.designs import Design, RoundRobin
+from referee.schedule.designs import Gauntlet
+from referee.schedule.matches import MAX_MATCHES
 from referee.schedule.naming import league_name
 from referee.schedule.opponents import tables_each
 from referee.schedule.settings import Settings
@@ -27,6 +28,10 @@ from referee.toml_input import convert, lower_keys, read_toml
 MAX_HANDS = 1_000_000_000
 MAX_HANDS_A_MATCH = 100_000
 SERIES_PER_MATCH = 10
+_COMMAND_LINE = "the command line"
+
+# The keys of a tournament file, with `preset` and `move_ms`. Any but None wins over the file.
+Flags = dict[str, Any]
 
 
 class _File(Struct):
@@ -56,11 +61,16 @@ class _File(Struct):
 FILE_KEYS = _File.__struct_fields__
 
 
+class _Read(NamedTuple):
+    file: _File
+    where: str  # how a message names it
+    folder: Path  # that its paths are relative to
+
+
 class Draft(NamedTuple):
     """A run whose bots have yet to be built and greeted."""
 
     settings: Settings
-    design: Design
     entries: Entries
 
 
@@ -68,129 +78,116 @@ def is_tournament_file(argument: str) -> bool:
     return argument.lower().endswith(".toml") and Path(argument).name.lower() != "bot.toml"
 
 
-def read_draft(source: Path | None, flags: dict[str, Any], *, may_wait: bool = False) -> Draft:
-    """`flags` are keys of the file, `preset` and `move_ms`. Any but None wins over the file.
+def read_draft(source: Path | None, flags: Flags, *, may_wait: bool = False) -> Draft:
+    """A league that `may_wait` for its entries needs none to start with."""
+    settings = Choices(source, flags, needs_bots=not may_wait).settings()
+    return draft_of(settings, source, may_wait=may_wait)
 
-    A league that `may_wait` for its entries needs none to start with.
-    """
-    settings, references, _ = read_settings(source, flags, needs_bots=not may_wait)
+
+def read_settings(source: Path | None, flags: Flags, base: Path = Path()) -> Settings:
+    """`base` is the folder that references are relative to when there is no file."""
+    return Choices(source, flags, base).settings()
+
+
+def read_game(given: str | None, flags: Flags) -> Settings:
+    """The settings of a preset, or all those of a tournament file whose bots need not be here."""
+    if given and is_tournament_file(given):
+        return read_settings(Path(given), flags)
+    return read_settings(None, flags | {"preset": given})
+
+
+def draft_of(settings: Settings, source: Path | None = None, *, may_wait: bool = False) -> Draft:
+    """Finds the bots. `source` is the tournament file as it was typed, which messages repeat."""
     prefix, size = f"{source}: " if source else "", settings.rules.players
-    base, confined = source.parent if source else Path(), settings.sandbox is not None
     first = settings.baseline_references
     entries = find_bots(
-        references, base, prefix, confined=confined, intake=settings.intake, baselines=first
+        settings.references,
+        source.parent if source else Path(),
+        prefix,
+        confined=settings.sandbox is not None,
+        intake=settings.intake,
+        baselines=first,
     )
-    settings = replace(settings, baselines=entries.from_first(first))
     if (found := len(entries.bots) + len(entries.excluded)) < size and not may_wait:
         raise BadInput(f"{prefix}too few bots: {found} for a table of {size}")
     names = [bot.name for bot in entries.bots]
-    check_size(settings, len(names), str(source or "the command line"))
-    return Draft(replace(settings, name=settings.name or league_name(names)), RoundRobin(), entries)
-
-
-def read_settings(
-    source: Path | None, flags: dict[str, Any], base: Path = Path(), *, needs_bots: bool = False
-) -> tuple[Settings, list[Reference], str | None]:
-    """With its references, and its seed if one was set. `base` serves when there is no file."""
-    where = str(source or "the command line")
-    table = lower_keys(read_toml(source), where) if source else {}
-    given = {key: value for key, value in flags.items() if value is not None}
-    preset, move_ms = given.pop("preset", None), given.pop("move_ms", None)
-    optional: dict[str, Any] = {} if needs_bots and "baselines" not in table else {"bots": []}
-    file = _convert(optional | table | given, where)
-    references = [*file.baselines, *file.bots]
-    if file.opponents and "max_tables" in table:
-        raise BadInput(f"{where}: opponents cannot be combined with max_tables: take one out")
-    base = source.parent if source else base
-    sandbox = _sandbox(file.sandbox_read, base, where) if file.sandbox else None
-    intake = _intake(file, where)
-    if preset and is_tournament_file(preset):
-        rules, limits = read_rules(preset, file.table_size)
-        sandbox = sandbox if sandbox and sandbox.extra else read_sandbox(preset, file.sandbox)
-        intake = read_intake(preset, intake)
-        file.reuse = file.reuse and _without_bots(preset).reuse
-        preset = as_text(Path(preset).resolve())
-    else:
-        rules = _rules(file, preset, where)
-        limits = _limits(file.limits, rules, f"{where}: [limits]")
-    if file.concurrency and "series_per_match" not in table | given:
-        file.series_per_match = 1
-    if not source:  # there is no flag with which to lower it
-        file.series_per_match = min(file.series_per_match, MAX_HANDS_A_MATCH // rules.hands)
-    seed = None if file.seed is None else as_text(str(file.seed))
-    given |= {"preset": preset, "bots": None, "seed": seed if "seed" in given else None}
-    given |= {"move_ms": move_ms}
-    settings = Settings(
-        name=file.name or as_text(source.stem if source else ""),
-        seed=seed,
-        rules=rules,
-        limits=with_move_ms(limits, move_ms),
-        series=file.series,
-        series_per_match=file.series_per_match,
-        duplicate=file.duplicate,
-        max_tables=file.max_tables,
-        opponents=file.opponents,
-        concurrency=file.concurrency,
-        pin=file.pin,
-        reuse=file.reuse,
-        sandbox=sandbox,
-        source=as_text(source.resolve()) if source else "",
-        references=references,
-        baseline_references=len(file.baselines),
-        about=file.about.strip(),
-        base=as_text(base.resolve()),
-        intake=intake,
-        flags={key: value for key, value in given.items() if value is not None},
+    settings = replace(
+        settings,
+        name=settings.name or league_name(names),
+        design=settings.design.named(entries.origins),
+        baselines=entries.from_first(first),
+        skipped=entries.skipped,
     )
-    return settings, references, seed
+    check_size(settings, len(names), str(source or _COMMAND_LINE))
+    return Draft(settings, entries)
 
 
-def read_rules(
-    given: str, table_size: int | None, move_ms: int | None = None
-) -> tuple[Rules, Limits]:
-    """The rules and limits of a preset, or of a tournament file whose bots need not be here."""
-    if not is_tournament_file(given):
-        rules = _resolve(given, table_size)
-        return rules, with_move_ms(_limits({}, rules, given), move_ms)
-    file, where = _without_bots(given), given
-    file.table_size = file.table_size if table_size is None else table_size
-    rules = _rules(file, None, where)
-    return rules, with_move_ms(_limits(file.limits, rules, f"{where}: [limits]"), move_ms)
+class Choices:
+    """A tournament file, the options over it and the file that `--rules` names, each read once."""
+
+    def __init__(
+        self, source: Path | None, flags: Flags, base: Path = Path(), *, needs_bots: bool = False
+    ) -> None:
+        self._source, self._base = source, source.parent if source else base
+        self._flags = {key: value for key, value in flags.items() if value is not None}
+        where = str(source or _COMMAND_LINE)
+        table = lower_keys(read_toml(source), where) if source else {}
+        keys = table | {k: v for k, v in self._flags.items() if k not in ("preset", "move_ms")}
+        optional: Flags = {} if needs_bots and "baselines" not in table else {"bots": []}
+        self._own = own = _Read(_convert(optional | keys, where), where, self._base)
+        if own.file.opponents and "max_tables" in table:
+            raise BadInput(f"{where}: opponents cannot be combined with max_tables: take one out")
+        if own.file.concurrency and "series_per_match" not in keys:
+            own.file.series_per_match = 1
+
+        self._preset: str | None = self._flags.get("preset")
+        self._game = own  # the one that gives the rules and limits
+        if self._preset and is_tournament_file(self._preset):
+            path, where = Path(self._preset), self._preset
+            lent = _convert({"bots": []} | lower_keys(read_toml(path), where), where)
+            self._game, self._preset = _Read(lent, where, path.parent), None
+            self._flags["preset"] = as_text(path.resolve())
+        self.sandbox = _sandbox(own, self._game)
+        self.intake = _intake(own, self._game)
+
+    def settings(self, table_size: int | None = None) -> Settings:
+        """`table_size` is for a command that seats as many bots as it finds."""
+        file, game, source = self._own.file, self._game, self._source
+        sizes = (table_size, file.table_size, game.file.table_size)
+        rules = _rules(game, self._preset, next((n for n in sizes if n is not None), None))
+        series_per_match = file.series_per_match
+        if not source:  # there is no option with which to lower it
+            series_per_match = min(series_per_match, MAX_HANDS_A_MATCH // rules.hands)
+        seed = None if file.seed is None else as_text(str(file.seed))
+        flags = {key: value for key, value in self._flags.items() if key != "bots"}
+        return Settings(
+            name=file.name or as_text(source.stem if source else ""),
+            seed=seed,
+            rules=rules,
+            limits=with_move_ms(_limits(game, rules), flags.get("move_ms")),
+            series=file.series,
+            series_per_match=series_per_match,
+            duplicate=file.duplicate,
+            max_tables=file.max_tables,
+            opponents=file.opponents,
+            concurrency=file.concurrency,
+            pin=file.pin,
+            reuse=file.reuse and game.file.reuse,
+            sandbox=self.sandbox,
+            source=as_text(source.resolve()) if source else "",
+            references=[*file.baselines, *file.bots],
+            baseline_references=len(file.baselines),
+            about=file.about.strip(),
+            base=as_text(self._base.resolve()),
+            intake=self.intake,
+            flags=flags | {"seed": seed} if "seed" in flags else flags,
+        )
 
 
 def with_move_ms(limits: Limits, move_ms: int | None) -> Limits:
     if move_ms is None:
         return limits
     return convert(asdict(limits) | {"move_ms": move_ms}, Limits, "--move-ms")
-
-
-def read_sandbox(given: str, asked: bool) -> Sandbox | None:
-    """The sandbox that goes with `read_rules`: a tournament file may ask for it, and widen it."""
-    file = _without_bots(given) if is_tournament_file(given) else _File([])
-    return _sandbox(file.sandbox_read, Path(given).parent, given) if asked or file.sandbox else None
-
-
-def read_series_a_match(source: str) -> int:
-    file = _without_bots(source)
-    return min(file.series, file.series_per_match)
-
-
-def read_intake(given: str, asked: Intake) -> Intake:
-    """Likewise the forms in which entries are taken."""
-    own = _intake(_without_bots(given), given) if is_tournament_file(given) else Intake()
-    return Intake(*(one or other for one, other in zip(astuple(asked), astuple(own), strict=True)))
-
-
-def _intake(file: _File, where: str) -> Intake:
-    try:
-        re.compile(file.name_pattern)
-    except (re.error, OverflowError) as error:
-        raise BadInput(f"{where}: name_pattern is not a regular expression: {error}") from None
-    return Intake(file.uploads, file.name_pattern, file.install_requirements)
-
-
-def _without_bots(source: str) -> _File:
-    return _convert({"bots": []} | lower_keys(read_toml(Path(source)), source), source)
 
 
 def _convert(table: dict[str, Any], where: str) -> _File:
@@ -206,53 +203,84 @@ def _convert(table: dict[str, Any], where: str) -> _File:
     return convert(table, _File, where)
 
 
-def _resolve(
-    preset: str, table_size: int | None, overrides: dict[str, Any] | None = None, where: str = ""
-) -> Rules:
+def _rules(game: _Read, preset: str | None, table_size: int | None) -> Rules:
+    options = lower_keys(game.file.rules, f"{game.where}: [rules]")
+    named = options.pop("preset", DEFAULT)
+    if not isinstance(named, str):
+        raise BadInput(f"{game.where}: [rules]: preset must be text in quotes, not {named!r:.60}")
+    where = "" if game.where == _COMMAND_LINE else f"{game.where}: "
+    where += "[rules]: " if game.file.rules else ""
     try:
-        return resolve(preset, table_size, overrides)
+        return resolve(preset or named, table_size, options)
     except UnknownName as error:
         raise BadInput(where + unknown(error.what, error.given, error.known)) from None
     except RulesError as error:
         raise BadInput(f"{where}{error}") from None
 
 
-def _rules(file: _File, preset: str | None, where: str) -> Rules:
-    options = lower_keys(file.rules, f"{where}: [rules]")
-    named = options.pop("preset", DEFAULT)
-    if not isinstance(named, str):
-        raise BadInput(f"{where}: [rules]: preset must be text in quotes, not {named!r:.60}")
-    section = "[rules]: " if file.rules else ""
-    return _resolve(preset or named, file.table_size, options, f"{where}: {section}")
+def _limits(game: _Read, rules: Rules) -> Limits:
+    where = f"{game.where}: [limits]"
+    given = lower_keys(game.file.limits, where)
+    return convert({"fault_penalty": default_fault_penalty(rules)} | given, Limits, where)
 
 
-def _limits(table: dict[str, Any], rules: Rules, where: str) -> Limits:
-    penalty = default_fault_penalty(rules)
-    return convert({"fault_penalty": penalty} | lower_keys(table, where), Limits, where)
-
-
-def _sandbox(folders: list[str], base: Path, where: str) -> Sandbox:
-    paths = [base / os.path.expanduser(folder) for folder in folders]
+def _sandbox(own: _Read, game: _Read) -> Sandbox | None:
+    """Every command that reads settings learns here whether its bots are sandboxed."""
+    if not (own.file.sandbox or game.file.sandbox):
+        return None
+    file, where, folder = own if own.file.sandbox and own.file.sandbox_read else game
+    paths = [folder / os.path.expanduser(name) for name in file.sandbox_read]
     for path in paths:
         if not os.path.exists(path):
             raise BadInput(f"{where}: sandbox_read: {path} does not exist")
     return Sandbox(tuple(str(path.resolve()) for path in paths))
 
 
+def _intake(own: _Read, game: _Read) -> Intake:
+    for file, where, _ in (own, game):
+        try:
+            re.compile(file.name_pattern)
+        except (re.error, OverflowError) as error:
+            raise BadInput(f"{where}: name_pattern is not a regular expression: {error}") from None
+    return Intake(
+        own.file.uploads or game.file.uploads,
+        own.file.name_pattern or game.file.name_pattern,
+        own.file.install_requirements or game.file.install_requirements,
+    )
+
+
 def check_size(settings: Settings, bots: int, where: str) -> None:
-    rules = settings.rules
+    """Refuses a run that is too large, by arithmetic alone and before any table is drawn."""
+    rules, design = settings.rules, settings.design
     if rules.hands * min(settings.series, settings.series_per_match) > MAX_HANDS_A_MATCH:
         raise BadInput(
             f"{where}: hands times series_per_match is past the limit of "
             f"{MAX_HANDS_A_MATCH:,} hands a match; lower series_per_match"
         )
-    tables = table_count(bots, rules.players, settings.max_tables)
-    if settings.opponents:
-        seats = bots * tables_each(settings.opponents, rules.players)
-        tables = min(comb(bots, rules.players), -(-seats // rules.players))
-    hands = tables * rules.players * settings.series * rules.hands
-    if hands > MAX_HANDS:
+    if design.ends_early:  # it has a budget of its own, and is planned a stretch at a time
+        return
+    seatings = _tables(settings, bots) * rules.players
+    if (hands := seatings * settings.series * rules.hands) > MAX_HANDS:
         raise BadInput(
             f"{where}: series = {settings.series} makes {hands:,} hands, "
             f"past the limit of {MAX_HANDS:,}"
         )
+    if (matches := seatings * -(-settings.series // settings.series_per_match)) > MAX_MATCHES:
+        fewer = "have each bot meet fewer others, with opponents"
+        if isinstance(design, Gauntlet):
+            fewer = "name fewer opponents"
+        raise BadInput(
+            f"{where}: that makes {matches:,} matches, past the limit of {MAX_MATCHES:,}; "
+            f"{fewer}, or lower series, or raise series_per_match"
+        )
+
+
+def _tables(settings: Settings, bots: int) -> int:
+    size, design = settings.rules.players, settings.design
+    if isinstance(design, Gauntlet):
+        field = min(bots, len(design.field_names))
+        return (bots - field) * table_count(field, size - 1, settings.max_tables)
+    if settings.opponents:
+        seats = bots * tables_each(settings.opponents, size)
+        return min(comb(bots, size), -(-seats // size))
+    return table_count(bots, size, settings.max_tables)
