@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from referee.errors import BadInput, unknown
+from referee.text_input import decode
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -48,14 +49,13 @@ def read_toml(path: Path) -> dict[str, Any]:
             raise BadInput(f"{path}: {'not a file' if path.exists() else 'no such file'}")
         if (size := path.stat().st_size) > MAX_BYTES:
             raise BadInput(f"{path}: larger than the limit of 1 MiB")
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(size)  # a file of the kernel's claims no size, and may have no end
+        with path.open("rb") as file:
+            data = file.read(size)  # a file of the kernel's claims no size, and may have no end
+        text = re.sub(r"\r\n?", "\n", decode(data))  # TOML itself refuses a lone carriage return
         _check_cost(text, path)
         table = tomllib.loads(text)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         problem, at, place = str(error).rpartition(" (at ")
         said = f"{problem:.200}{at}{place}{_odd_character(text, place)}"

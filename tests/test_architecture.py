@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import ROOT
 
-BASE = {"errors", "extras", "game", "protocol", "toml_input"}
+BASE = {"errors", "extras", "game", "protocol", "text_input", "toml_input"}
 LAYERS = ["host", "bots", "schedule", "store", "results", "league", "tools", "display"]
 LAYERS += ["site", "cli", "api"]
 ALLOWED = {
@@ -20,7 +20,8 @@ ALLOWED = {
     "game": set(),
     "protocol": set(),
     "extras": {"errors"},
-    "toml_input": {"errors"},
+    "text_input": set(),
+    "toml_input": {"errors", "text_input"},
     "bot": {"game", "protocol"},
     "arrays": {"extras", "game"},
     "env": {"arrays", "bot", "extras", "game"},
