@@ -8,20 +8,20 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from referee.display.text import plain
-from referee.store.inbox import Submission
+from referee.store.private import Upload
 
-PlayerState = Literal["idle", "opening", "playing"]
+PLAY, PROCESS = "play", "runner"  # the subjects of the troubles that hold up every match
 
 
-class PlayerStatus(Struct, frozen=True):
-    """A line of the player's stdout."""
+class RunnerStatus(Struct, frozen=True, tag=True):
+    """A line of the runner's stdout."""
 
-    state: PlayerState = "idle"
+    state: Literal["idle", "opening", "playing"] = "idle"
     under_way: list[list[str]] = []  # the entries of each match
     left: dict[str, int] = {}  # matches by entry, counting those under way
     queue: list[str] = []  # the entries that wait for a rank, next first
-    trouble: str = ""  # why nothing can be played
-    settings_trouble: str = ""  # why the tournament file is not being followed
+    troubles: dict[str, str] = {}  # by subject
+    plays: bool = True  # it is false once a site that takes no uploads has played its round
 
 
 class Trouble(NamedTuple):
@@ -29,39 +29,41 @@ class Trouble(NamedTuple):
     since: float
 
 
+def upload_subject(number: int) -> str:
+    return f"upload {number}"
+
+
 class Health:
     def __init__(self) -> None:
-        self.player = PlayerStatus()
-        self._troubles: dict[str, Trouble] = {}  # by source
+        self.runner = RunnerStatus()
+        self._troubles: dict[str, Trouble] = {}  # by subject
 
     def troubles(self) -> list[Trouble]:
         """Oldest first."""
         return list(self._troubles.values())
 
-    def report(self, source: str, what: str) -> None:
-        """A source has one trouble at a time, and "" ends it. Only its beginning is printed."""
+    def report(self, subject: str, what: str) -> None:
+        """A subject has one trouble at a time, and "" ends it. Only its beginning is printed."""
         if not what:
-            self._troubles.pop(source, None)
-        elif known := self._troubles.get(source):
-            self._troubles[source] = known._replace(what=plain(what))
+            self._troubles.pop(subject, None)
+        elif known := self._troubles.get(subject):
+            self._troubles[subject] = known._replace(what=plain(what))
         else:
-            self._troubles[source] = Trouble(plain(what), time.time())
+            self._troubles[subject] = Trouble(plain(what), time.time())
             print(f"referee: {plain(what)}", file=sys.stderr)
 
-    def report_upload(self, number: int, what: str) -> None:
-        self.report(f"upload {number}", what)
+    def report_runner(self, status: RunnerStatus) -> None:
+        for subject, what in (dict.fromkeys(self.runner.troubles, "") | status.troubles).items():
+            self.report(subject, what)
+        self.runner = status
 
-    def report_player(self, status: PlayerStatus) -> None:
-        self.player = status
-        self.report("play", status.trouble)
-        self.report("settings", status.settings_trouble)
-
-    def delayed(self, uploads: Iterable[Submission]) -> list[int]:
+    def delayed(self, uploads: Iterable[Upload]) -> list[int]:
         """The ids of those whose next step is held up by a trouble."""
-        sources = self._troubles.keys()
-        stalled = bool(sources & {"play", "play process"})
+        subjects = self._troubles.keys()
         return [
             one.id
             for one in uploads
-            if f"upload {one.id}" in sources or (stalled and one.state == "accepted")
+            if upload_subject(one.id) in subjects
+            or (PLAY in subjects and one.state == "accepted")
+            or (PROCESS in subjects and one.state != "rejected")
         ]

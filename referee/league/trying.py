@@ -1,0 +1,297 @@
+"""The one way to try a bot: admit it, and play it some private hands until a rule says to stop.
+
+A `Tryout` stores nothing, and shares no deal or process with a league. An upload's test hands are
+one use of it, and a site's trial is another.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+from time import monotonic
+from typing import Self
+
+import trio
+from filelock import FileLock
+from msgspec.structs import replace
+
+from referee.bots.manifest import Bot, Excluded
+from referee.bots.references import uploaded
+from referee.errors import BadInput, CannotContinue
+from referee.game.faults import Fault
+from referee.game.match import Deals, Match
+from referee.game.view import Bye, Hello, Turn
+from referee.host.limits import Limits
+from referee.host.log import Log
+from referee.host.player import Player
+from referee.host.process_tree import reports_waits
+from referee.league.admission import admit, rule_out_the_machine
+from referee.league.apply import apply
+from referee.league.changes import Conflict, Enter, Wanted
+from referee.league.context import Context
+from referee.league.match import MatchJob, Seat, Worker
+from referee.schedule.matches import MatchRecord
+from referee.schedule.settings import Settings
+from referee.store.private import PrivateFolder, Upload
+from referee.store.reader import read_present
+from referee.store.records import HandId, PlayedMatch
+from referee.store.writer import open_writer
+
+TRIED = 0  # the tried bot's entry, in the record of a private match
+TEST_HANDS = 10
+_TOO_MANY = TEST_HANDS // 2
+_TEST_SECONDS = 10
+_FAILING_SECONDS = 60  # a bot starts afresh after each fault, and may be slow to start
+_WALL_CLOCK_ALLOWANCE = 10
+_BYTES_A_MOVE = 2000
+_IN_PLAIN_WORDS = {
+    "crash": "crashed",
+    "timeout": "ran out of time",
+    "illegal": "made an illegal move",
+    "memory": "used too much memory",
+}
+
+
+class Tryout:
+    """What the tried bot has done so far, also in a match that was cut short.
+
+    `bots` are ready to play, and are listed by entry. Any entry that has no bot makes the first
+    legal move, which takes no process.
+    """
+
+    def __init__(self, settings: Settings, bots: Sequence[Bot]) -> None:
+        self.settings, self.bots = settings, bots
+        self.matches: list[PlayedMatch] = []  # those that were finished
+        self.faults: list[Fault] = []
+        self.log = Log()
+        # What it printed while choosing, by how many events the hand had by then.
+        self.printed = defaultdict[HandId, dict[int, str]](dict)
+        self._worker = Worker()
+        self._seat: _TriedSeat | None = None  # in the latest match
+        self._earlier_hands = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._worker.close()
+
+    @property
+    def hands(self) -> int:
+        """Those that it has finished or faulted in."""
+        return self._earlier_hands + (self._seat.hands if self._seat else 0)
+
+    def play(
+        self, record: MatchRecord, deals: Deals, limits: Limits, time_left: Callable[[], float]
+    ) -> PlayedMatch | None:
+        """`time_left` is asked before each move. With none left, it stops and returns None."""
+        settings, known = self.settings, range(len(self.bots))
+        self._earlier_hands, self._seat = self.hands, None
+
+        def seating(match: Match, players: Sequence[Player]) -> list[Seat]:
+            seats: list[Seat] = []
+            for entry, player in zip(record.entries, players, strict=True):
+                if entry == TRIED:
+                    self._seat = _TriedSeat(self, record, match, player, time_left)
+                    seats.append(self._seat)
+                else:
+                    seats.append(_TimedSeat(player, time_left) if entry in known else _FirstLegal())
+            return seats
+
+        # A bot's process starts only when it is greeted, so one that holds a place costs nothing.
+        seated = [self.bots[entry if entry in known else TRIED] for entry in record.entries]
+        job = MatchJob(
+            record, seated, deals, settings.rules, limits, settings.sandbox, reuse=settings.reuse
+        )
+        try:
+            played = self._worker.play(job, seating)
+        except trio.TooSlowError:
+            return None
+        finally:
+            self.log.add(self._seat.player.log.contents() if self._seat else b"")
+        self.matches.append(played)
+        return played
+
+
+def admitted(context: Context, settings: Settings, file: Path, name: str) -> Bot | Excluded:
+    """An entrant's file, built and ready to play from a copy beside the context's path."""
+    file.open("rb").close()  # a file that we lost is no fault of theirs
+    bot = uploaded(file, name, settings.intake)
+    if isinstance(bot, Excluded):
+        return bot
+    (found,) = admit(context, settings, [bot], {}, None)
+    return found.refusal or found.bot
+
+
+def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
+    """The deals are the same for every upload, so that luck cannot change a verdict.
+
+    A hand that the cap on time cuts short, or leaves unplayed, is not held against the bot.
+    """
+    began, size = monotonic(), settings.rules.players
+    # Where the clock cannot leave out the wait for a core, only a gross overrun is a fault.
+    times = 1 if reports_waits() else _WALL_CLOCK_ALLOWANCE
+    limits = replace(
+        settings.limits,
+        move_ms=settings.limits.move_ms * times,
+        start_ms=settings.limits.start_ms * times,
+        faults_per_match=TEST_HANDS,
+    )
+    # Matches are as long as the league's, so that a bank has no more hands to last.
+    series = min(settings.series, settings.series_per_match)
+
+    def time_left() -> float:
+        hands, faults = tryout.hands, len(tryout.faults)
+        if hands >= TEST_HANDS or faults >= _TOO_MANY:
+            return 0
+        failing = faults and 2 * faults >= hands
+        return began + (_FAILING_SECONDS if failing else _TEST_SECONDS) - monotonic()
+
+    with Tryout(replace(settings, reuse=False), [bot]) as tryout:
+        for number in count():
+            entries = tuple((seat - number) % size for seat in range(size))
+            record = MatchRecord(number, 1, 0, 0, number, 0, 0, series, entries, (1,) * size)
+            places = {one: f"first/{number}/{one}" for one in range(series)}
+            deals = Deals("first hands", places, f"bot/first/{number}")
+            if not tryout.play(record, deals, limits, time_left):
+                break
+    hands, faults = tryout.hands, tryout.faults
+    if len(faults) < _TOO_MANY:
+        return None
+    ((usual, times),) = Counter(one.in_brief for one in faults).most_common(1)
+    fault = next(one for one in faults if one.in_brief == usual)
+    how_often = (
+        f"each of its first {hands}" if hands == len(faults) else f"{len(faults)} of {hands}"
+    )
+    did = _IN_PLAIN_WORDS.get(fault.kind, "faulted") if times == len(faults) else "faulted"
+    reason = f"it {did} in {how_often} test hands: {usual}"
+    return Excluded(bot.name, reason, fault.stderr or fault.got)
+
+
+def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> None:
+    """Accepts or rejects it. Trouble that is not its author's is raised, and leaves it waiting."""
+    with checking_lock(private, upload.name):
+        if upload.id not in {one.id for one in private.uploads.waiting()}:
+            return
+        present = read_present(context.path)
+        settings, entry = present.settings.located(context.path), present.entries.get(upload.name)
+        if entry and entry.upload == upload.id:  # an earlier check was killed after entering it
+            private.uploads.accept(upload)
+            return
+        if not settings.sandbox:
+            raise BadInput(f"{context.path}: a league that takes uploads must be sandboxed")
+        found = admitted(context, settings, private.uploads.path_of(upload), upload.name)
+        if isinstance(found, Bot) and (refusal := refusal_after_test_hands(found, settings)):
+            rule_out_the_machine([refusal], settings, context.path)
+            found = refusal
+        if isinstance(found, Bot):
+            with open_writer(context.path) as output:
+                apply(output, _CheckedUnder(settings), Enter(found, "upload", upload.id))
+            private.uploads.accept(upload)
+        elif found.output.startswith("bwrap: "):
+            raise CannotContinue(f"the sandbox did not start: {found.output[:300]}")
+        else:
+            private.uploads.reject(upload, found.reason, found.output)
+
+
+def checking_lock(private: PrivateFolder, name: str) -> FileLock:
+    """The site and `update --add` may both check, and one entrant's uploads may share a copy."""
+    return FileLock(private.folder / f"{sha256(name.encode()).hexdigest()[:24]}.lock")
+
+
+@dataclass(frozen=True)
+class _CheckedUnder:
+    """Changes nothing, but refuses a bot whose check is out of date."""
+
+    settings: Settings
+
+    def make(self, wanted: Wanted) -> None:
+        if wanted.settings.conditions != self.settings.conditions:
+            raise Conflict("the league's rules or limits changed while it was being checked")
+
+
+class _TimedSeat:
+    def __init__(self, player: Player, time_left: Callable[[], float]) -> None:
+        self.player, self._time_left = player, time_left
+        self.bank_left_ms = player.bank_left_ms
+
+    async def start(self, hello: Hello) -> Fault | None:
+        with trio.fail_after(self._allowed()):
+            return await self.player.start(hello)
+
+    async def choose(self, turn: Turn) -> str | Fault:
+        with trio.fail_after(self._allowed()):
+            answer = await self.player.choose(turn)
+        self.bank_left_ms = self.player.bank_left_ms
+        return answer
+
+    async def leave(self, bye: Bye) -> object:
+        return await self.player.leave(bye)
+
+    def _allowed(self) -> float:
+        if (seconds := self._time_left()) <= 0:
+            raise trio.TooSlowError
+        return seconds
+
+
+class _TriedSeat(_TimedSeat):
+    """It tells the tryout what its bot does, move by move."""
+
+    def __init__(
+        self,
+        tryout: Tryout,
+        record: MatchRecord,
+        match: Match,
+        player: Player,
+        time_left: Callable[[], float],
+    ) -> None:
+        super().__init__(player, time_left)
+        self._tryout, self._record, self._match = tryout, record, match
+        self._last_faulty = 0  # counting this match's hands from 1
+
+    @property
+    def hands(self) -> int:
+        return max(self._finished, self._last_faulty)
+
+    async def start(self, hello: Hello) -> Fault | None:
+        # A bot that uses all the time that it is told of would use up any allowance too.
+        told = {"move_ms": self._tryout.settings.limits.move_ms}
+        told["start_ms"] = self._tryout.settings.limits.start_ms
+        fault = await super().start({**hello, "limits": {**hello["limits"], **told}})
+        self._note(fault)
+        return fault
+
+    async def choose(self, turn: Turn) -> str | Fault:
+        match, log = self._match, self.player.log
+        before = log.size
+        answer = await super().choose(turn)
+        self._note(answer)
+        if size := min(log.size - before, _BYTES_A_MOVE):
+            hand = HandId(self._record.id, match.series_number, match.series.number)
+            self._tryout.printed[hand][len(match.hand.log)] = log.tail(size)
+        return answer
+
+    @property
+    def _finished(self) -> int:
+        return sum(series.hands for series in self._match.totals)
+
+    def _note(self, answer: str | Fault | None) -> None:
+        self.player.catch_up()
+        if isinstance(answer, Fault):
+            self._tryout.faults.append(answer)
+            self._last_faulty = self._finished + 1
+
+
+class _FirstLegal:
+    bank_left_ms = 0
+
+    async def start(self, hello: Hello) -> None:
+        pass
+
+    async def choose(self, turn: Turn) -> str:
+        return turn["legal"][0]
+
+    async def leave(self, bye: Bye) -> None:
+        pass

@@ -1,0 +1,149 @@
+"""The web process's side of the runner. It starts the runner, hears from it and restarts it.
+
+Each line of the runner's stdout is a `RunnerStatus` or an `AuditEnded`. Any byte on its stdin asks
+for an audit. It ends when its stdin does, so it does not outlive a server that is killed.
+"""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE
+from typing import Any, NamedTuple
+
+import msgspec
+import trio
+from msgspec import Struct
+
+from referee.site.health import PROCESS, Health, RunnerStatus
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 30
+_HEALTHY_SECONDS = 10  # a runner that lasted this long is restarted after the shortest pause
+_SILENT_SECONDS = 300  # it says nothing while it waits for another program to let go of a file
+_STOP_SECONDS = 10
+
+
+class AuditEnded(Struct, tag=True):
+    found: dict[str, Any] | None = None
+    failure: str = ""
+
+
+class AuditState(NamedTuple):
+    began: float | None = None
+    running: bool = False
+    found: dict[str, Any] | None = None  # what `referee audit --format json` prints
+    failure: str = ""
+
+
+class Audits:
+    """An audit outlives the request for it, which a proxy would cut off after a minute."""
+
+    def __init__(self) -> None:
+        self.latest = AuditState()
+        self.asked = trio.Event()
+
+    def start(self) -> None:
+        """Does nothing while one runs."""
+        if not self.latest.running:
+            self.latest = AuditState(time.time(), running=True)
+            self.asked.set()
+
+    def end(self, ended: AuditEnded) -> None:
+        self.latest = AuditState(self.latest.began, False, ended.found, ended.failure)
+
+
+class Runner:
+    def __init__(self, path: Path, jobs: int | None, takes_uploads: bool, plays: bool) -> None:
+        """With `plays`, even a site that takes no uploads plays what its round lacks."""
+        self.health, self.audits = Health(), Audits()
+        self._path, self._jobs = path, jobs
+        self._takes_uploads, self._plays = takes_uploads, plays or takes_uploads
+        self._pause = _FIRST_PAUSE_SECONDS
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        """There is a process only while there may be something for it to do."""
+        task_status.started()
+        while True:
+            if not self._plays:
+                await self.audits.asked.wait()
+            failure = await self._run_process()
+            self.health.report_runner(RunnerStatus())
+            if failure and self.audits.latest.running:
+                self.audits.asked = trio.Event()
+                self.audits.end(AuditEnded(failure=f"the runner {failure}"))
+            if failure and self._plays:
+                self.health.report(PROCESS, f"the runner {failure}, and will be restarted")
+                await trio.sleep(self._pause)
+                self._pause = min(_LONGEST_PAUSE_SECONDS, 2 * self._pause)
+            else:
+                self.health.report(PROCESS, "")
+
+    async def _run_process(self) -> str | None:
+        """Returns what went wrong, if anything did."""
+        # With -P, no entry in this folder is taken for one of Python's modules.
+        command = [sys.executable, "-P", "-m", "referee", "serve-runner"]
+        command += ["--jobs", str(self._jobs)] if self._jobs else []
+        command += ["--uploads"] * self._takes_uploads + ["--play"] * self._plays
+        try:
+            process = await trio.lowlevel.open_process(
+                [*command, "--", str(self._path)], stdin=PIPE, stdout=PIPE, start_new_session=True
+            )
+        except OSError as error:
+            return f"could not start ({error.strerror})"
+        assert process.stdio
+        try:
+            async with trio.open_nursery() as tasks:
+                tasks.start_soon(self._ask_for_audits, process.stdio)
+                tasks.start_soon(self._note_recovery)
+                tasks.start_soon(self._listen, process, tasks.cancel_scope)
+                # Its workers share its stdout, so the end of that could come much later.
+                status = await process.wait()
+                tasks.cancel_scope.cancel()
+                return f"ended with status {status}"
+        except* trio.TooSlowError:
+            process.kill()
+            failure: str | None = "took too long"
+        else:
+            failure = None
+        finally:
+            await _stop(process)
+        return failure
+
+    async def _listen(self, process: trio.Process, needed: trio.CancelScope) -> None:
+        assert process.stdout
+        decoder, begun = msgspec.json.Decoder(RunnerStatus | AuditEnded), b""
+        with trio.fail_after(_SILENT_SECONDS) as silence:
+            async for more in process.stdout:
+                *lines, begun = (begun + more).split(b"\n")
+                for message in map(decoder.decode, lines):
+                    if isinstance(message, AuditEnded):
+                        self.audits.end(message)
+                    else:
+                        self.health.report_runner(message)
+                        self._plays = message.plays
+                if not (self._plays or self.audits.latest.running):
+                    needed.cancel()
+                silence.relative_deadline = _SILENT_SECONDS
+            await trio.sleep_forever()
+
+    async def _ask_for_audits(self, runner: trio.abc.SendStream) -> None:
+        with suppress(trio.BrokenResourceError):
+            while True:
+                await self.audits.asked.wait()
+                await trio.lowlevel.checkpoint_if_cancelled()  # the next process must be asked
+                self.audits.asked = trio.Event()
+                await runner.send_all(b"\n")
+
+    async def _note_recovery(self) -> None:
+        await trio.sleep(_HEALTHY_SECONDS)
+        self._pause = _FIRST_PAUSE_SECONDS
+        self.health.report(PROCESS, "")
+
+
+async def _stop(process: trio.Process) -> None:
+    assert process.stdio
+    with trio.CancelScope(shield=True):
+        await process.stdio.aclose()
+        with trio.move_on_after(_STOP_SECONDS):
+            await process.wait()
+        process.kill()
