@@ -8,8 +8,7 @@ from contextlib import contextmanager, suppress
 import httpx
 import psutil
 
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
+from referee.store.private import PrivateFolder
 from tests.support import COMMAND, require_programs, wait_until
 
 LEAGUE = """
@@ -47,9 +46,8 @@ def invite(referee, *names):
     return {row["name"]: row["token"] for row in rows}
 
 
-def inbox_of(referee):
-    with open_results(referee.folder / "r.db") as results:
-        return Inbox(results)
+def private_of(referee):
+    return PrivateFolder(referee.folder / "r.db")
 
 
 class Site(httpx.Client):

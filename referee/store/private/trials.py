@@ -9,7 +9,7 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from referee.bots import folders
 from referee.bots.archives.names import stored_name
-from referee.store.inbox.database import InboxDatabase, InboxTable
+from referee.store.private.database import Database, add_entry
 
 # `broken` is by trouble on the organiser's side, and `cleared` has lost its folder to newer ones.
 TrialState = Literal["waiting", "answered", "broken", "cleared"]
@@ -21,30 +21,16 @@ _ADDING_SECONDS = 60  # a folder is made before its row
 class Trial(NamedTuple):
     id: int
     name: str
-    folder: str  # within the inbox
+    folder: str  # within the private folder
     file: str  # within its folder
     against: str
     at: float
     state: TrialState
 
 
-class Trials(InboxDatabase):
-    TABLES = (
-        InboxTable(
-            "trials",
-            {
-                "id": "INTEGER PRIMARY KEY AUTOINCREMENT",
-                "name": "TEXT",
-                "folder": "TEXT",
-                "file": "TEXT",
-                "against": "TEXT",
-                "at": "REAL",
-                "state": "TEXT DEFAULT 'waiting'",
-                "ended": "REAL DEFAULT 0",
-            },
-            indexes=(("trials_by_name", "name"), ("trials_by_state", "state")),
-        ),
-    )
+class Trials:
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def trial(self, number: int) -> Trial | None:
         return next(iter(self._trials("id = ?", number)), None)
@@ -62,24 +48,26 @@ class Trials(InboxDatabase):
         return [one for _, one in sorted(turns, key=lambda turn: turn[0])]
 
     def add_trial(self, name: str, label: str, contents: BinaryIO, against: str) -> int:
+        self._database.ensure()
         folder, file = f"trials/{secrets.token_hex(8)}", f"bot/{stored_name(label, contents)}"
-        path = self.folder / folder / file
+        path = self._database.folder / folder / file
         try:
             path.parent.mkdir(parents=True)
             with path.open("xb") as kept:
                 shutil.copyfileobj(contents, kept)
-            path.chmod(0o644)  # whatever the umask, since a confined bot may be another user
-            with self._open() as database:
+            path.chmod(0o644)  # whatever the umask, since a sandboxed bot may be another user
+            with self._database.transaction() as database:
+                add_entry(database, name)
                 adding = "INSERT INTO trials (name, folder, file, against, at) VALUES (?,?,?,?,?)"
                 row = name, folder, file, against, time.time()
                 return database.execute(adding, row).lastrowid or 0
         except BaseException:
-            folders.remove(self.folder / folder)
+            folders.remove(self._database.folder / folder)
             raise
 
     def end_trial(self, trial: Trial, state: Literal["answered", "broken"]) -> None:
         """Only its answer is kept, and only while it is among its entrant's latest."""
-        with self._open() as database:
+        with self._database.transaction() as database:
             ending = "UPDATE trials SET state = ?, ended = ? WHERE id = ?"
             forgotten = not database.execute(ending, (state, time.time(), trial.id)).rowcount
             answered = "SELECT id, folder FROM trials WHERE name = ? AND +state = 'answered'"
@@ -87,25 +75,26 @@ class Trials(InboxDatabase):
             old = old[:-KEPT_TRIALS]
             clearing = "UPDATE trials SET state = 'cleared' WHERE id = ?"
             database.executemany(clearing, [(number,) for number, _ in old])
-        own = self.folder / trial.folder
+        own = self._database.folder / trial.folder
         spent = [own] if forgotten or state == "broken" else [*filter(Path.is_dir, own.glob("*"))]
-        for folder in (*spent, *(self.folder / folder for _, folder in old)):
+        for folder in (*spent, *(self._database.folder / folder for _, folder in old)):
             folders.remove(folder)
 
     def clear_old_trials(self, now: float) -> None:
         """Also removes any folder that a crash has left with no trial."""
         old = "state != 'waiting' AND at < ?", now - KEPT_HOURS * 3600
         if self._trials(*old):
-            with self._open(wake=False) as database:
-                database.execute("PRAGMA secure_delete = ON")
-                database.execute(f"DELETE FROM trials WHERE {old[0]}", old[1:])
+            self._database.write(f"DELETE FROM trials WHERE {old[0]}", old[1])
         kept = {
-            self.folder / one.folder for one in self._trials("state IN ('waiting', 'answered')")
+            self._database.folder / one.folder
+            for one in self._trials("state IN ('waiting', 'answered')")
         }
-        for folder in {*self.folder.glob("trials/*")} - kept:
+        for folder in {*self._database.folder.glob("trials/*")} - kept:
             if folder.stat().st_mtime < now - _ADDING_SECONDS:
                 folders.remove(folder)
 
     def _trials(self, which: str, *values: object) -> list[Trial]:
-        rows = self._read(f"SELECT {', '.join(Trial._fields)} FROM trials WHERE {which}", *values)
+        rows = self._database.read(
+            f"SELECT {', '.join(Trial._fields)} FROM trials WHERE {which}", *values
+        )
         return [*map(Trial._make, rows)]

@@ -1,0 +1,67 @@
+"""Who on the staff did what. `site/staff_changes.py` has the kinds, and their sentences."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from referee.store.private.database import Database, add_entry
+from referee.store.reader import open_results
+
+
+class Action(NamedTuple):
+    kind: str
+    entry: str | None = None
+    values: Mapping[str, Any] = {}  # never what a person typed, since forgetting leaves them
+    reason: str = ""
+
+
+class Recorded(NamedTuple):
+    at: float
+    by: str
+    action: Action
+
+
+class Actions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def record(self, by: str, *actions: Action, mark: str | None = None) -> None:
+        """With a `mark`, they count only once a change has been applied with that mark."""
+        with self._database.transaction() as database:
+            for kind, entry, values, reason in actions:
+                if entry is not None:
+                    database.execute("INSERT OR IGNORE INTO names VALUES (?)", (entry,))
+                row = time.time(), by, kind, entry, json.dumps(values), mark
+                added = database.execute("INSERT INTO actions VALUES (NULL, ?,?,?,?,?,?)", row)
+                if entry is not None and reason:
+                    add_entry(database, entry, invited=False)
+                    given = added.lastrowid, entry, reason
+                    database.execute("INSERT INTO reasons VALUES (?, ?, ?)", given)
+
+    def discard(self, mark: str) -> None:
+        self._database.write("DELETE FROM actions WHERE mark = ?", mark)
+
+    def taken(self) -> list[Recorded]:
+        """Those that took effect, oldest first."""
+        return self._taken("1")
+
+    def reasons(self) -> dict[tuple[str | None, str], str]:
+        """By entry and status, the reason that came with the latest status that the staff gave."""
+        latest = {one.action.entry: one.action for one in self._taken("kind = 'status'")}
+        return {(entry, one.values["status"]): one.reason for entry, one in latest.items()}
+
+    def _taken(self, which: str) -> list[Recorded]:
+        found = self._database.read(
+            "SELECT at, who, kind, actions.entry, fields, coalesce(reason, ''), mark"
+            f" FROM actions LEFT JOIN reasons ON action = id WHERE {which} ORDER BY id"
+        )
+        applied: set[str] = set()
+        if any(mark for *_, mark in found):
+            with open_results(self._database.results) as results:
+                applied = results.marks()
+        return [
+            Recorded(at, by, Action(kind, entry, json.loads(values), reason))
+            for at, by, kind, entry, values, reason, mark in found
+            if mark is None or mark in applied
+        ]
