@@ -4,18 +4,21 @@ from random import Random
 
 from msgspec.structs import asdict, replace
 
-from referee.bots.manifest import Bot, Version
+from referee.bots.manifest import Bot
 from referee.game.faults import Fault
 from referee.game.match import Match
 from referee.game.presets import resolve
 from referee.host.event_loop import run_async
 from referee.host.limits import Limits
+from referee.league.apply import apply
+from referee.league.changes import Conclude
 from referee.league.match import play_live
 from referee.schedule.designs import RoundRobin
 from referee.schedule.plan import first_round
 from referee.schedule.settings import Settings
-from referee.store import writer
 from referee.store.records import PlayedMatch, SeatRecord, Summary, hand_row
+from referee.store.writer import open_writer
+from tests.simulated_rounds import begin
 
 
 class Player:
@@ -47,13 +50,16 @@ def store(path, bots, rules=None, *, crashes=None, matches=None, design=None, ex
     """`bots` and `crashes` map names to chances. `matches` stops the run after those."""
     usual = {"name": "League", "seed": "seed-1", "series": 2, "series_per_match": 2}
     settings = Settings(rules=rules or resolve(), limits=Limits(), **usual | given)
-    plan = first_round(settings, design or RoundRobin(), range(len(bots)), list(excluded))
+    settings = replace(settings, design=design or RoundRobin())
+    plan = replace(first_round(settings, range(len(bots)), settings.seed), excluded=list(excluded))
     names, records = list(bots), list(plan.matches())
 
     async def play(record):
         seated = [names[entry] for entry in record.entries]
         players = [Player(bots[name], (crashes or {}).get(name)) for name in seated]
-        match = Match(plan.rules, asdict(plan.limits), record.dealt_by(plan.seed, plan.duplicate))
+        match = Match(
+            plan.rules, asdict(plan.limits), record.dealt_by(plan.seed, settings.duplicate)
+        )
         hands = []
         await play_live(match, players, hands.append)
         seats = [
@@ -73,11 +79,11 @@ def store(path, bots, rules=None, *, crashes=None, matches=None, design=None, ex
 
 
 def write(path, plan, names, played, *, complete=True):
-    bot = Bot("", "sample", "keeper", ("bot",))
     path.parent.mkdir(parents=True, exist_ok=True)
-    writer.create(path, plan, [Version(n, 1, replace(bot, name=x)) for n, x in enumerate(names)])
-    with writer.open_writer(path, print) as file:
-        file.store(played)
+    begin(path, plan, [Bot(name, "sample", "keeper", ("bot",)) for name in names])
+    with open_writer(path, print) as output:
+        output.store(played)
         if complete:
-            file.complete(plan)
+            apply(output, Conclude(1))
+            output.seal()
     return path

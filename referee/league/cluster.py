@@ -6,9 +6,9 @@ import secrets
 import tarfile
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,8 +21,9 @@ from referee.bots.startup_check import StartupCheck, run_check
 from referee.bots.versions.files import own_files
 from referee.errors import BadInput, CannotContinue
 from referee.extras import from_extra
+from referee.league.context import Watcher
 from referee.league.match import MatchJob, Worker
-from referee.league.pool import TICK_SECONDS
+from referee.league.pool import TICK_SECONDS, Done
 from referee.store.records import PlayedMatch
 
 with from_extra("cluster", "--cluster needs Dask"):
@@ -88,10 +89,15 @@ def _play_remotely(depot: str, version: str, run: list[MatchJob]) -> list[Played
 
 
 class Cluster:
-    def __init__(self, address: str, tick: Callable[[], None], notice: Callable[[str], None]):
+    keeps_bots = True
+
+    def __init__(self, address: str, results: Path, watcher: Watcher) -> None:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self._address, self._tick, self._notice = address, tick, notice
-        self._shipped = False
+        self._address, self._results, self._watcher = address, results, watcher
+        self._shipped: set[str] | None = None  # the paths of the bots
+        self._flying: dict[int, Any] = {}  # by ticket
+        self._tickets = count()
+        self._threads = 0
         self._depot = f"referee-{secrets.token_hex(8)}"
         try:
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
@@ -109,49 +115,56 @@ class Cluster:
                 self._client.unregister_worker_plugin(self._depot)
         self._client.close()
 
-    def play(
-        self, bots: list[Bot], results: Path, runs: Iterable[list[MatchJob]]
-    ) -> Iterator[PlayedMatch]:
-        """Results come as they finish, in any order."""
-        archives = (
-            None if self._shipped else _pack([b for b in bots if b.kind != "sample"], results)
-        )
+    def expect(self, bots: Iterable[Bot]) -> None:
+        own = [bot for bot in bots if bot.kind != "sample"]
+        if self._shipped is not None and self._shipped.issuperset(bot.path for bot in own):
+            return
+        archives = _pack(own, self._results)
+        with self._blamed():
+            self._client.register_plugin(Depot(archives), name=self._depot)
+            self._count_threads()
+        self._shipped = set(archives)
+        if not self._threads:
+            self._watcher.notice(f"Waiting for a worker to join {self._address}")
+
+    def room(self, tasks: int, waiting: int) -> int:
+        most = _TASKS_A_THREAD * max(1, self._threads)
+        return 0 if tasks >= most else max(1, min(_MATCHES_A_TASK, waiting // most))
+
+    def start(self, jobs: list[MatchJob]) -> int:
+        ticket, given = next(self._tickets), (self._depot, __version__, jobs)
+        with self._blamed():
+            self._flying[ticket] = self._client.submit(_play_remotely, *given, pure=False)
+        return ticket
+
+    def stop(self, ticket: int) -> None:
+        del self._flying[ticket]  # which Dask takes as cancelling it
+
+    def finished(self) -> Iterator[Done]:
+        with self._blamed():
+            with suppress(TimeoutError):
+                flying = set(self._flying.values())
+                distributed.wait(flying, TICK_SECONDS, "FIRST_COMPLETED")  # type: ignore[no-untyped-call]
+            ready = [ticket for ticket, future in self._flying.items() if future.done()]
+            done = [Done(ticket, self._flying[ticket].result()) for ticket in ready]
+            self._count_threads()
+        yield from (one for one in done if self._flying.pop(one.ticket, None))
+        self._watcher.tick()
+
+    def dismiss_bots(self) -> None:
+        pass
+
+    def _count_threads(self) -> None:
+        self._threads = sum(map(int, self._client.nthreads().values()))
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
         try:
-            if archives is not None:
-                self._client.register_plugin(Depot(archives), name=self._depot)
-                self._shipped = True
-            if not self._client.nthreads():
-                self._notice(f"Waiting for a worker to join {self._address}")
-            yield from self._play(self._tasks(runs))
+            yield
         except (RuntimeError, CannotContinue):
             raise
         except (Exception, distributed.CancelledError) as error:
             raise CannotContinue(f"the cluster at {self._address} failed: {error!r}") from None
-
-    def _tasks(self, runs: Iterable[list[MatchJob]]) -> Iterator[list[MatchJob]]:
-        for run in runs:
-            size = max(1, min(_MATCHES_A_TASK, len(run) // self._threads()))
-            yield from (run[start : start + size] for start in range(0, len(run), size))
-
-    def _threads(self) -> int:
-        return max(1, sum(map(int, self._client.nthreads().values())))
-
-    def _play(self, waiting: Iterator[list[MatchJob]]) -> Iterator[PlayedMatch]:
-        flying: set[Any] = set()
-        while True:
-            room = _TASKS_A_THREAD * self._threads() - len(flying)
-            flying |= {
-                self._client.submit(_play_remotely, self._depot, __version__, task, pure=False)
-                for task in islice(waiting, max(0, room))
-            }
-            if not flying:
-                return
-            with suppress(TimeoutError):
-                distributed.wait(flying, TICK_SECONDS, "FIRST_COMPLETED")  # type: ignore[no-untyped-call]
-            for future in [future for future in flying if future.done()]:
-                flying.remove(future)
-                yield from future.result()
-            self._tick()
 
 
 def _pack(bots: list[Bot], results: Path) -> dict[str, bytes]:

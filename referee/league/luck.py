@@ -5,7 +5,7 @@ found cannot belong to any other file or release.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from importlib.resources import files
@@ -14,11 +14,10 @@ import msgspec
 
 from referee.bots.requirements.installing import cache_folder
 from referee.league.context import Context
-from referee.league.match import MatchJob, play_next
+from referee.league.match import MatchJob
 from referee.results.luck.adjusted import Luck, luck_in, require_scores, with_luck
 from referee.results.luck.playouts import ENGINE_DIGEST
 from referee.results.luck.weighing import Dealt, dealt_in, luck_of_match
-from referee.schedule.plan import Plan
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import PlayedMatch
@@ -47,20 +46,10 @@ def luck_of(results: Results, context: Context) -> Luck:
     return Luck(results, [with_luck(s, known[key]) for s, key in zip(summaries, keys, strict=True)])
 
 
-def play_and_weigh(job: MatchJob) -> PlayedMatch:
-    played = play_next(job)
-    return _weighed(played, Dealt(job.rules, job.limits, job.deals, played.hands))
-
-
-def all_weighed(plan: Plan, matches: Iterable[PlayedMatch]) -> Iterator[PlayedMatch]:
-    """A cluster's workers may have no numba, so theirs are weighed here."""
-    for played in matches:
-        deals = played.summary.match.dealt_by(plan.seed, plan.duplicate)
-        dealt = Dealt(plan.rules, plan.limits, deals, played.hands)
-        yield played if luck_in(played.summary) else _weighed(played, dealt)
-
-
-def _weighed(played: PlayedMatch, dealt: Dealt) -> PlayedMatch:
+def weighed(job: MatchJob, played: PlayedMatch) -> PlayedMatch:
+    if luck_in(played.summary):
+        return played
+    dealt = Dealt(job.rules, job.limits, job.deals, played.hands)
     luck = luck_of_match(dealt)
     with _open_cache() as cache:
         cache.put(_key(dealt), luck)

@@ -1,6 +1,6 @@
 """Plays one match live: its steps are answered by seats, which may have to be waited for."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple, Protocol
 
@@ -20,6 +20,7 @@ from referee.host.limits import Limits
 from referee.host.player import Player, hosting
 from referee.host.sandbox import Sandbox
 from referee.schedule.matches import MatchRecord
+from referee.schedule.settings import Settings
 from referee.store.records import HandRow, PlayedMatch, SeatRecord, Summary, hand_row
 
 
@@ -37,7 +38,10 @@ class MatchJob(NamedTuple):
     greeted: Callable[[], object] = bool  # called once its bots have started
 
 
-Workers = Callable[[Iterable[list[MatchJob]]], Iterator[PlayedMatch]]
+def job_for(settings: Settings, seed: str, match: MatchRecord, bots: list[Bot]) -> MatchJob:
+    deals = match.dealt_by(seed, settings.duplicate)
+    conditions = settings.rules, settings.limits, settings.sandbox
+    return MatchJob(match, bots, deals, *conditions, settings.pin, settings.reuse)
 
 
 class Seat(Protocol):

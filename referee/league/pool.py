@@ -11,11 +11,11 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 from multiprocessing.connection import wait
 from typing import Any, NamedTuple, Self, TypeVar
 
-from referee.errors import CannotContinue
+from referee.errors import BadInput, CannotContinue
 from referee.host import watchdog
 
 if sys.platform == "win32":
@@ -37,7 +37,23 @@ class _Task(NamedTuple):
     ticket: int
     work: Callable[[Any], object]
     job: object
-    tries: int = 1
+    tries: int
+    tries_left: int
+
+
+class Done(NamedTuple):
+    ticket: int
+    result: Any = None
+    error: Exception | None = None
+
+    def value(self) -> Any:
+        if self.error:
+            raise self.error
+        return self.result
+
+
+class WorkerDied(CannotContinue):
+    """At every try of one job."""
 
 
 class Pool:
@@ -48,6 +64,7 @@ class Pool:
         self._processes: dict[Connection, multiprocessing.Process] = {}
         self._idle: list[Connection] = []
         self._busy: dict[Connection, _Task] = {}
+        self._leaving: list[Connection] = []
         self._tickets = count()
         self.started: set[int] = set()  # tickets of the jobs under way that have reported it
 
@@ -58,6 +75,8 @@ class Pool:
         self.close()
 
     def close(self) -> None:
+        while self._leaving:
+            self._retire(self._leaving.pop())
         for process in self._processes.values():
             process.terminate()
         for pipe in list(self._processes):
@@ -67,77 +86,70 @@ class Pool:
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Results come as they finish, in any order."""
-        return self.map_runs(work, ([job] for job in jobs))
-
-    def each(self, work: Callable[[int], object]) -> None:
-        """Has every idle worker do this once."""
-        list(self.map(work, range(len(self._idle))))
-
-    def map_runs(
-        self, work: Callable[[Job], Result], runs: Iterable[list[Job]]
-    ) -> Iterator[Result]:
-        """Like `map`, but the jobs of a run go to one worker, until another has nothing to do."""
         for task in list(self._busy.values()):  # left by a call that was not read to its end
             self.stop(task.ticket)
-        waiting = (run for run in runs if run)
-        rest: dict[int, list[Job]] = {}  # by ticket, what each busy worker is to do next
-
-        def begin(run: list[Job]) -> None:
-            rest[self.start(work, run[0])] = run[1:]
-
-        def fill() -> None:
-            while len(rest) < self.size and (run := next(waiting, None) or share()):
-                begin(run)
-
-        def share() -> list[Job]:
-            longest = max(rest.values(), key=len, default=[])
-            half = longest[max(0, (len(longest) - 1) // 2) :]
-            del longest[len(longest) - len(half) :]
-            return half
-
-        fill()
-        while rest:
-            for ticket, result in self.finished():
-                if run := rest.pop(ticket):
-                    begin(run)
-                fill()  # first, so that the worker plays on while the result is stored
+        waiting = iter(jobs)
+        for job in islice(waiting, self.size):
+            self.start(work, job)
+        while self._busy:
+            for done in self.finished():
+                result = done.value()
+                for job in islice(waiting, 1):  # first, so that the worker is not kept waiting
+                    self.start(work, job)
                 yield result
 
-    def start(self, work: Callable[[Job], object], job: Job) -> int:
+    def retire_idle(self, last_work: Callable[[None], object]) -> None:
+        """Each idle worker does this and then ends. Only `close` waits for that."""
+        self._reap()
+        while self._idle:
+            self._leaving.append(pipe := self._idle.pop())
+            with suppress(OSError):
+                pipe.send((last_work, None))
+                pipe.send((None, None))
+
+    def start(self, work: Callable[[Job], object], job: Job, tries: int = _TRIES) -> int:
         """On the worker that finished last, or on a new one. Returns a ticket for the job."""
-        self._assign(task := _Task(next(self._tickets), work, job))
+        self._assign(task := _Task(next(self._tickets), work, job, tries, tries))
         return task.ticket
 
     def stop(self, ticket: int) -> None:
         for pipe in [pipe for pipe, task in self._busy.items() if task.ticket == ticket]:
             del self._busy[pipe]
+            self.started.discard(ticket)
             self._processes[pipe].terminate()
             self._retire(pipe)
 
-    def finished(self) -> Iterator[tuple[int, Any]]:
-        """Waits a moment, and gives the ticket and the result of each job that is done."""
-        for pipe in wait(list(self._busy), TICK_SECONDS):
+    def finished(self, seconds: float = TICK_SECONDS) -> Iterator[Done]:
+        """Waits a moment, and gives each job that is done."""
+        for pipe in wait(list(self._busy), seconds):
             assert isinstance(pipe, Connection)
-            task = self._busy.pop(pipe)
+            if not (task := self._busy.pop(pipe, None)):  # it was stopped in this very loop
+                continue
             try:
                 message = pipe.recv()
             except (EOFError, OSError):
                 self._retire(pipe)
-                if task.tries == _TRIES:
-                    raise CannotContinue(f"a worker was killed {_TRIES} times running") from None
-                self._assign(task._replace(tries=task.tries + 1))
+                if task.tries_left > 1:
+                    self._assign(task._replace(tries_left=task.tries_left - 1))
+                    continue
+                times = f" {task.tries} times running" if task.tries > 1 else ""
+                yield Done(task.ticket, error=WorkerDied(f"a worker was killed{times}"))
                 continue
             if message is None:
                 self._busy[pipe] = task
                 self.started.add(task.ticket)
                 continue
             self.started.discard(task.ticket)
-            error, result = message
-            if error:
-                raise error
             self._idle.append(pipe)
-            yield task.ticket, result
+            error, result = message
+            yield Done(task.ticket, result, error)
+        self._reap()
         self._tick()
+
+    def _reap(self) -> None:
+        for pipe in [one for one in self._leaving if not self._processes[one].is_alive()]:
+            self._leaving.remove(pipe)
+            self._retire(pipe)
 
     def _assign(self, task: _Task) -> None:
         pipe = self._idle.pop() if self._idle else self._hire()
@@ -179,13 +191,15 @@ def _serve(pipe: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             work, job = pipe.recv()
+            if not work:
+                _quit()
             pipe.send(_attempt(work, job))
 
 
 def _attempt(work: Callable[[Job], Result], job: Job) -> tuple[Exception | None, Result | None]:
     try:
         return None, work(job)
-    except CannotContinue as error:
+    except (BadInput, CannotContinue) as error:
         return error, None
     except OSError as error:
         return CannotContinue(f"a worker could not go on: {error}"), None

@@ -63,8 +63,6 @@ class RunningInterval:
 class DuelJudge:
     """Takes whole blocks in schedule order, so that `--jobs` cannot sway the verdict."""
 
-    planned = None
-
     def __init__(
         self,
         plan: Plan,
@@ -109,6 +107,10 @@ class DuelJudge:
                 for entry, count in zip(summary.match.entries, series.faults, strict=True):
                     if entry in self.faults:
                         self.faults[entry] += count
+
+    @property
+    def series(self) -> int:
+        return self._gaps.count
 
     @property
     def so_far(self) -> str:

@@ -244,6 +244,11 @@ class ScheduleReader:
             latest[entry].last = self.round.number if next_round is None else next_round - 1
         return found
 
+    def arrivals(self) -> dict[int, int]:
+        """By entry, the event since which it has stood as it does."""
+        query = f"SELECT entry, since FROM entry_states WHERE {HOLDS}"
+        return dict(self.rows(query, self.moment.event))
+
     @cached_property
     def versions(self) -> dict[tuple[int, int], Version]:
         """All that there ever were, by entry and number."""

@@ -7,6 +7,7 @@ mode cannot work, readers and writers take turns.
 
 import os
 import sqlite3
+import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -40,18 +41,20 @@ class Moved(CannotContinue):
 
 
 class Writer:
-    def __init__(
-        self,
-        path: Path,
-        database: sqlite3.Connection,
-        notice: Callable[[str], None],
-        patience: float,
-    ) -> None:
+    def __init__(self, path: Path, notice: Callable[[str], None], patience: float) -> None:
         self.path = path
-        self._database, self._notice, self._patience = database, notice, patience
+        self._notice, self._patience = notice, patience
         self._place, self._identity = path.resolve(), path.stat()
+        self._connection: sqlite3.Connection | None = None
         self._migrated = self._playing = False
         self._logged: dict[int, int] = {}  # at least the bytes that each entry's logs take
+
+    def close(self) -> None:
+        """It opens the file again if it is used again."""
+        if self._connection:
+            _OPEN.discard(self)
+            self._connection.close()
+            self._connection = None
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -68,6 +71,9 @@ class Writer:
 
     def latest_event(self) -> int:
         """It is cheap enough to ask between any two matches."""
+        if not self._migrated:
+            with self.transaction():
+                pass
         with self._trouble_named():
             self._require_unmoved()
             return self._wait("SELECT max(id) FROM events")[0][0]
@@ -81,7 +87,6 @@ class Writer:
         with self._trouble_named():
             if files.wal_works(self.path):
                 self._wait("PRAGMA journal_mode = WAL")
-            self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
         self._playing = True
         self._logged.clear()
 
@@ -130,6 +135,15 @@ class Writer:
                 "results before you send or move them."
             )
 
+    @property
+    def _database(self) -> sqlite3.Connection:
+        if not self._connection:
+            with blaming_the_file(self.path):
+                self._connection = connect(self._place)
+            _OPEN.add(self)
+            self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
+        return self._connection
+
     def _put_log(self, entry: int, match: int, packed: bytes) -> None:
         """An entry's oldest logs make room, whichever of its versions wrote them."""
         database = self._database
@@ -171,7 +185,7 @@ class Writer:
                 return
         # SQLite would go on with a log under the old name, which the moved file never finds.
         with suppress(sqlite3.DatabaseError, OSError):
-            busy, *_ = self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+            busy = not self._connection or self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
             for file in [] if busy else side_files(self._place):
                 file.unlink(missing_ok=True)
         raise Moved(
@@ -185,6 +199,17 @@ class Writer:
 
     def _run(self, statement: str) -> list[tuple[int, int]]:
         return self._database.execute(statement).fetchall()
+
+
+def _close_all() -> None:
+    """A worker that inherited a connection would believe that it held that connection's locks."""
+    for output in list(_OPEN):
+        output.close()
+
+
+_OPEN: set[Writer] = set()
+if sys.platform != "win32":
+    os.register_at_fork(before=_close_all)
 
 
 def create(path: Path, first: LeagueEvent) -> None:
@@ -205,10 +230,8 @@ def open_writer(
 ) -> Iterator[Writer]:
     """`patience` is how many seconds it waits for another program to let go of the file."""
     recognise(path)
-    with blaming_the_file(path):
-        database = connect(path)
-    with closing(database):
-        yield Writer(path, database, notice, patience)
+    with closing(Writer(path, notice, patience)) as output:
+        yield output
 
 
 def put_play(database: sqlite3.Connection, played: PlayedMatch) -> None:

@@ -7,18 +7,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from referee.bots.manifest import Bot, Version
-from referee.bots.references import as_text
+from referee.bots.manifest import Bot
+from referee.bots.versions import Written, digest_of
 from referee.bots.versions.files import TooLarge
-from referee.bots.versions.fingerprints import fingerprint
 from referee.game.faults import HandFault
 from referee.game.match import Finished, Match
 from referee.host.player import Player
+from referee.league.apply import apply, create
+from referee.league.changes import Conclude, Enter
 from referee.schedule.designs import Casual
 from referee.schedule.plan import first_round
 from referee.schedule.settings import Settings
-from referee.store import files, writer
+from referee.store import files
 from referee.store.records import HandRow, PlayedMatch, SeatRecord, Summary, hand_row
+from referee.store.writer import open_writer
 
 
 class Recording:
@@ -56,25 +58,23 @@ class Recording:
         name, taken = "you", {bot.name.casefold() for bot in bots}
         while name in taken:
             name += "_"
-        seated = [Bot(name, "inline", "", ()), *map(self._fingerprinted, bots)]
-        beside = as_text(self.path.resolve().parent)
+        seated = [Bot(name, "inline", "", ()), *map(self._with_digest, bots)]
         design = Casual(left_after=None if self._whole else len(self._hands))
-        plan = replace(first_round(settings, design, range(len(seated)), []), beside=beside)
+        settings, seed = replace(settings, design=design), settings.seed or ""
         # The seed says which entry has which seat, so the entries are numbered to fit it.
-        record = next(plan.matches())
-        versions = [
-            Version(e, 1, bot, beside) for e, bot in zip(record.entries, seated, strict=True)
-        ]
+        record = next(first_round(settings, range(len(seated)), seed).matches())
+        in_order = [seated[record.entries.index(entry)] for entry in range(len(seated))]
         seats = [replace(one, bot=e) for e, one in zip(record.entries, self._seats, strict=True)]
         logs = [b"", *(player.log.contents() for player in self._players)]
         played = PlayedMatch(Summary(record, seats, self._totals), self._hands, self._faults, logs)
-        writer.create(self.path, plan, sorted(versions, key=lambda version: version.entry))
-        with writer.open_writer(self.path, lambda _: None) as output:
+        first = create(self.path, settings, map(Enter, in_order))
+        with open_writer(self.path) as output:
             output.store([played])
-            output.complete(plan)
+            apply(output, Conclude(first.number))
+            output.seal()
         self.stored = len(self._hands)
 
-    def _fingerprinted(self, bot: Bot) -> Bot:
+    def _with_digest(self, bot: Bot) -> Bot:
         with suppress(TooLarge, OSError):
-            return replace(bot, fingerprint=fingerprint(bot, self.path.resolve()))
+            return replace(bot, digest=digest_of(bot, Written(), self.path.resolve()))
         return bot

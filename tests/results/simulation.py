@@ -16,8 +16,9 @@ from referee.store.records import SeatRecord, Summary
 
 def plan_for(bots, size, preset="classic", design=None, **given):
     usual = {"name": "simulated", "seed": "1", "series": 20, "series_per_match": 10}
-    settings = Settings(rules=resolve(preset, size), limits=Limits(), **usual | given)
-    return first_round(settings, design or RoundRobin(), range(bots), [])
+    usual |= {"design": design or RoundRobin(), "limits": Limits()}
+    settings = Settings(rules=resolve(preset, size), **usual | given)
+    return first_round(settings, range(bots), settings.seed)
 
 
 def standings(plan, summaries):

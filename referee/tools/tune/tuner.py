@@ -1,5 +1,6 @@
 """Searches a bot's parameters. Each generation is a gauntlet on new deals, and is not stored."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 from math import sqrt
 from statistics import fmean
@@ -11,9 +12,9 @@ from referee.bots.manifest import Bot
 from referee.bots.params import reference_with, with_params
 from referee.errors import BadInput
 from referee.league.context import Context
-from referee.league.match import Workers
-from referee.league.playing import jobs_for, workers_for
+from referee.league.play import play_unstored
 from referee.league.run import first_lineup
+from referee.league.workers import Workers, workers_for
 from referee.results.gauntlet import Estimate, marks
 from referee.results.standings import League
 from referee.schedule.designs import Gauntlet
@@ -55,7 +56,8 @@ class Tuner:
         self._settings, self._measure = draft.settings, measure_for(draft.settings.rules)
         self._bot = next(bot for bot in entries.bots if bot.name in names)
         self._field = [bot for bot in entries.bots if bot is not self._bot]
-        self._search = ParamSearch(self._bot, self._settings.seed)
+        self._seed = secrets.token_hex(16) if draft.settings.seed is None else draft.settings.seed
+        self._search = ParamSearch(self._bot, self._seed)
         self.began = False  # to play
         self._hands = self._generations = 0
         self._status = ""
@@ -77,16 +79,18 @@ class Tuner:
                 raise BadInput(f"{self._bot.name} cannot be tuned until it can play")
             self._bot, *self._field = bots
             cost = self._first_cost()
-            with workers_for(context, bots, pool) as workers:
+            with workers_for(context, replace(self._settings, concurrency=None), pool) as workers:
                 self.began = True
                 context.watcher.stage("Tuning", self._budget)
-                return self._check(context, workers, self._breed(context, workers, cost))
+                tuned = self._check(context, workers, self._breed(context, workers, cost))
+                workers.dismiss_bots()
+                return tuned
 
     def _first_cost(self) -> float:
         """The hands that one candidate plays for each series of a gauntlet."""
         rules = self._settings.rules
         length = min(rules.hands, _HANDS_TO_A_TARGET) if rules.target else rules.hands
-        cost = self._plan(1, 1, "").match_count * length
+        cost = len(self._plan(1, 1, "").tables) * rules.players * length
         if self._budget < (least := cost * (self._search.size + 2 * _FEWEST_CHECK_SERIES)):
             raise BadInput(
                 f"--hands: one generation and the final check take {least} hands with these "
@@ -124,10 +128,8 @@ class Tuner:
     def _plan(self, candidates: int, series: int, deals: str) -> Plan:
         entries = range(len(self._field) + candidates)  # the field first
         design = Gauntlet(against=(0, len(self._field)), field=tuple(range(len(self._field))))
-        settings = replace(
-            self._settings, seed=f"{self._settings.seed}/tune/{deals}", series=series
-        )
-        return first_round(settings, design, entries, [])
+        settings = replace(self._settings, design=design, series=series)
+        return first_round(settings, entries, f"{self._seed}/tune/{deals}")
 
     def _play(
         self,
@@ -139,7 +141,7 @@ class Tuner:
     ) -> tuple[League, list[Summary]]:
         plan, summaries = self._plan(len(candidates), series, deals), []
         bots = dict(enumerate([*self._field, *(self._with(one) for one in candidates)]))
-        for played in workers(jobs_for(plan, bots)):
+        for played in play_unstored(workers, plan, bots):
             summaries.append(played.summary)
             self._note_faults(context, played, bots)
             for _ in played.hands:
