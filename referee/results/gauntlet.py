@@ -38,15 +38,15 @@ class Mark(NamedTuple):
 class FieldGaps:
     """Each candidate against each bot of the field, at the candidate's own tables."""
 
-    def __init__(self, league: League, summaries: Iterable[Summary]) -> None:
-        self._league, self._spread = league, Spread(league.measure.step)
+    def __init__(self, league: League, summaries: Iterable[Summary], field: list[int]) -> None:
+        self._league, self._field, self._spread = league, field, Spread(league.measure.step)
         for table, seen in _by_table(league, summaries):
             self._spread.add(table, seen)
 
-    def of(self, candidate: int, field: Iterable[int]) -> list[Pair]:
+    def of(self, candidate: int) -> list[Pair]:
         league = self._league
         unit = league.measure.unit * league.plan.rules.players
-        pairs = (league.pair_in(self._spread, unit, candidate, other) for other in field)
+        pairs = (league.pair_in(self._spread, unit, candidate, other) for other in self._field)
         return [pair for pair in pairs if pair]
 
 

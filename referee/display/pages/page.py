@@ -1,23 +1,30 @@
-"""Puts the report together."""
+"""Puts the report together, with the sections that it shares with the site's front page."""
 
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-from referee.display.pages import charts, pairs
-from referee.display.pages.comparison import comparison
+from msgspec.structs import asdict
+
+from referee.bots.manifest import Excluded
+from referee.display import rules, verdicts
+from referee.display.pages import charts
 from referee.display.pages.hands import Library
 from referee.display.pages.paths import PathHider
-from referee.display.pages.standings import rules_section, standings_section
 from referee.display.pages.templating import templates
-from referee.display.verdicts.luck import story
-from referee.results.findings import findings_of
+from referee.display.verdicts.notes import ESTIMATE, luck_story, notes, refusals
+from referee.display.verdicts.run import AGAINST_THE_FIELD, field_of
+from referee.results.findings import Findings, findings_of
+from referee.results.findings.details import Opponents, profiles
 from referee.results.gate import Gate, Viewer
+from referee.results.history import history
 from referee.results.luck.adjusted import Luck
 from referee.store.reader import Results
 from referee.store.records import HandId
 
 _FAULTS_A_BOT = 3
 _FAULTS_EXPLAINED = 60
+_MOMENTS = 60
 
 
 def render(
@@ -36,17 +43,18 @@ def render(
     library.add_league(findings, explained, list(dict.fromkeys(asked)))
     shared = standings_section(findings, turned_away, excluded)
     axis = shared["axis"]
-    heat = pairs.heat_map(findings, axis)
+    heat = charts.heat_map(findings, axis)
+    gaps = Opponents(findings, luck.summaries if luck else results.summaries())
     template = templates(results, hide).get_template("page.html")
     return template.render(
         shared | rules_section(findings),
         file=Path(results.path.name),
-        comparison=comparison(findings),
+        comparison=charts.comparison(findings),
         heat=heat,
-        opponents=pairs.opponents(findings, axis, heat.bots),
-        course=charts.course(findings, axis),
-        luck=luck,
-        luck_story=story(findings),
+        opponents=charts.opponents(findings, gaps, axis, heat.bots),
+        course=charts.course(findings, axis, history(results, _MOMENTS)),
+        profiles=profiles(plan, results.summaries()),
+        luck_story=luck_story(findings),
         records=records,
         explained=explained,
         excluded=excluded,
@@ -54,3 +62,40 @@ def render(
         quoting=gate.quotes_all,
         library=library,
     )
+
+
+def standings_section(
+    findings: Findings, turned_away: list[Excluded], excluded: list[Excluded], *, final: bool = True
+) -> dict[str, Any]:
+    """What the headline, league.html and field.html need."""
+    field = field_of(findings.gauntlet) if findings.gauntlet else ""
+    return {
+        "field": field,
+        "findings": findings,
+        "league": findings.league,
+        "verdict": verdicts.of_run(findings, final=final),
+        "against_the_field": AGAINST_THE_FIELD,
+        "noun": "candidate" if field else "bot",
+        "mean_name": findings.measure.name,
+        "sign": findings.measure.sign,
+        "estimate": ESTIMATE if findings.plan.estimates else "",  # it goes above the table
+        "notes": [one for one in notes(findings) if one != ESTIMATE]
+        + refusals(turned_away, excluded),
+        "axis": charts.Axis(findings),
+    }
+
+
+def rules_section(findings: Findings) -> dict[str, Any]:
+    """What rules.html needs."""
+    plan, design = findings.plan, {}
+    if findings.duel:
+        design = asdict(findings.duel.design)
+    elif findings.gauntlet:
+        design = {"against": ", ".join(findings.gauntlet.field.values())}
+    return {
+        "findings": findings,
+        "plan": plan,
+        "design": design,
+        "sections": rules.sections(plan.rules, plan.limits),
+        "limits": asdict(plan.limits),
+    }

@@ -7,15 +7,16 @@ from msgspec import Struct, field
 
 from referee.bots.manifest import Excluded
 from referee.display import verdicts
-from referee.display.pages import charts, pairs
+from referee.display.pages import charts
 from referee.display.pages.hands import Library, Shelf
 from referee.display.pages.paths import PathHider
+from referee.display.verdicts import EntryVerdict
 from referee.display.verdicts.notes import notes
-from referee.display.verdicts.phrases import EntryVerdict
 from referee.errors import BadInput, unknown
 from referee.game.rules import Rules
 from referee.host.limits import Limits
 from referee.results.findings import Findings
+from referee.results.findings.details import Opponents
 from referee.results.gate import PUBLIC, Gate
 from referee.results.hands.faults import FaultTally, Incident
 from referee.results.standings import Standing
@@ -73,7 +74,7 @@ class Entrants:
         self, results: Results, hide: PathHider, summaries: list[Summary], findings: Findings
     ) -> None:
         self._results, self._hide, self._findings, plan = results, hide, findings, results.plan
-        self._axis = charts.Axis(findings)
+        self._axis, self._gaps = charts.Axis(findings), Opponents(findings, summaries)
         self._playing = {bot.bot: bot for bot in findings.league.standings}
         self._gate, self._played = Gate(results, PUBLIC), defaultdict(list)
         # Where tables share deals, a bot's hands are compared with those at other tables too.
@@ -119,7 +120,7 @@ class Entrants:
             turned_away=turned_away,
             standing=self._findings.standing_of(bot.entry) or bot,
             placing=verdicts.of_entry(self._findings, bot.entry),
-            opponents=pairs.opponents(self._findings, self._axis, [bot]),
+            opponents=charts.opponents(self._findings, self._gaps, self._axis, [bot]),
             kinds=kinds,
             faults=examples,
             logs=[

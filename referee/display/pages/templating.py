@@ -12,15 +12,14 @@ from markupsafe import Markup
 
 from referee import __version__
 from referee.bots.kits import KITS
-from referee.display import hands_won
+from referee.display import figures
 from referee.display.faces import faces_for
 from referee.display.narration import plain_exit, with_faces
 from referee.display.pages import names
 from referee.display.pages.paths import PathHider
 from referee.display.terminal.faults import evidence, replay_command
-from referee.display.terminal.league import movement, rank_range
 from referee.display.text import command, count, plain, plain_lines
-from referee.display.verdicts.phrases import title
+from referee.display.verdicts import title
 from referee.errors import BadInput
 from referee.game.rules import Rules
 from referee.results.gate import PUBLIC, Gate
@@ -84,16 +83,18 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "hide_paths": hide,
         "lines": lambda text: Markup.escape(plain_lines(text)),
         "mean": results.plan.measure.write,
-        "movement": movement,
+        "movement": figures.movement,
+        "own_wins": figures.own_wins,
         "page_of": _page_of,
         "plain": plain,
-        "rank_range": rank_range,
+        "rank_range": figures.rank_range,
         "time": _time,
         "utc": _utc,
         "plain_exit": plain_exit,
+        "wins_as_share": figures.wins_as_share,
         "with_faces": lambda fault: with_faces(fault, faces_for(results.plan.rules)),
     }
-    environment.tests["won_at_most"] = hands_won.is_bound
+    environment.tests["won_at_most"] = figures.wins_in_doubt
     environment.globals |= editor
     environment.globals |= {
         "cards": _cards(results.plan.rules),
@@ -101,7 +102,6 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "command": command,
         "cuts": names.cuts(map(plain, results.names.values())),
         "event": title(results),
-        "hands_won": hands_won,
         "kit_labels": {language: kit.label for language, kit in KITS.items()},
         "policy": f"default-src 'none'; style-src {styles}; script-src {scripts}; "
         f"img-src data:; base-uri 'none'; {talks}",
@@ -111,6 +111,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "site": site,
         "style": style,
         "version": __version__,
+        "wins_caveat": figures.WINS_CAVEAT,
     }
     return environment
 

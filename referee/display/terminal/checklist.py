@@ -7,16 +7,13 @@ from referee.display.text import count, paragraph, plain
 from referee.tools.check.checklist import Checklist
 
 _INDENT = " " * 10
-# Programs match an item's own title in the JSON, so that stays as released.
-_TITLES = {"greets": "answers hello", "flushes": "flushes its output"}
 
 
 def in_full(checklist: Checklist, ink: Ink) -> str:
     marks = {True: ink.green("ok  "), False: ink.red("FAIL"), None: ink.dim("skip")}
     lines = [ink.bold(plain(checklist.bot))]
     for number, item in enumerate(checklist.items, 1):
-        title = _TITLES.get(item.title, item.title)
-        said = paragraph(title + (f" ({item.note})" if item.note else ""), _INDENT).lstrip()
+        said = paragraph(item.title + (f" ({item.note})" if item.note else ""), _INDENT).lstrip()
         mark = ink.bold("WARN") if item.warning else marks[item.passed]
         lines.append(f"{number:>3}. {mark} {said}")
         if item.warning:
@@ -38,8 +35,7 @@ def a_line_each(checklists: list[Checklist]) -> str:
         failures, said = checklist.failures, ""
         if failures and (fault := failures[0].fault):
             more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
-            title = _TITLES.get(failures[0].title, failures[0].title)
-            said = f"{title}: {fault.in_brief if fault.stderr else fault.detail}{more}"
+            said = f"{failures[0].title}: {fault.in_brief if fault.stderr else fault.detail}{more}"
         elif checklist.warnings:
             said = (
                 f"{checklist.warnings[0].title}: {checklist.warnings[0].warning.partition('. ')[0]}"

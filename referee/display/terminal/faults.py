@@ -12,7 +12,7 @@ from referee.display.narration import with_faces
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import command, paragraph, plain, plain_lines
 from referee.game.faults import Fault
-from referee.results.findings.naming import name_of
+from referee.results.findings import name_of
 from referee.results.hands import faults
 from referee.results.hands.faults import Incident
 from referee.store.reader import Results

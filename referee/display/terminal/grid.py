@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import to_builtins
+
 from referee.display import text
 from referee.display.text import WIDTH, columns, paragraph, plain
 
@@ -93,7 +95,8 @@ def as_csv(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(value, indent=2) + "\n"  # in ASCII, so no escape reaches a terminal
+    """In ASCII, so that no escape reaches a terminal. It may hold records."""
+    return json.dumps(value, indent=2, default=to_builtins) + "\n"
 
 
 def _note(note: str) -> str:

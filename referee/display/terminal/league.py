@@ -1,141 +1,101 @@
-"""The standings of any design, in each format."""
+"""The standings of any design, and a duel's verdict, in each format."""
 
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec import to_builtins
 
-from referee.display import hands_won, verdicts
-from referee.display.terminal import duel, gauntlet
+from referee.display import figures, verdicts
+from referee.display.figures import interval_column, movement, rank_range
 from referee.display.terminal.grid import Grid, as_csv, as_json
-from referee.display.terminal.intervals import interval_column
-from referee.display.text import command, count
-from referee.display.verdicts.duel import sentences
+from referee.display.text import command, count, paragraph, plain
 from referee.display.verdicts.notes import notes, refusals
-from referee.display.verdicts.phrases import title
+from referee.display.verdicts.run import AGAINST_THE_FIELD, duel_sentences, round_title
 from referee.results.findings import Findings, findings_of
-from referee.results.findings.duel import DuelFindings
-from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.findings.published import COLUMNS, Row, duel_result, table_of
+from referee.results.findings.records import GauntletPart, LuckPart
 from referee.results.gauntlet import Estimate
 from referee.results.luck.adjusted import Luck
-from referee.results.standings import Standing
+from referee.schedule.measures import Measure
 from referee.store.reader import Results
 
-_FIELDS = ["rank", "bot", "hands", "total", "mean", "low", "high", "hands_won", "series", "faults"]
-_FIELDS += ["best_rank", "worst_rank", "version", "previous_rank"]
 _SKIPPED = 5
 _MAKE_ROOM_FOR_LUCK = {"total", "bots\nmet", "hands\nwon", "series\nW-D-L"}
 
 
 def show(results: Results, style: str, luck: Luck | None = None) -> str:
-    findings, plan = findings_of(results, luck), results.plan
+    return table(findings_of(results, luck), style)
+
+
+def outcome(findings: Findings, style: str) -> str:
+    """What play ends by printing: a duel's verdict, or else the standings."""
+    if not findings.duel:
+        return table(findings, style)
+    result = to_builtins(duel_result(findings, findings.duel))
     if style == "json":
-        return as_json(whole(findings))
+        return as_json(result)
     if style == "csv":
-        rows = [_flat(row) for row in _rows(findings)]
-        if isinstance(findings, GauntletFindings):
-            rows = gauntlet.gradebook(findings, rows)
-        return as_csv(list(rows[0] if rows else _FIELDS), [row.values() for row in rows])
-    table = _annotated(findings)
-    table.title = title(results)
-    table.notes += refusals(plan.turned_away, plan.excluded)
-    table.notes += [
-        f"Skipped: {one.file}: {one.reason}" for one in plan.settings.skipped[:_SKIPPED]
-    ]
-    if more := len(plan.settings.skipped[_SKIPPED:]):
-        table.notes.append(f"Skipped: {count(more, 'more file')}, which --format=json lists.")
+        return as_csv(list(result), [result.values()])
+    said = " ".join(duel_sentences(findings, findings.duel))
+    if style == "text":
+        return paragraph(plain(said)) + "\n"
+    return Grid([], [], set(), notes=[said]).render(style)
+
+
+def table(findings: Findings, style: str) -> str:
+    if style == "json":
+        return as_json(table_of(findings))
+    if style == "csv":
+        return _csv(findings)
+    plan, skipped = findings.plan, findings.plan.settings.skipped
+    grid = _candidates(findings, findings.gauntlet) if findings.gauntlet else _standings(findings)
+    grid.title = round_title(findings.name, plan.round)
+    grid.notes += refusals(plan.turned_away, plan.excluded)
+    grid.notes += [f"Skipped: {one.file}: {one.reason}" for one in skipped[:_SKIPPED]]
+    if more := len(skipped[_SKIPPED:]):
+        grid.notes.append(f"Skipped: {count(more, 'more file')}, which --format=json lists.")
     if any(bot.faults for bot in findings.league.bots):
-        table.notes += [
+        grid.notes += [
             "To see the faults:",
-            "  " + command("table", results.path, "--view=faults"),
+            "  " + command("table", findings.path, "--view=faults"),
         ]
-    table.notes.append(f"Results: {results.path}")
-    return table.render(style)
+    grid.notes.append(f"Results: {findings.path}")
+    return grid.render(style)
 
 
-def movement(bot: Standing) -> str:
-    """Places gained since the last round."""
-    if bot.previous_rank is None:
-        return "new"
-    return f"{bot.previous_rank - bot.rank:+}" if bot.previous_rank != bot.rank else "="
+def _csv(findings: Findings) -> str:
+    """A gauntlet's is a gradebook, with a verdict for every candidate, even an excluded one."""
+    rows = [_flat(row) for row in table_of(findings).standings]
+    if gauntlet := findings.gauntlet:
+        for row, bot in zip(rows, findings.standings, strict=True):
+            row["verdict"] = AGAINST_THE_FIELD[gauntlet.marks[bot.entry].advantage.verdict]
+        blank = dict.fromkeys(rows[0])
+        rows += [
+            blank | {"bot": bot, "verdict": f"excluded: {why}"} for bot, why in gauntlet.excluded
+        ]
+    return as_csv(list(rows[0] if rows else COLUMNS), [row.values() for row in rows])
 
 
-def rank_range(bot: Standing) -> str:
-    best, worst = bot.best_rank, bot.worst_rank
-    return str(best) if best == worst else f"{best}-{worst}"
-
-
-def whole(findings: Findings) -> dict[str, Any]:
-    plan, league, settled = findings.plan, findings.league, findings.settled
-    return {
-        "name": plan.settings.name if plan.round == 1 else findings.name,
-        "scoring": plan.rules.scoring,
-        "ranked_by": plan.measure.key,
-        "seed": plan.seed,
-        "complete": findings.complete,
-        "hands": league.hands,
-        "decisions": league.decisions,
-        "no_winner": league.no_winner,
-        "sandbox": plan.settings.sandbox is not None,
-        "results": str(findings.results.path),
-        "standings": _rows(findings),
-        "excluded": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.excluded],
-        "changed": plan.changed,
-        "round": plan.round,
-        "played": league.played,
-        "skipped": [asdict(one) for one in plan.settings.skipped],
-        "turned_away": [{"bot": gone.bot, "reason": gone.reason} for gone in plan.turned_away],
-        **({"settled": not settled.open, "settled_by": settled.reason} if settled else {}),
-        **({"duel": _duel(findings)} if isinstance(findings, DuelFindings) else {}),
-        **({"luck": True} if findings.luck else {}),
-    }
-
-
-def _duel(findings: DuelFindings) -> dict[str, Any]:
-    bot, other = (findings.names[entry] for entry in findings.rivals)
-    return {"bot": bot, "other": other} | duel.fields(findings)
-
-
-def _rows(findings: Findings) -> list[dict[str, Any]]:
-    """Scripts expect a duel's seat fillers here too, ranked as in a league."""
-    rows = []
-    for bot in findings.league.standings:
-        row = {key: getattr(bot, key) for key in _FIELDS}
-        if findings.plan.settings.opponents:
-            row |= {"raw_mean": bot.raw_mean, "opponents": bot.opponents}
-        if isinstance(findings, GauntletFindings):
-            row |= gauntlet.fields(findings.marks[bot.entry])
-        row |= findings.luck.of(bot)._asdict() if findings.luck else {}
-        row["provisional"] = bot.provisional  # after the rest, since scripts count columns
-        rows.append(row | ({"baseline": bot.baseline} if findings.plan.settings.baselines else {}))
-    return rows
-
-
-def _flat(row: dict[str, Any]) -> dict[str, Any]:
+def _flat(row: Row) -> dict[str, Any]:
     flat: dict[str, Any] = {}
-    for key, value in row.items():
+    for key, value in to_builtins(row).items():
         flat |= {f"series_{k}": n for k, n in value.items()} if key == "series" else {key: value}
     return flat
 
 
-def _annotated(findings: Findings) -> Grid:
-    if isinstance(findings, GauntletFindings):
-        table, (headline, said) = gauntlet.grid(findings), verdicts.of_run(findings)
-        table.notes = notes(findings, verdict=[f"{headline}.", *said], key=gauntlet.key(findings))
-        return table
-    table = _grid(findings)
+def _standings(findings: Findings) -> Grid:
+    grid = _grid(findings)
     if findings.luck:
-        table = _beside_luck(table, findings, findings.luck)
-    said = sentences(findings, findings.verdict) if isinstance(findings, DuelFindings) else []
-    table.notes = notes(findings, verdict=said)
+        grid = _beside_luck(grid, findings, findings.luck)
+    grid.notes = notes(findings, verdict=findings.duel and duel_sentences(findings, findings.duel))
     if findings.baselines:
-        table.notes.append("A name in [brackets] is a baseline.")
+        grid.notes.append("A name in [brackets] is a baseline.")
     if any(bot.provisional for bot in findings.standings):
-        table.notes.append(
+        grid.notes.append(
             "A rank with * is provisional: that bot has played at under half its tables."
         )
-    if "hands\nwon" in table.headings and any(map(hands_won.is_bound, findings.standings)):
-        table.notes = [*table.notes, hands_won.CAVEAT]
-    return table
+    if "hands\nwon" in grid.headings and any(map(figures.wins_in_doubt, findings.standings)):
+        grid.notes.append(figures.WINS_CAVEAT)
+    return grid
 
 
 def _grid(findings: Findings) -> Grid:
@@ -154,7 +114,7 @@ def _grid(findings: Findings) -> Grid:
         row.append(str(bot.opponents if estimates else bot.total))
         if by_series:
             row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
-        row += [write(bot.mean), interval, hands_won.as_count(bot)]
+        row += [write(bot.mean), interval, figures.wins_as_count(bot)]
         rows.append([*row, "-".join(map(str, bot.series.values())), str(bot.faults)])
     if not findings.plan.previous_ranks:
         return Grid(headings, rows, {1})
@@ -164,15 +124,44 @@ def _grid(findings: Findings) -> Grid:
     return Grid([*headings[:2], "v", "moved", *headings[2:4], *headings[5:]], rows, {1})
 
 
-def _beside_luck(usual: Grid, findings: Findings, luck: Luck) -> Grid:
+def _beside_luck(usual: Grid, findings: Findings, luck: LuckPart) -> Grid:
     """With luck after each real mean and its interval."""
     write, at = findings.measure.write, usual.headings.index("faults")
     kept = [n for n in range(at) if usual.headings[n] not in _MAKE_ROOM_FOR_LUCK]
     rows = []
-    found = [luck.of(bot) for bot in findings.standings]
+    found = [luck.fortunes[bot.entry] for bot in findings.standings]
     heading, intervals = interval_column(findings.measure, [Estimate(*one[1:]) for one in found])
     for row, (lucky, mean, _, _), interval in zip(usual.rows, found, intervals, strict=True):
         added = [write(lucky, signed=True), write(mean), interval]
         rows.append([*(row[n] for n in kept), *added, row[at]])
     headings = [*(usual.headings[n] for n in kept), "luck", "without\nluck", heading, "faults"]
     return Grid(headings, rows, usual.words)
+
+
+def _candidates(findings: Findings, gauntlet: GauntletPart) -> Grid:
+    measure, luck, rows = findings.measure, findings.luck, []
+    marks = [gauntlet.marks[bot.entry] for bot in findings.standings]
+    of_gaps, gaps = interval_column(measure, [mark.gap for mark in marks])
+    of_leads, leads = interval_column(measure, [mark.advantage for mark in marks])
+    for bot, of_gap, of_lead in zip(findings.standings, gaps, leads, strict=True):
+        gap, advantage = gauntlet.marks[bot.entry]
+        cells = ["-", "-"] if bot is gauntlet.reference else [_figure(measure, gap), of_gap]
+        row = [str(bot.rank), bot.bot, str(bot.hands), measure.write(bot.mean)]
+        row += [measure.write(luck.fortunes[bot.entry].luck, signed=True)] if luck else []
+        rows.append([*row, *cells, _figure(measure, advantage), of_lead, str(bot.faults)])
+    mean = "series\nshare" if measure.percent else "per\nhand"
+    headings = ["rank", "bot", "hands", mean, *["luck"] * bool(luck)]
+    headings += ["gap", of_gaps, "over\nfield", of_leads, "faults"]
+    key = (
+        f'"Gap" is how far a bot is ahead of {gauntlet.reference.bot}, and "over field" is how far '
+        "it is ahead of the field. A minus sign means that it is behind, and * marks a figure that "
+        "chance does not explain."
+    ) + " Both have luck taken out." * bool(luck)
+    headline, said = verdicts.of_run(findings)
+    return Grid(
+        headings, rows, {1}, notes=notes(findings, verdict=[f"{headline}.", *said], key=key)
+    )
+
+
+def _figure(measure: Measure, estimate: Estimate) -> str:
+    return "*" * abs(estimate.sign) + measure.write(estimate.value, signed=True)

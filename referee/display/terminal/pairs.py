@@ -2,18 +2,17 @@
 
 from itertools import pairwise
 
+from msgspec.structs import astuple
+
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import columns, paragraph, plain
-from referee.display.verdicts.duel import sentences
-from referee.display.verdicts.phrases import without_luck
+from referee.display.verdicts.run import duel_sentences, without_luck
 from referee.results.findings import Findings, findings_of
-from referee.results.findings.duel import DuelFindings
-from referee.results.findings.gauntlet import GauntletFindings
+from referee.results.findings.published import PairRow
 from referee.results.luck.adjusted import Luck
 from referee.results.standings import League, Pair
 from referee.store.reader import Results
 
-_FIELDS = ["bot", "other", "series", "advantage", "low", "high"]
 _MOST_LISTED = 10  # bots
 _COLUMNS = 60
 _MOST_CHARTED = 120
@@ -30,12 +29,11 @@ def show(results: Results, style: str, only: str | None, luck: Luck | None = Non
     else:
         entry = results.find_bot(only)
         pairs = league.pairs_of(entry) if any(bot.entry == entry for bot in league.bots) else []
-    values = [[pair.bot.bot, pair.other.bot, *pair[2:]] for pair in pairs]
     if style == "json":
-        return as_json({"pairs": [dict(zip(_FIELDS, row, strict=True)) for row in values]})
+        return as_json({"pairs": [PairRow.of(pair) for pair in pairs]})
     if style == "csv":
-        return as_csv(_FIELDS, values)
-    what = "candidates compared" if isinstance(findings, GauntletFindings) else "head to head"
+        return as_csv(PairRow.__struct_fields__, (astuple(PairRow.of(pair)) for pair in pairs))
+    what = "candidates compared" if findings.gauntlet else "head to head"
     title = f"{findings.name}: {what}{without_luck(findings)}"
     if style != "text" or only is not None or len(league.bots) <= _MOST_LISTED:
         return _grid(findings, pairs, title).render(style)
@@ -68,30 +66,28 @@ def _grid(findings: Findings, pairs: list[Pair], title: str) -> Grid:
 
 
 def _verdict(findings: Findings, pair: Pair) -> str:
-    if isinstance(findings, DuelFindings) and {pair.bot.entry, pair.other.entry} == {
-        *findings.rivals
-    }:
-        return findings.verdict.of(pair.bot.entry).verdict
+    if findings.duel and {pair.bot.entry, pair.other.entry} == {*findings.duel.rivals}:
+        return findings.duel.verdict.of(pair.bot.entry).verdict
     return _VERDICTS[pair.sign]
 
 
 def _notes(findings: Findings) -> list[str]:
     where = "at shared tables"
-    if isinstance(findings, GauntletFindings):
+    if findings.gauntlet:
         where = "against the field, since candidates never meet"
     said = [
         f"The gap is in {findings.measure.gap_name} {where}, and is positive when the first bot "
         "did better. Each interval stands alone: about 1 in 20 misses the truth."
     ]
-    if isinstance(findings, DuelFindings):
+    if findings.duel:
         why = "it was checked as play went on"
-        if findings.verdict.interval_kind == "fixed":
+        if findings.duel.verdict.interval_kind == "fixed":
             why = "it allows for a difference too rare to have shown yet"
         said.append(
             "These intervals suppose a fixed number of series. The duel's verdict has a wider one, "
             f"since {why}."
         )
-        said += sentences(findings, findings.verdict)
+        said += duel_sentences(findings, findings.duel)
     return said
 
 

@@ -223,5 +223,4 @@ def _whole(results: Results, review: Review) -> dict[str, Any]:
             {"situation": situation, **part(cost), "kinds": by_kind(review.kinds_in(situation))}
             for situation, cost in review.situations.items()
         ],
-        "ignored": [],  # kept for programs that read it
     }

@@ -3,10 +3,8 @@
 from referee.bots.manifest import Excluded
 from referee.display.rules import in_brief
 from referee.display.text import count, listed
-from referee.display.verdicts import gauntlet, luck
+from referee.display.verdicts.run import field_of
 from referee.results.findings import Findings
-from referee.results.findings.duel import DuelFindings
-from referee.results.findings.gauntlet import GauntletFindings
 from referee.results.settling import Places
 from referee.schedule.measures import Measure
 from referee.schedule.plan import Settling
@@ -34,7 +32,8 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
     if plan.estimates:
         lines.append(ESTIMATE)
     if findings.luck:
-        lines += luck.notes(findings)
+        words = plan.measure.gap_words
+        lines.append(f"Luck is in {words}, and positive when lucky. Real scores decide the ranks.")
     if plan.sequential:
         lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
     lines.append(f"Rules: {in_brief(plan.rules)}.")
@@ -62,11 +61,29 @@ def refusals(turned_away: list[Excluded], excluded: list[Excluded]) -> list[str]
     ] + [f"Excluded: {gone.bot}: {gone.reason}" for gone in excluded]
 
 
+def luck_story(findings: Findings) -> str:
+    if not (findings.luck and findings.luck.summary):
+        return ""
+    measure = findings.measure
+    (most, best), (least, worst), leader, overtakes, surely = findings.luck.summary
+    if measure.write(least) == measure.write(most):
+        return "The cards favoured nobody."
+    top = f"Without luck, {leader.bot} is still first."
+    if overtakes:
+        top = f"Without luck, {leader.bot} would be ahead of {overtakes.bot}"
+        top += "." if surely else ", but that could be chance."
+    gained, lost = (measure.write(one, signed=True) for one in (most, least))
+    return (
+        f"The cards were kindest to {best} ({gained} {measure.gap_words}) "
+        f"and least kind to {worst} ({lost}). {top}"
+    )
+
+
 def _who_played(findings: Findings) -> list[str]:
-    if isinstance(findings, GauntletFindings):
-        return [f"Every candidate played {gauntlet.field_of(findings)} on the same deals."]
-    if isinstance(findings, DuelFindings) and findings.fillers:
-        fillers = listed(findings.names[entry] for entry in findings.fillers)
+    if findings.gauntlet:
+        return [f"Every candidate played {field_of(findings.gauntlet)} on the same deals."]
+    if findings.duel and findings.duel.fillers:
+        fillers = listed(findings.names[entry] for entry in findings.duel.fillers)
         return [f"Only the duel's two bots are ranked. The other seats were filled by {fillers}."]
     return []
 

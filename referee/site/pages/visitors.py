@@ -5,31 +5,29 @@ from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from referee.display import verdicts
-from referee.display.pages import charts, pairs
+from referee.display.pages import charts
+from referee.display.pages.page import rules_section, standings_section
 from referee.display.pages.paths import PathHider
-from referee.display.pages.standings import rules_section, standings_section
 from referee.display.pages.templating import templates
 from referee.display.terminal.grid import as_json
-from referee.display.terminal.league import whole
-from referee.display.verdicts.phrases import EntryVerdict, title
-from referee.display.verdicts.versions import of_comparison
-from referee.results.findings import findings_of
-from referee.results.findings.naming import name_of
+from referee.display.verdicts import EntryVerdict, of_comparison, title
+from referee.results.findings import findings_of, name_of
+from referee.results.findings.details import Opponents
+from referee.results.findings.published import table_of
 from referee.results.gate import PUBLIC, Gate
 from referee.results.standings import Standing
 from referee.results.versions import VersionFindings
+from referee.schedule.plan import Plan
 from referee.site.pages.taking_part import TakingPart
-from referee.store.public import public_plan
+from referee.store.public import public_refusals, public_settings
 from referee.store.reader import Results
 from referee.store.records import HandId, Summary
 from referee.store.schedule_reader import Stint
 
-_JSON = ["name", "scoring", "ranked_by", "seed", "complete", "hands", "decisions", "no_winner"]
-_JSON += ["sandbox", "standings", "excluded", "changed", "round", "played", "skipped"]
-_JSON += ["turned_away", "settled", "settled_by", "duel"]
 _MATCHES_A_TABLE = 6
 
 
@@ -47,25 +45,26 @@ class Visitors:
         """`results` must be open. Unless `final`, more entries may yet come."""
         gate, self.in_play = Gate(results, PUBLIC), in_play
         self._watchable, self._stints = gate.watchable(summaries), results.stints()
-        self._final, self._results = final, copy(results)
-        self._secret = gate.seed is None
-        self._results.plan = replace(public_plan(results.plan), seed=gate.seed or "")
-        self.findings = findings_of(self._results, summaries=summaries)
-        self.templates = templates(self._results, PathHider(results), site=True)
-        self.templates.globals.update(frozen_at=None, of_comparison=of_comparison)
+        self._final, self._summaries, self._secret = final, summaries, gate.seed is None
+        public = copy(results)
+        public.plan = _public_plan(results.plan, gate.seed)
         # The public plan no longer says whether the organiser chose its name.
-        self.findings.name, self.templates.globals["event"] = name_of(results), title(results)
+        self.findings = replace(findings_of(public, summaries=summaries), name=name_of(results))
+        self.templates = templates(public, PathHider(results), site=True)
+        self.templates.globals.update(
+            event=title(results), frozen_at=None, of_comparison=of_comparison
+        )
 
     @property
     def rules(self) -> dict[str, Any]:
         return rules_section(self.findings)
 
     def table_json(self) -> str:
-        shown = set(_JSON) - ({"seed"} if self._secret else set())
-        return as_json({key: value for key, value in whole(self.findings).items() if key in shown})
+        table = replace(table_of(self.findings), results=UNSET)
+        return as_json(replace(table, seed=UNSET) if self._secret else table)
 
     def table_page(self, taking_part: TakingPart | None) -> str:
-        plan = self._results.plan
+        plan = self.findings.plan
         shared = standings_section(
             self.findings, plan.turned_away, plan.excluded, final=self._final
         )
@@ -79,7 +78,7 @@ class Visitors:
 
     def entry_named(self, name: str) -> int | None:
         """Any that has ever played. The name as it is written wins."""
-        names = self._results.names.items()
+        names = self.findings.names.items()
         found = [entry for entry, own in names if own == name]
         found = found or [e for e, own in names if own.casefold() == name.strip().casefold()]
         return found[0] if len(found) == 1 else None
@@ -88,16 +87,16 @@ class Visitors:
         return [one for one in self._stints if one.entry == entry]
 
     def entry_page(self, entry: int, versions: list[VersionFindings]) -> str:
-        findings, plan = self.findings, self._results.plan
+        findings, plan = self.findings, self.findings.plan
         bot = findings.standing_of(entry)
         return self.templates.get_template("site_frozen.html").render(
             page="site_entry.html",
             root="../",
-            name=self._results.names[entry],
+            name=self.findings.names[entry],
             plan=plan,
             standing=bot,
             placing=verdicts.of_entry(findings, entry),
-            unfinished=not self._results.complete,
+            unfinished=not self.findings.complete,
             in_play=self.in_play,
             versions=versions[::-1],
             opponents=bot and self.opponents_of(bot),
@@ -111,11 +110,15 @@ class Visitors:
         return verdicts.of_entry(self.findings, bot.entry)
 
     def opponents_of(self, bot: Standing) -> dict[str, Any] | None:
-        return pairs.opponents(self.findings, self._axis, [bot])
+        return charts.opponents(self.findings, self._gaps, self._axis, [bot])
 
     @cached_property
     def _axis(self) -> charts.Axis:
         return charts.Axis(self.findings)
+
+    @cached_property
+    def _gaps(self) -> Opponents:
+        return Opponents(self.findings, self._summaries)
 
     def _meetings(self, entry: int) -> list[Meeting]:
         """In the order of the standings."""
@@ -132,3 +135,22 @@ class Visitors:
             Meeting([ranked[e].bot for e in others], by_table[others][-_MATCHES_A_TABLE:])
             for others in sorted(by_table, key=lambda some: [ranked[e].rank for e in some])
         ]
+
+
+def _public_plan(plan: Plan, seed: str | None) -> Plan:
+    """It is made anew, so that a field that is added later stays private."""
+    return Plan(
+        settings=public_settings(plan.settings),
+        seed=seed or "",
+        lineup=plan.lineup,
+        tables=plan.tables,
+        round=plan.round,
+        since=plan.since,
+        settling=plan.settling,
+        sequential=plan.sequential,
+        provisional=plan.provisional,
+        excluded=public_refusals(plan.excluded),
+        turned_away=public_refusals(plan.turned_away),
+        changed=plan.changed,
+        previous_ranks=plan.previous_ranks,
+    )
