@@ -1,6 +1,6 @@
 """Places where a command could mislead."""
 
-from referee.display.terminal.intervals import interval_column
+from referee.display.figures import interval_column
 from referee.display.terminal.tune import as_text
 from referee.game.presets import resolve
 from referee.results.gauntlet import Estimate

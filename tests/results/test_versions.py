@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from referee.display.verdicts.versions import of_comparison
+from referee.display.verdicts import of_comparison
 from referee.game.presets import resolve
 from referee.results.past_play import PastPlay
 from referee.results.standings import League, tally_of_means

@@ -14,7 +14,7 @@ from referee.results.findings import Findings
 from referee.results.gate import Gate
 from referee.results.hands.faults import Incident
 from referee.results.hands.highlights import Swing, series_searched
-from referee.results.hands.replay import Frame
+from referee.results.hands.replay import Frame, Replay
 from referee.results.standings import League
 from referee.store.public import WITHHELD
 from referee.store.reader import Results
@@ -78,7 +78,6 @@ class Library:
         self.replays: dict[str, dict[str, Any]] = {}
         self._results, self._gate, self._hide = results, gate, hide
         self._luck, self._rules = luck, rules or results.plan.rules
-        self._ink = Ink(symbols=True, colour=False, faces=faces_for(self._rules))
 
     def add_league(self, findings: Findings, faults: list[Incident], asked: list[HandId]) -> None:
         league, contenders = findings.league, findings.contenders
@@ -179,24 +178,9 @@ class Library:
             yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
 
     def _replay(self, wanted: HandId) -> dict[str, Any]:
-        bots, hand, start, frames, scores, versions = self._gate.replay(wanted)
-        assert hand.outcome
-        names = [plain(name) for name in bots]
         limits = self._results.settings_of(self._results.match(wanted.match).round).limits
-        return {
-            "bots": names,
-            "playedBy": played_by(names, versions),
-            "dealer": hand.dealer,
-            "dealt": hand.dealt,
-            "starter": hand.starter,
-            "opening": opening(hand.starter, hand.buried, self._ink),
-            "start": start,
-            "moves": [self._move(frame, limits) for frame in frames],
-            "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
-            "winner": hand.outcome.winner,
-            "penalties": hand.outcome.penalties,
-            "scores": scores,
-        } | (self._moments(wanted) if self._luck else {})
+        shown = film(self._gate.replay(wanted), self._rules, limits, self._hide)
+        return shown | (self._moments(wanted) if self._luck else {})
 
     def _moments(self, wanted: HandId) -> dict[str, Any]:
         rules, moments = self._rules, list(self._gate.moments(wanted))
@@ -210,21 +194,47 @@ class Library:
             "expecting": f"Expected {'penalty' if rules.sign < 0 else 'score'}:",
         }
 
-    def _move(self, frame: Frame, limits: Limits) -> list[Any]:
-        """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
-        events = [event.full for event in frame.events]
-        public = deeds((event.public for event in frame.events), self._ink)
-        told = [
-            [seat, deed] + [seen] * (seen != deed)
-            for (seat, deed), (_, seen) in zip(deeds(events, self._ink), public, strict=True)
-        ]
-        faults = [[one.seat, self._blame(one.fault, limits)] for one in frame.faults]
-        return [frame.seat, int(frame.forced), events, told, faults, frame.after]
 
-    def _blame(self, fault: Fault, limits: Limits) -> str:
-        if fault.kind == "out":
-            allowed = count(limits.faults_per_match, "fault")
-            return f"sitting out the rest of the match after {allowed}"
-        if fault.detail == WITHHELD:
-            return fault.kind
-        return plain(f"{fault.kind}: {self._hide(with_faces(fault, self._ink.faces).detail)}")
+def film(replay: Replay, rules: Rules, limits: Limits, hide: PathHider) -> dict[str, Any]:
+    """One hand, as viewer.js takes it."""
+    bots, hand, start, frames, scores, versions = replay
+    assert hand.outcome
+    names, ink = (
+        [plain(name) for name in bots],
+        Ink(symbols=True, colour=False, faces=faces_for(rules)),
+    )
+    return {
+        "bots": names,
+        "playedBy": played_by(names, versions),
+        "dealer": hand.dealer,
+        "dealt": hand.dealt,
+        "starter": hand.starter,
+        "opening": opening(hand.starter, hand.buried, ink),
+        "start": start,
+        "moves": [_move(frame, ink, limits, hide) for frame in frames],
+        "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
+        "winner": hand.outcome.winner,
+        "penalties": hand.outcome.penalties,
+        "scores": scores,
+    }
+
+
+def _move(frame: Frame, ink: Ink, limits: Limits, hide: PathHider) -> list[Any]:
+    """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
+    events = [event.full for event in frame.events]
+    public = deeds((event.public for event in frame.events), ink)
+    told = [
+        [seat, deed] + [seen] * (seen != deed)
+        for (seat, deed), (_, seen) in zip(deeds(events, ink), public, strict=True)
+    ]
+    faults = [[one.seat, _blame(one.fault, ink, limits, hide)] for one in frame.faults]
+    return [frame.seat, int(frame.forced), events, told, faults, frame.after]
+
+
+def _blame(fault: Fault, ink: Ink, limits: Limits, hide: PathHider) -> str:
+    if fault.kind == "out":
+        allowed = count(limits.faults_per_match, "fault")
+        return f"sitting out the rest of the match after {allowed}"
+    if fault.detail == WITHHELD:
+        return fault.kind
+    return plain(f"{fault.kind}: {hide(with_faces(fault, ink.faces).detail)}")

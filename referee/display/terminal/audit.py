@@ -7,7 +7,7 @@ from typing import Any
 from referee.bots.versions.likeness import LARGE_GROUP
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import count
-from referee.display.verdicts.phrases import title
+from referee.display.verdicts import title
 from referee.results.audit.agreement import ALIKE, LEAST_POSITIONS
 from referee.results.audit.evidence import Audit, audit
 from referee.results.audit.lopsided import LEAST_OPPONENTS, LEAST_WITNESSES, Balance, PlayScore

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from referee.game.events import Event
 from referee.game.faults import HandFault
 from referee.game.hand import Hand
-from referee.game.match import Ask, Finished, Forced
+from referee.game.match import Ask, Finished, Forced, Match
 from referee.results.hands.stored_moves import faults_by_hand, follow, match_of
 from referee.store.connection import Damaged
 from referee.store.reader import Results
-from referee.store.records import HandId
+from referee.store.records import HandId, HandRow
 
 
 class Position(NamedTuple):
@@ -47,9 +47,16 @@ def replay(results: Results, wanted: HandId) -> Replay:
     row, record = results.hand(wanted), results.match(wanted.match)
     if not 0 <= wanted.series - record.first_series < record.series:
         raise Damaged(f"hand {wanted} is not part of its match")
-    match = match_of(results, record)
-    hand = match.jump_to(wanted.series, wanted.number)
     faults = faults_by_hand(results.faults(wanted.match))[wanted[1:]]
+    names = results.seated(record)
+    return replay_of(match_of(results, record), row, faults, names, record.versions)
+
+
+def replay_of(
+    match: Match, row: HandRow, faults: list[HandFault], bots: list[str], versions: tuple[int, ...]
+) -> Replay:
+    """For a hand that need not be stored. The match must give `every_move`."""
+    hand = match.jump_to(row.series, row.number)
     start, frames, scores = _position(hand), [], []
     made: tuple[int, bool, int] | None = None  # the move whose result the next step shows
     for step, answer in follow(match, row, faults):
@@ -63,7 +70,7 @@ def replay(results: Results, wanted: HandId) -> Replay:
             made = step.seat, len(hand.legal) == 1, len(hand.log)
         elif isinstance(step, Finished):
             scores = step.scores
-    return Replay(results.seated(record), hand, start, frames, scores, record.versions)
+    return Replay(bots, hand, start, frames, scores, versions)
 
 
 def _position(hand: Hand) -> Position:
