@@ -1,8 +1,6 @@
-"""The commands for a league's site."""
+"""The command that serves a league's site."""
 
 import os
-import select
-import sys
 from pathlib import Path
 
 import click
@@ -83,7 +81,6 @@ def serve(
     """
     from referee.schedule.tournament_file import is_tournament_file
     from referee.site import server
-    from referee.site.terms import Terms
     from referee.site.times import read_deadline
 
     if until is not None and not submissions:
@@ -92,26 +89,24 @@ def serve(
         deadline = None if until is None else read_deadline(until)
     except BadInput as error:
         raise BadInput(f"--until: {error}") from None
-    terms = Terms(upload_mb, uploads_an_hour, deadline) if submissions else None
+    hosting = server.Hosting(upload_mb, uploads_an_hour, deadline, until is not None)
     if from_file := is_tournament_file(str(path)):
         source, path = path, out or path.with_suffix(".db")
         _create_if_missing(source, path, jobs, submissions)
     elif out:
         raise BadInput(f"--out goes with a tournament file, and {path} is not one")
-    server.serve(path, host, port, terms, jobs, until is not None, first_round=from_file)
+    server.serve(path, host, port, hosting if submissions else None, jobs, first_round=from_file)
 
 
 def _create_if_missing(source: Path, path: Path, jobs: int | None, submissions: bool) -> None:
     from referee.display.terminal.progress import Progress
     from referee.league.context import Context
-    from referee.league.playing import located
     from referee.league.run import start
     from referee.schedule.tournament_file import read_draft
-    from referee.store.reader import open_results
+    from referee.store.reader import read_present
 
     if os.path.lexists(path):
-        with open_results(path) as results:
-            own = located(results.plan, path).source
+        own = read_present(path).settings.located(path).source
         if not own or Path(own) != source.resolve():
             Progress().notice(f"{path} was not made from {source}, so that file has no effect.")
         return
@@ -128,61 +123,4 @@ def _create_if_missing(source: Path, path: Path, jobs: int | None, submissions: 
         start(Context(path, progress, jobs), draft, for_a_site=True)
 
 
-@click.command("serve-child", hidden=True)
-@click.argument("task", type=click.Choice(["pages", "check", "trial", "play", "resume"]))
-@options.results
-@click.option("--upload", type=int, default=0)
-@click.option("--trial", type=int, default=0)
-@click.option("--place", type=int, default=0)
-@click.option("--crowded", is_flag=True)
-@options.jobs
-def serve_child(
-    task: str, path: Path, upload: int, trial: int, place: int, crowded: bool, jobs: int | None
-) -> None:
-    """For `serve` alone: makes pages, checks an upload, runs a trial or plays rounds.
-
-    It ends when its stdin does.
-    """
-    if task == "pages":
-        from referee.site.pages.process import make_pages
-
-        # A stream of its own, which Python does not flush at exit under the thread that uses it.
-        replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        make_pages(path, sys.stdin.buffer, replies)
-        return
-    from referee.display.terminal.progress import Progress
-    from referee.league.context import Context
-
-    hang_up = select.poll()
-    hang_up.register(sys.stdin, select.POLLHUP)  # which leaves the bytes there for the player
-
-    class StopsWithServer(Progress):
-        def tick(self) -> None:
-            if hang_up.poll(0):
-                raise KeyboardInterrupt
-
-    stop_cleanly()
-    context = Context(path, StopsWithServer(path), jobs)
-    try:
-        if task == "check":
-            from referee.site.checker import check_upload
-
-            check_upload(context, upload)
-        elif task == "trial":
-            from referee.site.trials.process import run_trial
-
-            run_trial(context, trial, place, crowded)
-        elif task == "play":
-            from referee.site.player import keep_playing
-
-            keep_playing(context)
-        else:
-            from referee.league.resume import resume
-
-            resume(context, allow_changed=False)
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
-COMMANDS = [serve, serve_child]
+COMMANDS = [serve]

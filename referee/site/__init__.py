@@ -1,7 +1,9 @@
-"""A league's site. It needs the extra named serve.
+"""A league's site, which is two processes. It needs the extra named serve.
 
-`server` starts everything. A request passes its rule in `access` and reaches a function in
-`routes/`, which has the `Site` of `state` to work with. Slow work is done by child processes, all
-run by `supervisor`: `pages/process` makes pages, `checker` checks one upload, and `player` plays
-rounds. `pages/client` is the server's end of the first, and `background` of the other two.
+The web process reads, and inserts rows. `server` starts it. A request passes its rule in `access`
+and reaches a function in `routes/`, which has the `Site` of `state` to work with. Whatever shows
+results comes from a snapshot, and `pages/following` keeps that up to date.
+
+The `runner` is its child, and does all that starts a bot: checks, trials and matches. The two meet
+in the results file and the private folder.
 """

@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from referee.site import cookies
 from referee.site.state import Site
-from referee.store.inbox import Invitation
+from referee.store.private.links import Invitation
 
 Who = TypeVar("Who")
 Handler = Callable[[Site, Request, Who], Awaitable[Response]]
@@ -118,9 +118,9 @@ async def _uploader(site: Site, request: Request) -> Caller:
 
 async def _by_cookie(site: Site, request: Request) -> Caller:
     def find() -> Caller:
-        for secret in cookies.session_secrets(site.inbox, request):
+        for secret in cookies.session_secrets(site.path, request):
             link = site.sessions.link_of_session(secret)
-            if link and (found := site.inbox.holder_of_link(link)):
+            if link and (found := site.private.links.holder_of_link(link)):
                 form_key = sha256(f"form {secret}".encode()).hexdigest()[:32]
                 return _caller(site, request, found)._replace(form_key=form_key)
         raise _unauthorised(_SIGNED_OUT, {})
@@ -174,7 +174,7 @@ ENTRANT_BY_FORM = AccessRule("entrant", "form", _only("entrant", _by_form))
 
 async def _holder(site: Site, request: Request, token: str) -> Caller | None:
     def find() -> Caller | None:
-        found = site.inbox.holder_of(token)
+        found = site.private.links.holder_of(token)
         return _caller(site, request, found) if found else None
 
     return await trio.to_thread.run_sync(find)
@@ -182,23 +182,23 @@ async def _holder(site: Site, request: Request, token: str) -> Caller | None:
 
 def _caller(site: Site, request: Request, found: Invitation) -> Caller:
     asked = f"{cookies.scheme(request)}://{cookies.host(request)}"
-    url = site.inbox.public_url() or found.url or asked
+    url = site.private.links.public_url() or found.url or asked
     return Caller(found.name, found.link, url, "", found.person, found.staff)
 
 
 def _end_sessions(site: Site, request: Request) -> str | None:
     """Returns the link that was signed in."""
     link = None
-    for secret in cookies.session_secrets(site.inbox, request):
+    for secret in cookies.session_secrets(site.path, request):
         link = link or site.sessions.link_of_session(secret)
         site.sessions.end_session(secret)
     return link
 
 
 def _cookie(site: Site, request: Request, link: str | None, secret: str) -> str:
-    found = site.inbox.holder_of_link(link) if link else None
-    urls = [site.inbox.public_url(), found.url if found else ""]
-    return cookies.session_cookie(site.inbox, request, urls, secret)
+    found = site.private.links.holder_of_link(link) if link else None
+    urls = [site.private.links.public_url(), found.url if found else ""]
+    return cookies.session_cookie(site.path, request, urls, secret)
 
 
 def _unauthorised(said: str, headers: dict[str, str]) -> HTTPException:

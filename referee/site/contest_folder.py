@@ -11,8 +11,8 @@ from referee.site import deployment
 TOURNAMENT, ROSTER, UNIT, NGINX = "contest.toml", "roster.csv", "referee.service", "nginx.conf"
 
 _TOURNAMENT = '''\
-# The contest's settings. To change them while the site runs, edit this file and then apply it on
-# the staff page, which first tells you what will be played again.
+# The contest's settings. While the site runs, a change to this file or to one of your own bots has
+# no effect until you apply it on the staff page, which first tells you what will be played again.
 
 name = {name}
 

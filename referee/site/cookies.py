@@ -2,30 +2,27 @@
 
 import re
 from hashlib import sha256
+from pathlib import Path
 from urllib.parse import quote
 
 from starlette.requests import Request
 
-from referee.store.inbox import Inbox
-
-_MOST = 4  # values of one cookie that are looked at
+_MOST = 4  # of this site's cookies that are looked at
 
 
-def session_secrets(inbox: Inbox, request: Request) -> list[str]:
+def session_secrets(results: Path, request: Request) -> list[str]:
     """A browser holds several if the site's path has changed."""
-    sent = "; ".join(request.headers.getlist("cookie"))
-    return re.findall(rf"(?:^|;) *{_name(inbox)}=(\w+)", sent)[:_MOST]
+    own = _name(results)
+    return [secret for name, secret in request.cookies.items() if name.startswith(own)][:_MOST]
 
 
-def session_cookie(inbox: Inbox, request: Request, urls: list[str], secret: str) -> str:
+def session_cookie(results: Path, request: Request, urls: list[str], secret: str) -> str:
     """A Set-Cookie header, which lasts until the browser closes. An empty secret deletes it."""
-    cookie = f"{_name(inbox)}={secret}; HttpOnly; Path={_path(request, urls)}; SameSite=lax"
+    path = _path(request, urls)
+    # Each path has a name of its own, or the cookie of an earlier path could hide this one.
+    name = f"{_name(results)}-{sha256(path.encode()).hexdigest()[:6]}"
+    cookie = f"{name}={secret}; HttpOnly; Path={path}; SameSite=lax"
     return cookie + "; Secure" * (scheme(request) == "https") + "; Max-Age=0" * (not secret)
-
-
-def token_cookie_name(inbox: Inbox) -> str:
-    """An earlier release kept the token itself in this cookie, for a year."""
-    return f"referee-{inbox.league}"
 
 
 def scheme(request: Request) -> str:
@@ -36,9 +33,9 @@ def host(request: Request) -> str:
     return request.headers.get("host", "localhost")
 
 
-def _name(inbox: Inbox) -> str:
-    """Ports share their cookies, and two leagues may begin in one second, but not in one folder."""
-    return f"referee-{sha256(bytes(inbox.folder.resolve())).hexdigest()[:16]}"
+def _name(results: Path) -> str:
+    """Ports share their cookies, so two leagues on one host need different names."""
+    return f"referee-{sha256(bytes(results.resolve())).hexdigest()[:16]}"
 
 
 def _path(request: Request, urls: list[str]) -> str:

@@ -5,9 +5,10 @@ import signal
 import socket
 import sys
 from contextlib import ExitStack
+from datetime import datetime
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import trio
 
@@ -18,15 +19,12 @@ from referee.errors import BadInput
 from referee.extras import from_extra
 from referee.host.event_loop import run_async
 from referee.site import people
-from referee.site.background import Background
-from referee.site.checker import require_sandboxed
-from referee.site.pages.client import PageClient
-from referee.site.supervisor import Supervisor
-from referee.site.terms import Terms
+from referee.site.pages.taking_part import has_passed
+from referee.site.runner import Runner
 from referee.site.times import with_zone
 from referee.store.files import InUse, sole_writer
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
+from referee.store.private import PrivateFolder
+from referee.store.reader import Results, open_results, read_present
 
 with from_extra("serve", "serve needs Starlette and Hypercorn"):
     import hypercorn.trio
@@ -35,73 +33,86 @@ with from_extra("serve", "serve needs Starlette and Hypercorn"):
 
     from referee.site.routes.application import application
     from referee.site.state import Site
+    from referee.site.uploads import UploadLimits
 
 _FIRST_STAFF = "organiser"
 _IN_CLEAR = "Tokens and uploads cross the network unencrypted. Put a proxy with TLS in front."
+
+
+class Hosting(NamedTuple):
+    """What `serve --submissions` was told."""
+
+    megabytes: int
+    an_hour: int
+    until: datetime | None
+    until_given: bool  # for `--until none` lifts the deadline
 
 
 def serve(
     path: Path,
     host: str,
     port: int,
-    terms: Terms | None,
+    hosting: Hosting | None,
     jobs: int | None,
-    until_given: bool = False,
     first_round: bool = False,
 ) -> None:
     """With `first_round`, even a site that takes no uploads plays what round 1 lacks."""
+    takes_uploads = hosting is not None
     with ExitStack() as stack:
         with open_results(path) as results:
-            inbox, environment = Inbox(results), templates(results, PathHider(results), site=True)
+            environment = templates(results, PathHider(results), site=True)
             first_round = first_round and results.plan.round == 1 and not results.complete
-            if terms:
-                require_sandboxed(results)
-        if terms:
-            inbox.prepare()
+            if hosting:
+                _require_sandboxed(results)
+        private = PrivateFolder(path)
+        if hosting:
+            private.require()
+            private.prepare()
             try:
-                stack.enter_context(sole_writer(inbox.folder / "site"))
+                stack.enter_context(sole_writer(private.folder / "site"))
             except InUse:
                 raise BadInput(f"{path}: another site is taking its uploads") from None
         listener = stack.enter_context(_listen(host, port))
-        if terms:  # only now, so that a site which cannot start changes no deadline
-            _settle_deadline(inbox, terms, until_given)
-        supervisor = Supervisor(path)
-        site = Site(inbox, PageClient(supervisor, terms), environment, terms)
+        if hosting:  # only now, so that a site which cannot start changes no deadline
+            _tell_deadline(path, hosting)
+        runner = Runner(path, jobs, takes_uploads, takes_uploads or first_round)
+        limits = UploadLimits(hosting.megabytes, hosting.an_hour) if hosting else None
+        site = Site(path, private, runner, environment, limits)
 
         async def run() -> None:
             async with trio.open_nursery() as tasks:
                 await tasks.start(_stop_at_signal, tasks.cancel_scope)
                 await tasks.start(site.pages.run)
-                if terms:
-                    await tasks.start(Background(supervisor, inbox, jobs).run)
-                elif first_round:
-                    tasks.start_soon(_play_first_round, supervisor, jobs)
-                url = _announce(path, host, listener, terms)
-                if terms and not inbox.staff_names():
-                    _offer_staff_link(path, inbox.public_url() or url)
+                await tasks.start(runner.run)
+                url = _announce(path, host, listener, takes_uploads)
+                if takes_uploads and not private.links.staff_names():
+                    _offer_staff_link(path, private.links.public_url() or url)
                 await _answer(application(site), listener)
 
         run_async(run)
     raise KeyboardInterrupt
 
 
-async def _play_first_round(supervisor: Supervisor, jobs: int | None) -> None:
-    if failure := await supervisor.run("resume", *(["--jobs", str(jobs)] if jobs else [])):
-        said = f"round 1 is unfinished, since its process {failure}. A restart will play the rest."
-        supervisor.health.report("first round", said)
+def _require_sandboxed(results: Results) -> None:
+    people.require_league(results)
+    if not (sandbox := results.plan.settings.located(results.path).sandbox):
+        raise BadInput(
+            f"{results.path}: --submissions runs strangers' code, so the league must be "
+            "sandboxed; start it with `referee run --sandbox`"
+        )
+    sandbox.require()
 
 
-def _settle_deadline(inbox: Inbox, terms: Terms, until_given: bool) -> None:
-    if until_given:
-        inbox.follow_until_flag(terms.until)
-    now = terms.in_force(inbox)
-    if now.until is None:
+def _tell_deadline(path: Path, hosting: Hosting) -> None:
+    if hosting.until_given:
+        follow_until_flag(path, hosting.until)
+    if (until := read_present(path).state.deadline) is None:
         said = "Uploads have no deadline."
-    elif now.closed:
-        said = f"Uploads closed at {with_zone(now.until)}. To open them again, give a new --until."
+    elif has_passed(until):
+        said = f"Uploads closed at {with_zone(until)}. To open them again, give a new --until."
     else:
-        said = f"Uploads close at {with_zone(now.until)}."
-    if until_given and now.until != terms.until:
+        said = f"Uploads close at {with_zone(until)}."
+    if hosting.until_given and until != hosting.until:
         said += " --until is the same as last time, so it does not undo the change made since."
     print(said, file=sys.stderr, flush=True)
 
@@ -115,11 +126,11 @@ def _listen(host: str, port: int) -> socket.socket:
         raise BadInput(f"cannot listen at {host}:{port}: {why}; see --host and --port") from None
 
 
-def _announce(path: Path, host: str, listener: socket.socket, terms: Terms | None) -> str:
+def _announce(path: Path, host: str, listener: socket.socket, takes_uploads: bool) -> str:
     address, port = listener.getsockname()[:2]
     shown = f"[{host}]" if ":" in host else host or address
     print(f"Serving {plain(path)} at http://{shown}:{port}/ until Ctrl-C.", flush=True)
-    if terms and not ip_address(address).is_loopback:
+    if takes_uploads and not ip_address(address).is_loopback:
         print(_IN_CLEAR, file=sys.stderr)
     return f"http://{socket.gethostname() if ip_address(address).is_unspecified else shown}:{port}"
 

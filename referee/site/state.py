@@ -1,35 +1,40 @@
 """What every route has to work with."""
 
+from pathlib import Path
+
 import trio
 from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
-from referee.site.audits import Audits
-from referee.site.health import Health
-from referee.site.pages.client import PageClient
-from referee.site.terms import Terms
-from referee.site.uploads import Uploads
-from referee.store.inbox import Inbox
-from referee.store.inbox.sessions import MemorySessions, StoredSessions
+from referee.site.pages.following import Pages
+from referee.site.runner import Runner
+from referee.site.uploads import Reception, UploadLimits
+from referee.store.private import PrivateFolder
+from referee.store.private.sessions import MemorySessions
 
 
 class Site:
     def __init__(
-        self, inbox: Inbox, pages: PageClient, templates: Environment, terms: Terms | None
+        self,
+        path: Path,
+        private: PrivateFolder,
+        runner: Runner,
+        templates: Environment,
+        limits: UploadLimits | None,
     ) -> None:
-        self.inbox, self.pages, self.terms = inbox, pages, terms
-        self.path = inbox.results
-        self.sessions: StoredSessions | MemorySessions = inbox if terms else MemorySessions()
-        self.health: Health = pages.health  # the present troubles, and what is playing
-        self.audits = Audits()
+        """With no limits, it takes no uploads."""
+        self.path, self.private, self.takes_uploads = path, private, limits is not None
+        self.health, self.audits = runner.health, runner.audits
+        self.pages = Pages(path, private, self.health, self.takes_uploads)
+        self.sessions = private.sessions if limits else MemorySessions()
+        self.reception = Reception(path, private, limits) if limits else None
         self.adding_trial = trio.Lock()
         self._templates = templates
-        self._uploads = terms and Uploads(inbox, terms)
 
-    def require_uploads(self) -> Uploads:
-        if not self._uploads:
+    def require_uploads(self) -> Reception:
+        if not self.reception:
             raise HTTPException(403, "This site takes no uploads.")
-        return self._uploads
+        return self.reception
 
     def render(self, template: str, **values: object) -> str:
         """For a page that needs no results. Any other comes from `pages.make`."""

@@ -5,8 +5,10 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import datetime
 from math import ceil
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import trio
 from starlette.datastructures import FormData, UploadFile
@@ -16,8 +18,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from referee.display.text import count
-from referee.site.terms import Terms
-from referee.store.inbox import Inbox, Submission
+from referee.site.pages.taking_part import has_passed
+from referee.store.moments import Moment
+from referee.store.private import PrivateFolder, Upload
+from referee.store.reader import read_present
 
 DELETED = "That file has been deleted to make room."
 _MB = 1024 * 1024
@@ -28,11 +32,36 @@ _AT_ONCE = 3  # from one entrant
 _SECONDS = 300
 
 
-class Uploads:
-    def __init__(self, inbox: Inbox, terms: Terms) -> None:
-        self._inbox, self._terms, self._most = inbox, terms, terms.megabytes * _MB
+class UploadLimits(NamedTuple):
+    megabytes: int
+    an_hour: int
+
+
+class Allowance(NamedTuple):
+    """What one entry may hand in, and until when."""
+
+    megabytes: int
+    an_hour: int
+    until: datetime | None
+    extended: bool  # `until` is this entry's own
+    out: str  # its status, if it has been taken out
+
+    @property
+    def closed(self) -> bool:
+        return bool(self.out) or has_passed(self.until)
+
+
+class Reception:
+    def __init__(self, path: Path, private: PrivateFolder, limits: UploadLimits) -> None:
+        self._path, self._stored, self._limits = path, private.uploads, limits
+        self._most = limits.megabytes * _MB
         self._turns = defaultdict[str, trio.Semaphore](lambda: trio.Semaphore(_AT_ONCE))
         self.adding = trio.Lock()  # whoever holds it knows that no upload is being added
+
+    def allowance(self, moment: Moment, name: str) -> Allowance:
+        until, out = moment.deadline_of(name), moment.out.get(name)
+        extended = until != moment.state.deadline
+        return Allowance(*self._limits, until, extended, out.status if out else "")
 
     async def take(self, request: Request, name: str) -> int:
         """Returns its id once it is on the disk."""
@@ -42,14 +71,14 @@ class Uploads:
             file = file_of(form)
             return await self._add(name, label_of(file), file.file, file.size or 0, _after(form))
 
-    async def restore(self, upload: Submission) -> int:
+    async def restore(self, upload: Upload) -> int:
         """Hands the same file in again, and returns the new upload's id."""
         if upload.state != "accepted":
             why = "was rejected" if upload.state == "rejected" else "is still being checked"
             raise HTTPException(400, f"That upload {why}. Only an accepted one can be restored.")
         try:
             # It is opened first, since making room for the copy may delete it.
-            file = await trio.Path(self._inbox.path_of(upload)).open("rb")
+            file = await trio.Path(self._stored.path_of(upload)).open("rb")
         except FileNotFoundError:
             raise HTTPException(410, DELETED) from None
         async with file:
@@ -59,10 +88,10 @@ class Uploads:
         self, name: str, label: str, contents: BinaryIO, size: int, after: int | None
     ) -> int:
         def add() -> int:
-            if after is not None and any(one.id > after for one in self._inbox.submissions(name)):
+            if after is not None and any(one.id > after for one in self._stored.of(name)):
                 raise HTTPException(409, "A newer upload was handed in for this entry meanwhile.")
             self._admit(name, size)
-            return self._inbox.add(name, label, contents)
+            return self._stored.add(name, label, contents)
 
         async with self.adding:  # so that uploads sent together are counted one by one
             return await trio.to_thread.run_sync(add)
@@ -84,24 +113,24 @@ class Uploads:
                     await form.close()
 
     def _admit(self, name: str, size: int) -> None:
-        terms, now = self._terms.in_force(self._inbox, name), time.time()
-        if terms.out:
-            raise HTTPException(403, f"This entry is {terms.out[0]}, so you cannot hand in a bot.")
-        if terms.closed:
+        allowed, now = self.allowance(read_present(self._path), name), time.time()
+        if allowed.out:
+            raise HTTPException(403, f"This entry is {allowed.out}, so you cannot hand in a bot.")
+        if allowed.closed:
             raise HTTPException(403, "The deadline has passed, so uploads are closed.")
         if size > self._most:
             raise self._too_large()
-        lately = [one.at for one in self._inbox.submissions(name) if one.at > now - 3600]
-        if len(lately) >= terms.an_hour:
-            wait = ceil(lately[-terms.an_hour] + 3600 - now)
-            said = f"The limit is {count(terms.an_hour, 'upload')} an hour."
+        lately = [one.at for one in self._stored.of(name) if one.at > now - 3600]
+        if len(lately) >= allowed.an_hour:
+            wait = ceil(lately[-allowed.an_hour] + 3600 - now)
+            said = f"The limit is {count(allowed.an_hour, 'upload')} an hour."
             again = f"Try again in {count(ceil(wait / 60), 'minute')}."
             raise HTTPException(429, f"{said} {again}", {"Retry-After": str(wait)})
-        if not self._inbox.make_room(name, _KEPT_UPLOADS * self._most - size):
+        if not self._stored.make_room(name, _KEPT_UPLOADS * self._most - size):
             raise HTTPException(
                 429, "Your uploads have filled your space. Wait until they are checked."
             )
-        if not self._inbox.free_disk(size + _FREE_MB * _MB):
+        if not self._stored.free_disk(size + _FREE_MB * _MB):
             raise HTTPException(429, "The league's disk is nearly full. Tell the organiser.")
 
     async def _form(self, request: Request) -> FormData:
@@ -126,7 +155,7 @@ class Uploads:
         return forms[0]
 
     def _too_large(self) -> HTTPException:
-        return HTTPException(413, f"The limit for an upload is {self._terms.megabytes:,} MB.")
+        return HTTPException(413, f"The limit for an upload is {self._limits.megabytes:,} MB.")
 
 
 def file_of(form: FormData) -> UploadFile:

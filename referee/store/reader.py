@@ -47,10 +47,13 @@ class Results(ScheduleReader):
 
     @contextmanager
     def reopened(self) -> Iterator[None]:
-        """For a reader that lives long, since an open file could not be sealed."""
+        """For a reader that lives long, since an open file could not be sealed.
+
+        Each thread has a connection of its own, so several may do this at once.
+        """
         with _opened(self.path) as database:
             _begin_reading(database)
-            self._database = database
+            self._thread.database = database
             yield
 
     def match_ids(self, *, as_finished: bool = False) -> list[int]:

@@ -5,6 +5,7 @@ only ever added or closed, so it sees the same league however much is written me
 """
 
 import sqlite3
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -62,7 +63,8 @@ class ScheduleReader:
     def __init__(self, path: Path, database: sqlite3.Connection) -> None:
         """Call it inside a transaction, so that all that it reads agrees."""
         self.path = path
-        self._database = database
+        self._thread = threading.local()
+        self._thread.database = database
         self._settings: dict[int, Settings] = {}
         found = self.rows("SELECT number, opened, referee, started, seed, stored FROM rounds")
         self.rounds = {one.number: one for one in msgspec.convert(found, list[Round])}
@@ -126,7 +128,7 @@ class ScheduleReader:
         return self.rounds[number].seed
 
     def opening_of(self, number: int) -> Moment:
-        return read_moment(self._database, self.rounds[number].opened)
+        return read_moment(self._thread.database, self.rounds[number].opened)
 
     def recap_of(self, number: int) -> Recap | None:
         query = "recap FROM rounds WHERE number = ? AND recap IS NOT NULL"
@@ -277,10 +279,10 @@ class ScheduleReader:
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """For the store's own modules."""
-        return rows(self._database, query, *values)
+        return rows(self._thread.database, query, *values)
 
     def _cut_at(self, event: int, finished_by: int) -> None:
-        moment = read_moment(self._database, event)
+        moment = read_moment(self._thread.database, event)
         (last,) = self._ids("SELECT finished FROM events WHERE id = ?", finished_by)
         later = "SELECT round, count(*) FROM summaries JOIN matches USING (id) WHERE finished > ?"
         stored = dict(self.rows(f"{later} AND finished <= ? GROUP BY 1", last, self.last_finished))
@@ -310,7 +312,7 @@ class ScheduleReader:
 
     def _end_of(self, number: int) -> Moment:
         following = self.rounds.get(number + 1)
-        return read_moment(self._database, following.opened - 1) if following else self.moment
+        return read_moment(self._thread.database, following.opened - 1) if following else self.moment
 
     def _plan_at(self, moment: Moment) -> Plan:
         counting = f"{TABLE} FROM counting JOIN tables ON number = table_number WHERE {HOLDS}"

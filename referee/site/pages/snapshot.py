@@ -1,38 +1,39 @@
 """The site's pages for one state of the results. Each is made once, however many ask for it."""
 
 import gzip
-from functools import cached_property, lru_cache
+import threading
+from collections.abc import Callable, Hashable
 from hashlib import sha256
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
-from msgspec.structs import asdict, replace
+from jinja2 import Environment
 
-from referee.bots.kits import KITS
-from referee.bots.manifest import Excluded
-from referee.display.narration import plain_exit
+from referee.display.narration import played_by
+from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.display.pages.private import Entrants, Private
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.results.gate import PUBLIC, Gate
-from referee.results.marks import Marks, marks_of
 from referee.results.past_play import PastPlay
 from referee.results.subset import take_out
-from referee.site.pages.hand import hand_page
+from referee.site.pages.staff import EntryEvidence, StaffEntry, evidence_of, staff_entries
 from referee.site.pages.taking_part import TakingPart, taking_part
-from referee.site.pages.versions import ListedUpload, Versions
+from referee.site.pages.versions import Versions
 from referee.site.pages.visitors import Visitors
-from referee.site.terms import Terms
 from referee.store.connection import blaming_the_file
-from referee.store.inbox import Inbox, Submission
-from referee.store.inbox.freeze import Freeze
-from referee.store.reader import open_results
+from referee.store.moments import Moment
+from referee.store.private import PrivateFolder
+from referee.store.reader import Results, open_results
+from referee.store.records import HandId
 
+T = TypeVar("T")
 _HANDS_KEPT = 50
 _PAGES_KEPT = 200
-_UPLOADS_SHOWN = 10
 _LATE_FAULTS = 10
+_NEAR = 100  # hands on either side of one that are listed
 
 
 class Page(NamedTuple):
@@ -52,19 +53,6 @@ class Page(NamedTuple):
         return page._replace(gzipped=gzip.compress(page.body, 6, mtime=0))
 
 
-class Account(NamedTuple):
-    """What an entrant's page says of handing in."""
-
-    name: str
-    submissions: list[Submission]
-    terms: Terms | None  # as they are now
-    form_key: str
-    url: str
-    delayed: list[int]  # the uploads that trouble on the organiser's side holds up
-    in_queue: int | None  # its place among the entries that wait for a rank, from 1
-    out: tuple[str, str] | None = None  # its status and the reason, if the staff took it out
-
-
 class Front(NamedTuple):
     """What most readers ask for."""
 
@@ -72,176 +60,190 @@ class Front(NamedTuple):
     table_json: Page
     policy: str  # the Content-Security-Policy of every page
     title: str
+    taking_part: TakingPart | None
+
+
+class StaffChoices(NamedTuple):
+    """What even a frozen page must follow."""
+
+    league: str  # the file may be replaced by another league's
+    freeze: int | None
+    out: frozenset[str]
+    taking_part: TakingPart | None  # None on a site that takes no uploads
+
+
+def staff_choices(moment: Moment, private: PrivateFolder, takes_uploads: bool) -> StaffChoices:
+    invitation = taking_part(moment, private) if takes_uploads else None
+    return StaffChoices(moment.began, moment.state.freeze, frozenset(moment.out), invitation)
+
+
+class _Kept(Generic[T]):
+    """The values that were made last, for several threads.
+
+    `lru_cache` on a method would refer back to its snapshot, and only a full collection could then
+    free that. Such a collection stops every thread.
+    """
+
+    def __init__(self, most: int = 1) -> None:
+        self._most, self._values, self._changing = most, dict[Hashable, T](), threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        try:
+            return self._values[key]
+        except KeyError:
+            value = make()
+        with self._changing:
+            self._values[key] = value
+            if len(self._values) > self._most:
+                del self._values[next(iter(self._values))]
+        return value
 
 
 class Snapshot:
-    """Its methods may read the file, so call them one at a time.
-
-    With a freeze, it shows the results as they stood then, and `live` is set to the present one.
-    """
+    """Threads may share it, provided that those that ask about one entry take turns."""
 
     def __init__(
         self,
         path: Path,
-        terms: Terms | None,
+        private: PrivateFolder,
+        takes_uploads: bool,
+        *,
         in_play: bool,
-        freeze: Freeze | None = None,
         past: PastPlay | None = None,
+        live: "Snapshot | None" = None,
     ) -> None:
-        self.path, self.freeze, self.live = path, freeze, self
+        """Given the `live` snapshot of a frozen league, it shows the results at the freeze."""
+        self._private, self._live = private, live
         with blaming_the_file(path):
             with open_results(path) as results:
-                self.inbox = Inbox(results)
-                self.out = {*self.inbox.statuses()}
-                self.taking_part = taking_part(self.inbox, terms)
-                if freeze:
-                    results.cut_at(freeze.cutoff)
-                take_out(results, self.out)
-                self._summaries = list(results.summaries())
-                self._visitors = visitors = Visitors(
-                    results, self._summaries, final=not terms, in_play=in_play
+                self.choices: StaffChoices = (
+                    live.choices if live else staff_choices(results.moment, private, takes_uploads)
                 )
-                self.plan = results.plan
-                self._hide = PathHider(results)
-                self._versions = Versions(results, visitors, past or PastPlay())
-            visitors.templates.globals["frozen_at"] = freeze and freeze.at
+                self.freeze = self.choices.freeze if live else None
+                if self.freeze:
+                    results.cut_at(self.freeze)
+                    take_out(results, self.choices.out)
+                self._summaries = list(results.summaries())
+                self.visitors = visitors = Visitors(
+                    results, self._summaries, final=not takes_uploads, in_play=in_play
+                )
+                self.hide_paths = PathHider(results)
             # The slow part comes once the file is closed, so that a writer can seal it.
-            self._results, self._terms, self._templates = results, terms, visitors.templates
+            self.results, self.templates = results, visitors.templates
+            self.versions = Versions(results, visitors, past or PastPlay())
+            self.templates.globals["frozen_at"] = results.moment.at if self.freeze else None
             self.front = Front(
-                Page.public(visitors.table_page(self.taking_part)),
+                Page.public(visitors.table_page(self.choices.taking_part)),
                 Page.public(visitors.table_json()),
-                f"{self._templates.globals['policy']}; frame-ancestors 'none'",
-                str(self._templates.globals["event"]),
+                f"{self.templates.globals['policy']}; frame-ancestors 'none'",
+                str(self.templates.globals["event"]),
+                self.choices.taking_part,
             )
-        self._hand_page = lru_cache(_HANDS_KEPT)(self._hand)
-        self._entry_page = lru_cache(_PAGES_KEPT)(
-            lambda entry: Page.public(
-                visitors.entry_page(entry, self._versions.findings(results.names[entry]))
-            )
-        )
-        self._late: dict[int, dict[str, list[Fault]]] = {}
-        self._opponents = lru_cache(None)(self._opponents_of)
-        self._feedback = lru_cache(_PAGES_KEPT)(self._private)
-
-    @cached_property
-    def staff_table(self) -> Page:
-        return Page.of(self._visitors.table_page(None))
+        self._hands = _Kept[Page | Literal["secret"] | None](_HANDS_KEPT)
+        self._entries, self._staff_table = _Kept[Page](_PAGES_KEPT), _Kept[Page]()
+        self._feedback = _Kept[Private | None](_PAGES_KEPT)
+        self._evidence = _Kept[EntryEvidence](_PAGES_KEPT)
+        self._staff_entries = _Kept[list[StaffEntry]]()
+        self._late_faults = _Kept[dict[str, list[Fault]]]()
+        self._entrants = _Kept[Entrants]()
+        self._reading_all = threading.Lock()  # so that what all entrants share is made only once
 
     @property
-    def staff_choices(self) -> tuple[set[str], TakingPart | None]:
-        """What it shows of them, apart from a freeze."""
-        return self.out, self.taking_part
+    def live(self) -> "Snapshot":
+        """The league as it is now, whatever the freeze."""
+        return self._live or self
 
-    def marks(self) -> Marks:
-        with self._results.reopened():
-            return marks_of(self._results, self._visitors.findings, self.inbox)
-
-    def hand(self, text: str) -> Page | Literal["secret"] | None:
-        return self._hand_page(text)
+    @live.setter
+    def live(self, newer: "Snapshot") -> None:
+        self._live = newer
 
     def entry(self, name: str) -> Page | None:
-        entry = self._visitors.entry_named(name)
-        return None if entry is None else self._entry_page(entry)
+        if (entry := self.visitors.entry_named(name)) is None:
+            return None
 
-    def own_page(self, account: Account, problem: str = "") -> str:
-        private = self._feedback(account.name)
-        if private and self.freeze:
-            private = replace(private, **self._refusals(account.name))
-        return self._templates.get_template("site_frozen.html").render(
-            self._visitors.rules | (asdict(private) if private else {}) | self._status(account),
-            page="site_own.html",
-            has_feedback=private is not None,
-            problem=problem,
-            fetching={language: kit.fetching for language, kit in KITS.items() if kit.fetching},
-        )
+        def make() -> Page:
+            versions = self.versions.findings(self.results.names[entry])
+            return Page.public(self.visitors.entry_page(entry, versions))
 
-    def status(self, account: Account) -> Page:
-        """The parts of an entrant's page that change."""
-        values = self._visitors.rules | self._status(account)
-        values["opponents"] = self._opponents(account.name)
-        parts = "site_frozen_notice.html", "site_status.html", "site_frozen_faults.html"
-        return Page.of("".join(self._templates.get_template(one).render(values) for one in parts))
+        return self._entries.get(entry, make)
 
-    def reasons(self, submissions: list[Submission]) -> list[str | None]:
-        return [one.reason and plain_exit(self._hide(one.reason)) for one in submissions]
+    def hand(self, text: str) -> Page | Literal["secret"] | None:
+        def make() -> Page | Literal["secret"] | None:
+            with open_results(self.results.path) as now:
+                if self.freeze:
+                    now.cut_at(self.freeze)
+                try:
+                    wanted = now.find_hand(text)
+                except BadInput:
+                    return None
+                return _hand_page(now, self.templates, wanted) or "secret"
 
-    def hide_paths(self, text: str) -> str:
-        return self._hide(text)
+        return self._hands.get(text, make)
 
-    def listed(self, submissions: list[Submission]) -> list[ListedUpload]:
-        """A freeze holds back the results of an entrant's uploads, and not their states."""
-        return self.live._versions.listed(self.inbox, submissions, self._versions)
+    def feedback(self, name: str) -> Private | None:
+        """For that entrant's eyes alone."""
 
-    def _hand(self, text: str) -> Page | Literal["secret"] | None:
-        with open_results(self._results.path) as now:
-            if self.freeze:
-                now.cut_at(self.freeze.cutoff)
-            try:
-                wanted = now.find_hand(text)
-            except BadInput:
-                return None
-            page = hand_page(now, self._templates, wanted)
-        return "secret" if page is None else Page.of(page)
+        def read_league() -> Entrants:
+            return Entrants(self.results, self.hide_paths, self._summaries, self.visitors.findings)
 
-    @cached_property
-    def _entrants(self) -> Entrants:
-        return Entrants(self._results, self._hide, self._summaries, self._visitors.findings)
+        def make() -> Private | None:
+            with self.results.reopened():
+                with self._reading_all:
+                    entrants = self._entrants.get((), read_league)
+                return entrants.view(name) if name in entrants.names else None
 
-    def _private(self, name: str) -> Private | None:
-        with self._results.reopened():
-            return self._entrants.view(name) if name in self._entrants.names else None
+        return self._feedback.get(name, make)
 
-    def _refusals(self, name: str) -> dict[str, list[Excluded]]:
-        """They tell of an entrant's own uploads, so a freeze does not hold them back."""
-        plan = self.live._results.plan
-        return {
-            "excluded": [one for one in plan.excluded if one.bot == name],
-            "turned_away": [one for one in plan.turned_away if one.bot == name],
-        }
+    def late_faults(self, name: str) -> list[Fault]:
+        """Those since the freeze, for that entrant's eyes alone."""
+        live, last = self.live, self.results.last_finished
 
-    def _late_faults(self, name: str) -> list[Fault]:
-        return self.live._faults_after(self.freeze.cutoff.last).get(name, []) if self.freeze else []
+        def make() -> dict[str, list[Fault]]:
+            with live.results.reopened():
+                return Gate(live.results, PUBLIC).faults_after(last, _LATE_FAULTS)
 
-    def _faults_after(self, last: int) -> dict[str, list[Fault]]:
-        if last not in self._late:
-            with self._results.reopened():
-                self._late[last] = Gate(self._results, PUBLIC).faults_after(last, _LATE_FAULTS)
-        return self._late[last]
+        return live._late_faults.get(last, make).get(name, []) if self.freeze else []
 
-    def _opponents_of(self, name: str) -> dict[str, Any] | None:
-        standing = self._visitors.standing_of(name)
-        return self._visitors.opponents_of(standing) if standing else None
+    def staff_table(self) -> Page:
+        return self._staff_table.get((), lambda: Page.of(self.visitors.table_page(None)))
 
-    def _feedback_summary(self, name: str) -> str:
-        """It changes when the feedback does, and costs far less to work out."""
-        bot = self._visitors.standing_of(name)
-        played = bot and (bot.version, bot.hands, bot.mean, bot.faults, self._results.complete)
-        refused = self._refusals(name)
-        return sha256(ascii((name, played, refused)).encode()).hexdigest()[:16]
+    def staff_entries(self) -> list[StaffEntry]:
+        def make() -> list[StaffEntry]:
+            with self.results.reopened():
+                return staff_entries(self.results, self.visitors.findings, self._private)
 
-    def _status(self, account: Account) -> dict[str, Any]:
-        plan, standing = self._results.plan, self._visitors.standing_of(account.name)
-        accepted = [one for one in account.submissions if one.state == "accepted"]
-        listed = self.listed(account.submissions)
-        last_of_version = {one.version: one.upload.id for one in listed if one.version}
-        older = listed[-_UPLOADS_SHOWN - 1 :: -1] if len(listed) > _UPLOADS_SHOWN else []
-        return {
-            "root": "./",
-            "account": account._replace(in_queue=None) if self.freeze else account,
-            "late_faults": self._late_faults(account.name),
-            "name": account.name,
-            "terms": account.terms,
-            "plan": plan,
-            "standing": standing,
-            "placing": standing and self._visitors.placing_of(standing),
-            "unfinished": not self._results.complete,
-            "in_play": self._visitors.in_play,
-            "feedback_summary": self._feedback_summary(account.name),
-            "dropped": account.name in self.live._results.plan.out or bool(account.out),
-            "held_up": any(self._refusals(account.name).values()),
-            "uploads": listed[: -_UPLOADS_SHOWN - 1 : -1],
-            "older": [one for one in older if one.upload.id in last_of_version.values()],
-            "last_of_version": last_of_version,
-            "counting": accepted[-1] if accepted else None,
-            "seated": next((one for one in listed if one.playing), None),
-        }
+        return self._staff_entries.get(repr(self._private.stamp()), make)
+
+    def staff_evidence(self, name: str) -> EntryEvidence:
+        def make() -> EntryEvidence:
+            with self.results.reopened():
+                return evidence_of(self.results, name)
+
+        return self._evidence.get(name, make)
+
+
+def _hand_page(results: Results, templates: Environment, wanted: HandId) -> Page | None:
+    """One hand in the viewer, with the way to those around it. None while its deal is secret."""
+    match, gate = results.match(wanted.match), Gate(results, PUBLIC)
+    if gate.why_hidden(match):
+        return None
+    rules = results.settings_of(match.round).rules
+    library = Library(results, gate, PathHider(results), rules=rules)
+    library.add_examples("", [Pick(wanted, "", "")], float("inf"))
+    hands = [(HandId(match.id, *row[:2]), row.scores) for row in gate.hands(match.id)]
+    at = [hand for hand, _ in hands].index(wanted)
+    near = hands[max(0, at - _NEAR) : at + _NEAR]
+    page = templates.get_template("site_hand.html").render(
+        root="../",
+        hand=wanted,
+        round=match.round,
+        seated=results.seated(match),
+        played_by=played_by(results.seated(match), match.versions),
+        library=library,
+        rules=rules,
+        previous=hands[at - 1][0] if at else None,
+        following=hands[at + 1][0] if hands[at + 1 :] else None,
+        twins=gate.twins(wanted),
+        by_series=[[*some] for _, some in groupby(near, lambda one: one[0].series)],
+    )
+    return Page.of(page)

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from referee.site.terms import Terms
 from referee.site.times import with_zone
-from referee.store.inbox import Inbox
+from referee.store.moments import Moment
+from referee.store.private import PrivateFolder
 
 
 class TakingPart(NamedTuple):
@@ -16,17 +16,19 @@ class TakingPart(NamedTuple):
     @property
     def overdue(self) -> bool:
         """Whether the deadline has passed since this was read."""
-        return not self.closed and self.until is not None and datetime.now(UTC) > self.until
+        return not self.closed and has_passed(self.until)
 
     @property
     def deadline(self) -> str:
         return with_zone(self.until) if self.until else ""
 
 
-def taking_part(inbox: Inbox, terms: Terms | None) -> TakingPart | None:
-    """None on a site that takes no uploads."""
-    if terms is None:
-        return None
-    now, sign_up = terms.in_force(inbox), inbox.sign_up()
-    closed = now.closed or inbox.final() is not None
-    return TakingPart(now.until, closed, sign_up is not None and sign_up.taken < sign_up.places)
+def taking_part(moment: Moment, private: PrivateFolder) -> TakingPart:
+    state, sign_up = moment.state, private.people.sign_up()
+    closed = has_passed(state.deadline) or state.final is not None
+    has_places = sign_up is not None and sign_up.taken < sign_up.places
+    return TakingPart(state.deadline, closed, has_places)
+
+
+def has_passed(deadline: datetime | None) -> bool:
+    return deadline is not None and datetime.now(UTC) > deadline

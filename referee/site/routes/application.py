@@ -1,46 +1,42 @@
-"""Puts every audience's routes together."""
+"""Puts every audience's routes together, and adds what all responses share."""
 
+from collections.abc import Callable
 from functools import partial
 
+import trio
+from starlette.datastructures import MutableHeaders
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from referee.errors import BadInput, CannotContinue
 from referee.site.access import Endpoint
-from referee.site.cookies import token_cookie_name
-from referee.site.middleware import with_headers
 from referee.site.routes import (
     entrant,
-    help,
     public,
     signup,
     staff,
     staff_actions,
-    staff_live,
     staff_marks,
     staff_people,
     trials,
-    upload_files,
 )
 from referee.site.routes.errors import error_response
 from referee.site.state import Site
 
+_LINGER_SECONDS = 10
 ENDPOINTS = [
     *public.routes,
-    *help.routes,
     *entrant.routes,
     *signup.routes,
     *staff_people.routes,
     *staff_actions.routes,
     *staff.routes,
-    *staff_live.routes,
     *staff_marks.routes,
     *trials.routes,
-    *upload_files.routes,
 ]
 
 
@@ -52,9 +48,7 @@ def application(site: Site) -> ASGIApp:
     handlers = dict.fromkeys(failures, partial(error_response, site))
     app = Starlette(routes=routes, exception_handlers=handlers)
     app.router.redirect_slashes = False  # behind a proxy, it would name the wrong host
-    return with_headers(
-        app, site.pages.front.policy, token_cookie_name(site.inbox), site.pages.stale_seconds
-    )
+    return _with_headers(app, site.pages.front.policy, site.pages.stale_seconds)
 
 
 async def _respond(endpoint: Endpoint, site: Site, request: Request) -> Response:
@@ -63,3 +57,42 @@ async def _respond(endpoint: Endpoint, site: Site, request: Request) -> Response
     if endpoint.rule.role == "staff" and endpoint.method != "GET":
         await site.pages.refresh()
     return response
+
+
+def _with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -> ASGIApp:
+    """It also lets a refused upload finish arriving."""
+    always = {
+        "Content-Security-Policy": policy,
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        unread = scope.get("method") not in (None, "GET", "HEAD")
+
+        async def listen() -> Message:
+            nonlocal unread
+            message = await receive()
+            unread = message.get("more_body", False)
+            return message
+
+        async def reply(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in always.items():
+                    headers.setdefault(name, value)
+                # Even when it is 0, since a browser keeps any header that a 304 leaves out.
+                headers["Referee-Stale-Seconds"] = str(stale_seconds())
+            elif message["type"] == "http.response.body" and unread:
+                # A client that is cut off as it sends may never read why it was refused.
+                await send({**message, "more_body": True})
+                with trio.move_on_after(_LINGER_SECONDS):
+                    while unread:
+                        await listen()
+                message = {"type": "http.response.body"}
+            await send(message)
+
+        await app(scope, listen, reply)
+
+    return serve

@@ -1,16 +1,25 @@
-"""The routes for an entrant: their own page, and handing in a bot."""
+"""The routes for an entrant: their own page, handing in a bot, and getting one back."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import quote
 
 import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from referee.display.text import plain
 from referee.site import access
 from referee.site.access import Caller, Endpoints
-from referee.site.pages.requests import GetOwnPage, GetOwnStatus, GetReasons, GetUploadVersions
-from referee.site.pages.snapshot import Account
-from referee.site.pages.upload_errors import GetUploadErrors
+from referee.site.pages import entrant
+from referee.site.pages.entrant import Account
+from referee.site.pages.snapshot import Page, Snapshot
 from referee.site.state import Site
+from referee.site.uploads import DELETED
+from referee.store.private import Upload
+from referee.store.reader import read_present
 
 routes = Endpoints()
 
@@ -29,7 +38,7 @@ async def sign_out(site: Site, request: Request, caller: Caller) -> Response:
 
 @routes.add("GET", "/me", access.ENTRANT_BY_COOKIE)
 async def own_page(site: Site, request: Request, caller: Caller) -> Response:
-    page = await site.pages.make(GetOwnPage(await _account(site, caller), ""))
+    page = await _page(site, caller, entrant.own_page)
     return HTMLResponse(page.body)
 
 
@@ -38,26 +47,21 @@ async def upload_by_form(site: Site, request: Request, caller: Caller) -> Respon
     try:
         await site.require_uploads().take(request, caller.name)
     except HTTPException as refusal:
-        page = await site.pages.make(GetOwnPage(await _account(site, caller), refusal.detail))
+        page = await _page(site, caller, partial(entrant.own_page, problem=refusal.detail))
         return HTMLResponse(page.body, refusal.status_code)
     return RedirectResponse("me#hand-in", 303)
 
 
 @routes.add("GET", "/me/status", access.ENTRANT_BY_COOKIE)
 async def own_status(site: Site, request: Request, caller: Caller) -> Response:
-    page = await site.pages.make(GetOwnStatus(await _account(site, caller)))
+    page = await _page(site, caller, entrant.own_status)
     return HTMLResponse(page.body, headers={"ETag": page.tag})
 
 
 @routes.add("GET", "/api/me", access.ENTRANT)
 async def own_json(site: Site, request: Request, caller: Caller) -> Response:
-    own = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
-    both = zip(own, await site.pages.make(GetReasons(own)), strict=True)
-    told = [{"id": one.id, "state": one.state, "reason": reason} for one, reason in both]
-    errors = await site.pages.make(GetUploadErrors(own))
-    told = [one | error for one, error in zip(told, errors, strict=True)]
-    versions = await site.pages.make(GetUploadVersions(own))
-    told = [one | version for one, version in zip(told, versions, strict=True)]
+    own = await trio.to_thread.run_sync(site.private.uploads.of, caller.name)
+    told = await site.pages.make(partial(entrant.uploads_as_json, uploads=own), turn=caller.name)
     return JSONResponse({"name": caller.name, "submissions": told})
 
 
@@ -66,15 +70,45 @@ async def upload(site: Site, request: Request, caller: Caller) -> Response:
     return JSONResponse({"id": await site.require_uploads().take(request, caller.name)}, 202)
 
 
-async def _account(site: Site, caller: Caller) -> Account:
-    submissions = await trio.to_thread.run_sync(site.inbox.submissions, caller.name)
-    terms = site.terms and await trio.to_thread.run_sync(
-        site.terms.in_force, site.inbox, caller.name
-    )
-    delayed = site.health.delayed(submissions)
-    queue = site.health.player.queue
-    place = queue.index(caller.name) + 1 if caller.name in queue else None
-    out = (await trio.to_thread.run_sync(site.inbox.statuses)).get(caller.name)
-    return Account(
-        caller.name, submissions, terms, caller.form_key, caller.url, delayed, place, out
-    )
+@routes.add("GET", "/api/submissions/{id}", access.INVITED)
+async def download(site: Site, request: Request, caller: Caller) -> Response:
+    """Always as a download, so that no browser takes it for one of this site's pages."""
+    upload = await upload_named(site, request, caller)
+    try:
+        contents = await trio.Path(site.private.uploads.path_of(upload)).read_bytes()
+    except FileNotFoundError:
+        raise HTTPException(410, DELETED) from None
+    name = quote(plain(upload.label) or "bot", "")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    return Response(contents, headers=headers, media_type="application/octet-stream")
+
+
+@routes.add("POST", "/api/submissions/{id}/restore", access.UPLOADER)
+async def restore(site: Site, request: Request, caller: Caller) -> Response:
+    upload = await upload_named(site, request, caller)
+    return JSONResponse({"id": await site.require_uploads().restore(upload)}, 202)
+
+
+async def upload_named(site: Site, request: Request, caller: Caller) -> Upload:
+    if re.fullmatch("[0-9]{1,18}", number := request.path_params["id"]):
+        upload = await trio.to_thread.run_sync(site.private.uploads.get, int(number))
+        if upload and (caller.staff or upload.name == caller.name):
+            return upload
+    raise HTTPException(404, "There is no such upload.")
+
+
+async def _page(site: Site, caller: Caller, page: Callable[[Snapshot, Account], Page]) -> Page:
+    name, queue = caller.name, site.health.player.queue
+    uploads = await trio.to_thread.run_sync(site.private.uploads.of, name)
+    delayed = frozenset(site.health.delayed(uploads))
+    place = queue.index(name) + 1 if name in queue else None
+
+    def make(snapshot: Snapshot) -> Page:
+        moment = read_present(site.path)
+        allowance = site.reception.allowance(moment, name) if site.reception else None
+        entry = moment.out.get(name)
+        out = (entry.status, site.private.actions.reasons().get(name, "")) if entry else None
+        shown = Account(name, uploads, allowance, caller.form_key, caller.url, delayed, place, out)
+        return page(snapshot, shown)
+
+    return await site.pages.make(make, turn=name)

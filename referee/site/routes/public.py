@@ -1,14 +1,18 @@
-"""The routes that anyone may use."""
+"""The routes that anyone may use: the results, the manual, the kits and the league's rules."""
 
+import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from referee.bots.kits import KITS
+from referee.schedule.rules_file import rules_file
+from referee.site import manual
 from referee.site.access import ANYONE, Endpoints
-from referee.site.pages.requests import GetEntryPage, GetHandPage
 from referee.site.pages.snapshot import Page
 from referee.site.routes.errors import HeadedError
 from referee.site.state import Site
+from referee.store.reader import read_present
 
 routes = Endpoints()
 _SECRET = (
@@ -29,19 +33,69 @@ async def standings_json(site: Site, request: Request, _: None) -> Response:
 
 @routes.add("GET", "/bots/{name:path}", ANYONE)
 async def entry(site: Site, request: Request, _: None) -> Response:
-    if page := await site.pages.make(GetEntryPage(request.path_params["name"])):
-        return _unless_known(request, page)
-    raise HTTPException(404, "No entry of that name has played in this league.")
+    return _unless_known(request, await entry_page(site, request.path_params["name"]))
 
 
 @routes.add("GET", "/hands/{id}", ANYONE)
 async def hand(site: Site, request: Request, _: None) -> Response:
-    page = await site.pages.make(GetHandPage(request.path_params["id"]))
+    return _unless_known(request, await hand_page(site, request.path_params["id"]))
+
+
+@routes.add("GET", "/manual", ANYONE)
+async def to_contents(site: Site, request: Request, _: None) -> Response:
+    return RedirectResponse("manual/", 303)
+
+
+@routes.add("GET", "/manual/", ANYONE)
+async def contents(site: Site, request: Request, _: None) -> Response:
+    return _manual_page(site, "", None)
+
+
+@routes.add("GET", "/manual/{page}", ANYONE)
+async def manual_page(site: Site, request: Request, _: None) -> Response:
+    if (name := request.path_params["page"]) not in manual.PAGES:
+        raise HTTPException(404, "The manual on this site has no such page.")
+    return _manual_page(site, name, await trio.to_thread.run_sync(manual.article, name))
+
+
+@routes.add("GET", "/kits/{language}.zip", ANYONE)
+async def kit(site: Site, request: Request, _: None) -> Response:
+    if (language := request.path_params["language"].lower()) not in KITS:
+        raise HTTPException(404, f"There is no such kit. The kits are {', '.join(KITS)}.")
+    packed = await trio.to_thread.run_sync(KITS[language].zipped)
+    return _download(packed, f"{language}.zip", "application/zip")
+
+
+@routes.add("GET", "/rules.toml", ANYONE)
+async def rules(site: Site, request: Request, _: None) -> Response:
+    """A freeze does not hold it back, since an upload must pass under the present rules."""
+    settings = (await trio.to_thread.run_sync(read_present, site.path)).settings
+    return _download(rules_file(settings.rules, settings.limits), "rules.toml", "application/toml")
+
+
+async def entry_page(site: Site, name: str, *, live: bool = False) -> Page:
+    page = await site.pages.make(lambda shown: (shown.live if live else shown).entry(name), turn=name)
+    if not page:
+        raise HTTPException(404, "No entry of that name has played in this league.")
+    return page
+
+
+async def hand_page(site: Site, hand: str, *, live: bool = False) -> Page:
+    page = await site.pages.make(lambda shown: (shown.live if live else shown).hand(hand), turn="/hands")
     if page == "secret":
         raise HeadedError(403, "This hand is still secret", _SECRET)
-    if page:
-        return _unless_known(request, page)
-    raise HTTPException(404, "No such hand is stored. An id is match.series.number, as 0.0.0.")
+    if not page:
+        raise HTTPException(404, "No such hand is stored. An id is match.series.number, as 0.0.0.")
+    return page
+
+
+def _manual_page(site: Site, name: str, article: manual.Article | None) -> Response:
+    values = {"pages": manual.PAGES, "current": name, "article": article}
+    return HTMLResponse(site.render("site_manual.html", root="../", **values))
+
+
+def _download(contents: str | bytes, name: str, kind: str) -> Response:
+    return Response(contents, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, kind)
 
 
 def _unless_known(request: Request, page: Page, kind: str = "text/html") -> Response:

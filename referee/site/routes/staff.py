@@ -10,11 +10,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from referee.site import upload_text
 from referee.site.access import STAFF, Caller, Endpoints
 from referee.site.pages.snapshot import Page
-from referee.site.pages.staff_requests import GetEntryEvidence, GetStaffEntries
+from referee.site.pages.staff import StaffEntry
+from referee.site.pages.taking_part import has_passed
+from referee.site.routes import entrant, public
 from referee.site.staff_changes import StaffChanges
 from referee.site.state import Site
+from referee.store.reader import read_present
 
 routes = Endpoints()
 _FILE_SECONDS = 5  # between looks at the tournament file, since a changed one takes work to weigh
@@ -23,7 +27,7 @@ _ROWS_SHOWN = 500  # of the history, and of each list of the audit
 
 @routes.add("GET", "/staff", STAFF)
 async def entries_page(site: Site, request: Request, caller: Caller) -> Response:
-    entries = await site.pages.make(GetStaffEntries())
+    entries = await _entries(site)
     counts = Counter(group for one in entries for group in one.groups)
     values = {"entries": entries, "counts": counts, "now": await _now(site)}
     return await _page(site, request, caller, "staff.html", values)
@@ -31,15 +35,15 @@ async def entries_page(site: Site, request: Request, caller: Caller) -> Response
 
 @routes.add("GET", "/staff/bots/{name:path}", STAFF)
 async def entry_page(site: Site, request: Request, caller: Caller) -> Response:
-    entries = {one.name: one for one in await site.pages.make(GetStaffEntries())}
+    entries = {one.name: one for one in await _entries(site)}
     name = request.path_params["name"]
     if not (entry := entries.get(name) or entries.get(name.strip())):
         raise HTTPException(404, "There is no entry of that name.")
-    evidence = await site.pages.make(GetEntryEvidence(entry.name))
+    evidence = await site.pages.make(lambda shown: shown.live.staff_evidence(entry.name), turn=entry.name)
     values = {
         "entry": entry,
-        "evidence": evidence._replace(kinds=Counter(evidence.kinds)),
-        "uploads": await trio.to_thread.run_sync(site.inbox.submissions, entry.name),
+        "evidence": evidence,
+        "uploads": await trio.to_thread.run_sync(site.private.uploads.of, entry.name),
         "now": await _now(site),
     }
     return await _page(site, request, caller, "staff_entry.html", values)
@@ -47,7 +51,7 @@ async def entry_page(site: Site, request: Request, caller: Caller) -> Response:
 
 @routes.add("GET", "/staff/contest", STAFF)
 async def contest_page(site: Site, request: Request, caller: Caller) -> Response:
-    entries = await site.pages.make(GetStaffEntries())
+    entries = await _entries(site)
     unsettled = sum(one.status == "playing" and not one.final for one in entries)
     values = {"entries": entries, "unsettled": unsettled, "now": await _now(site)}
     return await _page(site, request, caller, "staff_contest.html", values)
@@ -71,18 +75,54 @@ async def start_audit(site: Site, request: Request, caller: Caller) -> Response:
     return JSONResponse({"message": "The audit has begun."})
 
 
+@routes.add("GET", "/staff/uploads/{id}", STAFF)
+async def read_upload(site: Site, request: Request, caller: Caller) -> Response:
+    upload = await entrant.upload_named(site, request, caller)
+
+    def page() -> str:
+        path = site.private.uploads.path_of(upload)
+        text = upload_text.text_of_upload(path, upload.label) if path.exists() else None
+        values = {"caller": caller, "upload": upload, "text": text, "limits": upload_text}
+        return site.render("staff_upload.html", root="../../", **values)
+
+    return HTMLResponse(await trio.to_thread.run_sync(page))
+
+
+@routes.add("GET", "/staff/live/", STAFF)
+async def live_standings(site: Site, request: Request, _: Caller) -> Response:
+    """The staff see the public pages live, even while the standings are frozen."""
+    page = await site.pages.make(lambda shown: shown.live.staff_table(), turn="/staff/live")
+    return HTMLResponse(page.body)
+
+
+@routes.add("GET", "/staff/live/bots/{name:path}", STAFF)
+async def live_entry(site: Site, request: Request, _: Caller) -> Response:
+    page = await public.entry_page(site, request.path_params["name"], live=True)
+    return HTMLResponse(page.body)
+
+
+@routes.add("GET", "/staff/live/hands/{id}", STAFF)
+async def live_hand(site: Site, request: Request, _: Caller) -> Response:
+    return HTMLResponse((await public.hand_page(site, request.path_params["id"], live=True)).body)
+
+
+async def _entries(site: Site) -> list[StaffEntry]:
+    return await site.pages.make(lambda shown: shown.live.staff_entries(), turn="/staff")
+
+
 async def _now(site: Site) -> dict[str, Any]:
     """The state of the contest as a whole."""
 
     def stored() -> dict[str, Any]:
-        terms = site.terms and site.terms.in_force(site.inbox)
+        moment = read_present(site.path)
         return {
-            "takes_uploads": terms is not None,
-            "until": site.inbox.deadline(),
-            "closed": terms and terms.closed,
-            "final": site.inbox.final(),
-            "frozen": site.inbox.frozen(),
-            "file": _in_file(site, time.monotonic() // _FILE_SECONDS, len(site.inbox.actions())),
+            "takes_uploads": site.takes_uploads,
+            "until": moment.state.deadline,
+            "closed": has_passed(moment.state.deadline),
+            "final": moment.state.final,
+            "frozen": moment.state.freeze is not None,
+            "unchecked": moment.state.unchecked,
+            "file": _in_file(site, time.monotonic() // _FILE_SECONDS, moment.event),
         }
 
     health = {"troubles": site.health.troubles(), "player": site.health.player}

@@ -21,8 +21,9 @@ from referee.site.state import Site
 from referee.site.trials.answer import ANSWER_FILE, HANDS_FILE, OUR_TROUBLE, TrialAnswer, TrialHands
 from referee.site.trials.opponents import opponent_named
 from referee.site.uploads import file_of, label_of
-from referee.store.inbox import Inbox
-from referee.store.inbox.trials import KEPT_HOURS, KEPT_TRIALS, Trial
+from referee.store.private import PrivateFolder
+from referee.store.reader import read_present
+from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS, Trial
 
 T = TypeVar("T")
 routes = Endpoints()
@@ -34,25 +35,25 @@ _CLEARED = f"That trial has been cleared away. Your last {KEPT_TRIALS} are kept 
 
 @routes.add("POST", "/api/trials", access.ENTRANT)
 async def start(site: Site, request: Request, caller: Caller) -> Response:
-    uploads, inbox, name = site.require_uploads(), site.inbox, caller.name
-    await trio.to_thread.run_sync(_admit, inbox, name)
+    uploads, private, name = site.require_uploads(), site.private, caller.name
+    await trio.to_thread.run_sync(_admit, site, name)
 
     def add(label: str, contents: BinaryIO, against: str) -> int:
         try:
-            against = opponent_named(inbox, name, against)
+            against = opponent_named(private, name, against)
         except BadInput as error:
             raise HTTPException(400, str(error)) from None
-        _admit(inbox, name)
-        return inbox.add_trial(name, label, contents, against)
+        _admit(site, name)
+        return private.trials.add_trial(name, label, contents, against)
 
     def add_upload(given: str, against: str) -> int:
-        upload = inbox.submission(_number(given))
+        upload = private.uploads.get(_number(given))
         if not upload or upload.name != name:
             raise HTTPException(404, "You have no such upload.")
         if not upload.size:
             raise HTTPException(410, "That upload's file was deleted to make room.")
-        with inbox.path_of(upload).open("rb") as contents:
-            return add(inbox.path_of(upload).name, contents, against)
+        with private.uploads.path_of(upload).open("rb") as contents:
+            return add(private.uploads.path_of(upload).name, contents, against)
 
     async with uploads.receiving(request, name) as form:
         upload, against = form.get("submission"), form.get("against", "")
@@ -70,16 +71,16 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
 @routes.add("GET", "/api/trials/{id}", access.ENTRANT)
 async def answer(site: Site, request: Request, caller: Caller) -> Response:
     def read() -> dict[str, object]:
-        trial, ahead = _own_trial(site.inbox, request, caller), None
+        trial, ahead = _own_trial(site.private, request, caller), None
         if trial.state == "waiting":
-            line = site.inbox.waiting_trials()
+            line = site.private.trials.waiting_trials()
             ahead = line.index(trial) if trial in line else 0
             said = f"Your trial has {count(ahead, 'other')} before it." if ahead else ""
             found = TrialAnswer("waiting", said or "Your trial is running.")
         elif trial.state == "broken":
             found = TrialAnswer("failed", OUR_TROUBLE, reason=OUR_TROUBLE)
         else:
-            found = _kept(site.inbox, trial, ANSWER_FILE, TrialAnswer)
+            found = _kept(site.private, trial, ANSWER_FILE, TrialAnswer)
         return msgspec.structs.asdict(found) | {"against": trial.against, "ahead": ahead}
 
     return JSONResponse(await trio.to_thread.run_sync(read))
@@ -88,9 +89,9 @@ async def answer(site: Site, request: Request, caller: Caller) -> Response:
 @routes.add("GET", "/trials/{id}/hands/{hand}", access.ENTRANT)
 async def hand(site: Site, request: Request, caller: Caller) -> Response:
     def read() -> TrialHands | None:
-        trial = _own_trial(site.inbox, request, caller)
-        if trial.state == "cleared" or (site.inbox.folder / trial.folder / HANDS_FILE).exists():
-            return _kept(site.inbox, trial, HANDS_FILE, TrialHands)
+        trial = _own_trial(site.private, request, caller)
+        if trial.state == "cleared" or (site.private.folder / trial.folder / HANDS_FILE).exists():
+            return _kept(site.private, trial, HANDS_FILE, TrialHands)
         return None
 
     hands, wanted = await trio.to_thread.run_sync(read), request.path_params["hand"]
@@ -103,10 +104,10 @@ async def hand(site: Site, request: Request, caller: Caller) -> Response:
     )
 
 
-def _admit(inbox: Inbox, name: str) -> None:
-    if out := inbox.statuses().get(name):
-        raise HTTPException(403, f"This entry is {out[0]}, so you cannot run a trial.")
-    own, now = inbox.trials_of(name), time.time()
+def _admit(site: Site, name: str) -> None:
+    if out := read_present(site.path).out.get(name):
+        raise HTTPException(403, f"This entry is {out.status}, so you cannot run a trial.")
+    own, now = site.private.trials.trials_of(name), time.time()
     if sum(one.state == "waiting" for one in own) >= _WAITING:
         said = f"You have {_WAITING} trials waiting. Try again when one of them has ended."
         raise HTTPException(429, said, {"Retry-After": "5"})
@@ -116,20 +117,20 @@ def _admit(inbox: Inbox, name: str) -> None:
         again = f"Try again in {count(ceil(wait / 60), 'minute')}."
         said = f"The limit is {_AN_HOUR} trials an hour. {again}"
         raise HTTPException(429, said, {"Retry-After": str(wait)})
-    if shutil.disk_usage(inbox.folder).free < _FREE_BYTES:
+    if shutil.disk_usage(site.private.folder).free < _FREE_BYTES:
         raise HTTPException(429, "The league's disk is nearly full. Tell the organiser.")
 
 
-def _own_trial(inbox: Inbox, request: Request, caller: Caller) -> Trial:
-    trial = inbox.trial(_number(request.path_params["id"]))
+def _own_trial(private: PrivateFolder, request: Request, caller: Caller) -> Trial:
+    trial = private.trials.trial(_number(request.path_params["id"]))
     if not trial or trial.name != caller.name:
         raise HTTPException(404, f"You have no such trial. One is kept for {KEPT_HOURS} hours.")
     return trial
 
 
-def _kept(inbox: Inbox, trial: Trial, file: str, kind: type[T]) -> T:
+def _kept(private: PrivateFolder, trial: Trial, file: str, kind: type[T]) -> T:
     try:
-        return msgspec.json.decode((inbox.folder / trial.folder / file).read_bytes(), type=kind)
+        return msgspec.json.decode((private.folder / trial.folder / file).read_bytes(), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         raise HTTPException(410, _CLEARED) from None
 

@@ -1,0 +1,113 @@
+"""What the staff see of the entries. None of it is ever frozen."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from referee.bots.manifest import Excluded
+from referee.display.pages.private import MatchLog
+from referee.results.findings import Findings
+from referee.results.gate import Gate, Viewer
+from referee.results.hands.faults import FaultTally, Incident
+from referee.results.marks import marks_of
+from referee.schedule.plan import Entry
+from referee.store.private import PrivateFolder
+from referee.store.private.people import RosterRow
+from referee.store.private.uploads import UploadTally
+from referee.store.reader import Results
+
+_GROUPS = {"no upload": "absent", "withdrawn": "out", "disqualified": "out", "rejected": "stuck"}
+_CELLS_SHOWN = 3
+_FAULTS = 10
+_LOGS = 5
+_LOG_LETTERS = 10_000
+
+
+class StaffEntry(NamedTuple):
+    name: str
+    status: str  # as in the marks
+    rank: int | None
+    mean: float | None
+    faults: int
+    final: bool
+    note: str  # why it is out, or why its latest upload was rejected
+    people: list[RosterRow]
+    tally: UploadTally | None
+    extension: datetime | None
+    provided: bool  # by the tournament file, and not by an entrant
+
+    @property
+    def rejections(self) -> int:
+        return self.tally.rejections if self.tally else 0
+
+    @property
+    def groups(self) -> list[str]:
+        """Those that the list can be narrowed to."""
+        groups = [_GROUPS.get(self.status, self.status)]
+        if self.status == "playing" and self.tally and self.tally.state == "rejected":
+            groups.append("stuck")
+        return groups + ["faults"] * bool(self.faults)
+
+    @property
+    def who(self) -> str:
+        cells = ([cell for cell in one.cells.values() if cell] for one in self.people)
+        return "; ".join(" · ".join(some[:_CELLS_SHOWN]) for some in cells)
+
+    @property
+    def words(self) -> str:
+        """What a search looks in."""
+        return " ".join([self.name, *(cell for one in self.people for cell in one.cells.values())])
+
+
+class EntryEvidence(NamedTuple):
+    refusals: list[Excluded]
+    kinds: Counter[str]  # how many faults of each
+    faults: list[Incident]
+    logs: list[MatchLog]
+    matches_logged: int
+
+
+def staff_entries(results: Results, findings: Findings, private: PrivateFolder) -> list[StaffEntry]:
+    """The gradebook's rows, joined with what was handed in, in the order of their names."""
+    marks: list[dict[str, Any]] = marks_of(results, findings, private).rows
+    people = defaultdict(list)
+    for person in private.people.roster().rows:
+        people[person.entry].append(person)
+    tallies, reasons = private.uploads.tallies(), private.actions.reasons()
+    invited, entries = {*private.links.names(), *tallies}, []
+    for name, mark in {row["entry"]: row for row in marks}.items():
+        tally, entry = tallies.get(name), results.moment.entries.get(name, Entry())
+        note = reasons.get(name) if entry.status != "playing" else tally and tally.reason
+        entries.append(
+            StaffEntry(
+                name,
+                mark["status"],
+                mark["rank"],
+                mark["mean"],
+                mark["faults"] or 0,
+                bool(mark["final"]),
+                note or "",
+                people[name],
+                tally,
+                entry.extension,
+                provided=name not in invited,
+            )
+        )
+    return sorted(entries, key=lambda one: one.name.casefold())
+
+
+def evidence_of(results: Results, name: str) -> EntryEvidence:
+    plan = results.plan
+    refusals = [one for one in (*plan.excluded, *plan.turned_away) if one.bot == name]
+    entry = next((entry for entry, own in results.names.items() if own == name), None)
+    if entry is None:
+        return EntryEvidence(refusals, Counter(), [], [], 0)
+    gate = Gate(results, Viewer("organiser", entry, with_logs=True))
+    kinds, faults = gate.faults(_FAULTS).get(name, FaultTally(Counter(), []))
+    logged = gate.logged(entry)
+    faulty, logs = {one.hand.match for one in faults}, []
+    for match in sorted(logged, key=lambda one: (one.id not in faulty, -one.id))[:_LOGS]:
+        text = gate.log(entry, match).decode(errors="backslashreplace").rstrip()
+        against = [results.names[one] for one in match.entries if one != entry]
+        logs.append(MatchLog(match.id, against, text[-_LOG_LETTERS:], len(text) > _LOG_LETTERS))
+    return EntryEvidence(refusals, kinds, faults, logs, len(logged))
