@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from referee.site import cookies
 from referee.site.state import Site
-from referee.store.private.links import Invitation
+from referee.store.private import Invitation
 
 Who = TypeVar("Who")
 Handler = Callable[[Site, Request, Who], Awaitable[Response]]
@@ -79,7 +79,7 @@ async def sign_in(site: Site, request: Request, caller: Caller) -> dict[str, str
 
     def start() -> str:
         _end_sessions(site, request)
-        return _cookie(site, request, caller.link, site.sessions.start_session(caller.link))
+        return _cookie(site, request, site.sessions.start_session(caller.link))
 
     return {"Set-Cookie": await trio.to_thread.run_sync(start)}
 
@@ -88,7 +88,8 @@ async def sign_out(site: Site, request: Request) -> dict[str, str]:
     """Returns the headers for the response."""
 
     def end() -> str:
-        return _cookie(site, request, _end_sessions(site, request), "")
+        _end_sessions(site, request)
+        return _cookie(site, request, "")
 
     return {"Set-Cookie": await trio.to_thread.run_sync(end)}
 
@@ -182,23 +183,17 @@ async def _holder(site: Site, request: Request, token: str) -> Caller | None:
 
 def _caller(site: Site, request: Request, found: Invitation) -> Caller:
     asked = f"{cookies.scheme(request)}://{cookies.host(request)}"
-    url = site.private.links.public_url() or found.url or asked
+    url = site.private.public_url() or asked
     return Caller(found.name, found.link, url, "", found.person, found.staff)
 
 
-def _end_sessions(site: Site, request: Request) -> str | None:
-    """Returns the link that was signed in."""
-    link = None
+def _end_sessions(site: Site, request: Request) -> None:
     for secret in cookies.session_secrets(site.path, request):
-        link = link or site.sessions.link_of_session(secret)
         site.sessions.end_session(secret)
-    return link
 
 
-def _cookie(site: Site, request: Request, link: str | None, secret: str) -> str:
-    found = site.private.links.holder_of_link(link) if link else None
-    urls = [site.private.links.public_url(), found.url if found else ""]
-    return cookies.session_cookie(site.path, request, urls, secret)
+def _cookie(site: Site, request: Request, secret: str) -> str:
+    return cookies.session_cookie(site.path, request, site.private.public_url(), secret)
 
 
 def _unauthorised(said: str, headers: dict[str, str]) -> HTTPException:

@@ -16,9 +16,9 @@ def session_secrets(results: Path, request: Request) -> list[str]:
     return [secret for name, secret in request.cookies.items() if name.startswith(own)][:_MOST]
 
 
-def session_cookie(results: Path, request: Request, urls: list[str], secret: str) -> str:
+def session_cookie(results: Path, request: Request, url: str, secret: str) -> str:
     """A Set-Cookie header, which lasts until the browser closes. An empty secret deletes it."""
-    path = _path(request, urls)
+    path = _path(request, url)
     # Each path has a name of its own, or the cookie of an earlier path could hide this one.
     name = f"{_name(results)}-{sha256(path.encode()).hexdigest()[:6]}"
     cookie = f"{name}={secret}; HttpOnly; Path={path}; SameSite=lax"
@@ -38,17 +38,14 @@ def _name(results: Path) -> str:
     return f"referee-{sha256(bytes(results.resolve())).hexdigest()[:16]}"
 
 
-def _path(request: Request, urls: list[str]) -> str:
+def _path(request: Request, url: str) -> str:
     """A public address counts only if the request came by it, or the cookie would never return."""
     prefix = request.headers.get("x-forwarded-prefix", "")
     if re.fullmatch(r"/[\w.~%/-]*", prefix, re.ASCII):
         return prefix.rstrip("/") or "/"
     asked = _bare(request.headers.get("x-forwarded-host") or host(request))
-    for url in urls:
-        name, slash, path = url.partition("//")[2].partition("/")
-        if _bare(name) == asked:
-            return quote(slash + path, safe="/%") or "/"
-    return "/"
+    name, slash, path = url.partition("//")[2].partition("/")
+    return quote(slash + path, safe="/%") if path and _bare(name) == asked else "/"
 
 
 def _bare(name: str) -> str:

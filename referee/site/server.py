@@ -20,11 +20,12 @@ from referee.extras import from_extra
 from referee.host.event_loop import run_async
 from referee.site import people
 from referee.site.pages.taking_part import has_passed
-from referee.site.runner import Runner
+from referee.site.runner import Runner, require_sandboxed
+from referee.site.staff_changes import follow_until_flag
 from referee.site.times import with_zone
 from referee.store.files import InUse, sole_writer
 from referee.store.private import PrivateFolder
-from referee.store.reader import Results, open_results, read_present
+from referee.store.reader import open_results, read_present
 
 with from_extra("serve", "serve needs Starlette and Hypercorn"):
     import hypercorn.trio
@@ -63,19 +64,18 @@ def serve(
             environment = templates(results, PathHider(results), site=True)
             first_round = first_round and results.plan.round == 1 and not results.complete
             if hosting:
-                _require_sandboxed(results)
+                require_sandboxed(results)
         private = PrivateFolder(path)
         if hosting:
-            private.require()
-            private.prepare()
+            people.host(private)
             try:
                 stack.enter_context(sole_writer(private.folder / "site"))
             except InUse:
                 raise BadInput(f"{path}: another site is taking its uploads") from None
         listener = stack.enter_context(_listen(host, port))
         if hosting:  # only now, so that a site which cannot start changes no deadline
-            _tell_deadline(path, hosting)
-        runner = Runner(path, jobs, takes_uploads, takes_uploads or first_round)
+            _tell_deadline(private, hosting)
+        runner = Runner(path, jobs, takes_uploads, first_round)
         limits = UploadLimits(hosting.megabytes, hosting.an_hour) if hosting else None
         site = Site(path, private, runner, environment, limits)
 
@@ -86,27 +86,17 @@ def serve(
                 await tasks.start(runner.run)
                 url = _announce(path, host, listener, takes_uploads)
                 if takes_uploads and not private.links.staff_names():
-                    _offer_staff_link(path, private.links.public_url() or url)
+                    _offer_staff_link(path, private.public_url() or url)
                 await _answer(application(site), listener)
 
         run_async(run)
     raise KeyboardInterrupt
 
 
-def _require_sandboxed(results: Results) -> None:
-    people.require_league(results)
-    if not (sandbox := results.plan.settings.located(results.path).sandbox):
-        raise BadInput(
-            f"{results.path}: --submissions runs strangers' code, so the league must be "
-            "sandboxed; start it with `referee run --sandbox`"
-        )
-    sandbox.require()
-
-
-def _tell_deadline(path: Path, hosting: Hosting) -> None:
+def _tell_deadline(private: PrivateFolder, hosting: Hosting) -> None:
     if hosting.until_given:
-        follow_until_flag(path, hosting.until)
-    if (until := read_present(path).state.deadline) is None:
+        follow_until_flag(private, hosting.until)
+    if (until := read_present(private.results).state.deadline) is None:
         said = "Uploads have no deadline."
     elif has_passed(until):
         said = f"Uploads closed at {with_zone(until)}. To open them again, give a new --until."

@@ -9,8 +9,7 @@ from starlette.exceptions import HTTPException
 from referee.site.pages.following import Pages
 from referee.site.runner import Runner
 from referee.site.uploads import Reception, UploadLimits
-from referee.store.private import PrivateFolder
-from referee.store.private.sessions import MemorySessions
+from referee.store.private import MemorySessions, PrivateFolder
 
 
 class Site:
@@ -27,7 +26,7 @@ class Site:
         self.health, self.audits = runner.health, runner.audits
         self.pages = Pages(path, private, self.health, self.takes_uploads)
         self.sessions = private.sessions if limits else MemorySessions()
-        self.reception = Reception(path, private, limits) if limits else None
+        self.reception = Reception(private, limits, self.pages.present) if limits else None
         self.adding_trial = trio.Lock()
         self._templates = templates
 

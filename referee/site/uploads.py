@@ -3,11 +3,10 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime
 from math import ceil
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import trio
@@ -21,7 +20,6 @@ from referee.display.text import count
 from referee.site.pages.taking_part import has_passed
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder, Upload
-from referee.store.reader import read_present
 
 DELETED = "That file has been deleted to make room."
 _MB = 1024 * 1024
@@ -52,8 +50,10 @@ class Allowance(NamedTuple):
 
 
 class Reception:
-    def __init__(self, path: Path, private: PrivateFolder, limits: UploadLimits) -> None:
-        self._path, self._stored, self._limits = path, private.uploads, limits
+    def __init__(
+        self, private: PrivateFolder, limits: UploadLimits, present: Callable[[], Moment]
+    ) -> None:
+        self._stored, self._limits, self._present = private.uploads, limits, present
         self._most = limits.megabytes * _MB
         self._turns = defaultdict[str, trio.Semaphore](lambda: trio.Semaphore(_AT_ONCE))
         self.adding = trio.Lock()  # whoever holds it knows that no upload is being added
@@ -113,7 +113,7 @@ class Reception:
                     await form.close()
 
     def _admit(self, name: str, size: int) -> None:
-        allowed, now = self.allowance(read_present(self._path), name), time.time()
+        allowed, now = self.allowance(self._present(), name), time.time()
         if allowed.out:
             raise HTTPException(403, f"This entry is {allowed.out}, so you cannot hand in a bot.")
         if allowed.closed:

@@ -21,6 +21,7 @@ from referee.site.health import Health
 from referee.site.pages.snapshot import Front, Snapshot, staff_choices
 from referee.store.connection import blaming_the_file, side_files
 from referee.store.files import has_writer
+from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
 from referee.store.reader import read_present
 
@@ -45,6 +46,7 @@ class Pages:
         self._snapshot: Snapshot | None = None  # while a new one is being made, this is the last
         self._problem = ""  # why it is out of date, if it is. This may name files
         self._current_at = time.monotonic()
+        self._moment = read_present(path)
         self._past = PastPlay()
         self._renewing = trio.Lock()
         self._turns = WeakValueDictionary[str, trio.Lock]()
@@ -56,6 +58,17 @@ class Pages:
         """How long ago the pages were last known to be current, or 0 if they still are."""
         age = time.monotonic() - self._current_at
         return max(1, round(age)) if self._problem or age > _QUIET_SECONDS else 0
+
+    def present(self) -> Moment:
+        """How the league stands now, or how it last stood if its file cannot be read.
+
+        So trouble with that file turns no upload away. It reads, so call it in a thread.
+        """
+        try:
+            self._moment = now = read_present(self._path)
+        except (BadInput, OSError):
+            return self._moment
+        return now
 
     async def make(self, page: Callable[[Snapshot], T], *, turn: str) -> T:
         """The snapshot may be frozen, so a page for the staff uses its `live`.
@@ -80,12 +93,10 @@ class Pages:
 
         These do not wait for the rest between snapshots. A failure leaves the pages stale.
         """
-        # A client that hangs up must not abandon a snapshot, which the next would then overtake.
-        with trio.CancelScope(shield=True):
-            if not await trio.to_thread.run_sync(self._obeys_staff):
-                async with self._renewing:
-                    if not await trio.to_thread.run_sync(self._obeys_staff):
-                        await self._renew(keep_last=False)
+        if not await trio.to_thread.run_sync(self._obeys_staff):
+            async with self._renewing:
+                if not await trio.to_thread.run_sync(self._obeys_staff):
+                    await self._renew(keep_last=False)
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """For `nursery.start`, which returns once there is a front page.
@@ -93,14 +104,15 @@ class Pages:
         It polls, since a command that writes the results tells nobody.
         """
         sys.setswitchinterval(_SWITCH_SECONDS)
-        seen, private_seen = self._stamp(), self._private.stamp()
+        seen, private_seen = self._stamp(), None
         next_try = await self._renew()
         if self._problem:
             raise BadInput(self._problem)
         task_status.started()
         while True:
             await trio.sleep(_LOOK_SECONDS)
-            private, taking_part = self._private.stamp(), self.front.taking_part
+            private = await trio.to_thread.run_sync(self._private_stamp, abandon_on_cancel=True)
+            taking_part = self.front.taking_part
             if private != private_seen or (self._snapshot and taking_part and taking_part.overdue):
                 private_seen = private
                 await self.refresh()
@@ -148,10 +160,15 @@ class Pages:
         if not (snapshot := self._snapshot):
             return True
         try:
-            now = staff_choices(read_present(self._path), self._private, self._takes_uploads)
+            now = staff_choices(self.present(), self._private, self._takes_uploads)
         except (BadInput, CannotContinue, OSError):  # then nobody can change them either
             return True
         return now == snapshot.choices
+
+    def _private_stamp(self) -> int | None:
+        with suppress(BadInput, CannotContinue, OSError):  # the runner reports that trouble
+            return self._private.stamp()
+        return None
 
     def _stamp(self) -> list[object]:
         stamp: list[object] = [has_writer(self._path)]

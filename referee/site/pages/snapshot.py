@@ -3,6 +3,7 @@
 import gzip
 import threading
 from collections.abc import Callable, Hashable
+from datetime import datetime
 from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
@@ -19,6 +20,7 @@ from referee.game.faults import Fault
 from referee.results.gate import PUBLIC, Gate
 from referee.results.past_play import PastPlay
 from referee.results.subset import take_out
+from referee.schedule.plan import Status
 from referee.site.pages.staff import EntryEvidence, StaffEntry, evidence_of, staff_entries
 from referee.site.pages.taking_part import TakingPart, taking_part
 from referee.site.pages.versions import Versions
@@ -64,17 +66,20 @@ class Front(NamedTuple):
 
 
 class StaffChoices(NamedTuple):
-    """What even a frozen page must follow."""
+    """What the pages follow at once, even while they are frozen."""
 
     league: str  # the file may be replaced by another league's
     freeze: int | None
-    out: frozenset[str]
+    out: dict[str, Status]
+    extensions: dict[str, datetime]
     taking_part: TakingPart | None  # None on a site that takes no uploads
 
 
 def staff_choices(moment: Moment, private: PrivateFolder, takes_uploads: bool) -> StaffChoices:
     invitation = taking_part(moment, private) if takes_uploads else None
-    return StaffChoices(moment.began, moment.state.freeze, frozenset(moment.out), invitation)
+    out = {name: entry.status for name, entry in moment.out.items()}
+    extensions = {name: one.extension for name, one in moment.entries.items() if one.extension}
+    return StaffChoices(moment.began, moment.state.freeze, out, extensions, invitation)
 
 
 class _Kept(Generic[T]):
@@ -212,7 +217,7 @@ class Snapshot:
             with self.results.reopened():
                 return staff_entries(self.results, self.visitors.findings, self._private)
 
-        return self._staff_entries.get(repr(self._private.stamp()), make)
+        return self._staff_entries.get(self._private.stamp(), make)
 
     def staff_evidence(self, name: str) -> EntryEvidence:
         def make() -> EntryEvidence:

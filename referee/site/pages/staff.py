@@ -73,11 +73,13 @@ def staff_entries(results: Results, findings: Findings, private: PrivateFolder) 
     people = defaultdict(list)
     for person in private.people.roster().rows:
         people[person.entry].append(person)
-    tallies, reasons = private.uploads.tallies(), private.actions.reasons()
+    tallies = private.uploads.upload_tallies()
+    reasons = private.actions.reasons() if results.moment.out else {}
     invited, entries = {*private.links.names(), *tallies}, []
     for name, mark in {row["entry"]: row for row in marks}.items():
         tally, entry = tallies.get(name), results.moment.entries.get(name, Entry())
-        note = reasons.get(name) if entry.status != "playing" else tally and tally.reason
+        out = entry.status != "playing"
+        note = reasons.get((name, entry.status)) if out else tally and tally.reason
         entries.append(
             StaffEntry(
                 name,

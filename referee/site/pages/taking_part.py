@@ -24,7 +24,7 @@ class TakingPart(NamedTuple):
 
 
 def taking_part(moment: Moment, private: PrivateFolder) -> TakingPart:
-    state, sign_up = moment.state, private.people.sign_up()
+    state, sign_up = moment.state, private.links.sign_up()
     closed = has_passed(state.deadline) or state.final is not None
     has_places = sign_up is not None and sign_up.taken < sign_up.places
     return TakingPart(state.deadline, closed, has_places)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 import trio
-from starlette.datastructures import MutableHeaders
 from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response

@@ -19,7 +19,6 @@ from referee.site.pages.snapshot import Page, Snapshot
 from referee.site.state import Site
 from referee.site.uploads import DELETED
 from referee.store.private import Upload
-from referee.store.reader import read_present
 
 routes = Endpoints()
 
@@ -98,16 +97,17 @@ async def upload_named(site: Site, request: Request, caller: Caller) -> Upload:
 
 
 async def _page(site: Site, caller: Caller, page: Callable[[Snapshot, Account], Page]) -> Page:
-    name, queue = caller.name, site.health.player.queue
+    name, queue = caller.name, site.health.runner.queue
     uploads = await trio.to_thread.run_sync(site.private.uploads.of, name)
     delayed = frozenset(site.health.delayed(uploads))
     place = queue.index(name) + 1 if name in queue else None
 
     def make(snapshot: Snapshot) -> Page:
-        moment = read_present(site.path)
+        moment = snapshot.live.results.moment
         allowance = site.reception.allowance(moment, name) if site.reception else None
-        entry = moment.out.get(name)
-        out = (entry.status, site.private.actions.reasons().get(name, "")) if entry else None
+        out = None
+        if entry := moment.out.get(name):
+            out = entry.status, site.private.actions.reasons().get((name, entry.status), "")
         shown = Account(name, uploads, allowance, caller.form_key, caller.url, delayed, place, out)
         return page(snapshot, shown)
 

@@ -12,7 +12,6 @@ from referee.site.access import ANYONE, Endpoints
 from referee.site.pages.snapshot import Page
 from referee.site.routes.errors import HeadedError
 from referee.site.state import Site
-from referee.store.reader import read_present
 
 routes = Endpoints()
 _SECRET = (
@@ -69,19 +68,23 @@ async def kit(site: Site, request: Request, _: None) -> Response:
 @routes.add("GET", "/rules.toml", ANYONE)
 async def rules(site: Site, request: Request, _: None) -> Response:
     """A freeze does not hold it back, since an upload must pass under the present rules."""
-    settings = (await trio.to_thread.run_sync(read_present, site.path)).settings
-    return _download(rules_file(settings.rules, settings.limits), "rules.toml", "application/toml")
+    plan = await site.pages.make(lambda shown: shown.live.results.plan, turn="/rules")
+    return _download(rules_file(plan.rules, plan.limits), "rules.toml", "application/toml")
 
 
 async def entry_page(site: Site, name: str, *, live: bool = False) -> Page:
-    page = await site.pages.make(lambda shown: (shown.live if live else shown).entry(name), turn=name)
+    page = await site.pages.make(
+        lambda shown: (shown.live if live else shown).entry(name), turn=name
+    )
     if not page:
         raise HTTPException(404, "No entry of that name has played in this league.")
     return page
 
 
 async def hand_page(site: Site, hand: str, *, live: bool = False) -> Page:
-    page = await site.pages.make(lambda shown: (shown.live if live else shown).hand(hand), turn="/hands")
+    page = await site.pages.make(
+        lambda shown: (shown.live if live else shown).hand(hand), turn="/hands"
+    )
     if page == "secret":
         raise HeadedError(403, "This hand is still secret", _SECRET)
     if not page:

@@ -16,9 +16,8 @@ from referee.site.pages.snapshot import Page
 from referee.site.pages.staff import StaffEntry
 from referee.site.pages.taking_part import has_passed
 from referee.site.routes import entrant, public
-from referee.site.staff_changes import StaffChanges
+from referee.site.staff_changes import history, in_file
 from referee.site.state import Site
-from referee.store.reader import read_present
 
 routes = Endpoints()
 _FILE_SECONDS = 5  # between looks at the tournament file, since a changed one takes work to weigh
@@ -39,7 +38,9 @@ async def entry_page(site: Site, request: Request, caller: Caller) -> Response:
     name = request.path_params["name"]
     if not (entry := entries.get(name) or entries.get(name.strip())):
         raise HTTPException(404, "There is no entry of that name.")
-    evidence = await site.pages.make(lambda shown: shown.live.staff_evidence(entry.name), turn=entry.name)
+    evidence = await site.pages.make(
+        lambda shown: shown.live.staff_evidence(entry.name), turn=entry.name
+    )
     values = {
         "entry": entry,
         "evidence": evidence,
@@ -59,7 +60,7 @@ async def contest_page(site: Site, request: Request, caller: Caller) -> Response
 
 @routes.add("GET", "/staff/history", STAFF)
 async def history_page(site: Site, request: Request, caller: Caller) -> Response:
-    values = {"actions": await trio.to_thread.run_sync(site.inbox.actions), "most": _ROWS_SHOWN}
+    values = {"actions": await trio.to_thread.run_sync(history, site.private), "most": _ROWS_SHOWN}
     return await _page(site, request, caller, "staff_history.html", values)
 
 
@@ -71,7 +72,7 @@ async def audit_page(site: Site, request: Request, caller: Caller) -> Response:
 
 @routes.add("POST", "/api/staff/audit", STAFF)
 async def start_audit(site: Site, request: Request, caller: Caller) -> Response:
-    site.audits.start(site.path)
+    site.audits.start()
     return JSONResponse({"message": "The audit has begun."})
 
 
@@ -114,7 +115,7 @@ async def _now(site: Site) -> dict[str, Any]:
     """The state of the contest as a whole."""
 
     def stored() -> dict[str, Any]:
-        moment = read_present(site.path)
+        moment = site.pages.present()
         return {
             "takes_uploads": site.takes_uploads,
             "until": moment.state.deadline,
@@ -125,13 +126,13 @@ async def _now(site: Site) -> dict[str, Any]:
             "file": _in_file(site, time.monotonic() // _FILE_SECONDS, moment.event),
         }
 
-    health = {"troubles": site.health.troubles(), "player": site.health.player}
+    health = {"troubles": site.health.troubles(), "runner": site.health.runner}
     return await trio.to_thread.run_sync(stored) | health
 
 
 @lru_cache(1)
 def _in_file(site: Site, *_until_these_change: float) -> dict[str, Any]:
-    return StaffChanges(site.inbox, site.path, "", playing=site.terms is not None).in_file()
+    return in_file(site.path)
 
 
 async def _page(

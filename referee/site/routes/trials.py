@@ -22,7 +22,6 @@ from referee.site.trials.answer import ANSWER_FILE, HANDS_FILE, OUR_TROUBLE, Tri
 from referee.site.trials.opponents import opponent_named
 from referee.site.uploads import file_of, label_of
 from referee.store.private import PrivateFolder
-from referee.store.reader import read_present
 from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS, Trial
 
 T = TypeVar("T")
@@ -40,7 +39,7 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
 
     def add(label: str, contents: BinaryIO, against: str) -> int:
         try:
-            against = opponent_named(private, name, against)
+            against = opponent_named(site.path, name, against)
         except BadInput as error:
             raise HTTPException(400, str(error)) from None
         _admit(site, name)
@@ -105,7 +104,7 @@ async def hand(site: Site, request: Request, caller: Caller) -> Response:
 
 
 def _admit(site: Site, name: str) -> None:
-    if out := read_present(site.path).out.get(name):
+    if out := site.pages.present().out.get(name):
         raise HTTPException(403, f"This entry is {out.status}, so you cannot run a trial.")
     own, now = site.private.trials.trials_of(name), time.time()
     if sum(one.state == "waiting" for one in own) >= _WAITING:
