@@ -1,4 +1,4 @@
-"""Installs a bot's requirements, and builds it where it lies, or a sample in the cache."""
+"""Installs a bot's requirements, and builds it in its copy, where it lies, or in the cache."""
 
 import shutil
 import tempfile
@@ -6,13 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from referee.bots import samples
+from referee.bots import copies, files, folders, samples
 from referee.bots.manifest import Bot
 from referee.bots.requirements.installing import install
-from referee.bots.versions import copies, files
-from referee.bots.versions.fingerprints import files_of
+from referee.bots.versions import files_of
 from referee.errors import BadInput, CannotContinue
 from referee.game.faults import Fault
 from referee.host.build import run_build
@@ -29,8 +26,7 @@ def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
         return None
     home = samples.home_of(bot)
     if bot.kind != "sample":
-        # An archive has no folder but its copy. Any other bot is copied after it is built.
-        program = samples.program_of(bot if bot.kind == "archive" else replace(bot, copy=""))
+        program = samples.program_of(bot)
         fault = run_async(run_build, program._replace(words=bot.build), limits, sandbox)
         return fault or install(bot, limits)  # the build may have written requirements.txt
     if home.exists():
@@ -70,7 +66,17 @@ def preparing(
     bot: Bot, limits: Limits, sandbox: Sandbox | None
 ) -> Iterator[tuple[Bot, Fault | None]]:
     """Unpacks and builds any bot for a command that stores no round, and says why that failed."""
-    with copies.unpacked(bot) as ready:
+    # A league builds a sandboxed folder in its copy, so it would take anything that was built in
+    # the folder itself for the author's work, and for a new version.
+    if bot.kind != "archive" and not (bot.kind == "folder" and bot.build and sandbox):
+        yield bot, build(bot, limits, sandbox)
+        return
+    with folders.scratch() as aside:
+        try:
+            ready = copies.copied(bot, aside)
+        except files.TooLarge as error:
+            yield bot, Fault("build", str(error))
+            return
         yield ready, build(ready, limits, sandbox)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from referee.bots import samples
-from referee.bots.versions.files import walk
+from referee.bots.files import walk
 from referee.errors import BadInput, unknown
 from referee.host.launch import not_installed
 

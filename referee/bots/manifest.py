@@ -1,6 +1,9 @@
 """What a bot is and how to run it: `bot.toml`, a `.py` file, an archive, or an inline table."""
 
 import glob
+import re
+import shlex
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +13,6 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from referee.bots.archives import layout, unpacking
-from referee.bots.command_words import words_of
 from referee.bots.param_values import Ranges, applied, declared
 from referee.errors import BadInput, unknown
 from referee.game.view import Params, Value
@@ -18,6 +20,15 @@ from referee.protocol import ENCODERS
 from referee.toml_input import convert, read_toml
 
 Kind = Literal["sample", "folder", "script", "inline", "archive"]
+_MAX_CHARACTERS = 100_000  # `shlex` takes time by the square of a word's length
+_ESCAPE = "" if sys.platform == "win32" else "\\"  # there, a backslash is part of a path
+_QUOTED = re.compile(
+    r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""" if _ESCAPE else r"""'[^']*'|"[^"]*\"""", re.S
+)
+# A ; or | inside a word may be meant, as in a class path.
+_JOINS = re.compile(r"&&|(?<!\S)(?:\|\|?|&)(?!\S)|;(?=\s+\S)")
+# A bot that ignores its arguments plays as well with these, but a build would not make its file.
+_REDIRECTS = re.compile(r"(?<!\S)(?:>>?|<)(?!&|\s*/dev/null)")
 
 
 class Bot(Struct, frozen=True, omit_defaults=True):
@@ -32,10 +43,10 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     overridden: tuple[str, ...] = ()  # the names of those that its reference set
     install_requirements: bool = False
     digest: str = ""  # of its author's files and how they are run, which makes it a version
-    fingerprint: str = ""  # of its files, once it is built
     reuse: bool = False  # whether it offered to be kept running when it was greeted
     likeness: str = ""  # equal for two bots whose authors handed in the same code
-    copy: str = ""  # where they were copied to if it is confined, or unpacked. Never stored
+    owner: Annotated[str, Meta(pattern="^[0-9a-f]*$")] = ""  # tells its copy from a twin's
+    copy: str = ""  # the files that it plays from, unless it runs in place. Never stored
 
     @property
     def overrides(self) -> dict[str, Value]:
@@ -55,7 +66,7 @@ class Excluded(Struct, frozen=True):
     bot: str
     reason: str
     output: str = ""  # the end of what it or its build printed
-    source: str = ""  # set if failing took long, so that the same files are not tried again
+    digest: str = ""  # set if failing took long, so that the same files are not tried again
 
 
 class Skipped(Struct, frozen=True):
@@ -152,8 +163,8 @@ def reread(bot: Bot) -> Bot:
     """A stored bot as its files describe it now, not yet built."""
     now = from_upload(Path(bot.path)) if bot.kind == "folder" else bot
     now = from_archive(Path(bot.path), bot.name) if bot.kind == "archive" else now
-    install = bot.install_requirements
-    return replace(carried_over(bot, now), fingerprint="", install_requirements=install)
+    now = replace(carried_over(bot, now), install_requirements=bot.install_requirements)
+    return replace(now, digest="", likeness="", owner=bot.owner, copy="")
 
 
 def override(bot: Bot, overrides: Mapping[str, Value]) -> Bot:
@@ -175,3 +186,30 @@ def from_script(script: Path) -> Bot:
 def _running(script: str) -> tuple[str, ...]:
     # With "./" a name that starts with a dash is not taken for one of Python's options.
     return "{python}", f"./{script}"
+
+
+def words_of(command: str | list[str], where: str, *, building: bool = False) -> tuple[str, ...]:
+    """A command may be written as one string."""
+    words = _split(command, where, building) if isinstance(command, str) else command
+    if any("\0" in word for word in words):
+        raise BadInput(f"{where}: holds a NUL character")
+    return tuple(words)
+
+
+def _split(command: str, where: str, building: bool) -> list[str]:
+    if len(command) > _MAX_CHARACTERS:
+        raise BadInput(f"{where}: longer than the limit of {_MAX_CHARACTERS:,} characters")
+    splitter = shlex.shlex(command, posix=True)
+    splitter.whitespace_split, splitter.commenters, splitter.escape = True, "", _ESCAPE
+    try:
+        words = list(splitter)
+    except ValueError as error:
+        raise BadInput(f"{where}: {str(error).lower()}") from None
+    bare = _QUOTED.sub("_", command)
+    if found := _JOINS.search(bare) or (_REDIRECTS.search(bare) if building else None):
+        shell = '"cmd", "/c"' if sys.platform == "win32" else '"sh", "-c"'
+        raise BadInput(
+            f'{where}: no shell is run, so {found[0]} does not work; write [{shell}, "…"], '
+            f"or put {found[0]} in quotes to pass it as a word"
+        )
+    return words

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from referee.bots import globs, manifest, params, samples
 from referee.bots.archives.names import hidden_txt, is_archive
+from referee.bots.files import is_private
 from referee.bots.manifest import Bot, Excluded, Intake, Skipped
-from referee.bots.versions.files import is_private
 from referee.errors import BadInput, unknown
 
 MAX_BOTS = 5000
@@ -199,11 +199,6 @@ def uploaded(path: Path, name: str, intake: Intake) -> Bot | Excluded:
     return found
 
 
-def is_upload(bot: Bot) -> bool:
-    """Only the site's uploads lie in a private folder."""
-    return any(map(is_private, bot.path.split(os.sep)))
-
-
 def as_text(path: str | Path) -> str:
     """A file's name may hold bytes that are not text, which could be neither stored nor shown."""
     return str(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
@@ -246,8 +241,8 @@ def _renamed(reference: str, name: str, base: Path, key: str, intake: Intake) ->
 def _matches(pattern: str, base: Path) -> list[Path]:
     if "\0" in pattern:
         return []
-    found = (base / name for name in sorted(glob.glob(os.path.expanduser(pattern), root_dir=base)))
-    return [path for path in found if not any(map(is_private, path.parts))]
+    found = sorted(glob.glob(os.path.expanduser(pattern), root_dir=base))
+    return [base / name for name in found if not any(map(is_private, Path(name).parts))]
 
 
 def _needs_uploads(path: Path) -> bool:

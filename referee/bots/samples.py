@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from referee.bots.files import digest
 from referee.bots.manifest import Bot, carried_over, from_folder
 from referee.bots.requirements.installing import cache_folder, packages_of
-from referee.bots.versions.files import digest
 from referee.errors import BadInput, unknown
 from referee.host.launch import Program
 from referee.host.sandbox import PACKAGE

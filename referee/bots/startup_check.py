@@ -1,16 +1,18 @@
 """Before play, each bot is built and started once. One that fails is excluded, with the reason."""
 
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.bots import samples
+from referee.bots import copies, files, folders, samples
 from referee.bots.build import build, too_large
+from referee.bots.edits import source_stamps
+from referee.bots.likeness import likeness_of
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.requirements.installing import install
-from referee.bots.versions import copies, files
-from referee.bots.versions.fingerprints import fingerprint
+from referee.bots.versions import Listing, Written, digest_from, listing, written_since
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.rules import Rules
@@ -20,13 +22,20 @@ from referee.host.limits import Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
 
+_SLOW_SECONDS = 1
+
 
 class StartupCheck(NamedTuple):
     bots: list[Bot]  # with one home, so that their builds must not overlap
     rules: Rules
     limits: Limits
     sandbox: Sandbox | None
-    results: Path | None = None  # beside which a confined bot is copied, or an archive unpacked
+
+
+class Admission(NamedTuple):
+    bot: Bot  # with its digest, and ready to play unless it was refused
+    refusal: Excluded | None
+    written: Written
 
 
 def by_home(bots: list[Bot]) -> list[list[Bot]]:
@@ -37,55 +46,114 @@ def by_home(bots: list[Bot]) -> list[list[Bot]]:
 
 
 def run_check(check: StartupCheck) -> list[Bot | Excluded]:
-    """Each bot with its fingerprint, if it passed."""
-    if check.bots[0].kind == "archive":
-        return [_check_archive(bot, check) for bot in check.bots]
-    built: dict[tuple[str, ...], Fault | None] = {}
+    """Builds and starts each bot where it lies, and makes no version of it."""
+    faults: dict[tuple[str, ...], Fault | None] = {}
     for bot in check.bots:
-        # One with a fingerprint is built already, but a sample's build may have left the cache.
-        if bot.build not in built and (not bot.fingerprint or bot.kind == "sample"):
-            built[bot.build] = build(bot, check.limits, check.sandbox)
-    verdicts = [_check_built(bot, built.get(bot.build), check) for bot in check.bots]
-    # An unconfined bot may write to its folder as it starts, so this comes after all have started.
+        if bot.build not in faults:
+            faults[bot.build] = build(bot, check.limits, check.sandbox)
+    return [_started(bot, faults[bot.build], check) for bot in check.bots]
+
+
+def check_versions(check: StartupCheck, written: list[Written], results: Path) -> list[Admission]:
+    """The same, and gives each the digest of the very files that were checked."""
+    began, pairs = monotonic(), list(zip(check.bots, written, strict=True))
+    try:
+        if copies.is_needed(check.bots[0], check.sandbox):
+            builds: _Builds = {}
+            done = [_check_copy(bot, own, check, results, builds) for bot, own in pairs]
+        else:
+            done = _check_in_place(pairs, check, results)
+    except files.TooLarge as error:
+        return [_unread(bot, own, str(error)) for bot, own in pairs]
+    if monotonic() - began < _SLOW_SECONDS:
+        return done
     return [
-        _with_fingerprint(one, check) if isinstance(one, Bot) and not one.copy else one
-        for one in verdicts
+        one._replace(refusal=one.refusal and replace(one.refusal, digest=one.bot.digest))
+        for one in done
     ]
 
 
-def _check_archive(bot: Bot, check: StartupCheck) -> Bot | Excluded:
-    if bot.copy:
-        return _check_built(bot, None, check)
-    assert check.results
+def _check_in_place(
+    pairs: list[tuple[Bot, Written]], check: StartupCheck, results: Path, *, again: bool = False
+) -> list[Admission]:
+    """Also notes which of its files each bot wrote itself."""
+    stamps = [source_stamps(bot, written, results) for bot, written in pairs]
+    before = [listing(bot, written, results) for bot, written in pairs]
+    verdicts = run_check(check)
+    done, edited = [], False
+    for (bot, written), was, own, verdict in zip(pairs, stamps, before, verdicts, strict=True):
+        if bot.kind != "sample":
+            now = source_stamps(bot, written, results)
+            new = set() if bot.build else now.keys() - was.keys()  # a build may generate some
+            theirs = set() if again else new | {name for name in was if now.get(name) != was[name]}
+            written = written_since(bot, own, written, results, theirs)
+            edited = edited or bool(theirs)
+        bot = replace(verdict if isinstance(verdict, Bot) else bot, digest=digest_from(bot, own))
+        bot = replace(bot, likeness=likeness_of(bot, written, results))
+        done.append(Admission(bot, verdict if isinstance(verdict, Excluded) else None, written))
+    if not edited:
+        return done
+    # Its author may have saved a file meanwhile. One that changes again is the bot's own doing.
+    pairs = [(bot, one.written) for (bot, _), one in zip(pairs, done, strict=True)]
+    return _check_in_place(pairs, check, results, again=True)
+
+
+_Builds = dict[tuple[str, ...], tuple[Listing, Path]]  # by command: of which files, and where
+
+
+def _check_copy(
+    bot: Bot, written: Written, check: StartupCheck, results: Path, builds: _Builds
+) -> Admission:
+    if bot.likeness and (ready := copies.built(bot, results)):
+        return _admission(ready, _started(ready, None, check), written)
     try:
-        bot = copies.unpack(bot, check.results)
+        with copies.taking(bot, results) as new:
+            own = listing(new, written, results)
+            new = replace(new, digest=digest_from(new, own))
+            new = replace(new, likeness=likeness_of(new, written, results))
+            if ready := copies.built(new, results):
+                return _admission(ready, _started(ready, None, check), written)
+            new = copies.put_in_place(new, results)
+            verdict = _started(new, _build_copy(new, own, check, builds), check)
+            if isinstance(verdict, Excluded):
+                copies.discard(new)
+                return Admission(replace(new, copy=""), verdict, written)
+            copies.mark_built(new)
+            builds[new.build] = own, Path(new.copy)
+            return Admission(verdict, None, written)
     except BadInput as error:
-        return Excluded(bot.name, str(error).removeprefix(f"{bot.path}: "))
-    verdict = _check_built(bot, build(bot, check.limits, check.sandbox) or too_large(bot), check)
-    (copies.keep if isinstance(verdict, Bot) else copies.discard)(bot)
-    return verdict
+        return _unread(bot, written, str(error).removeprefix(f"{bot.path}: "))
 
 
-def _check_built(bot: Bot, fault: Fault | None, check: StartupCheck) -> Bot | Excluded:
-    if check.sandbox and check.results and not (fault or bot.copy or bot.kind == "sample"):
-        try:
-            bot = copies.take_copy(bot, check.results)
-        except files.TooLarge as error:
-            return Excluded(bot.name, str(error))
-    started = fault or install(bot, check.limits) or run_async(_start, bot, check)
+def _build_copy(bot: Bot, own: Listing, check: StartupCheck, builds: _Builds) -> Fault | None:
+    """One folder that is entered with several sets of parameters is built once."""
+    if bot.build and bot.build in builds and builds[bot.build][0] == own:
+        folders.remove(Path(bot.copy))
+        copies.copy_files(builds[bot.build][1], Path(bot.copy))
+        return None
+    return build(bot, check.limits, check.sandbox) or too_large(bot)
+
+
+def _admission(bot: Bot, verdict: Bot | Excluded, written: Written) -> Admission:
+    if isinstance(verdict, Bot):
+        return Admission(verdict, None, written)
+    return Admission(bot, verdict, written)
+
+
+def _unread(bot: Bot, written: Written, reason: str) -> Admission:
+    bot = replace(bot, digest=digest_from(bot, {}), copy="")
+    return Admission(bot, Excluded(bot.name, reason), written)
+
+
+def _started(bot: Bot, fault: Fault | None, check: StartupCheck) -> Bot | Excluded:
+    """`fault` is its build's."""
+    started = fault or install(bot, check.limits) or run_async(_greet, bot, check)
     if isinstance(started, Bot):
         return started
     return Excluded(bot.name, started.in_brief, started.stderr or started.got)
 
 
-def _with_fingerprint(bot: Bot, check: StartupCheck) -> Bot | Excluded:
-    try:
-        return replace(bot, fingerprint=fingerprint(bot, check.results))
-    except files.TooLarge as error:
-        return Excluded(bot.name, str(error))
-
-
-async def _start(bot: Bot, check: StartupCheck) -> Bot | Fault:
+async def _greet(bot: Bot, check: StartupCheck) -> Bot | Fault:
     async with hosting(check.limits, check.sandbox) as seat:
         player = seat(samples.program_of(bot), bot.wire)
         fault = await player.start(hello(check.rules, 0, 0, asdict(check.limits)))

@@ -1,50 +1,30 @@
-"""The one way into a round: a bot is built unless it has been, and has the start-up check.
+"""The one way into a league: a bot is built and started once, and is given its digest.
 
 What a refusal leads to is the caller's choice.
 """
 
+import os
 import shutil
 from collections.abc import Mapping
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from time import monotonic
-from typing import NamedTuple
 
-from msgspec.structs import asdict, replace
-
-from referee.bots import samples
+from referee.bots import copies, samples
 from referee.bots.confinement import unconfinable
-from referee.bots.manifest import Bot, Excluded
+from referee.bots.manifest import Bot, Excluded, Version
 from referee.bots.references import Entries
 from referee.bots.requirements.installing import packages_of
-from referee.bots.startup_check import StartupCheck, by_home, run_check
-from referee.bots.versions import copies, files, sources
-from referee.bots.versions.fingerprints import has_changed
-from referee.bots.versions.likeness import likeness_of
-from referee.bots.versions.sources import Written
+from referee.bots.startup_check import Admission as Admission
+from referee.bots.startup_check import StartupCheck, by_home, check_versions
+from referee.bots.versions import Written, locate
 from referee.errors import CannotContinue
-from referee.game.rules import OPTIONS
 from referee.league.context import Context
 from referee.league.pool import Pool
 from referee.schedule.settings import Settings
+from referee.store.reader import Results, open_results, read_present
 
-_SLOW_SECONDS = 1
 _FULL_BYTES = 1024**2
 _NEARLY_FULL_BYTES = 256 * 1024**2  # a failed build's files have been removed by now
-
-
-class Admission(NamedTuple):
-    bot: Bot  # ready to play, unless it was refused
-    refusal: Excluded | None
-    source: str
-    written: Written
-
-
-def terms_of(settings: Settings) -> dict[str, object]:
-    """The rules and limits under which a bot is admitted, by their keys in a tournament file."""
-    rules = settings.rules
-    terms = {key: getattr(rules, key) for key in ("preset", *OPTIONS)} | asdict(settings.limits)
-    return {"table_size": rules.players, **terms, "duplicate": settings.duplicate}
 
 
 def screen(entries: Entries, settings: Settings, results: Path) -> tuple[list[Bot], list[Excluded]]:
@@ -61,24 +41,28 @@ def admit(
     settings: Settings,
     bots: list[Bot],
     written: Mapping[str, Written],
-    pool: Pool,
+    pool: Pool | None = None,
 ) -> list[Admission]:
-    """In the order of the bots. `written` is by name.
+    """In the order of the bots. `written` is by name. With no pool, it works in this process.
 
-    A bot that has a fingerprint is not built again, unless what was built is gone.
+    A stored version whose copy is whole is only started. Any other bot is read as its files are
+    now, so its digest may not be the one that it came with.
     """
     if not bots:
         return []
     if settings.sandbox:
         settings.sandbox.require()
     context.watcher.stage("Building bots", len(bots))
-    terms = settings.rules, settings.limits, settings.sandbox, context.path.resolve()
     checks = [
-        (StartupCheck(own, *terms), [written.get(bot.name, Written()) for bot in own])
-        for own in by_home([_as_built(bot, settings, context.path) for bot in bots])
+        (
+            StartupCheck(own, settings.rules, settings.limits, settings.sandbox),
+            [written.get(bot.name, Written()) for bot in own],
+            context.path.resolve(),
+        )
+        for own in by_home(bots)
     ]
     by_name = {}
-    for some in pool.map(_check, checks):
+    for some in pool.map(_check, checks) if pool else map(_check, checks):
         for one in some:
             by_name[one.bot.name] = one
             context.watcher.advance()
@@ -97,53 +81,67 @@ def rule_out_the_machine(refusals: list[Excluded], settings: Settings, results: 
         raise CannotContinue(f"the disk of {folder} is too full to build and start bots")
 
 
-def intact(bot: Bot, settings: Settings, results: Path) -> Bot | None:
-    """A bot that was admitted before, ready to play, if all that it needs is still in place."""
-    if bot.kind == "sample":
-        return bot if samples.home_of(bot).exists() else None
-    bot = _with_copy(bot, settings, results)
+def intact(version: Version, settings: Settings, results: Path) -> Bot | None:
+    """Its bot, ready to play, or None if it must be admitted again.
+
+    The files of a bot that runs in place are not read here, since `Edits` watches those.
+    """
+    bot = locate(version, results)
+    if copies.is_needed(bot, settings.sandbox):
+        ready = copies.built(bot, results)
+    else:
+        ready = bot if samples.home_of(bot).exists() else None
     try:
-        packages_of(bot)
+        if ready:
+            packages_of(ready)
     except CannotContinue:
         return None
-    return bot if bot.copy else None
+    return ready
 
 
-def _with_copy(bot: Bot, settings: Settings, results: Path) -> Bot:
-    plays_from_copy = bot.kind == "archive" or (settings.sandbox and bot.kind != "sample")
-    return copies.with_copy(bot, results) if plays_from_copy and not bot.copy else bot
+def discard_unused(results: Path) -> None:
+    """Removes the copies that no entry's present version needs. Hold `sole_writer` meanwhile.
+
+    Uploads may be being checked, and so may the organiser's bots on a site.
+    """
+    copies.discard_all_but(partial(_needs, results), results)
+    if copies.folder_of(results).exists() and not (
+        os.path.exists(results) and read_present(results).state.hosted
+    ):
+        copies.remove_folder_if_empty(results)
 
 
-def _as_built(bot: Bot, settings: Settings, results: Path) -> Bot:
-    if not bot.fingerprint:
-        return bot
-    bot = _with_copy(bot, settings, results)
-    # With other files and no copy, what its build made may be gone.
-    return bot if bot.copy or not has_changed(bot, results) else replace(bot, fingerprint="")
+def present_versions(results: Results) -> list[Version]:
+    """Those of the entries that are out too, since they may come back."""
+    moment = results.moment
+    numbers = {moment.ids[name]: entry.version for name, entry in moment.entries.items()}
+    return [results.version(entry, number) for entry, number in numbers.items() if number]
 
 
-def _check(job: tuple[StartupCheck, list[Written]]) -> list[Admission]:
-    """Also notes which of its files each bot wrote itself."""
-    check, written = job
-    assert check.results
-    try:
-        before = [
-            sources.listing(b, w, check.results) for b, w in zip(check.bots, written, strict=True)
-        ]
-    except files.TooLarge as error:
-        return [Admission(bot, Excluded(bot.name, str(error)), "", Written()) for bot in check.bots]
-    began = monotonic()
-    verdicts = run_check(check)
-    slow = monotonic() - began > _SLOW_SECONDS
-    done = []
-    for bot, verdict, own, earlier in zip(check.bots, verdicts, before, written, strict=True):
-        source, now = sources.source_of(bot, own), sources.after(bot, own, earlier, check.results)
-        if isinstance(verdict, Excluded):
-            refusal = replace(verdict, source=source) if slow else verdict
-            done.append(Admission(bot, refusal, source, now))
-            continue
-        if not (bot.fingerprint and bot.likeness):
-            with suppress(files.TooLarge):  # it has grown since its fingerprint, which will serve
-                verdict = replace(verdict, likeness=likeness_of(verdict, now, check.results))
-        done.append(Admission(verdict, None, source, now))
-    return done
+def _needs(path: Path) -> copies.Needs:
+    if not os.path.exists(path):  # a run that could not start
+        return copies.Needs(set(), lambda _: False)
+    # An upload is entered before it stops waiting, so in this order it is never missed by both.
+    waiting = {copies.owner_named(name) for name in _with_waiting_uploads(path)}
+    with open_results(path) as results:
+        places = {copies.place_of(one.bot, path) for one in present_versions(results)}
+        moment = results.moment
+    if not moment.state.unchecked:
+        return copies.Needs(places, waiting.__contains__)
+    # Any name may be that of a new bot of the organiser's, but for an entrant's or a forgotten one.
+    entrants = {
+        copies.owner_named(name)
+        for name, entry in moment.entries.items()
+        if entry.origin == "upload" or (entry.status != "playing" and not entry.origin)
+    }
+    return copies.Needs(places, lambda owner: owner in waiting or owner not in entrants)
+
+
+def _with_waiting_uploads(path: Path) -> list[str]:
+    from referee.store.private import PrivateFolder
+
+    return [upload.name for upload in PrivateFolder(path).uploads.waiting()]
+
+
+def _check(job: tuple[StartupCheck, list[Written], Path]) -> list[Admission]:
+    return check_versions(*job)

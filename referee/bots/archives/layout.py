@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from referee.bots.archives.names import archive_stem, hidden_txt
-from referee.bots.versions.files import MAX_DEPTH, is_private
+from referee.bots.files import MAX_DEPTH, is_private
 from referee.errors import BadInput
 
 _LITTER = {"__macosx", "__pycache__", ".ds_store", "thumbs.db", "desktop.ini"}

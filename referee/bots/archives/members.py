@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal, NamedTuple
 
 from referee.bots.archives.layout import environments, is_ignored
-from referee.bots.versions.files import MAX_DEPTH
+from referee.bots.files import MAX_DEPTH
 
 MAX_BYTES = 256 * 1024**2
 MAX_FILES = 20_000

@@ -24,12 +24,6 @@ class Contents(NamedTuple):
     left_out: frozenset[PurePosixPath]  # its virtual environments
     requirements: PurePosixPath | None  # a requirements.txt to bring down from above `top`
 
-    @property
-    def fingerprint(self) -> str:
-        """The same however and whenever these files were packed."""
-        named = (name.encode() + b"\0" + digest for name, digest in sorted(self.digests.items()))
-        return hashlib.sha256(b"archive\0" + b"".join(named)).hexdigest()
-
 
 def contents(archive: Path) -> Contents:
     """Reads and checks all of it, and writes nothing."""
@@ -68,13 +62,7 @@ def unpack(archive: Path, held: Contents, home: Path) -> None:
 @lru_cache(maxsize=1024)
 def _contents(archive: Path, stamp: tuple[int, ...]) -> Contents:
     try:
-        # Whole if it can be, since the fingerprints in stored results cover all of such an archive.
-        try:
-            return _read(archive, frozenset())
-        except Refused:
-            if not (left_out := environments_in(archive)):
-                raise
-        return _read(archive, left_out)
+        return _read(archive, environments_in(archive))
     except Refused as refusal:
         raise BadInput(f"{archive}: the archive {refusal}") from None
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from referee.bots.versions.likeness import LARGE_GROUP
+from referee.bots.likeness import LARGE_GROUP
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import count
 from referee.display.verdicts import title

@@ -4,7 +4,7 @@ from itertools import combinations
 from math import comb
 from typing import NamedTuple
 
-from referee.bots.versions.likeness import sample_behind, with_same_files
+from referee.bots.likeness import sample_behind, with_same_files
 from referee.results.audit.agreement import ALIKE, compare_choices
 from referee.results.audit.lopsided import Balance, weigh_pairs
 from referee.store.reader import Results

@@ -13,12 +13,10 @@ from pathlib import Path
 
 import msgspec
 
-from referee.bots import samples
+from referee.bots import files, samples
 from referee.bots.manifest import Bot
 from referee.bots.references import as_text
-from referee.bots.versions import files
-from referee.bots.versions.fingerprints import files_of
-from referee.bots.versions.sources import Written
+from referee.bots.versions import Written, files_of
 
 LARGE_GROUP = 20  # of bots with the same files, past which their pairs are too many to read
 _SAMPLE = "sample:"
@@ -28,18 +26,10 @@ _NOT_CODE = re.compile(
     r"|__macosx|\._.*|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
-# Format 1 has only fingerprints. These begin its samples', as a folder and as one script.
-_FORMAT_1_SAMPLES = {
-    "dump": ("f186bcc8f6be0f1b", "87d50566b3172b4b"),
-    "keeper": ("ac1938554859735b", "df123d8b2c9b7574"),
-    "random": ("894c3f13c7160452", "e3b8e861c2e2c7ea"),
-    "search": ("971bebdd9277ffd7", "6967257b1592089f"),
-    "tracker": ("fd7d936d201792f0", "9bd2b2e65fc24e2e"),
-}
 
 
 def likeness_of(bot: Bot, written: Written, results: Path | None) -> str:
-    """For an admitted bot. A sample is named now, since its files change with each release."""
+    """For the audit. A sample is named now, since its files change with each release."""
     if bot.kind == "sample":
         return _SAMPLE + bot.path
     digest = _digest(bot, written, results)
@@ -56,28 +46,21 @@ def sample_behind(bot: Bot) -> str | None:
         return None
     if bot.kind == "sample":
         return bot.path
-    if bot.likeness:
-        return bot.likeness.removeprefix(_SAMPLE) if bot.likeness.startswith(_SAMPLE) else None
-    known = _FORMAT_1_SAMPLES.items()
-    return next((name for name, starts in known if bot.fingerprint.startswith(starts)), None)
+    return bot.likeness.removeprefix(_SAMPLE) if bot.likeness.startswith(_SAMPLE) else None
 
 
 def same_files(one: Bot, other: Bot) -> bool:
     if one.path == other.path and one.params != other.params:
         return False  # one bot, entered with two settings on purpose
-    if one.likeness and other.likeness:
-        return one.likeness == other.likeness
-    if "inline" in (one.kind, other.kind) and one.command != other.command:
-        return False  # its fingerprint may be of no files at all
-    return bool(one.fingerprint) and one.fingerprint == other.fingerprint
+    return bool(one.likeness) and one.likeness == other.likeness
 
 
 def with_same_files(bots: Mapping[int, Bot]) -> set[tuple[int, int]]:
     """Pairs of keys, the lower first. In a large group, each is paired only with the first."""
     groups = defaultdict(list)
     for key, bot in sorted(bots.items()):
-        for digest in {bot.likeness, bot.fingerprint} - {""}:
-            groups[digest].append(key)
+        if bot.likeness:
+            groups[bot.likeness].append(key)
     pairs = set[tuple[int, int]]()
     for group in groups.values():
         for place, key in enumerate(group):
@@ -94,13 +77,12 @@ def _samples() -> dict[str, str]:
 
 
 def _digest(bot: Bot, written: Written, results: Path | None) -> str:
-    home, paths = files_of(bot, results)
+    home = samples.FOLDER / bot.path if bot.kind == "sample" else Path(bot.copy or bot.path)
     # Its author may have built it too, before handing it in.
     products = (_text(home / ".gitignore") or b"").decode(errors="replace") if bot.build else ""
     built = {line.strip("/") for line in products.splitlines()}
     code = []
-    for path in paths:
-        name = as_text(Path(os.path.relpath(path, home)).as_posix())
+    for name, path in files_of(bot, results).items():
         parts = name.split("/")
         left_out = name in written.made or name in written.rewritten or parts[0] in built
         if left_out or any(map(_NOT_CODE.fullmatch, parts)):
@@ -110,7 +92,7 @@ def _digest(bot: Bot, written: Written, results: Path | None) -> str:
     if bot.kind == "inline" or not code:  # then its command is much of what it is
         words = (word for word in (*bot.command, *bot.build) if word != "{python}")
         code += [as_text(word) for word in words if not os.path.isfile(home / word)]
-        code = code or [bot.fingerprint]
+        code = code or [bot.digest]
     return hashlib.sha256(msgspec.json.encode(sorted(code))).hexdigest()
 
 
