@@ -1,179 +1,177 @@
-"""Who plays the next round, and in which version."""
+"""Compares bots' files with their stored versions, and turns what differs into changes."""
 
-from collections.abc import Container
-from contextlib import suppress
-from dataclasses import dataclass, field
+import os
+from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from referee.bots import manifest
 from referee.bots.manifest import Bot, Excluded, Version
-from referee.bots.versions import copies, files, sources
-from referee.bots.versions.fingerprints import has_changed
-from referee.bots.versions.locations import locate
-from referee.bots.versions.sources import Written
+from referee.bots.references import Entries
+from referee.bots.versions import Written, digest_of, locate
+from referee.bots.versions.files import TooLarge
 from referee.errors import BadInput
-from referee.league.admission import Admission, admit, intact, screen, terms_of
+from referee.league.admission import Admission, admit, intact, screen
+from referee.league.changes import Change, Enter, NoteWritten, Refuse, Remove
 from referee.league.context import Context
-from referee.league.current_entries import Reread
 from referee.league.pool import Pool
-from referee.schedule.plan import Plan
+from referee.schedule.plan import Entry, Origin
+from referee.schedule.settings import Settings
 from referee.store.reader import Results
 
 
-@dataclass
+def origin_of(name: str, found: Entries, settings: Settings) -> Origin:
+    """A baseline counts as named even if a pattern found it, so that no upload replaces it."""
+    return "matched" if name in found.matched and name not in settings.baselines else "named"
+
+
 class Lineup:
-    versions: dict[str, Version] = field(default_factory=dict)  # by name
-    excluded: list[Excluded] = field(default_factory=list)
-    turned_away: list[Excluded] = field(default_factory=list)  # whose earlier version plays on
-    written: dict[str, Written] = field(default_factory=dict)
-    ready: set[str] = field(default_factory=set)  # new or changed, and admitted just now
+    """First compare the files, with `follow` or `reread`, and then `admit` what differs.
 
-    @property
-    def numbers(self) -> dict[int, int]:
-        return dict(sorted((one.entry, one.number) for one in self.versions.values()))
+    Only the constructor reads the results, so close them before a pool is used.
+    """
 
+    def __init__(self, context: Context, results: Results, settings: Settings) -> None:
+        self.untried: dict[str, Enter] = {}  # new or changed, by name
+        self.admitted: list[str] = []  # those of them that have passed the start-up check
+        self._context, self._settings, self._path = context, settings, context.path
+        self._entries, self._written = results.moment.entries, results.written()
+        self._versions = {
+            name: results.version(results.moment.ids[name], entry.version)
+            for name, entry in self._entries.items()
+            if entry.version
+        }
+        self._changes: dict[str, Change] = {}
+        self._newly_written: dict[str, Written] = {}
 
-class Selector:
-    def __init__(
-        self, context: Context, results: Results, plan: Plan, now: Reread, *, fresh: bool
-    ) -> None:
-        """Sorts the entries by their files alone. `plan` is the latest round's.
+    def changes(self) -> list[Change]:
+        """Until `admit`, they suppose that every new version passes the start-up check."""
+        changes = [*self._changes.values(), *self.untried.values()]
+        return [*changes, NoteWritten(self._newly_written)] if self._newly_written else changes
 
-        This is the only time that it reads the results.
-        """
-        self.lineup = Lineup(written=dict(results.written()))
-        self.untried: list[tuple[Bot, str]] = []  # each with its source
-        self._context, self._plan, self._settings = context, plan, now.settings
-        self._playing = {one.bot.name: one for one in results.lineup()}
-        self._entries = {name: entry for entry, name in results.names.items()}
-        self._next_entry = max(results.names, default=-1) + 1
-        self._earlier: dict[str, list[Version]] = {}  # of the entries that are changing
-        self._started: set[str] = set()  # those that need nothing more before they play
-        bots, refused = screen(now.entries, now.settings, context.path)
-        slow = {(one.bot, one.source): one for one in (*plan.excluded, *plan.turned_away)}
+    def follow(self, found: Entries, out: Collection[str], *, retry_slow: bool = False) -> None:
+        """Brings the organiser's bots into line with what the references led to."""
+        present = {name for name, _ in found.origins}
+        for name, entry in self._entries.items():
+            if entry.origin == "upload":
+                if self._upload_is_lost(name):
+                    self._changes[name] = Remove(name, entry.upload)
+            elif name not in present and (entry.version or entry.refusal):
+                self._changes[name] = Remove(name)
+        found = found._replace(bots=[bot for bot in found.bots if bot.name not in out])
+        bots, refused = screen(found, self._settings, self._path)
         for bot in bots:
-            checked = now.checked.get(bot.name)
             try:
-                source = checked.source if checked else self._source_of(bot)
-                if self._keep_if_unchanged(bot, source):
-                    continue
-            except files.TooLarge as error:
+                bot = replace(bot, digest=self._digest_of(bot))
+            except TooLarge as error:
                 refused.append(Excluded(bot.name, str(error)))
-                continue
-            if bot.name in self._entries:
-                self._earlier[bot.name] = results.versions_of(self._entries[bot.name])
-            passed = checked and checked.passed_under(now.settings)
-            if passed and (built := intact(bot, now.settings, context.path)):
-                self._seat_admitted(built, source)
-            elif not fresh and (bot.name, source) in slow:
-                refused.append(slow[bot.name, source])
             else:
-                self.untried.append((bot, source))
-        for one in refused:
-            self._refuse(one)
+                self._compare(bot, origin_of(bot.name, found, self._settings), retry_slow)
+        for refusal in refused:
+            if refusal.bot not in out:
+                self._refuse(refusal)
+
+    def reread(self) -> list[str]:
+        """Looks at the files of those that play, and at no reference. Returns the changed."""
+        playing = {name: entry for name, entry in self._entries.items() if entry.plays}
+        bots = [locate(self._versions[name], self._path) for name in playing]
+        screen(Entries(bots, [], set(), []), self._settings, self._path)
+        changed = []
+        for bot, entry in zip(bots, playing.values(), strict=True):
+            # Only the copy matters where a new version was turned away, and an upload is final.
+            if entry.origin == "upload" or (entry.refusal and self._intact(bot.name)):
+                continue
+            try:
+                if self._digest_of(bot) == bot.digest:
+                    continue
+                now = manifest.reread(bot)
+                now = replace(now, digest=self._digest_of(now))
+                self.untried[bot.name] = Enter(now, entry.origin or "matched", changed=True)
+            except (BadInput, TooLarge) as error:
+                self._refuse(Excluded(bot.name, str(error)))
+            changed.append(bot.name)
+        return changed
+
+    def keep_refusals(self) -> None:
+        """Supposes that files which were refused would be refused again."""
+        for name, enter in list(self.untried.items()):
+            refusal = self._entries.get(name, Entry()).refusal
+            if refusal and refusal.digest == enter.bot.digest:
+                del self.untried[name]
 
     def admit(self, pool: Pool) -> None:
-        """Checks what is new or changed, and all the rest too if the rules or limits are new."""
-        for found in self._check([bot for bot, _ in self.untried], pool):
+        """Gives the start-up check to what is new or changed."""
+        untried, self.untried = self.untried, {}
+        for found in self._check([replace(one.bot, digest="") for one in untried.values()], pool):
+            name = found.bot.name
             if found.refusal:
                 self._refuse(found.refusal)
             else:
-                self._seat_admitted(found.bot, found.source)
-        if terms_of(self._settings) == terms_of(self._plan):
-            return
-        lineup = self.lineup
-        for found in self._check(self._not_started(lineup.versions), pool):
-            if found.refusal:
-                del lineup.versions[found.bot.name]
-                lineup.excluded.append(found.refusal)
-            else:
-                self._note_ready(found.bot)
-        lineup.turned_away = [one for one in lineup.turned_away if one.bot in lineup.versions]
+                was = untried[name]
+                self._changes[name] = Enter(found.bot, was.origin, changed=was.changed)
+                self.admitted.append(name)
 
-    def suppose_admitted(self) -> None:
-        for bot, source in self.untried:
-            self._seat(bot, source)
+    def check_again(
+        self, names: Iterable[str], pool: Pool, *, with_uploads: bool
+    ) -> list[Excluded]:
+        """The same for those that are unchanged. Any that fail are refused, and returned.
 
-    def make_ready(self, names: Container[str], pool: Pool, *, lenient: bool) -> None:
-        """Gives the start-up check to those of the unchanged entries that are about to play.
-
-        If `lenient`, nobody is there to mend anything. So one whose copy is whole is not started,
-        and one whose copy no longer starts keeps its seat, and takes the faults.
+        Unless `with_uploads`, an upload is started only if its copy has to be built again.
         """
-        for bot in self._not_started(names) if lenient else ():
-            if built := intact(bot, self._settings, self._context.path):
-                self._note_ready(built)
-        for bot, refusal, *_ in self._check(self._not_started(names), pool):
-            if refusal and not (lenient and bot.copy):  # this machine may be what has changed
-                raise BadInput(
-                    f"{bot.name} is unchanged, but no longer starts: {refusal.reason}\n"
-                    "Mend that, or take it out with --drop."
-                )
-            if refusal:
-                self._context.watcher.notice(f"{bot.name} no longer starts: {refusal.reason}")
-            self._note_ready(bot)
+        bots = {}
+        for name in set(names).difference(self.admitted):
+            ready, change = self._intact(name), self._changes.get(name)
+            if isinstance(change, Enter):
+                bots[name] = change.bot
+            elif with_uploads or not ready or self._entries[name].origin != "upload":
+                bots[name] = ready or locate(self._versions[name], self._path)
+        failed = []
+        for found in self._check([bots[name] for name in sorted(bots)], pool):
+            name, entry = found.bot.name, self._entries[found.bot.name]
+            if found.refusal:
+                failed.append(found.refusal)
+                self._changes[name] = Refuse(found.refusal, upload=entry.upload)
+            elif found.bot.digest != bots[name].digest:  # its copy was lost, or it was just edited
+                self._changes[name] = Enter(found.bot, entry.origin or "matched", entry.upload)
+        return failed
 
-    def _check(self, bots: list[Bot], pool: Pool) -> list[Admission]:
-        done = admit(self._context, self._settings, bots, self.lineup.written, pool)
-        self.lineup.written.update((one.bot.name, one.written) for one in done)
-        return done
-
-    def _not_started(self, names: Container[str]) -> list[Bot]:
-        seated = self.lineup.versions.items()
-        return [one.bot for name, one in seated if name in names and name not in self._started]
-
-    def _note_ready(self, bot: Bot) -> None:
-        self.lineup.versions[bot.name] = replace(self.lineup.versions[bot.name], bot=bot)
-        self._started.add(bot.name)
-
-    def _source_of(self, bot: Bot) -> str:
-        written = self.lineup.written.get(bot.name, Written())
-        return sources.source_of(bot, sources.listing(bot, written, self._context.path))
-
-    def _keep_if_unchanged(self, bot: Bot, source: str) -> bool:
-        was = self._playing.get(bot.name)
+    def _compare(self, bot: Bot, origin: Origin, retry_slow: bool) -> None:
+        entry, was = self._entries.get(bot.name, Entry()), self._versions.get(bot.name)
         # Of another kind, it has no copy yet, though it may keep its number.
-        if not was or was.bot.kind != bot.kind:
-            return False
-        if not (was.source == source if was.source else self._as_stored(bot, was.bot)):
-            return False
-        old = was.bot
-        bot = replace(bot, fingerprint=old.fingerprint, likeness=old.likeness, reuse=old.reuse)
-        self.lineup.versions[bot.name] = replace(
-            was, bot=bot, beside=self._plan.beside, source=source
-        )
-        return True
+        if was and (was.bot.digest, was.bot.kind) == (bot.digest, bot.kind):
+            bot = replace(bot, likeness=was.bot.likeness, reuse=was.bot.reuse)
+            if entry.refusal or entry.origin not in (origin, None) or self._has_moved(bot, was):
+                self._changes[bot.name] = Enter(bot, origin)
+            return
+        refusal = entry.refusal
+        if retry_slow or not (refusal and refusal.slow and refusal.digest == bot.digest):
+            self.untried[bot.name] = Enter(bot, origin)
 
-    def _as_stored(self, bot: Bot, was: Bot) -> bool:
-        """Format 1 knew a version by all its files."""
-        if bot.kind == "sample":
-            return bot.path == was.path
-        same = not has_changed(replace(bot, fingerprint=was.fingerprint), self._context.path)
-        same = same and bot.params == was.params
-        return same and (bot.command, bot.build, bot.wire) == (was.command, was.build, was.wire)
-
-    def _seat_admitted(self, bot: Bot, source: str) -> None:
-        self._seat(bot, source)
-        self.lineup.ready.add(bot.name)
-        self._started.add(bot.name)
-
-    def _seat(self, bot: Bot, source: str) -> None:
-        if bot.name not in self._entries:
-            self._entries[bot.name] = self._next_entry
-            self._next_entry += 1
-        entry, own = self._entries[bot.name], self._earlier.get(bot.name, [])
-        returned = [one for one in own if one.source == source]
-        returned += [one for one in own if not one.source and self._as_stored(bot, one.bot)]
-        number = returned[0].number if returned else max((one.number for one in own), default=0) + 1
-        self.lineup.versions[bot.name] = Version(entry, number, bot, self._plan.beside, source)
+    def _has_moved(self, bot: Bot, was: Version) -> bool:
+        """Whether the same files are now found or run otherwise, as when they are renamed."""
+        return bot.kind != "sample" and bot != locate(was, self._path)
 
     def _refuse(self, refusal: Excluded) -> None:
         """Only a copy is sure to be the earlier version still."""
-        was, path = self._playing.get(refusal.bot), self._context.path
-        if was and self._settings.sandbox and was.bot.kind != "sample":
-            with suppress(OSError):
-                if (bot := copies.with_copy(locate(was, path), path)).copy:
-                    self.lineup.versions[bot.name] = replace(was, bot=bot, beside=self._plan.beside)
-                    self.lineup.turned_away.append(refusal)
-                    return
-        self.lineup.excluded.append(refusal)
+        earlier = self._settings.sandbox and self._intact(refusal.bot)
+        self._changes[refusal.bot] = Refuse(refusal, plays_on=bool(earlier and earlier.copy))
+
+    def _check(self, bots: list[Bot], pool: Pool) -> list[Admission]:
+        done = admit(self._context, self._settings, bots, self._written, pool)
+        for one in done:
+            if one.written != self._written.get(one.bot.name, Written()):
+                self._written[one.bot.name] = self._newly_written[one.bot.name] = one.written
+        return done
+
+    def _upload_is_lost(self, name: str) -> bool:
+        """That happens only if the organiser has given up a private folder for lost."""
+        version = self._versions.get(name)
+        missing = version and not os.path.exists(locate(version, self._path).path)
+        return bool(missing and not self._intact(name))
+
+    def _intact(self, name: str) -> Bot | None:
+        version = self._versions.get(name)
+        return intact(version, self._settings, self._path) if version else None
+
+    def _digest_of(self, bot: Bot) -> str:
+        return digest_of(bot, self._written.get(bot.name, Written()), self._path)
