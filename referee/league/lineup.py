@@ -17,12 +17,20 @@ from referee.league.context import Context
 from referee.league.pool import Pool
 from referee.schedule.plan import Entry, Origin
 from referee.schedule.settings import Settings
+from referee.store.events import LeagueEvent
 from referee.store.reader import Results
 
 
 def origin_of(name: str, found: Entries, settings: Settings) -> Origin:
     """A baseline counts as named even if a pattern found it, so that no upload replaces it."""
     return "matched" if name in found.matched and name not in settings.baselines else "named"
+
+
+def require_a_table(results: Results, event: LeagueEvent) -> None:
+    """A league that has tables is not left with none, though a site's may wait for its first."""
+    entries, size = results.moment.entries | event.entries, event.settings.rules.players
+    if (playing := sum(entry.plays for entry in entries.values())) < size and results.plan.tables:
+        raise BadInput(f"too few bots: a table needs {size}, and {playing} can play")
 
 
 class Lineup:
@@ -41,6 +49,7 @@ class Lineup:
             for name, entry in self._entries.items()
             if entry.version
         }
+        self._started: set[str] = set()
         self._changes: dict[str, Change] = {}
         self._newly_written: dict[str, Written] = {}
 
@@ -48,6 +57,21 @@ class Lineup:
         """Until `admit`, they suppose that every new version passes the start-up check."""
         changes = [*self._changes.values(), *self.untried.values()]
         return [*changes, NoteWritten(self._newly_written)] if self._newly_written else changes
+
+    @property
+    def touched(self) -> set[str]:
+        """The entries that `changes` name."""
+        return {*self._changes, *self.untried}
+
+    def playing(self, out: Collection[str]) -> list[str]:
+        """Of the entries that have a version now, those that are still to have one."""
+
+        def stays(change: Change | None) -> bool:
+            return change.plays_on if isinstance(change, Refuse) else not isinstance(change, Remove)
+
+        return [
+            name for name in self._versions if name not in out and stays(self._changes.get(name))
+        ]
 
     def follow(self, found: Entries, out: Collection[str], *, retry_slow: bool = False) -> None:
         """Brings the organiser's bots into line with what the references led to."""
@@ -99,7 +123,11 @@ class Lineup:
             if refusal and refusal.digest == enter.bot.digest:
                 del self.untried[name]
 
-    def admit(self, pool: Pool) -> None:
+    def suppose_uploaded(self, bot: Bot) -> None:
+        bot = replace(bot, digest=digest_of(bot, Written(), self._path))
+        self.untried[bot.name] = Enter(bot, "upload", self._entries.get(bot.name, Entry()).upload)
+
+    def admit(self, pool: Pool | None) -> None:
         """Gives the start-up check to what is new or changed."""
         untried, self.untried = self.untried, {}
         for found in self._check([replace(one.bot, digest="") for one in untried.values()], pool):
@@ -112,14 +140,14 @@ class Lineup:
                 self.admitted.append(name)
 
     def check_again(
-        self, names: Iterable[str], pool: Pool, *, with_uploads: bool
+        self, names: Iterable[str], pool: Pool | None, *, with_uploads: bool
     ) -> list[Excluded]:
         """The same for those that are unchanged. Any that fail are refused, and returned.
 
         Unless `with_uploads`, an upload is started only if its copy has to be built again.
         """
         bots = {}
-        for name in set(names).difference(self.admitted):
+        for name in set(names).difference(self._started):
             ready, change = self._intact(name), self._changes.get(name)
             if isinstance(change, Enter):
                 bots[name] = change.bot
@@ -154,11 +182,15 @@ class Lineup:
     def _refuse(self, refusal: Excluded) -> None:
         """Only a copy is sure to be the earlier version still."""
         earlier = self._settings.sandbox and self._intact(refusal.bot)
-        self._changes[refusal.bot] = Refuse(refusal, plays_on=bool(earlier and earlier.copy))
+        entry, plays_on = self._entries.get(refusal.bot, Entry()), bool(earlier and earlier.copy)
+        if (entry.refusal, entry.version is not None) != (refusal, plays_on):
+            self._changes[refusal.bot] = Refuse(refusal, plays_on)
 
-    def _check(self, bots: list[Bot], pool: Pool) -> list[Admission]:
+    def _check(self, bots: list[Bot], pool: Pool | None) -> list[Admission]:
         done = admit(self._context, self._settings, bots, self._written, pool)
         for one in done:
+            if not one.refusal:
+                self._started.add(one.bot.name)
             if one.written != self._written.get(one.bot.name, Written()):
                 self._written[one.bot.name] = self._newly_written[one.bot.name] = one.written
         return done

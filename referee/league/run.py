@@ -1,36 +1,35 @@
-"""Starts a run: admits its bots, makes its results file, and plays round 1."""
+"""Starts a run, and finishes one that was interrupted, wherever its project now lies."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from msgspec.structs import replace
-
 from referee.bots.manifest import Excluded
-from referee.bots.references import Entries
 from referee.errors import BadInput, Stopped
 from referee.league.admission import Admission, admit, discard_unused, screen
-from referee.league.apply import create
-from referee.league.changes import Change, Enter, NoteWritten, Refuse
+from referee.league.apply import apply, create, foresee
+from referee.league.changes import Change, Enter, NoteWritten, Refuse, Settle, StartAfresh
 from referee.league.context import Context
+from referee.league.lineup import Lineup, origin_of, require_a_table
 from referee.league.play import play
 from referee.league.pool import Pool
-from referee.schedule.plan import Origin
+from referee.league.survey import stored_settings
 from referee.schedule.tournament_file import Draft
 from referee.store import files
+from referee.store.connection import side_files
+from referee.store.private import PrivateFolder
+from referee.store.reader import open_results
 from referee.store.writer import open_writer
 
 
 def start(context: Context, draft: Draft, for_a_site: bool = False) -> None:
     """A site plays the round itself while it serves, and may open with too few bots for a table."""
     files.check_unused(context.path)
-    entries = draft.entries
-    design = draft.settings.design.named(entries.origins)
-    settings = replace(draft.settings, design=design, skipped=entries.skipped)
+    settings, entries = draft
     with _leaving_nothing_on_failure(context), context.pool() as pool:
         admitted, excluded = first_lineup(context, draft, pool, may_wait=for_a_site)
         changes: list[Change] = [
-            *(Enter(one.bot, origin_of(one.bot.name, entries)) for one in admitted),
+            *(Enter(one.bot, origin_of(one.bot.name, entries, settings)) for one in admitted),
             *map(Refuse, excluded),
             NoteWritten({one.bot.name: one.written for one in admitted}),
         ]
@@ -45,16 +44,18 @@ def start(context: Context, draft: Draft, for_a_site: bool = False) -> None:
 
 def resume(context: Context, allow_changed: bool, concurrency: int | None = None) -> None:
     """`concurrency` takes the place of the run's own, for what is left of it."""
-    with (
-        files.sole_writer(context.path),
-        context.pool() as pool,
-        open_writer(context.path, context.watcher.notice) as output,
-    ):
-        play(context, output, pool, concurrency)
-
-
-def origin_of(name: str, entries: Entries) -> Origin:
-    return "matched" if name in entries.matched else "named"
+    with open_results(context.path) as results:
+        results.require_original("resume it")
+        # A finished run still has a log if a reader kept it from becoming one file.
+        if results.complete and not os.path.exists(side_files(context.path)[0]):
+            return
+    with files.sole_writer(context.path), context.pool() as pool:
+        changes = _since_stopping(context, pool, allow_changed)
+        with open_writer(context.path, context.watcher.notice) as output:
+            if changes:
+                apply(output, *changes)
+                discard_unused(context.path)
+            play(context, output, pool, concurrency)
 
 
 def first_lineup(
@@ -79,6 +80,46 @@ def first_lineup(
     if len(bots) < (size := settings.rules.players) and not may_wait:
         raise BadInput(f"too few bots: a table needs {size}, and {len(bots)} can play")
     return bots, excluded
+
+
+def _since_stopping(context: Context, pool: Pool, allow_changed: bool) -> list[Change]:
+    """Gives every bot the start-up check again, and finds what has become of its files."""
+    with open_results(context.path) as results:
+        if results.complete:
+            return []
+        PrivateFolder(context.path).require()
+        moment, settings = results.moment, stored_settings(results)
+        lineup = Lineup(context, results, settings)
+    changed = lineup.reread()
+    if changed and not allow_changed:
+        raise BadInput(
+            f"{context.path}: the files of {', '.join(changed)} have changed since the run began; "
+            "put them back, or pass --allow-changed"
+        )
+    lineup.admit(pool)
+    failed = lineup.check_again(lineup.playing(moment.out), pool, with_uploads=False)
+    if failed and not allow_changed:  # this machine may be what has changed
+        raise BadInput(
+            f"{failed[0].bot} no longer starts: {failed[0].reason}\n"
+            "Mend that, or pass --allow-changed to go on without it."
+        )
+    changes = lineup.changes()
+    if not lineup.touched:
+        return changes
+    for change in changes:
+        if isinstance(change, Refuse):
+            name, reason = change.refusal.bot, change.refusal.reason
+            said = f"Rejected the new {name}" if change.plays_on else f"Excluded {name}"
+            context.watcher.notice(f"{said}: {reason}")
+            if not change.plays_on and (why := settings.design.cannot_do_without(name)):
+                raise BadInput(why)
+    if lineup.admitted and settings.design.ends_early:  # its verdict must rest on one pair of bots
+        changes.append(StartAfresh())
+    if moment.state.deciding and (asked := moment.state.settling):
+        changes.append(Settle(asked.places, asked.margin, asked.max_hands))
+    with open_results(context.path) as results:
+        require_a_table(results, foresee(results, changes))
+    return changes
 
 
 @contextmanager

@@ -56,6 +56,8 @@ class Survey:
         settings: Settings,
         add: Sequence[str] = (),
         drop: Sequence[str] = (),
+        *,
+        refuse_clashes: bool = True,
     ) -> None:
         self.settings = settings  # with the references that were added, and what all led to
         self.statuses: dict[str, Status] = {}  # those that change
@@ -66,8 +68,8 @@ class Survey:
         self._known = _known(results)
         private = PrivateFolder(results.path)
         private.require()
-        uploaded = [name for name, entry in self._stored.items() if entry.origin == "upload"]
-        self._entrants = {folded(name): name for name in (*private.links.names(), *uploaded)}
+        self._uploaded = {name for name, one in self._stored.items() if one.origin == "upload"}
+        self._entrants = {folded(name): name for name in (*private.links.names(), *self._uploaded)}
         self._added_before = range(len(settings.references), len(self._references()))
 
         self.found = self._find()
@@ -75,7 +77,12 @@ class Survey:
             self._add(reference)
         for name in drop:
             self._set_status(_named(name, self._names()), "withdrawn")
-        self._leave_entrants_their_names()
+        if refuse_clashes:
+            self._refuse_entrants_names()
+        self.found = self.found._replace(
+            bots=[bot for bot in self.found.bots if bot.name not in self._uploaded],
+            excluded=[gone for gone in self.found.excluded if gone.bot not in self._uploaded],
+        )
         self.notices += self.found.notices
         self.settings = replace(
             self.settings,
@@ -91,7 +98,7 @@ class Survey:
         return {name for name, status in statuses.items() if status != "playing"}
 
     def require_playable_size(self, results: Path) -> None:
-        playing = {bot.name for bot in self.found.bots} | self._uploaded()
+        playing = {bot.name for bot in self.found.bots} | self._uploaded
         check_size(self.settings, len(playing - self.out), self.settings.source or str(results))
 
     def _references(self) -> list[Reference]:
@@ -111,9 +118,6 @@ class Survey:
     def _names(self) -> list[str]:
         return [*(name for name, _ in self.found.origins), *self._stored, *self._entrants.values()]
 
-    def _uploaded(self) -> set[str]:
-        return {name for name, entry in self._stored.items() if entry.origin == "upload"}
-
     def _add(self, reference: str) -> None:
         """It may be an entry's name, a file for an entrant, or a reference, old or new."""
         names = [*self._entrants.values()]
@@ -126,8 +130,7 @@ class Survey:
         settings = self.settings
         confined = settings.sandbox is not None
         new = find_bots([reference], Path(), confined=confined, intake=settings.intake)
-        uploaded = self._uploaded()
-        there = {_identity(bot): bot.name for bot in self.found.bots if bot.name not in uploaded}
+        there = {_identity(b): b.name for b in self.found.bots if b.name not in self._uploaded}
         names = [there[key] for bot in new.bots if (key := _identity(bot)) in there]
         if new.excluded or len(names) < len(new.bots):
             if confined and not new.matched and self._take_for_entrant(reference, new):
@@ -149,7 +152,7 @@ class Survey:
         if new.excluded:
             raise BadInput(f"--add {reference}: {new.excluded[0].reason}")
         (bot,) = new.bots
-        if bot.kind == "sample":
+        if bot.kind == "sample" or bot.overridden:
             raise BadInput(f"--add {reference}: {name} is the name of an entry of the site")
         self.hand_ins.append(HandIn(reference, replace(bot, name=name)))
         self._set_status(name, "playing")
@@ -164,9 +167,9 @@ class Survey:
         else:
             self.statuses[name] = status
 
-    def _leave_entrants_their_names(self) -> None:
+    def _refuse_entrants_names(self) -> None:
         """An upload replaces files that a pattern found, but never a bot that was chosen."""
-        found, replaced = self.found, self._uploaded()
+        found = self.found
         for name, place in found.origins:
             origin = self._stored.get(name, Entry()).origin
             baseline = place < self.settings.baseline_references
@@ -179,10 +182,6 @@ class Survey:
                     f"{entrant} is the name of an entrant, whose uploads would take its place; "
                     "give it another name"
                 )
-        self.found = found._replace(
-            bots=[bot for bot in found.bots if bot.name not in replaced],
-            excluded=[gone for gone in found.excluded if gone.bot not in replaced],
-        )
 
 
 def _known(results: Results) -> list[Bot]:

@@ -4,7 +4,9 @@
 the same in two steps: the staff apply a `proposal` at once, and its runner calls `check_bots`.
 """
 
+import secrets
 import tarfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -20,7 +22,6 @@ from referee.league.admission import discard_unused
 from referee.league.apply import apply, foresee, has_effect
 from referee.league.changes import (
     Change,
-    Enter,
     PutSettings,
     Remove,
     SetStatus,
@@ -29,15 +30,358 @@ from referee.league.changes import (
     StartAfresh,
 )
 from referee.league.context import Context, Unwatched
-from referee.league.lineup import Lineup
+from referee.league.lineup import Lineup, origin_of, require_a_table
 from referee.league.play import play
+from referee.league.pool import Pool
 from referee.league.survey import HandIn, Survey, settings_now, stored_settings
 from referee.league.trying import check_upload
 from referee.results.settling import further_play, league_to_settle
+from referee.schedule.matches import Table
 from referee.schedule.plan import Entry, Settling
 from referee.schedule.settings import Settings
 from referee.store import files
 from referee.store.events import LeagueEvent
 from referee.store.private import PrivateFolder
+from referee.store.private.actions import Action
 from referee.store.reader import Results, open_results, read_present
 from referee.store.writer import open_writer
+
+_KEYS: tuple[str, ...] = ("name", "about", "series", "series_per_match", "max_tables", "opponents")
+_KEYS += ("concurrency", "pin", "reuse")
+
+
+class Request(NamedTuple):
+    """The first three hold in every later update too."""
+
+    add: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    flags: dict[str, Any] = {}  # noqa: RUF012  # as for `read_settings`
+    fresh: bool = False
+    places: int | None = None  # to settle
+    margin: float | None = None
+    max_hands: int | None = None
+
+
+class Preview(NamedTuple):
+    news: list[str]
+    round: int | None  # None if there would be nothing to play
+    tables: int
+    hands: int
+    to_a_target: bool  # so a series may have fewer hands
+    settling: Settling | None
+
+
+class ChangedKey(NamedTuple):
+    key: str
+    was: Any
+    now: Any
+    replays: bool  # hands played before it cannot count with those played after
+
+
+class Proposal(NamedTuple):
+    changes: list[ChangedKey]  # of the settings
+    replays: bool
+    news: list[str]  # of the organiser's bots
+    hands: int  # at most
+    digest: str  # of the settings and the bots' files, but not of figures that move with play
+    to_apply: list[Change]
+
+
+class NamesInUse(NamedTuple):
+    present: list[str]
+    matched: set[str]  # those of them that an entrant may take over
+    stored: list[str]  # all that ever played
+
+
+def update(context: Context, request: Request) -> Settling | None:
+    """Returns what was to be settled, if anything."""
+    path, notice = context.path, context.watcher.notice
+    read_present(path)  # so that no lock is made beside another kind of file
+    with files.sole_writer(path), context.pool() as pool:
+        with open_results(path) as results:
+            before, work = _Before(results), _Update(context, results, request)
+            if work.survey.hand_ins or work.lineup.untried or work.checks_all:
+                work.foresee(results)  # so that an update that is refused builds nothing
+        if hand_ins := work.survey.hand_ins:
+            rejected = [one.reference for one in hand_ins if not _hand_in(context, one)]
+            names = {one.reference: one.bot.name for one in hand_ins}
+            add = [names.get(one, one) for one in request.add if one not in rejected]
+            with open_results(path) as results:
+                work = _Update(context, results, request._replace(add=add))
+        work.admit(pool)
+        with open_results(path) as results:
+            event = work.foresee(results)
+            entries, to_play = results.moment.entries | event.entries, _to_play(results, event)
+            idle = results.complete and not has_effect(event, results)
+        for said in (*work.survey.notices, *before.news(entries), *work.warnings()):
+            notice(said)
+        refused = [name for name, one in entries.items() if one.refusal and one.status == "playing"]
+        if context.strict and refused:
+            raise Stopped(f"--strict: stopped, since {refused[0]} was rejected")
+        for failed in work.lineup.check_again(to_play, pool, with_uploads=False):
+            raise BadInput(  # this machine may be what has changed
+                f"{failed.bot} is unchanged, but no longer starts: {failed.reason}\n"
+                "Mend that, or take it out with --drop."
+            )
+        if hand_ins or not idle:
+            with open_writer(path, notice) as output:
+                apply(output, *work.changes(), mark=work.note_in_history(event))
+                discard_unused(path)
+                play(context, output, pool)
+    if not to_play and event.round.number == before.round:
+        notice("Nothing to play, so no round was opened.")
+    return work.settling
+
+
+def preview(context: Context, request: Request) -> Preview:
+    """Builds nothing and writes nothing, so it supposes that every new version is admitted."""
+    with open_results(context.path) as results:
+        work = _Update(context, results, request)
+        for hand_in in work.survey.hand_ins:
+            work.lineup.suppose_uploaded(hand_in.bot)
+        found = _preview(results, work.foresee(results))
+    return found._replace(news=[*work.survey.notices, *found.news])
+
+
+def proposal(path: Path) -> Proposal | None:
+    """What a site's staff could apply, if anything. Builds nothing and writes nothing."""
+    with open_results(path) as results:
+        stored = stored_settings(results)
+        now = settings_now(stored, {})
+        if stored.sandbox and not now.sandbox:
+            raise BadInput(f"{stored.source}: a league that takes uploads must keep sandbox = true")
+        survey = Survey(results, now)
+        survey.require_playable_size(path)
+        lineup = Lineup(Context(path, Unwatched()), results, survey.settings)
+        lineup.follow(survey.found, survey.out)
+        lineup.keep_refusals()
+        keys, of_bots = _differences(stored, survey.settings), lineup.changes()
+        if not (keys or of_bots):
+            return None
+        replays = any(one.replays for one in keys)
+        to_apply: list[Change] = [
+            PutSettings(survey.settings),
+            *(change for change in of_bots if isinstance(change, Remove)),
+            SetUnchecked("all" if replays else "organiser's"),
+        ]
+        found = _preview(results, foresee(results, [*to_apply, *of_bots]))
+    digest = sha256(msgspec.json.encode([keys, survey.settings, of_bots])).hexdigest()[:32]
+    return Proposal(keys, replays, found.news, found.hands, digest, to_apply)
+
+
+def check_bots(path: Path) -> list[Change]:
+    """Admits the organiser's bots under the settings that the staff applied, in this process."""
+    with open_results(path) as results:
+        moment, survey = results.moment, Survey(results, stored_settings(results))
+        lineup = Lineup(Context(path, Unwatched()), results, survey.settings)
+    everybody = moment.state.unchecked == "all"
+    lineup.follow(survey.found, survey.out, retry_slow=everybody)
+    lineup.admit(None)
+    if everybody:
+        lineup.check_again(lineup.playing(survey.out), None, with_uploads=True)
+    return [*lineup.changes(), SetUnchecked("")]
+
+
+def names_in_use(path: Path) -> NamesInUse:
+    """With those that the tournament file would bring in, if it were applied now."""
+    with open_results(path) as results:
+        survey = Survey(results, settings_now(stored_settings(results), {}), refuse_clashes=False)
+        entries, stored = results.moment.entries, list(results.names.values())
+    origins = {name: one.origin for name, one in entries.items() if one.origin}
+    for name, _ in survey.found.origins:
+        if origins.get(name) not in ("named", "upload"):
+            origins[name] = origin_of(name, survey.found, survey.settings)
+    return NamesInUse([*origins], {name for name in origins if origins[name] != "named"}, stored)
+
+
+class _Update:
+    """What a request comes to. It keeps no reader, since none may be open when a pool forks."""
+
+    def __init__(self, context: Context, results: Results, request: Request) -> None:
+        results.require_original("update it")
+        self._path, self._fresh, self._state = context.path, request.fresh, results.moment.state
+        self._stored = stored = stored_settings(results)
+        if why := stored.design.cannot_go_on:
+            raise BadInput(f"{context.path}: {why}")
+        if request.flags.get("opponents") is not None and stored.design.shares_deals:
+            raise BadInput(
+                "--opponents is for a league: a gauntlet's candidates meet the whole field"
+            )
+        now = settings_now(stored, request.flags)
+        if not request.fresh:
+            _require_same_conditions(stored, now)
+        self.survey = survey = Survey(results, now, request.add, request.drop)
+        survey.require_playable_size(context.path)
+        self.lineup = Lineup(context, results, survey.settings)
+        self.lineup.follow(survey.found, survey.out, retry_slow=request.fresh)
+        self.checks_all = now.conditions != stored.conditions or self._state.unchecked == "all"
+        self.settling: Settling | None = None
+        self._settle = request.places and Settle(request.places, request.margin, request.max_hands)
+
+    def changes(self) -> list[Change]:
+        changes: list[Change] = [StartAfresh()] if self._fresh else []
+        if self.survey.settings != self._stored:  # whose paths have followed a move
+            changes.append(PutSettings(self.survey.settings))
+        changes += [SetStatus(*status) for status in self.survey.statuses.items()]
+        changes += [*self.lineup.changes(), SetUnchecked("")]
+        return [*changes, self._settle] if self._settle else changes
+
+    def admit(self, pool: Pool) -> None:
+        self.lineup.admit(pool)
+        if self.checks_all:
+            self.lineup.check_again(self.lineup.playing(self.survey.out), pool, with_uploads=True)
+
+    def foresee(self, results: Results) -> LeagueEvent:
+        """Refuses what would leave no table, and stops asking to settle what is settled."""
+        event = foresee(results, self.changes())
+        require_a_table(results, event)
+        if self._settle and (asked := event.state.settling):
+            self.settling = asked
+            anew = replace(asked, round=None, first_match=None)
+            if results.complete and not event.opens_round:
+                plan = replace(results.plan, settling=anew)
+                if not any(further_play(league_to_settle(plan, results), anew)):
+                    self._settle = None
+                    return foresee(results, self.changes())
+        return event
+
+    def warnings(self) -> Iterator[str]:
+        settings, newcomers = self.survey.settings, sorted(self.lineup.admitted)
+        if settings.sandbox and settings.design.keeps_deals and newcomers and not self._fresh:
+            yield (
+                f"The authors of {', '.join(newcomers)} may have seen hands of these deals. "
+                "For marks that count, have everybody play again with --fresh."
+            )
+
+    def note_in_history(self, event: LeagueEvent) -> str | None:
+        """On a site, an update is a staff action. Returns the mark with which to apply it."""
+        if not self._state.hosted:
+            return None
+        statuses = self.survey.statuses
+        actions = [Action("status", name, {"status": statuses[name]}) for name in statuses]
+        keys = [one.key for one in _differences(self._stored, self.survey.settings)]
+        if keys or self._fresh or event.entries.keys() & self.lineup.touched:
+            actions.append(Action("settings", None, {"keys": keys, "replays": self._fresh}))
+        if not actions:
+            return None
+        mark = secrets.token_hex(16)
+        PrivateFolder(self._path).actions.record("referee update", *actions, mark=mark)
+        return mark
+
+
+class _Before:
+    """How the entries stood, to tell what has become of them."""
+
+    def __init__(self, results: Results) -> None:
+        self.round, self._entries = results.moment.round, results.moment.entries
+        self._newest = {one.bot.name: one.number for one in results.newest_versions()}
+
+    def news(self, entries: Mapping[str, Entry]) -> Iterator[str]:
+        for name, now in entries.items():
+            was, number = self._entries.get(name, Entry()), now.version
+            if now.plays and number and not (was.plays and was.version == number):
+                if number <= self._newest.get(name, 0):
+                    yield f"Back: {name}, version {number}"
+                else:
+                    yield f"New: {name}" if number == 1 else f"Changed: {name}, version {number}"
+            if now.refusal and now.plays:
+                reason = now.refusal.reason
+                yield f"Rejected the new {name}, so version {number} plays on: {reason}"
+            elif now.refusal and now.status == "playing":
+                yield f"Excluded {name}: {now.refusal.reason}"
+            elif was.plays and not now.plays:
+                yield f"Withdrawn: {name}"
+
+
+def _queue_after(results: Results, event: LeagueEvent) -> dict[Table, int]:
+    """How many series each table would have left to play, counting every seating."""
+    left, retired = Counter[Table](), set(event.retired)
+    for match in results.unplayed():
+        if match.table not in retired:
+            left[results.plan.table_numbered[match.table]] += match.series
+    for table, block in event.blocks:
+        left[table] += block.series * len(table.entries)
+    return left
+
+
+def _to_play(results: Results, event: LeagueEvent) -> list[str]:
+    """The entries that would play a match, or might."""
+    entries = results.moment.entries | event.entries
+    seated = {entry for table in _queue_after(results, event) for entry in table.entries}
+    playing = (name for name, entry in entries.items() if entry.plays)
+    return [name for name in playing if event.state.deciding or event.ids[name] in seated]
+
+
+def _preview(results: Results, event: LeagueEvent) -> Preview:
+    news = list(_Before(results).news(results.moment.entries | event.entries))
+    left, rules = _queue_after(results, event), event.settings.rules
+    settling = event.state.settling if event.state.deciding else None
+    number = event.round.number if event.opens_round or left or settling else None
+    if settling and settling.round != number and not left:  # its first match opens a round
+        number = event.round.number + 1
+    hands = sum(left.values()) * rules.hands
+    return Preview(news, number, len(left), hands, bool(rules.target), settling)
+
+
+def _require_same_conditions(stored: Settings, now: Settings) -> None:
+    was, is_now = stored.conditions, now.conditions
+    changed = [f"{key} ({was[key]} to {is_now[key]})" for key in was if was[key] != is_now[key]]
+    if changed:
+        raise BadInput(
+            f"{stored.source or 'the rules'}: changed since the last round: {', '.join(changed)}. "
+            "Put that back, or pass --fresh to have everybody play again under the new settings."
+        )
+
+
+def _differences(old: Settings, new: Settings) -> list[ChangedKey]:
+    was, now, conditions = _by_key(old), _by_key(new), old.conditions
+    changed = (key for key in was if was[key] != now[key])
+    return [ChangedKey(key, was[key], now[key], key in conditions) for key in changed]
+
+
+def _by_key(settings: Settings) -> dict[str, Any]:
+    """By the keys of a tournament file."""
+    references, intake = settings.references, settings.intake
+    return {
+        **settings.conditions,
+        **{key: getattr(settings, key) for key in _KEYS},
+        "baselines": references[: settings.baseline_references],
+        "bots": references[settings.baseline_references :],
+        "sandbox_read": list(settings.sandbox.extra) if settings.sandbox else [],
+        "uploads": intake.uploads,
+        "name_pattern": intake.name_pattern,
+        "install_requirements": intake.install_requirements,
+    }
+
+
+def _hand_in(context: Context, given: HandIn) -> bool:
+    """Makes it the entrant's newest upload, and says whether that was accepted."""
+    private, reference, name = PrivateFolder(context.path), given.reference, given.bot.name
+    try:
+        number = _store_upload(private, name, Path(given.bot.path))
+        for upload in (one for one in private.uploads.waiting() if one.id == number):
+            check_upload(context, private, upload)
+    except TooLarge as error:
+        raise BadInput(f"--add {reference}: {error}") from None
+    except OSError as error:
+        raise CannotContinue(f"could not hand in {reference}: {error}") from None
+    (upload,) = (one for one in private.uploads.of(name) if one.id == number)
+    if upload.state == "accepted":
+        context.watcher.notice(f"Took {reference} as the newest upload of {name}.")
+        return True
+    context.watcher.notice(f"Rejected {reference} as an upload of {name}: {upload.reason}")
+    if context.strict:
+        raise Stopped(f"--strict: stopped, since an upload of {name} was rejected")
+    return False
+
+
+def _store_upload(private: PrivateFolder, name: str, path: Path) -> int:
+    if not path.is_dir():
+        with path.open("rb") as contents:
+            return private.uploads.add(name, path.name, contents)
+    with TemporaryFile() as packed:
+        with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+            for file in walk(path):
+                archive.add(file, file.relative_to(path), recursive=False)
+        packed.seek(0)
+        return private.uploads.add(name, f"{path.name}.tar.gz", packed)

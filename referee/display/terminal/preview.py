@@ -6,20 +6,16 @@ from referee.league.update import Preview
 
 
 def show(preview: Preview, style: str) -> str:
-    news, plan, hands, tables = preview
-    fields = {"round": plan and plan.round, "tables": tables, "hands": hands}
+    news, number, tables, hands, to_a_target, settling = preview
+    fields = {"round": number, "tables": tables, "hands": hands}
     if style == "json":
         return as_json(fields | {"news": news})
     if style == "csv":
         return as_csv(list(fields), [fields.values()])
     said = "There would be nothing to play."
-    if plan:
-        most = "at most " if plan.rules.target else ""
-        said = (
-            f"Round {plan.round} would play {count(tables, 'table')}, {most}{count(hands, 'hand')}"
-        )
-        said += (
-            f", and then settle within {plan.settling.max_hands:,} more" if plan.settling else ""
-        )
+    if number:
+        most = "at most " if to_a_target else ""
+        said = f"Round {number} would play {count(tables, 'table')}, {most}{count(hands, 'hand')}"
+        said += f", and then settle within {settling.max_hands:,} more" if settling else ""
         said += ". Nothing was built, so a new version could still be rejected."
     return Grid([], [], set(), notes=[*news, said]).render(style)
