@@ -90,7 +90,7 @@ def apply(output: Writer, *changes: Change, mark: str | None = None) -> LeagueEv
         with blaming_the_file(output.path):
             league = ScheduleReader(output.path, database)
         event = foresee(league, changes)
-        if not (mark or _has_effect(event, league)):
+        if not (mark or has_effect(event, league)):
             return None
         put_event(database, event, mark)
     return event
@@ -110,7 +110,7 @@ def foresee(league: ScheduleReader, changes: Iterable[Change]) -> LeagueEvent:
     return _Planner(league, wanted, as_text(league.path.resolve().parent)).event()
 
 
-def _has_effect(event: LeagueEvent, league: ScheduleReader) -> bool:
+def has_effect(event: LeagueEvent, league: ScheduleReader) -> bool:
     was = league.moment
     if (event.settings, event.state) != (was.settings, was.state) or event.opens_round:
         return True

@@ -98,21 +98,24 @@ class Refuse:
 
     refusal: Excluded
     plays_on: bool = False  # in its earlier version, of which there is a copy
+    upload: int | None = None  # the one that was checked, since another may have come meanwhile
 
     def make(self, wanted: Wanted) -> None:
-        version = wanted.entry(self.refusal.bot).version if self.plays_on else None
-        wanted.set_entry(self.refusal.bot, refusal=self.refusal, version=version)
+        if (was := wanted.entry(self.refusal.bot)).upload == self.upload:
+            version = was.version if self.plays_on else None
+            wanted.set_entry(self.refusal.bot, refusal=self.refusal, version=version)
 
 
 @dataclass(frozen=True)
 class Remove:
-    """No reference leads to this entry any more. It plays again if one does."""
+    """This entry's files are gone. It plays again if they come back."""
 
     name: str
+    upload: int | None = None  # as for `Refuse`
 
     def make(self, wanted: Wanted) -> None:
-        if self.name in wanted.entries and wanted.entry(self.name).origin != "upload":
-            wanted.set_entry(self.name, version=None, origin=None, refusal=None)
+        if self.name in wanted.entries and wanted.entry(self.name).upload == self.upload:
+            wanted.set_entry(self.name, version=None, origin=None, upload=None, refusal=None)
 
 
 @dataclass(frozen=True)

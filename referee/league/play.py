@@ -323,7 +323,7 @@ class Playing:
 
     def _decide(self) -> None:
         if not (judge := self._judge):
-            self._do(_further_play, lambda change: apply(self._output, change))
+            self._do(further_change, lambda change: apply(self._output, change))
             return
         change: Change = Conclude(self._event)
         if not judge.over:
@@ -365,7 +365,7 @@ def newcomers(results: Results) -> list[Newcomer]:
     return sorted(found, key=lambda one: (arrived[one.entry], one.entry))
 
 
-def _further_play(path: Path) -> Change:
+def further_change(path: Path) -> Change:
     with open_results(path) as results:
         event, asked = results.moment.event, results.plan.settling
         if not (asked and results.moment.state.deciding):

@@ -115,10 +115,10 @@ class MatchQueue:
         stretch = self._free.pop() if self._free else _Stretch()
         if not (self._in_step or self._goes_on(stretch, slow)):
             self._give_back(stretch, whole=True)
-        if not stretch.matches or not (stretch.out_of_turn or stretch.matches[0].seating):
-            if first := self._for_newcomer(slow, running):
-                self._give_back(stretch, whole=True)
-                stretch = first
+        in_a_block = stretch.matches and stretch.matches[0].seating
+        if not in_a_block and (first := self._for_newcomer(slow, running)):
+            self._give_back(stretch, whole=True)
+            stretch = first
         if not stretch.matches:
             stretch = self._new_stretch(slow, running, quick) or self._shared(slow, quick)
         matches = [stretch.matches.popleft() for _ in range(min(most, len(stretch.matches)))]

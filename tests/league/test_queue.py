@@ -1,148 +1,194 @@
-"""The site's order of play, on workers that only pretend to take time."""
+"""The order of play, on workers that only pretend to take time."""
 
-from itertools import count
+from collections import Counter
+from math import inf
 
 import pytest
 from msgspec.structs import replace
 
-from referee.league.fair_share import FairShare
-from referee.league.newcomers import Newcomer, newcomers
-from referee.league.playing import job_for
+from referee.league.play import newcomers
+from referee.league.queue import MatchQueue, Newcomer
+from referee.schedule.designs import Duel, Gauntlet
 from referee.store.reader import open_results
 from referee.store.records import PlayedMatch, SeatRecord, Summary
 from tests import simulated_rounds
 from tests.results.simulation import plan_for
 
+kept_or_not = pytest.mark.parametrize("kept", [0, 32])
+
 
 class Pretended:
-    """A pool in which each seat takes its entry's time."""
+    """A site's workers, on which each seat takes its entry's time."""
 
-    def __init__(self, seconds):
-        self.now, self.seconds, self.busy, self.tickets = 0.0, seconds, {}, count()
-        self.started, self.most, self.until = [], 0, float("inf")
+    def __init__(self, matches, seconds=None, cores=1, kept=0, in_step=False):
+        self.now, self.seconds, self.cores, self.busy = 0.0, seconds or {}, cores, {}
+        self.queue = MatchQueue(kept, in_step=in_step, clock=lambda: self.now)
+        self.queue.add(list(matches))
+        self.started, self.ends, self.most = [], {}, 0
 
-    def start(self, work, job):
-        seats = [SeatRecord(e, 1, self.seconds.get(e, 0.1)) for e in job.record.entries]
-        played = PlayedMatch(Summary(job.record, seats, []), [], [], [])
-        self.busy[ticket := next(self.tickets)] = self.now + sum(s.seconds for s in seats), played
-        self.started.append(job.record.id)
-        self.most = max(self.most, len(self.busy))
-        return ticket
+    def play(self, until=inf):
+        while self.queue and self.now < until:
+            self.step()
+        return self
 
-    def stop(self, ticket):
-        del self.busy[ticket]
-
-    def finished(self):
+    def step(self):
+        self.fill()
         self.now = min(self.now + 0.25, *(end for end, _ in self.busy.values()))
-        for ticket in [one for one, (end, _) in self.busy.items() if end <= self.now]:
-            yield ticket, self.busy.pop(ticket)[1]
-        if self.now > self.until:
-            raise TimeoutError
+        for match in [one for one, (end, _) in self.busy.items() if end <= self.now]:
+            self.queue.finish(self.busy.pop(match)[1])
+            self.ends[match] = self.now
+            self.fill()
 
-    def close(self):
-        assert not self.busy
+    def fill(self):
+        while True:
+            extra = len(self.busy) >= self.cores
+            if extra and not (len(self.busy) <= 2 * self.cores and self.queue.all_slow()):
+                return
+            if not (matches := self.queue.next(quick=extra)):
+                return
+            seats = [SeatRecord(e, 1, self.seconds.get(e, 0.1)) for e in matches[0].entries]
+            played = PlayedMatch(Summary(matches[0], seats, []), [], [], [])
+            self.busy[matches[0]] = self.now + sum(one.seconds for one in seats), played
+            self.started += matches
+            self.most = max(self.most, len(self.busy))
+
+    def drop(self, unwanted):
+        self.queue.drop({match.id for match in unwanted})
+        self.busy = {match: rest for match, rest in self.busy.items() if match not in unwanted}
+
+    def last_end_without(self, entry):
+        return max(end for match, end in self.ends.items() if entry not in match.entries)
 
 
-def jobs_of(plan, wanted=bool):
-    return [[job_for(plan, m, dict.fromkeys(plan.lineup))] for m in plan.matches() if wanted(m)]
+@kept_or_not
+@pytest.mark.parametrize(("bots", "size"), [(2, 2), (17, 2), (8, 7)])
+def test_every_match_is_played_once(bots, size, kept):
+    matches = list(plan_for(bots, size, "switch", series=25, series_per_match=2).matches())
+    started = Pretended(matches, cores=3, kept=kept).play().started
+    assert sorted(started, key=lambda match: match.id) == matches
 
 
-def sharing(seconds, cores):
-    pool = Pretended(seconds)
-    return pool, FairShare(pool, cores, lambda: pool.now)
+def test_a_duel_is_played_in_order():
+    matches = list(plan_for(4, 3, design=Duel(1, 9), series=25, series_per_match=2).matches())
+    assert Pretended(matches, cores=3, in_step=True).play().started == matches
 
 
+def test_in_a_league_of_sixty_bots_are_seldom_started_and_are_soon_all_in_the_standings():
+    started = Pretended(plan_for(60, 2).matches(), kept=32).play().started
+    assert len({entry for match in started[:1700] for entry in match.entries}) == 60
+    alive, starts = [], 0
+    for seat in ((entry, match.seating) for match in started for entry in match.entries):
+        starts += seat not in alive
+        alive = [*(one for one in alive if one != seat), seat][-32:]
+    assert starts / 60 < 20  # of its 236 matches
+
+
+@kept_or_not
+def test_no_table_of_a_long_league_waits_for_the_others_to_finish(kept):
+    plan = plan_for(20, 2, series=400)
+    started = Pretended(plan.matches(), kept=kept).play(600).started
+    assert {match.table for match in started} == plan.table_numbered.keys()
+
+
+@pytest.mark.parametrize(("candidates", "kept"), [(3, 0), (3, 32), (12, 32)])
+def test_a_gauntlets_candidates_play_side_by_side(candidates, kept):
+    design = Gauntlet(against=(0, 2), field=(0, 1))
+    plan = plan_for(2 + candidates, 2, design=design, series=23, series_per_match=2)
+    started = Pretended(plan.matches(), kept=kept, in_step=True).play().started
+    assert sorted(started, key=lambda match: match.id) == list(plan.matches())
+    played = Counter(dict.fromkeys(range(2, 2 + candidates), 0))
+    for match in started:
+        played[max(match.entries)] += 1
+        several_at_a_time = candidates == 12 and match.block >= 5
+        assert max(played.values()) - min(played.values()) <= (10 if several_at_a_time else 2)
+
+
+@kept_or_not
 @pytest.mark.parametrize("cores", [1, 2])
 @pytest.mark.parametrize("slow", [0, 3, 7])
-def test_a_slow_bot_holds_up_no_table_but_its_own(slow, cores):
-    pool, workers = sharing({slow: 100}, cores)
-    plan = plan_for(8, 2)
-    ends = {one.summary.match: pool.now for one in workers.play(jobs_of(plan))}
-    assert sorted(pool.started) == list(range(plan.match_count))
-    assert max(end for match, end in ends.items() if slow not in match.entries) < 35
-    assert pool.most <= 2 * cores + 1
+def test_a_slow_bot_holds_up_no_table_but_its_own(slow, cores, kept):
+    workers = Pretended(plan_for(8, 2).matches(), {slow: 100}, cores, kept).play()
+    assert len(workers.started) == 112
+    assert workers.last_end_without(slow) < 35
+    assert workers.most <= 2 * cores + 1
 
 
-def test_quick_bots_that_never_run_out_do_not_starve_a_slow_one():
-    pool, workers = sharing({0: 20}, 1)
-    pool.until, slow = 600, []
-    played = workers.play(jobs_of(plan_for(6, 2, series=2000)))
-    with pytest.raises(TimeoutError):
-        slow.extend(one for one in played if 0 in one.summary.match.entries)
-    assert (len(slow) >= 4, len(pool.started) > 1500) == (True, True)
+@kept_or_not
+def test_a_bot_that_is_nearly_slow_gets_little_more_than_its_share(kept):
+    workers = Pretended(plan_for(8, 2).matches(), {0: 3}, kept=kept).play()
+    assert workers.last_end_without(0) < 35 < workers.now
 
 
-def test_a_match_under_way_outlasts_a_new_round_unless_its_table_is_gone():
-    pool, workers = sharing({0: 3}, 2)
-    plan = plan_for(3, 2, series=10)
-    next(workers.play(jobs_of(plan, lambda match: match.seating == 0)))
-    stays, goes = (played.summary.match for _, played in pool.busy.values())
-    played = [one.summary.match for one in workers.play(jobs_of(plan, stays.__eq__))]
-    assert (played, pool.started.count(stays.id), goes.id in pool.started) == ([stays], 1, True)
+@kept_or_not
+def test_quick_bots_that_never_run_out_do_not_starve_a_slow_one(kept):
+    ends = Pretended(plan_for(6, 2, series=2000).matches(), {0: 20}, kept=kept).play(600).ends
+    assert (sum(0 in match.entries for match in ends) >= 4, len(ends) > 1500) == (True, True)
 
 
+@kept_or_not
 @pytest.mark.parametrize("cores", [1, 2])
-def test_a_slow_bot_that_is_uploaded_again_and_again_starves_nobody(cores):
-    pool, workers = sharing({0: 100}, cores)
-    first, done = plan_for(5, 2), set()
+def test_a_slow_bot_that_is_uploaded_again_and_again_starves_nobody(cores, kept):
+    workers, own = Pretended([], {0: 100}, cores, kept), []
+    every = list(plan_for(5, 2).matches())
     for number in range(4):  # 0 has a new version every 20 seconds, and 4 arrives with its third
-        again = replace(first, round=number + 2, first_match=(number + 1) * 100)
-        jobs = jobs_of(again, lambda m, n=number: 0 in m.entries and (n > 1 or 4 not in m.entries))
-        quick = jobs_of(first, lambda m: 4 in m.entries and 0 not in m.entries and m not in done)
-        pool.until = 20 * (number + 1)
-        with pytest.raises(TimeoutError):
-            done.update(one.summary.match for one in workers.play(jobs + quick * (number > 1)))
-        assert len(done) == (12 if number > 1 else 0)
+        workers.drop(own)
+        later = (number + 1) * 100
+        own = [
+            replace(one, id=later + one.id, table=later + one.table, round=number + 2)
+            for one in every
+            if 0 in one.entries and (number > 1 or 4 not in one.entries)
+        ]
+        quick = [one for one in every if 4 in one.entries and 0 not in one.entries]
+        workers.queue.add(own + quick * (number == 2))
+        assert len(workers.play(20 * (number + 1)).ends) == (12 if number > 1 else 0)
 
 
-def waiting(plan, *entries):
+def with_newcomers(plan, entries, **given):
+    workers = Pretended(plan.matches(), **given)
     tables = {e: {one.number for one in plan.tables if e in one.entries} for e in entries}
-    return [Newcomer(e, f"bot{e}", own, len(own) // 2) for e, own in tables.items()]
+    workers.queue.put_first(Newcomer(e, own, len(own) // 2) for e, own in tables.items())
+    return workers
 
 
-def test_newcomers_play_first_in_order_until_they_have_half_of_their_tables():
-    _, workers = sharing({}, 1)
-    plan, queues, met = plan_for(9, 2), [], []
-    for one in workers.play(jobs_of(plan), waiting(plan, 8, 7)):
-        queues.append(workers.queue())
-        met.append(one.summary.match)
-    assert queues[:17] == [["bot8", "bot7"]] * 7 + [["bot7"]] * 8 + [[]] * 2
-    assert all(8 in one.entries for one in met[:8])
-    assert all(7 in one.entries for one in met[8:16])
-    assert len({one.table for one in met[:16]}) == 8
+@kept_or_not
+def test_newcomers_play_first_in_order_until_they_have_half_of_their_tables(kept):
+    workers, queues = with_newcomers(plan_for(9, 2), [8, 7], kept=kept), []
+    for _ in range(17):
+        workers.step()
+        queues.append(workers.queue.newcomers())
+    assert queues == [[8, 7]] * 7 + [[7]] * 8 + [[]] * 2
+    assert all(8 in one.entries for one in workers.started[:8])
+    assert all(7 in one.entries for one in workers.started[8:16])
+    assert len({one.table for one in workers.started[:16]}) == 8
 
 
+@kept_or_not
 @pytest.mark.parametrize("cores", [1, 2])
-def test_a_slow_newcomer_is_not_starved_and_holds_up_nobody_behind_it(cores):
-    pool, workers = sharing({8: 100}, cores)
-    plan = plan_for(9, 2)
-    played = workers.play(jobs_of(plan), waiting(plan, 8, 7))
-    ends = {one.summary.match: pool.now for one in played}
-    assert len(ends) == plan.match_count
-    assert max(end for match, end in ends.items() if 8 not in match.entries) < 35
+def test_a_slow_newcomer_is_not_starved_and_holds_up_nobody_behind_it(cores, kept):
+    workers = with_newcomers(plan_for(9, 2), [8, 7], seconds={8: 100}, cores=cores, kept=kept)
+    assert len(workers.play().ends) == 144
+    assert workers.last_end_without(8) < 35
 
 
-def test_newcomers_that_never_run_out_leave_time_for_the_rest():
-    pool, workers = sharing(dict.fromkeys(range(37, 40), 1.5), 1)
-    plan, pool.until, rest = plan_for(40, 2), 120, []
-    played = workers.play(jobs_of(plan), waiting(plan, 37, 38, 39))
-    with pytest.raises(TimeoutError):
-        rest.extend(one for one in played if max(one.summary.match.entries) < 37)
-    assert workers.queue()
-    assert 15 < 0.2 * len(rest) < 30
+@kept_or_not
+def test_newcomers_that_never_run_out_leave_time_for_the_rest(kept):
+    new = dict.fromkeys(range(37, 40), 1.5)
+    workers = with_newcomers(plan_for(40, 2), new, seconds=new, kept=kept).play(120)
+    assert workers.queue.newcomers()
+    assert 15 < 0.2 * sum(max(match.entries) < 37 for match in workers.ends) < 30
 
 
-def test_the_queue_is_read_from_the_results_and_rivals_put_nobody_back_in_it(tmp_path):
-    def queue():
+def test_newcomers_are_read_from_the_results_and_rivals_put_nobody_back_among_them(tmp_path):
+    def waiting():
         with open_results(path) as results:
-            return [one.name for one in newcomers(results, {"bot4": 2, "bot5": 1})]
+            return [one.entry for one in newcomers(results)]
 
     simulated_rounds.begin(path := tmp_path / "r.db", plan_for(3, 2))
     simulated_rounds.play(path)
     for lineup in (range(6), range(7)):
         simulated_rounds.open_round(path, dict.fromkeys(lineup, 1))
-    assert queue() == ["bot3", "bot5", "bot4", "bot6"]
+    assert waiting() == [3, 4, 5, 6]
     left = simulated_rounds.unplayed(path)
     simulated_rounds.play(path, [one for one in left if 5 in one.entries])
     simulated_rounds.open_round(path, dict.fromkeys(range(7), 1) | {3: 2})
-    assert queue() == ["bot4", "bot6", "bot3"]
+    assert waiting() == [4, 6, 3]
