@@ -66,7 +66,8 @@ class Excluded(Struct, frozen=True):
     bot: str
     reason: str
     output: str = ""  # the end of what it or its build printed
-    digest: str = ""  # set if failing took long, so that the same files are not tried again
+    digest: str = ""  # of the files that were refused, if they were read
+    slow: bool = False  # failing took long, so the same files are not tried again
 
 
 class Skipped(Struct, frozen=True):

@@ -34,7 +34,8 @@ def sample(name: str) -> Bot:
 
 def renewed(bot: Bot) -> Bot:
     """A stored sample as this release has it."""
-    return carried_over(bot, sample(bot.path))
+    now = carried_over(bot, sample(bot.path))
+    return replace(now, digest=bot.digest, likeness=bot.likeness, reuse=bot.reuse)
 
 
 def home_of(bot: Bot) -> Path:

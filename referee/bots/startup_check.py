@@ -64,12 +64,11 @@ def check_versions(check: StartupCheck, written: list[Written], results: Path) -
         else:
             done = _check_in_place(pairs, check, results)
     except files.TooLarge as error:
-        return [_unread(bot, own, str(error)) for bot, own in pairs]
-    if monotonic() - began < _SLOW_SECONDS:
-        return done
+        done = [_unread(bot, own, str(error)) for bot, own in pairs]
+    slow = monotonic() - began > _SLOW_SECONDS
     return [
-        one._replace(refusal=one.refusal and replace(one.refusal, digest=one.bot.digest))
-        for one in done
+        Admission(bot, refusal and replace(refusal, digest=bot.digest, slow=slow), own)
+        for bot, refusal, own in done
     ]
 
 

@@ -21,6 +21,7 @@ from referee.errors import CannotContinue
 from referee.league.context import Context
 from referee.league.pool import Pool
 from referee.schedule.settings import Settings
+from referee.store.private import PrivateFolder
 from referee.store.reader import Results, open_results, read_present
 
 _FULL_BYTES = 1024**2
@@ -138,8 +139,6 @@ def _needs(path: Path) -> copies.Needs:
 
 
 def _with_waiting_uploads(path: Path) -> list[str]:
-    from referee.store.private import PrivateFolder
-
     return [upload.name for upload in PrivateFolder(path).uploads.waiting()]
 
 

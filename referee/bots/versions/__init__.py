@@ -108,6 +108,8 @@ def locate(version: Version, results: Path) -> Bot:
     """It is looked for where it lay relative to the results file, and then at its stored path."""
     bot = version.bot
     if bot.kind == "sample":
+        with suppress(BadInput):  # a later release's, which admission will refuse
+            return samples.renewed(bot)
         return bot
     moved = replace(bot, path=_moved(bot.path, version.beside, results))
     return moved if _is_there(moved) else bot
