@@ -42,12 +42,26 @@ def alter(path, statement):
         database.execute(statement)
 
 
+def unplay(path, which):
+    """Puts these stored matches back on the queue, as if the run had stopped before them."""
+    alter(path, f"INSERT INTO queue SELECT id, round FROM matches WHERE {which}")
+    alter(
+        path,
+        "UPDATE rounds SET stored = stored - (SELECT count(*) FROM queue WHERE round = number)",
+    )
+    alter(path, "DELETE FROM summaries WHERE id IN (SELECT match FROM queue)")
+
+
 def as_if_confined(path):
     """As the sandbox leaves it, with a new version of ann rejected."""
-    refused = '[{"bot": "ann", "reason": "ANN-REASON", "output": "ANN-OUTPUT"}]'
-    sandbox = '{"extra": ["/EXTRA"]}'
-    alter(path, f"UPDATE rounds SET plan = json_set(plan, '$.sandbox', json('{sandbox}'))")
-    alter(path, f"UPDATE lists SET lists = json_set(lists, '$.turned_away', json('{refused}'))")
+    refusal = """json('{"bot": "ann", "reason": "ANN-REASON", "output": "ANN-OUTPUT"}')"""
+    sandbox = """json('{"extra": ["/EXTRA"]}')"""
+    alter(path, f"UPDATE settings SET settings = json_set(settings, '$.sandbox', {sandbox})")
+    alter(
+        path,
+        f"UPDATE entry_states SET state = json_set(state, '$.refusal', {refusal})"
+        " WHERE entry = (SELECT id FROM entries WHERE name = 'ann')",
+    )
 
 
 def marks_in(text):

@@ -14,7 +14,6 @@ BANNED = re.compile(
     re.IGNORECASE,
 )
 SQL = re.compile(r"\b(SELECT|FROM|INTO|UPDATE|TABLE|INDEX|JOIN|WHERE)\b")
-RELEASED = {"not told apart from the field"}  # a verdict in a gauntlet's CSV
 NOT_PROSE = {
     ".html": r"\{#.*?#\}|<[^>]*>",
     ".md": r"```.*?```|`[^`]*`|\]\([^)]*\)",
@@ -42,7 +41,7 @@ def phrases(path):
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         strings = [n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
     spaced = [one for one in strings if isinstance(one, str) and " " in one]
-    return [one for one in spaced if one not in RELEASED and not SQL.search(one)]
+    return [one for one in spaced if not SQL.search(one)]
 
 
 def banned_in(paths):

@@ -2,8 +2,7 @@ import pytest
 
 from referee.display.faces import ORDINARY, UNO, faces_for
 from referee.display.rules import page
-from referee.display.terminal.person import menu, understand
-from referee.display.terminal.typed import read_card
+from referee.display.terminal.person import menu, read_card, understand
 from referee.game.cards import DECK
 from referee.game.presets import resolve
 from referee.host.limits import Limits

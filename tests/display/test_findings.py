@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 import re
 
 import pytest
@@ -10,10 +11,9 @@ from msgspec.structs import replace
 from referee.display import verdicts
 from referee.display.pages import feedback
 from referee.display.pages.page import render
-from referee.display.terminal import duel, league, pairs
+from referee.display.terminal import league, pairs
 from referee.game.presets import resolve
-from referee.results.findings import findings_of
-from referee.results.findings.naming import name_of
+from referee.results.findings import findings_of, name_of
 from referee.results.luck.adjusted import Luck, with_luck
 from referee.schedule.designs import Duel, Gauntlet
 from referee.schedule.measures import LUCK_PARTS
@@ -116,7 +116,7 @@ def test_every_surface_agrees(path, lucky, monkeypatch):
         assert all(f"{bots[name]['low']:.2f} to {bots[name]['high']:.2f}" in x for x in heads[name])
 
     if isinstance(design, Duel):
-        found = json.loads(duel.show(findings, "json"))
+        found = json.loads(league.outcome(findings, "json"))
         assert found.items() >= {k: x for k, x in table["duel"].items() if k in found}.items()
         check_duel(found, text, fronts, heads)
         return
@@ -176,6 +176,15 @@ def check_gauntlet(bots, sheet, text, fronts, own):
             assert (listed["bots"][place][2], interval) == ("boss", lead)
 
 
+def test_findings_outlive_their_file(path):
+    with open_results(path) as results:
+        findings = findings_of(results, some_luck(results))
+        shown = [league.table(findings, style) for style in ("text", "json", "csv")]
+    copy = pickle.loads(pickle.dumps(findings))  # a reader could not be pickled
+    assert [league.table(copy, style) for style in ("text", "json", "csv")] == shown
+    assert verdicts.of_entry(copy, 0) == verdicts.of_entry(findings, 0)
+
+
 def test_a_duel_that_a_plain_interval_would_call_is_undecided_on_every_page(tmp_path):
     path = store(tmp_path / "r.db", {"new": 0, "old": 1}, design=Duel(1, 10_000), series=6)
     with open_results(path) as results:
@@ -211,6 +220,6 @@ def test_only_a_default_name_follows_the_bots_that_are_playing(tmp_path, given, 
     path = store(tmp_path / "r.db", dict.fromkeys("abc", 0), ONE_HAND, matches=[], **given)
     with open_results(path) as results:
         tables = [table for table in results.plan.tables if 1 not in table.entries]
-        results.plan = replace(results.plan, lineup={0: 1, 2: 1}, tables=tables, fixtures=[])
+        results.plan = replace(results.plan, lineup={0: 1, 2: 1}, tables=tables)
         assert name_of(results) == name
         assert f"<title>{name}</title>" in Visitors(results, [], final=True).table_page(None)

@@ -15,7 +15,7 @@ LEVELS = [12, 11, 14, 13, 16, 15]  # three candidates, and then the field
 @pytest.mark.slow
 @pytest.mark.parametrize(("size", "series"), [(2, 20), (2, 5), (3, 10)])
 def test_a_gauntlets_intervals_cover_the_truth(size, series):
-    design = Gauntlet(against=(3, 6), field=(3, 4, 5), stages=(series,))
+    design = Gauntlet(against=(3, 6), field=(3, 4, 5))
     plan, random, gaps, advantages = (
         plan_for(6, size, design=design, series=series),
         Random(1),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from referee.display import figures
 from referee.display.text import count, plain
 from referee.results.findings import Findings
-from referee.results.findings.details import Opponents, rates_of
+from referee.results.findings.details import OpponentGaps, rates_of
 from referee.results.history import Moment
 from referee.results.standings import Pair, Standing
 
@@ -142,7 +142,7 @@ def heat_map(findings: Findings, axis: Axis) -> HeatMap:
 
 
 def opponents(
-    findings: Findings, gaps: Opponents, axis: Axis, bots: Iterable[Standing]
+    findings: Findings, gaps: OpponentGaps, axis: Axis, bots: Iterable[Standing]
 ) -> dict[str, Any] | None:
     """What opponents.js lists for each of these bots, unless none of them has any."""
     met = {bot.entry: gaps.of(bot.entry) for bot in bots}

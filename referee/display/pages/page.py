@@ -15,7 +15,7 @@ from referee.display.pages.templating import templates
 from referee.display.verdicts.notes import ESTIMATE, luck_story, notes, refusals
 from referee.display.verdicts.run import AGAINST_THE_FIELD, field_of
 from referee.results.findings import Findings, findings_of
-from referee.results.findings.details import Opponents, profiles
+from referee.results.findings.details import OpponentGaps, profiles
 from referee.results.gate import Gate, Viewer
 from referee.results.history import history
 from referee.results.luck.adjusted import Luck
@@ -44,7 +44,7 @@ def render(
     shared = standings_section(findings, turned_away, excluded)
     axis = shared["axis"]
     heat = charts.heat_map(findings, axis)
-    gaps = Opponents(findings, luck.summaries if luck else results.summaries())
+    gaps = OpponentGaps(findings, luck.summaries if luck else results.summaries())
     template = templates(results, hide).get_template("page.html")
     return template.render(
         shared | rules_section(findings),

@@ -16,7 +16,7 @@ from referee.errors import BadInput, unknown
 from referee.game.rules import Rules
 from referee.host.limits import Limits
 from referee.results.findings import Findings
-from referee.results.findings.details import Opponents
+from referee.results.findings.details import OpponentGaps
 from referee.results.gate import PUBLIC, Gate
 from referee.results.hands.faults import FaultTally, Incident
 from referee.results.standings import Standing
@@ -74,7 +74,7 @@ class Entrants:
         self, results: Results, hide: PathHider, summaries: list[Summary], findings: Findings
     ) -> None:
         self._results, self._hide, self._findings, plan = results, hide, findings, results.plan
-        self._axis, self._gaps = charts.Axis(findings), Opponents(findings, summaries)
+        self._axis, self._gaps = charts.Axis(findings), OpponentGaps(findings, summaries)
         self._playing = {bot.bot: bot for bot in findings.league.standings}
         self._gate, self._played = Gate(results, PUBLIC), defaultdict(list)
         # Where tables share deals, a bot's hands are compared with those at other tables too.

@@ -1,9 +1,14 @@
 """What the pages share. Whatever a template prints passes through `plain` and is escaped."""
 
+import re
 from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import sha256
 from importlib.resources import files
+from itertools import pairwise, takewhile
+from operator import eq
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,7 +20,6 @@ from referee.bots.kits import KITS
 from referee.display import figures
 from referee.display.faces import faces_for
 from referee.display.narration import plain_exit, with_faces
-from referee.display.pages import names
 from referee.display.pages.paths import PathHider
 from referee.display.terminal.faults import evidence, replay_command
 from referee.display.text import command, count, plain, plain_lines
@@ -31,6 +35,8 @@ _SCRIPTS = ["elements.js", "tables.js", "finder.js", "opponents.js", "history.js
 _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
 _EDITOR = ["editor_text.js", "editor_drafts.js", "editor_requests.js", "editor_trials.js"]
 _EDITOR += ["editor.js"]
+_SHORT = 6  # letters at the start that there is always room for
+_WORD = 10  # a longer word is cut within itself
 
 
 def save(page: str, out: Path) -> None:
@@ -100,7 +106,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "cards": _cards(results.plan.rules),
         "cards_of": _cards,
         "command": command,
-        "cuts": names.cuts(map(plain, results.names.values())),
+        "cuts": cuts(map(plain, results.names.values())),
         "event": title(results),
         "kit_labels": {language: kit.label for language, kit in KITS.items()},
         "policy": f"default-src 'none'; style-src {styles}; script-src {scripts}; "
@@ -114,6 +120,30 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "wins_caveat": figures.WINS_CAVEAT,
     }
     return environment
+
+
+def cuts(names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """For each name that starts like another: the part that may be cut short, and the rest."""
+    ordered = sorted(set(names))
+    shared = dict.fromkeys(ordered, 0)
+    for pair in pairwise(ordered):
+        alike = len([*takewhile(bool, map(eq, *pair))])
+        for name in pair:
+            shared[name] = max(shared[name], min(alike, len(name) - 1))
+    places = {name: _places(name, shared[name]) for name in ordered if shared[name] > _SHORT}
+    endings = Counter(name[at:] for name in places for at in places[name])
+    found = {}
+    for name, choices in places.items():
+        at = next((at for at in choices if endings[name[at:]] == 1), choices[0])
+        found[name] = name[:at], name[at:]
+    return found
+
+
+def _places(name: str, differs: int) -> list[int]:
+    """Starts of words, back from the first letter that is the name's own."""
+    starts = [gap.end() for gap in re.finditer(r"[-_ .#]", name[:differs])][::-1]
+    starts = [at for at in starts if at > _SHORT // 2]
+    return starts if starts and differs - starts[0] <= _WORD else [differs - 2, *starts]
 
 
 def _league_key(results: Results) -> str:

@@ -86,7 +86,8 @@ def _standings(findings: Findings) -> Grid:
     grid = _grid(findings)
     if findings.luck:
         grid = _beside_luck(grid, findings, findings.luck)
-    grid.notes = notes(findings, verdict=findings.duel and duel_sentences(findings, findings.duel))
+    said = duel_sentences(findings, findings.duel) if findings.duel else []
+    grid.notes = notes(findings, verdict=said)
     if findings.baselines:
         grid.notes.append("A name in [brackets] is a baseline.")
     if any(bot.provisional for bot in findings.standings):

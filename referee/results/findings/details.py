@@ -14,7 +14,7 @@ _NEIGHBOURS = 3  # on either side
 _FEW = 10  # bots, among which anyone finds their place at a glance
 
 
-class Opponents:
+class OpponentGaps:
     """Each bot's gap to those that it really played. A duel has none, but for its verdict."""
 
     def __init__(self, findings: Findings, summaries: Iterable[Summary]) -> None:

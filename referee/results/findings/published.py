@@ -60,7 +60,7 @@ class Refusal(Struct, frozen=True):
 
 
 class DuelResult(Struct, frozen=True, kw_only=True):
-    """Within a `Table` it names the rivals, and alone it names its file."""
+    """Beside the standings it names the rivals, and alone it names its file."""
 
     bot: str | UnsetType = UNSET
     other: str | UnsetType = UNSET
@@ -75,7 +75,9 @@ class DuelResult(Struct, frozen=True, kw_only=True):
     luck: bool | UnsetType = UNSET
 
 
-class Table(Struct, frozen=True, kw_only=True):
+class Published(Struct, frozen=True, kw_only=True):
+    """What `table` prints."""
+
     name: str
     scoring: str
     ranked_by: str
@@ -112,13 +114,13 @@ class PairRow(Struct, frozen=True):
         return cls(pair.bot.bot, pair.other.bot, pair.series, pair.advantage, pair.low, pair.high)
 
 
-def table_of(findings: Findings) -> Table:
+def table_of(findings: Findings) -> Published:
     plan, league, settled = findings.plan, findings.league, findings.settled
     duel: DuelResult | UnsetType = UNSET
     if findings.duel:
         bot, other = (findings.names[entry] for entry in findings.duel.rivals)
         duel = replace(_verdict(findings.duel), bot=bot, other=other)
-    return Table(
+    return Published(
         name=findings.name,
         scoring=plan.rules.scoring,
         ranked_by=plan.measure.key,

@@ -16,7 +16,7 @@ from referee.display.pages.templating import templates
 from referee.display.terminal.grid import as_json
 from referee.display.verdicts import EntryVerdict, of_comparison, title
 from referee.results.findings import findings_of, name_of
-from referee.results.findings.details import Opponents
+from referee.results.findings.details import OpponentGaps
 from referee.results.findings.published import table_of
 from referee.results.gate import PUBLIC, Gate
 from referee.results.standings import Standing
@@ -117,8 +117,8 @@ class Visitors:
         return charts.Axis(self.findings)
 
     @cached_property
-    def _gaps(self) -> Opponents:
-        return Opponents(self.findings, self._summaries)
+    def _gaps(self) -> OpponentGaps:
+        return OpponentGaps(self.findings, self._summaries)
 
     def _meetings(self, entry: int) -> list[Meeting]:
         """In the order of the standings."""

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from referee.display import hands_won
+from referee.display import figures
 from referee.display.faces import ORDINARY, UNO
 from referee.display.narration import played_by, with_faces
 from referee.display.pages.hands import biggest_draw
@@ -19,7 +19,7 @@ from tests.stored_runs import store
 )
 def test_hands_won_are_the_bots_own(faults, share):
     bot = Standing(0, "ann", 1, None, hands=100, hands_won=40, faults=faults)
-    assert hands_won.as_share(bot) == share
+    assert figures.wins_as_share(bot) == share
 
 
 def test_a_bot_that_always_crashed_won_nothing_but_in_json(referee, tmp_path):

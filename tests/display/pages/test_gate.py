@@ -12,7 +12,7 @@ from referee.schedule.designs import Gauntlet
 from referee.store.reader import open_results
 from tests.display.pages.test_page import BRIEF, words
 from tests.display.pages.test_privacy import data
-from tests.leaky_league import alter
+from tests.leaky_league import unplay
 from tests.stored_runs import store
 from tests.support import ROOT
 from tests.test_architecture import imports, nodes_of
@@ -115,9 +115,5 @@ def test_a_gauntlets_old_hands_are_secret_until_a_new_candidate_has_played_them(
     referee("gauntlet", "sample:keeper", *field, "--out=r.db")
     referee("update", "r.db", "--add=sample:random")
     assert shown() == {1, 2}
-    last = "SELECT max(match) FROM seatings"
-    alter(path, f"DELETE FROM matches WHERE id = ({last})")
-    alter(path, f"DELETE FROM seatings WHERE match = ({last})")
-    alter(path, "UPDATE rounds SET complete = 0 WHERE number = 2")
-    alter(path, "UPDATE fixtures SET unplayed = 1 WHERE round = 2")
+    unplay(path, "id = (SELECT max(id) FROM matches)")
     assert shown() == set()

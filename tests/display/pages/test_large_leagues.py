@@ -11,6 +11,7 @@ from referee.display import verdicts
 from referee.display.pages import feedback, page
 from referee.display.terminal import league, pairs
 from referee.results.findings import findings_of
+from referee.results.standings import League
 from referee.site.pages.snapshot import Account, Snapshot
 from referee.store.reader import open_results
 from tests.display.pages.sampled import name, sampled
@@ -56,36 +57,34 @@ def test_an_estimate_is_called_one_and_the_terminal_shows_the_mean_that_ranks(pa
     assert gzip.decompress(site.front.table.gzipped) == site.front.table.body
 
 
-def test_a_provisional_entry_is_marked_and_is_never_the_leader(path, site):
+def findings_if(provisional, path, monkeypatch):
+    monkeypatch.setattr(League, "_is_provisional", lambda _, entry: provisional(entry))
+    with open_results(path) as results:
+        return findings_of(results)
+
+
+def test_a_provisional_entry_is_marked_and_is_never_the_leader(path, site, monkeypatch):
     assert site.front.table.body.count(b">provisional<") == 1
     assert "provisionally ranks" in words(site.entry(name(0)).body.decode())
-    with open_results(path) as results:
-        findings = findings_of(results)
-        for bot in findings.standings:
-            bot.provisional = bot.rank == 1
-        top, leader = findings.standings[:2]
-        headline, said = verdicts.of_run(findings)
-        assert headline == f"{leader.bot} leads, provisional entries aside"
-        assert said[0].startswith(f"{top.bot} ranks at least as high")
-        findings = findings_of(results)
-        for bot in findings.standings:
-            bot.provisional = True
-        assert verdicts.of_run(findings).headline == "It is too early to say who leads"
+    findings = findings_if(lambda entry: True, path, monkeypatch)
+    assert verdicts.of_run(findings).headline == "It is too early to say who leads"
+    top, leader = findings.standings[:2]
+    headline, said = verdicts.of_run(findings_if(top.entry.__eq__, path, monkeypatch))
+    assert headline == f"{leader.bot} leads, provisional entries aside"
+    assert said[0].startswith(f"{top.bot} ranks at least as high")
 
 
-def test_the_verdict_says_whether_the_top_two_met(path):
+def test_the_verdict_says_whether_the_top_two_met(path, monkeypatch):
     seen = set()
-    with open_results(path) as results:
-        for other in range(2, 30):
-            findings = findings_of(results, summaries=[*results.summaries()])
-            for bot in findings.standings:
-                bot.provisional = bot.entry not in (1, other)
-            met = any({*table.entries} == {1, other} for table in results.plan.tables)
-            said = " ".join(verdicts.of_run(findings).sentences)
-            assert ("Head to head" in said, "did not meet" in said) == (met, not met)
-            seen.add(met)
-            if len(seen) == 2:
-                break
+    for other in range(2, 30):
+        top = {1, other}
+        findings = findings_if(lambda entry, top=top: entry not in top, path, monkeypatch)
+        met = any({*table.entries} == top for table in findings.plan.tables)
+        said = " ".join(verdicts.of_run(findings).sentences)
+        assert ("Head to head" in said, "did not meet" in said) == (met, not met)
+        seen.add(met)
+        if len(seen) == 2:
+            break
     assert seen == {True, False}
 
 
@@ -108,7 +107,7 @@ def test_an_entrant_with_no_rank_is_told_their_place_in_the_queue(tmp_path):
 @pytest.mark.parametrize("entries", [0, 1])
 def test_a_league_with_no_table_yet_has_every_page(tmp_path, entries):
     lineup = dict.fromkeys(range(entries), 1)
-    begin(path := tmp_path / "r.db", replace(plan_for(2, 2), lineup=lineup, tables=[], fixtures=[]))
+    begin(path := tmp_path / "r.db", replace(plan_for(2, 2), lineup=lineup, tables=[]))
     site = Snapshot(path, None, in_play=False)
     assert (b"No bot has entered yet" in site.front.table.body) == (not entries)
     assert "bot0" in site.own_page(account("bot0"))

@@ -9,8 +9,8 @@ import pytest
 
 from referee.bots.manifest import Excluded
 from referee.display.pages import hands
-from referee.display.pages.names import cuts
 from referee.display.pages.page import render
+from referee.display.pages.templating import cuts
 from referee.game.presets import resolve
 from referee.results import gate
 from referee.schedule.designs import Duel

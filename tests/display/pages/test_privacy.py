@@ -16,7 +16,7 @@ from referee.schedule.designs import Duel
 from referee.store.reader import open_results
 from tests import leaky_league
 from tests.display.pages.test_page import BRIEF, TWO, words
-from tests.leaky_league import MARKS, alter, as_if_confined, marks_in
+from tests.leaky_league import MARKS, alter, as_if_confined, marks_in, unplay
 from tests.stored_runs import store
 from tests.support import ROOT, Referee
 
@@ -75,8 +75,8 @@ def test_a_rivals_fault_in_a_shared_hand_is_told_by_its_kind_alone(tmp_path):
     alter(
         path,
         "UPDATE faults SET fault = json_set(fault, '$.detail', 'ENTRY-' ||"
-        " (SELECT json_extract(entries, '$[' || seat || ']') FROM seatings"
-        " WHERE seatings.match = faults.match))",
+        " (SELECT json_extract(entries, '$[' || seat || ']') FROM matches"
+        " WHERE matches.id = faults.match))",
     )
     with open_results(path) as results:
         hands = data(feedback.render(results, "good"), "films")["hands"].values()
@@ -85,11 +85,7 @@ def test_a_rivals_fault_in_a_shared_hand_is_told_by_its_kind_alone(tmp_path):
 
 
 def test_feedback_holds_no_card_that_is_still_to_be_played(referee, league, tmp_path):
-    alter(league, "UPDATE rounds SET complete = 0 WHERE number = 2")
-    alter(league, "UPDATE fixtures SET unplayed = 1 WHERE round = 2")
-    second_seatings = "SELECT match FROM seatings WHERE round = 2 AND seating = 1"
-    alter(league, f"DELETE FROM matches WHERE id IN ({second_seatings})")
-    alter(league, "DELETE FROM seatings WHERE match NOT IN (SELECT id FROM matches)")
+    unplay(league, "round = 2 AND seating = 1")
     referee("feedback", "r.db", "--out=out")
     pages = pages_in(tmp_path / "out")
     assert (marks_in(pages["eve"]), data(pages["eve"], "films")) == (set(), None)
@@ -105,7 +101,7 @@ def test_feedback_holds_no_card_that_is_still_to_be_played(referee, league, tmp_
 
     # Had one of them finished after ann's bot saw round 2's cards, it could have printed those.
     late, *_ = logged_in_round_1()
-    alter(league, f"UPDATE matches SET finished = 1000 WHERE id = {late}")
+    alter(league, f"UPDATE summaries SET finished = 1000 WHERE id = {late}")
     assert late not in logged_in_round_1() != []
 
 
