@@ -14,8 +14,7 @@ from typing import Any
 
 from referee.api.bots import AnyBot, Bots
 from referee.api.calling import call, play
-from referee.api.errors import Error, as_error
-from referee.api.results import Results, printed
+from referee.api.results import Error, Results, as_error, printed
 from referee.store.reader import open_results
 
 __all__ = ["Error", "Results", "duel", "gauntlet", "load", "run"]
@@ -23,17 +22,17 @@ __all__ = ["Error", "Results", "duel", "gauntlet", "load", "run"]
 
 def run(bots: Bots, **settings: Any) -> Results:
     """Plays a round robin. `bots` is a list, a dict from name to bot, or a tournament file."""
-    return play("run", {"entries": bots}, settings)
+    return play("run", {"bots": bots}, settings)
 
 
 def duel(a: AnyBot, b: AnyBot, **settings: Any) -> Results:
     """Plays duplicate deals until it can say that `a` is better than `b`, worse or equal."""
-    return play("duel", {"rivals": [a, b]}, settings)
+    return play("duel", {"bots": [a, b]}, settings)
 
 
 def gauntlet(bots: Bots, against: Bots, **settings: Any) -> Results:
     """Plays each of `bots` against the same field, and gives its gap to the first one."""
-    return play("gauntlet", {"candidates": bots, "against": against}, settings)
+    return play("gauntlet", {"bots": bots, "against": against}, settings)
 
 
 def load(path: str | os.PathLike[str]) -> Results:

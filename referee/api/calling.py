@@ -1,4 +1,4 @@
-"""Runs a command in a child process. A kernel has threads and an event loop, so it cannot fork."""
+"""Plays in a child process. A kernel has threads and an event loop, so it cannot fork."""
 
 import atexit
 import io
@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from referee.api.bots import SavedFunctions
-from referee.api.errors import Error, as_error
-from referee.api.results import Results
+from referee.api.results import Error, Results, as_error
 from referee.bots.folders import remove
 from referee.cli.options import new_file
 from referee.errors import BadInput
@@ -24,12 +23,13 @@ from referee.store.files import check_unused
 _STOP_SECONDS = 20
 _HOME = str(Path(__file__).parents[2])
 _PROGRAM = "import sys; sys.path.append(sys.argv[1]); from referee.api.child import main; main()"
-_OTHER_NAMES = {"with_": "with", "company": "with"}  # `with` is a keyword in Python
 
 
 def play(command: str, bots: dict[str, Any], given: dict[str, Any]) -> Results:
-    """`bots` holds the command's arguments, by the names of its parameters."""
-    settings = {_OTHER_NAMES.get(k, k): value for k, value in given.items() if value is not None}
+    """`bots` holds those who play, and a gauntlet's field under `against`."""
+    settings = {key: value for key, value in given.items() if value is not None}
+    if "with_" in settings:  # `with` is a keyword in Python
+        settings["with"] = settings.pop("with_")
     with as_error():
         path = _path(settings.pop("out", None))
         saved = SavedFunctions(path)

@@ -1,33 +1,35 @@
-"""The process that runs one command for `referee.api`: JSON in on stdin, and out on stdout."""
+"""The process that plays for `referee.api`: JSON in on stdin, and out on stdout."""
 
 import json
 import os
 import sys
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from referee.api.errors import Error, as_error
-from referee.api.results import printed
+from referee.api.results import Error, as_error, printed
+from referee.bots.references import Reference
 from referee.cli import playing, streams
-from referee.cli.running import show
+from referee.cli.running import running
 from referee.cli.signals import stop_cleanly
 from referee.display.terminal.progress import Progress
 from referee.display.text import plain, plain_lines
 from referee.errors import BadInput, unknown
 from referee.game.rules import OPTIONS
 from referee.host.limits import Limits
-from referee.schedule.tournament_file import FILE_KEYS
-from referee.store.reader import Results
-
-if TYPE_CHECKING:
-    from referee.results.luck.adjusted import Luck
+from referee.league.context import Context
+from referee.league.duel import draft_duel
+from referee.league.gauntlet import draft_gauntlet
+from referee.league.tournaments import draft_league, play_draft, weigh
+from referee.schedule.tournament_file import FILE_KEYS, Draft, Flags
+from referee.store.reader import open_results
 
 _QUIET_SECONDS = 1.0  # a job shorter than this shows no progress
 _FRAME_SECONDS = 0.5
 _FOR_LEAGUES = {"baselines", "duplicate", "max_tables", "opponents"}
+_COMMANDS = {"run": playing.run, "duel": playing.duel, "gauntlet": playing.gauntlet}
 
 
 class _Line(Progress):
@@ -53,32 +55,18 @@ class _Line(Progress):
             print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
 
 
-class _Parent:
-    def __init__(self, parent: int, watched: bool) -> None:
-        self._parent, self._watched = parent, watched
-
-    def progress(self, path: Path) -> Progress:
-        return _Line(path, self._parent, self._watched)
-
-    def finished(self, results: Results, luck: "Luck | None") -> None:
-        print(json.dumps(printed(results, luck)))
-
-
 def main() -> None:
     streams.prepare()
+    stop_cleanly()
     request = json.load(sys.stdin)
-    front_end, path = _Parent(request["parent"], request["watched"]), Path(request["path"])
+    path = Path(request["path"])
+    progress = _Line(path, request["parent"], request["watched"])
     try:
         with as_error():
-            if request["command"] == "load":
-                stop_cleanly()
-                with click.Context(playing.resume, obj=front_end):
-                    show(path, "json", False, None)
-            else:
-                command = next(one for one in playing.COMMANDS if one.name == request["command"])
-                _invoke(
-                    command, request["bots"], request["settings"] | {"out": str(path)}, front_end
-                )
+            forms = _answer(
+                request["command"], request["bots"], request["settings"], path, progress
+            )
+        print(json.dumps(forms))
     except Error as error:
         print(json.dumps({"error": str(error)}))
         sys.exit(1)
@@ -88,40 +76,64 @@ def main() -> None:
         sys.exit(130)
 
 
-def _invoke(
-    command: click.Command, bots: dict[str, Any], settings: dict[str, Any], front_end: _Parent
-) -> None:
-    """The command parses its own options. Bots and the file's keys have no words, so join after."""
+def _answer(
+    command: str, bots: dict[str, Any], settings: dict[str, Any], path: Path, progress: Progress
+) -> dict[str, str]:
+    jobs, luck = None, False
+    if command != "load":
+        flags = _flags(command, settings)
+        jobs, cluster = flags.pop("jobs", None), flags.pop("cluster", None)
+        strict, luck = flags.pop("strict", False), flags.pop("luck", False)
+        draft = _draft(command, bots["bots"], bots.get("against", []), flags, luck)
+        with running(path, jobs, cluster, strict, progress) as context:
+            play_draft(context, draft, luck)
+    with open_results(path) as results, progress:
+        wanted = luck or results.plan.design.needs_luck
+        return printed(results, weigh(Context(path, progress, jobs), results) if wanted else None)
+
+
+def _draft(
+    command: str, bots: list[Reference], against: list[Reference], flags: Flags, luck: bool
+) -> Draft:
+    if command == "run":
+        return draft_league(bots, flags)
+    if command == "gauntlet":
+        return draft_gauntlet(bots, against, flags)
+    margin, max_hands = flags.pop("margin", None), flags.pop("max_hands", None)
+    return draft_duel(bots, flags.pop("company", []), flags, margin, max_hands, luck)
+
+
+def _flags(command: str, settings: dict[str, Any]) -> Flags:
+    """A setting is one of the command's options, or else a key of a tournament file."""
     options = {
         option.opts[0].removeprefix("--").replace("-", "_"): option
-        for option in command.params
-        if isinstance(option, click.Option) and option.name not in ("style", *bots)
+        for option in _COMMANDS[command].params
+        if isinstance(option, click.Option) and option.name not in ("style", "against")
     }
-    keys = {*FILE_KEYS} - {"bots"} - (set() if command is playing.run else _FOR_LEAGUES)
-    words = ["--against=BOT"] * ("against" in bots)
-    given = dict(bots)
+    keys = {*FILE_KEYS} - {"bots"} - (set() if command == "run" else _FOR_LEAGUES)
+    flags: Flags = {}
     for key, value in settings.items():
-        option = options.get(key)
         if key == "rules" and isinstance(value, dict):
-            given[key] = value
-            words += [f"--rules={value['preset']}"] if "preset" in value else []
-        elif option and key == "with":
-            given[str(option.name)] = value
-        elif option and option.is_flag:
-            if not isinstance(value, bool):
-                raise BadInput(f"{key}: expected True or False, not {value!r:.60}")
-            given[str(option.name)] = value
-        elif option:
-            words.append(f"{option.opts[0]}={value}")
+            flags |= {key: value, "preset": str(value["preset"]) if "preset" in value else None}
+        elif option := options.get(key):
+            flags[str(option.name)] = value if key == "with" else _checked(option, key, value)
         elif key in keys:
-            given[key] = value
+            flags[key] = value
         elif key in ("preset", *OPTIONS, *Limits.__struct_fields__):
             table = "limits" if key in Limits.__struct_fields__ else "rules"
             raise BadInput(f"{key} belongs under {table}: write {table}={ {key: value}!r:.80}")
         else:
             raise BadInput(unknown("key", key, sorted({*options, *keys})))
-    if given.get("against") == [] or given.get("candidates") == []:
-        raise BadInput("a gauntlet needs at least one bot, and at least one to play against")
-    with command.make_context(command.name, [*words, "BOT"], obj=front_end) as context:
-        context.params |= given
-        command.invoke(context)
+    return flags
+
+
+def _checked(option: click.Option, key: str, value: object) -> object:
+    """An option's type and range are declared once, with the command."""
+    if option.is_flag:
+        if not isinstance(value, bool):
+            raise BadInput(f"{key}: expected True or False, not {value!r:.60}")
+        return value
+    try:
+        return option.type(str(value), option)  # as text, or 2.5 and True would pass for integers
+    except click.BadParameter as error:
+        raise BadInput(error.format_message()) from None

@@ -1,15 +1,17 @@
-"""A results file, as Python values."""
+"""What `referee.api` gives back: a results file as Python values, or its one exception."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from referee.api.errors import as_error
 from referee.display.terminal import duel, league
 from referee.display.terminal.grid import as_json
+from referee.display.text import plain_lines
+from referee.errors import BadInput, CannotContinue, Stopped
 from referee.results.findings import findings_of
 from referee.results.findings.duel import DuelFindings
 from referee.results.hands import export
@@ -21,6 +23,21 @@ if TYPE_CHECKING:
     from referee.results.luck.adjusted import Luck
 
 Row = dict[str, Any]
+
+
+class Error(Exception):
+    """Bad input, or a run that could not go on. The message is the command's."""
+
+    __module__ = "referee.api"
+
+
+@contextmanager
+def as_error() -> Iterator[None]:
+    try:
+        yield
+    except (BadInput, CannotContinue, Stopped, OSError) as error:
+        lines = [str(error), *getattr(error, "__notes__", [])]
+        raise Error(plain_lines("\n".join(lines))) from None
 
 
 def printed(stored: reader.Results, luck: Luck | None) -> dict[str, str]:

@@ -10,33 +10,25 @@ import click
 
 from referee import __version__
 from referee.cli import (
-    auditing,
     authoring,
-    backing_up,
+    improving,
     inviting,
-    marking,
+    organising,
     playing,
     reading,
-    reviewing,
     serving,
     streams,
-    tuning,
-    updating,
 )
 from referee.errors import BadInput, CannotContinue, Stopped
 
 _COMMANDS = [
     *authoring.COMMANDS,
     *playing.COMMANDS,
+    *improving.COMMANDS,
+    *organising.COMMANDS,
     *reading.COMMANDS,
     *serving.COMMANDS,
     inviting.invite,
-    auditing.audit,
-    backing_up.backup,
-    marking.marks,
-    reviewing.review,
-    tuning.tune,
-    updating.update,
 ]
 _GROUPS = {
     "Start here": ["new", "run", "report"],

@@ -1,7 +1,8 @@
-"""The commands for writing a bot."""
+"""The commands for learning the game, and for writing and testing a bot."""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -75,44 +76,25 @@ def _new_contest(folder: Path) -> None:
 @options.rules
 @options.move_ms
 @click.option("--table-size", type=int, metavar="N", help="Try only tables of this size.")
-@options.sandbox
-@options.uploads
-@options.install_requirements
+@options.other_peoples_bots
 @options.jobs
-def check(
-    references: tuple[str, ...],
-    preset: str | None,
-    move_ms: int | None,
-    table_size: int | None,
-    sandbox: bool | None,
-    uploads: bool | None,
-    install_requirements: bool | None,
-    jobs: int | None,
-) -> None:
+def check(references: tuple[str, ...], jobs: int | None, **flags: Any) -> None:
     """Tests that a bot starts, makes legal moves and answers in time.
 
     One bot gets a full checklist, and several bots get a line each. Every preset is tried, unless
     you choose one with --rules.
     """
-    from referee.bots.manifest import Intake
     from referee.display.narration import Ink
     from referee.display.terminal import checklist
     from referee.display.terminal.progress import Progress
     from referee.league.context import Context
-    from referee.tools.check.checklist import check_all
+    from referee.tools.check.checklist import check_all, exam_for
 
     stop_cleanly()
-    intake = Intake(bool(uploads), "", bool(install_requirements))
+    exam = exam_for(flags)
     with Progress() as progress:
-        checklists, globbed = check_all(
-            Context(Path(), progress, jobs),
-            references,
-            preset,
-            bool(sandbox),
-            table_size,
-            intake,
-            move_ms,
-        )
+        context = Context(Path(), progress, jobs)
+        checklists, globbed = check_all(context, references, exam)
     if len(checklists) == 1 and not globbed:
         print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")
     else:
@@ -136,7 +118,7 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
     If you name neither, it lists the presets.
     """
     from referee.display import rules
-    from referee.schedule.tournament_file import read_game
+    from referee.schedule.tournament_file import Choices
 
     if vectors is None and seed is not None:
         raise BadInput("--seed goes with --vectors, since it chooses the hands that are printed")
@@ -147,13 +129,54 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
             )
         print(rules.presets(), end="")
         return
-    settings = read_game(given, {"table_size": table_size})
+    game, limits = Choices(None, {"preset": given}).rules_and_limits(table_size)
     if vectors:
         from referee.display.terminal.vectors import print_vectors
 
-        print_vectors(settings.rules, vectors, seed)
+        print_vectors(game, vectors, seed)
     else:
-        print(rules.page(settings.rules, settings.limits), end="")
+        print(rules.page(game, limits), end="")
 
 
-COMMANDS = [new, check, rules]
+@click.command(cls=GroupedCommand, common="--rules --out", short_help="Play against bots yourself.")
+@click.argument("references", metavar="[BOT...]", nargs=-1)
+@options.rules
+@options.move_ms
+@options.seed
+@options.other_peoples_bots
+@click.option(
+    "--out",
+    type=options.new_file,
+    metavar="RESULTS",
+    help="Store the series in this new file, so that you can replay it.",
+)
+def play(references: tuple[str, ...], out: Path | None, **flags: Any) -> None:
+    """Lets you play one series against bots, in the terminal.
+
+    If you name no bot, you play against sample:keeper.
+    """
+    from referee.display.faces import faces_for
+    from referee.display.narration import Ink
+    from referee.display.terminal.person import Person
+    from referee.display.terminal.progress import Progress
+    from referee.display.text import command, count, plain
+    from referee.tools.play import Quit, gather, play
+    from referee.tools.recording import Recording
+
+    draft = gather(references, flags)
+    for notice in draft.entries.notices if references else ():
+        Progress().notice(notice)
+    names, rules = [bot.name for bot in draft.entries.bots], draft.settings.rules
+    ink = Ink.for_stream(sys.stdout, faces_for(rules))
+    person = Person(names, rules, draft.settings.limits, ink)
+    recording = Recording(out) if out else None
+    try:
+        play(person, draft, person.faults, recording)
+    except Quit:
+        print("You left the table." + (" The referee finished this hand for you." if out else ""))
+    if out and recording and recording.stored:
+        print(f"Stored {count(recording.stored, 'hand')} in {plain(out)}. To see the last one:")
+        print(f"  {command('replay', out, f'0.0.{recording.stored - 1}')}")
+
+
+COMMANDS = [new, check, rules, play]

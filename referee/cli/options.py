@@ -1,17 +1,29 @@
 """The options and arguments that several commands share."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 PATH = click.Path(path_type=Path, readable=False)
+_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def new_file(value: str) -> Path:
     if value.endswith(("/", os.sep)):  # which `Path` would silently drop
         raise ValueError("name a file, not a folder")
     return Path(value)
+
+
+def several(*decorators: _Decorator) -> _Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
 
 
 def _last_rules(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> str | None:
@@ -73,6 +85,12 @@ table_size = click.option(
     metavar="N",
     help="Seat N bots at each table.  [default: the fewest that the rules allow]",
 )
+series = click.option(
+    "--series",
+    type=int,
+    metavar="N",
+    help="Play N series from each seat. More series give surer results.  [default: 20]",
+)
 opponents = click.option(
     "--opponents",
     type=int,
@@ -101,6 +119,7 @@ round_number = click.option(
     metavar="N",
     help="Use the results as they were after round N.  [default: the latest]",
 )
+# Every command that starts bots under new settings takes this.
 sandbox = click.option(
     "--sandbox",
     is_flag=True,
@@ -108,6 +127,7 @@ sandbox = click.option(
     help="Build and run the bots in a sandbox, away from the network and your files. This "
     "needs Linux and bubblewrap.",
 )
+other_peoples_bots = several(sandbox, uploads, install_requirements)
 against = click.option(
     "--against",
     metavar="BOT",

@@ -1,9 +1,7 @@
-"""The commands that play matches."""
+"""The commands that play a tournament."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +9,12 @@ import click
 
 from referee.cli import options
 from referee.cli.grouping import GroupedCommand
-from referee.cli.running import expect_luck, running, show
-from referee.errors import BadInput
+from referee.cli.running import running, show
 
 if TYPE_CHECKING:
     from referee.schedule.tournament_file import Draft
 
-_RUN_OPTIONS = [
+_run_options = options.several(
     click.option(
         "--out",
         type=options.new_file,
@@ -33,22 +30,14 @@ _RUN_OPTIONS = [
     options.style,
     options.luck,
     options.strict,
-    options.sandbox,
-    options.uploads,
-    options.install_requirements,
+    options.other_peoples_bots,
     options.cluster,
     click.option(
         "--pin/--no-pin",
         default=None,
         help="Keep each table on one core. Turn it off for bots that use several threads.",
     ),
-]
-
-
-def _run_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_RUN_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 @click.command(
@@ -57,12 +46,7 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
     short_help="Play a tournament and print the standings.",
 )
 @click.argument("entries", metavar="(FILE.toml | BOT BOT...)", nargs=-1, required=True)
-@click.option(
-    "--series",
-    type=int,
-    metavar="N",
-    help="Play N series from each seat. More series give surer results.  [default: 20]",
-)
+@options.series
 @options.opponents
 @_run_options
 def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
@@ -75,14 +59,10 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     referee run sample:keeper sample:random mybot.py
     referee run "entries/*" --sandbox --out autumn.db
     """
-    from referee.schedule.tournament_file import is_tournament_file, read_draft
+    from referee.league.tournaments import draft_league
 
     how = _take_how(given)
-    files = [entry for entry in entries if isinstance(entry, str) and is_tournament_file(entry)]
-    if files and len(entries) > 1:
-        raise BadInput(f"{files[0]} is a tournament file, so give it alone or give only bots")
-    bots = None if files else list(entries)
-    _start(read_draft(Path(files[0]) if files else None, given | {"bots": bots}), style, **how)
+    _start(draft_league(entries, given), style, **how)
 
 
 @click.command(
@@ -102,7 +82,6 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
     "--max-hands",
     type=int,
     metavar="N",
-    default=100_000,
     help="Stop after N hands, even if the result is too close to call.  [default: 100000]",
 )
 @click.option(
@@ -124,7 +103,7 @@ def duel(
     rivals: tuple[str, ...],
     company: tuple[str, ...],
     margin: float | None,
-    max_hands: int,
+    max_hands: int | None,
     style: str,
     **given: Any,
 ) -> None:
@@ -134,14 +113,10 @@ def duel(
     \b
     referee duel v2.py v1.py
     """
-    from referee.display.terminal.progress import Progress
-    from referee.league.duel import budget_notices, draft_duel
+    from referee.league.duel import draft_duel
 
     how = _take_how(given)
-    draft = draft_duel(rivals, company, given, margin, max_hands, how["luck"])
-    for notice in budget_notices(draft, max_hands, given["series"]):
-        Progress().notice(notice)
-    _start(draft, style, **how)
+    _start(draft_duel(rivals, company, given, margin, max_hands, how["luck"]), style, **how)
 
 
 @click.command(
@@ -151,12 +126,7 @@ def duel(
 )
 @click.argument("candidates", metavar="BOT...", nargs=-1, required=True)
 @options.against
-@click.option(
-    "--series",
-    type=int,
-    metavar="N",
-    help="Play N series from each seat. More series give surer results.  [default: 20]",
-)
+@options.series
 @_run_options
 def gauntlet(
     candidates: tuple[str, ...], against: tuple[str, ...], style: str, **given: Any
@@ -195,65 +165,11 @@ def resume(
     allow_changed: bool,
 ) -> None:
     """Plays the matches that an interrupted run did not finish, and prints the result."""
-    from referee.league.resume import resume
+    from referee.league.run import resume
 
-    with running(path, jobs, cluster) as job:
-        resume(job, allow_changed=allow_changed, concurrency=concurrency)
+    with running(path, jobs, cluster) as context:
+        resume(context, allow_changed=allow_changed, concurrency=concurrency)
     show(path, style, luck, jobs)
-
-
-@click.command(cls=GroupedCommand, common="--rules --out", short_help="Play against bots yourself.")
-@click.argument("references", metavar="[BOT...]", nargs=-1)
-@options.rules
-@options.move_ms
-@options.seed
-@options.sandbox
-@options.uploads
-@options.install_requirements
-@click.option(
-    "--out",
-    type=options.new_file,
-    metavar="RESULTS",
-    help="Store the series in this new file, so that you can replay it.",
-)
-def play(
-    out: Path | None,
-    references: tuple[str, ...],
-    preset: str | None,
-    move_ms: int | None,
-    seed: str | None,
-    sandbox: bool | None,
-    uploads: bool | None,
-    install_requirements: bool | None,
-) -> None:
-    """Lets you play one series against bots, in the terminal.
-
-    If you name no bot, you play against sample:keeper.
-    """
-    from referee.bots.manifest import Intake
-    from referee.display.faces import faces_for
-    from referee.display.narration import Ink
-    from referee.display.terminal.person import Person
-    from referee.display.terminal.progress import Progress
-    from referee.display.text import command, count, plain
-    from referee.tools.play import Quit, gather, play
-    from referee.tools.recording import Recording
-
-    intake = Intake(bool(uploads), "", bool(install_requirements))
-    opponents = gather(references, preset, bool(sandbox), intake, move_ms)
-    for notice in opponents.notices:
-        Progress().notice(notice)
-    names = [bot.name for bot in opponents.bots]
-    ink = Ink.for_stream(sys.stdout, faces_for(opponents.rules))
-    person = Person(names, opponents.rules, opponents.limits, ink)
-    recording = Recording(out) if out else None
-    try:
-        play(person, opponents, seed, person.faults, recording)
-    except Quit:
-        print("You left the table." + (" The referee finished this hand for you." if out else ""))
-    if out and recording and recording.stored:
-        print(f"Stored {count(recording.stored, 'hand')} in {plain(out)}. To see the last one:")
-        print(f"  {command('replay', out, f'0.0.{recording.stored - 1}')}")
 
 
 def _take_how(given: dict[str, Any]) -> dict[str, Any]:
@@ -270,15 +186,13 @@ def _start(
     strict: bool,
     luck: bool,
 ) -> None:
-    from referee.league.run import start
+    from referee.league.tournaments import play_draft
     from referee.store.files import new_path
 
-    if luck:
-        expect_luck(draft.settings.rules)
     path = out or new_path(draft.settings.name)
-    with running(path, jobs, cluster, strict) as job:
-        start(job, draft)
+    with running(path, jobs, cluster, strict) as context:
+        play_draft(context, draft, luck)
     show(path, style, luck, jobs)
 
 
-COMMANDS = [run, duel, gauntlet, resume, play]
+COMMANDS = [run, duel, gauntlet, resume]

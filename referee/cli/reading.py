@@ -7,7 +7,7 @@ import click
 
 from referee.cli import options
 from referee.cli.grouping import GroupedCommand
-from referee.cli.running import weigh
+from referee.cli.running import luck_if
 from referee.errors import BadInput
 
 
@@ -69,9 +69,9 @@ def table(
         if only or without:
             narrow(results, only, without)
         if view == "league":
-            print(league.show(results, style, weigh(results, luck, jobs)), end="")
+            print(league.show(results, style, luck_if(luck, results, jobs)), end="")
         elif view == "pairs":
-            print(pairs.show(results, style, bot, weigh(results, luck, jobs)), end="")
+            print(pairs.show(results, style, bot, luck_if(luck, results, jobs)), end="")
         else:
             print(faults.show(results, style, bot), end="")
 
@@ -93,7 +93,6 @@ def table(
 )
 @click.option(
     "--logs",
-    "--with-logs",
     "with_logs",
     is_flag=True,
     help="Show what the bots printed in the match. With --into, show what that bot prints "
@@ -253,7 +252,6 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
 @options.round_number
 @click.option(
     "--logs",
-    "--with-logs",
     "with_logs",
     is_flag=True,
     help="Show what the bots printed even if they were sandboxed. This can reveal their source "
@@ -288,7 +286,8 @@ def report(
         out = out or path.with_suffix(".html")
         asked = [results.find_hand(text) for text in hand_ids]
         check_unused(out)
-        save(page.render(results, asked, with_logs=with_logs, luck=weigh(results, luck, jobs)), out)
+        weighed = luck_if(luck, results, jobs)
+        save(page.render(results, asked, with_logs=with_logs, luck=weighed), out)
         gate = Gate(results, ORGANISER)
         for hand in dict.fromkeys(asked):
             if why := why_left_out(results, gate, hand):

@@ -4,26 +4,28 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from referee.bots.references import find_bot
+from referee.bots.references import Reference, find_bot
 from referee.errors import BadInput
 from referee.results.duel import LEAST_SERIES
 from referee.schedule.designs import Duel
 from referee.schedule.tournament_file import MAX_HANDS, Draft, Flags, draft_of, read_settings
 
 COMPANY = "sample:keeper"
+_DUEL_HANDS = 100_000
 _HANDS_TO_A_TARGET = 20  # a high guess at the length of a series
 
 
 def draft_duel(
-    rivals: Sequence[str],
-    company: Sequence[str],
+    rivals: Sequence[Reference],
+    company: Sequence[Reference],
     flags: Flags,
-    margin: float | None,
-    max_hands: int,
+    margin: float | None = None,
+    max_hands: int | None = None,
     luck: bool = False,
 ) -> Draft:
     if len(rivals) != 2:
         raise BadInput(f"a duel is between two bots, not {len(rivals)}")
+    max_hands = _DUEL_HANDS if max_hands is None else max_hands
     numbers = (
         ("--margin", margin, 0),
         ("--max-hands", max_hands, 1),
@@ -32,7 +34,7 @@ def draft_duel(
     for option, value, least in numbers:
         if value is not None and not least <= value <= MAX_HANDS:
             raise BadInput(f"{option} must be from {least} to {MAX_HANDS:,}")
-    settings = read_settings(None, flags | {"series": None})
+    settings = read_settings(None, flags)
     rules, size = settings.rules, settings.rules.players
     if size == 2 and company:
         raise BadInput("--with is for tables of three or more; add --table-size")
@@ -54,10 +56,13 @@ def draft_duel(
     return Draft(replace(settings, name=name), entries)
 
 
-def budget_notices(draft: Draft, max_hands: int, series: int | None) -> Iterator[str]:
-    """What to say before play, if these options leave no room for a verdict."""
-    rules, design = draft.settings.rules, draft.settings.design
-    seatings = design.possible_tables(len(draft.entries.bots), rules.players) * rules.players
+def budget_notices(draft: Draft) -> Iterator[str]:
+    """What to say before play, if a duel's options leave no room for a verdict."""
+    rules, duel = draft.settings.rules, draft.settings.design
+    if not isinstance(duel, Duel):
+        return
+    max_hands, series = duel.max_hands, draft.settings.flags.get("series")
+    seatings = duel.possible_tables(len(draft.entries.bots), rules.players) * rules.players
     needs = f"for a verdict, which needs at least {LEAST_SERIES} series"
     length = min(rules.hands, _HANDS_TO_A_TARGET) if rules.target else rules.hands
     hands = LEAST_SERIES * seatings * length

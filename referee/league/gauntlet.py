@@ -6,14 +6,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from referee.bots.references import find_bots
+from referee.bots.references import Reference, find_bots
 from referee.errors import BadInput
 from referee.schedule.designs import Gauntlet
 from referee.schedule.naming import gauntlet_name
 from referee.schedule.tournament_file import Draft, Flags, draft_of, read_settings
 
 
-def draft_gauntlet(candidates: Sequence[str], against: Sequence[str], flags: Flags) -> Draft:
+def draft_gauntlet(
+    candidates: Sequence[Reference], against: Sequence[Reference], flags: Flags
+) -> Draft:
+    if not (candidates and against):
+        raise BadInput("a gauntlet needs at least one bot, and at least one to play against")
     settings = read_settings(None, flags)
     confined = settings.sandbox is not None
     field = find_bots(against, Path(), confined=confined, intake=settings.intake)

@@ -89,13 +89,6 @@ def read_settings(source: Path | None, flags: Flags, base: Path = Path()) -> Set
     return Choices(source, flags, base).settings()
 
 
-def read_game(given: str | None, flags: Flags) -> Settings:
-    """The settings of a preset, or all those of a tournament file whose bots need not be here."""
-    if given and is_tournament_file(given):
-        return read_settings(Path(given), flags)
-    return read_settings(None, flags | {"preset": given})
-
-
 def draft_of(settings: Settings, source: Path | None = None, *, may_wait: bool = False) -> Draft:
     """Finds the bots. `source` is the tournament file as it was typed, which messages repeat."""
     prefix, size = f"{source}: " if source else "", settings.rules.players
@@ -147,14 +140,43 @@ class Choices:
             lent = _convert({"bots": []} | lower_keys(read_toml(path), where), where)
             self._game, self._preset = _Read(lent, where, path.parent), None
             self._flags["preset"] = as_text(path.resolve())
-        self.sandbox = _sandbox(own, self._game)
-        self.intake = _intake(own, self._game)
+
+    @property
+    def series_a_match(self) -> int:
+        """In the league whose rules these are."""
+        return min(self._game.file.series, self._game.file.series_per_match)
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        """Every command that starts bots under new settings learns here whether to sandbox them."""
+        own, game = self._own, self._game
+        if not (own.file.sandbox or game.file.sandbox):
+            return None
+        file, where, folder = own if own.file.sandbox and own.file.sandbox_read else game
+        paths = [folder / os.path.expanduser(name) for name in file.sandbox_read]
+        for path in paths:
+            if not os.path.exists(path):
+                raise BadInput(f"{where}: sandbox_read: {path} does not exist")
+        return Sandbox(tuple(str(path.resolve()) for path in paths))
+
+    @property
+    def intake(self) -> Intake:
+        own, game = self._own.file, self._game.file
+        return Intake(
+            own.uploads or game.uploads,
+            own.name_pattern or game.name_pattern,
+            own.install_requirements or game.install_requirements,
+        )
+
+    def rules_and_limits(self, table_size: int | None = None) -> tuple[Rules, Limits]:
+        sizes = (table_size, self._own.file.table_size, self._game.file.table_size)
+        rules = _rules(self._game, self._preset, next((n for n in sizes if n is not None), None))
+        return rules, with_move_ms(_limits(self._game, rules), self._flags.get("move_ms"))
 
     def settings(self, table_size: int | None = None) -> Settings:
         """`table_size` is for a command that seats as many bots as it finds."""
         file, game, source = self._own.file, self._game, self._source
-        sizes = (table_size, file.table_size, game.file.table_size)
-        rules = _rules(game, self._preset, next((n for n in sizes if n is not None), None))
+        rules, limits = self.rules_and_limits(table_size)
         series_per_match = file.series_per_match
         if not source:  # there is no option with which to lower it
             series_per_match = min(series_per_match, MAX_HANDS_A_MATCH // rules.hands)
@@ -164,7 +186,7 @@ class Choices:
             name=file.name or as_text(source.stem if source else ""),
             seed=seed,
             rules=rules,
-            limits=with_move_ms(_limits(game, rules), flags.get("move_ms")),
+            limits=limits,
             series=file.series,
             series_per_match=series_per_match,
             duplicate=file.duplicate,
@@ -200,7 +222,12 @@ def _convert(table: dict[str, Any], where: str) -> _File:
             if (home := homes.get(key.lower(), section)) != section:
                 place = f"under [{home}]" if home else "above the first [heading]"
                 raise BadInput(f"{where}: {key} belongs {place}")
-    return convert(table, _File, where)
+    file = convert(table, _File, where)
+    try:
+        re.compile(file.name_pattern)
+    except (re.error, OverflowError) as error:
+        raise BadInput(f"{where}: name_pattern is not a regular expression: {error}") from None
+    return file
 
 
 def _rules(game: _Read, preset: str | None, table_size: int | None) -> Rules:
@@ -222,31 +249,6 @@ def _limits(game: _Read, rules: Rules) -> Limits:
     where = f"{game.where}: [limits]"
     given = lower_keys(game.file.limits, where)
     return convert({"fault_penalty": default_fault_penalty(rules)} | given, Limits, where)
-
-
-def _sandbox(own: _Read, game: _Read) -> Sandbox | None:
-    """Every command that reads settings learns here whether its bots are sandboxed."""
-    if not (own.file.sandbox or game.file.sandbox):
-        return None
-    file, where, folder = own if own.file.sandbox and own.file.sandbox_read else game
-    paths = [folder / os.path.expanduser(name) for name in file.sandbox_read]
-    for path in paths:
-        if not os.path.exists(path):
-            raise BadInput(f"{where}: sandbox_read: {path} does not exist")
-    return Sandbox(tuple(str(path.resolve()) for path in paths))
-
-
-def _intake(own: _Read, game: _Read) -> Intake:
-    for file, where, _ in (own, game):
-        try:
-            re.compile(file.name_pattern)
-        except (re.error, OverflowError) as error:
-            raise BadInput(f"{where}: name_pattern is not a regular expression: {error}") from None
-    return Intake(
-        own.file.uploads or game.file.uploads,
-        own.file.name_pattern or game.file.name_pattern,
-        own.file.install_requirements or game.file.install_requirements,
-    )
 
 
 def check_size(settings: Settings, bots: int, where: str) -> None:

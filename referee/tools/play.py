@@ -4,27 +4,20 @@ import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from referee.bots.build import prepared
-from referee.bots.manifest import Bot, Intake
 from referee.bots.references import find_bots
 from referee.bots.samples import program_of
 from referee.errors import BadInput
 from referee.game.faults import Fault, HandFault
 from referee.game.match import Deals, Finished, Match
-from referee.game.presets import DEFAULT
-from referee.game.rules import Rules
 from referee.game.view import Bye, Hello, Turn
 from referee.host.event_loop import run_async
-from referee.host.limits import Limits
 from referee.host.player import hosting
-from referee.host.sandbox import Sandbox
 from referee.league.match import Seat, play_live
-from referee.schedule.settings import Settings
-from referee.schedule.tournament_file import read_intake, read_rules, read_sandbox
+from referee.schedule.tournament_file import Choices, Draft, Flags
 from referee.tools.recording import Recording
 
 OPPONENT = "sample:keeper"
@@ -34,46 +27,31 @@ class Quit(Exception):
     """The person has left the table."""
 
 
-class Opponents(NamedTuple):
-    bots: list[Bot]
-    rules: Rules
-    limits: Limits
-    sandbox: Sandbox | None
-    notices: list[str]
-
-
-def gather(
-    references: Sequence[str],
-    preset: str | None,
-    confined: bool,
-    intake: Intake,
-    move_ms: int | None = None,
-) -> Opponents:
-    """With no references, as many keepers as the smallest table needs."""
-    preset = preset or DEFAULT
-    wanted = references or [OPPONENT] * (read_rules(preset, None)[0].players - 1)
-    if sandbox := read_sandbox(preset, confined):
+def gather(references: Sequence[str], flags: Flags) -> Draft:
+    """The table seats all who are named. With none, it is the smallest, and keepers fill it."""
+    choices = Choices(None, flags)
+    wanted = references or [OPPONENT] * (choices.rules_and_limits()[0].players - 1)
+    if sandbox := choices.sandbox:
         sandbox.require()
-    intake = read_intake(preset, intake)
-    entries = find_bots(wanted, Path(), confined=sandbox is not None, intake=intake)
-    bots, excluded = entries.bots, entries.excluded
-    if excluded:
-        raise BadInput(f"{excluded[0].bot}: {excluded[0].reason}")
-    notices = entries.notices if references else []
-    return Opponents(bots, *read_rules(preset, len(bots) + 1, move_ms), sandbox, notices)
+    entries = find_bots(wanted, Path(), confined=sandbox is not None, intake=choices.intake)
+    if entries.excluded:
+        raise BadInput(f"{entries.excluded[0].bot}: {entries.excluded[0].reason}")
+    settings = choices.settings(len(entries.bots) + 1)
+    name = "A series played by hand"
+    return Draft(replace(settings, name=name, series=1, series_per_match=1), entries)
 
 
 def play(
     person: Seat,
-    opponents: Opponents,
-    seed: str | None,
+    draft: Draft,
     faults: list[HandFault],
     out: Recording | None = None,
 ) -> None:
     """The bots' faults are added to `faults` as each hand ends. `Quit` reaches the caller."""
-    bots, rules, limits, sandbox, _ = opponents
-    seed = secrets.token_hex(16) if seed is None else seed
-    match = Match(rules, asdict(limits), Deals.casual(seed))
+    settings, bots = draft.settings, draft.entries.bots
+    limits, sandbox = settings.limits, settings.sandbox
+    seed = secrets.token_hex(16) if settings.seed is None else settings.seed
+    match = Match(settings.rules, asdict(limits), Deals.casual(seed))
     you = _Recorded(person)
 
     async def main() -> None:
@@ -91,16 +69,7 @@ def play(
 
     with ExitStack() as stack:
         if out:
-            settings = Settings(
-                name="A series played by hand",
-                seed=seed,
-                rules=rules,
-                limits=limits,
-                series=1,
-                series_per_match=1,
-                sandbox=sandbox,
-            )
-            stack.enter_context(out.storing(settings, bots))
+            stack.enter_context(out.storing(replace(settings, seed=seed), bots))
         ready = [stack.enter_context(prepared(bot, limits, sandbox)) for bot in bots]
         run_async(main)
 

@@ -1,6 +1,7 @@
 """`referee.api`, from a script and from a real Jupyter kernel."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -32,6 +33,9 @@ def test_a_script_with_no_guard_plays_functions_whose_results_last(referee):
     printed = subprocess.check_output([sys.executable, script], cwd=referee.folder)
     helper.unlink()
     (referee.folder / "my runs").rename(referee.folder / "moved")
+    assert len(list(referee.folder.glob("moved/a.db.private/functions/*"))) == 2
+    if os.name == "posix":
+        assert (referee.folder / "moved/a.db.private").stat().st_mode & 0o077 == 0
     results = api.load(referee.folder / "moved/a.db")
     assert results.summary() == referee.json("table", results.path)
     assert results.standings() == json.loads(printed)["standings"]
@@ -64,6 +68,9 @@ def test_a_function_that_cannot_be_pickled_is_refused_and_leaves_nothing(tmp_pat
     [
         ({"max_hand": 5}, "unknown key 'max_hand'; did you mean 'max_hands'"),
         ({"jobs": 0}, "Invalid value for '--jobs'"),
+        ({"series": 2.5}, "Invalid value for '--series'"),
+        ({"company": "sample:dump"}, "unknown key 'company'"),
+        ({"with_": "sample:dump"}, "--with is for tables of three"),
         ({"rules": "clasic"}, "did you mean 'classic'"),
         ({"limits": {"move_ms": 0}}, "move_ms: expected a whole number of at least 1"),
         ({"hands": 3}, r"write rules=\{'hands': 3\}"),

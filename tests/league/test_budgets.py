@@ -33,5 +33,6 @@ def test_a_duel_too_short_for_a_verdict_says_so_and_gives_a_fixed_interval(refer
     assert f"{found['low']:+.2f} to" in done.stdout
     with open_results(referee.folder / "r.db") as results:
         design = replace(results.plan.design, max_hands=1000)
-        results.plan = replace(results.plan, design=design, series=50)  # as if it was interrupted
+        settings = replace(results.plan.settings, design=design, series=50)
+        results.plan = replace(results.plan, settings=settings)  # as if it was interrupted
         assert findings_of(results).verdict.interval is None

@@ -1,12 +1,17 @@
 import os
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
 
 from referee.errors import BadInput
 from referee.league.duel import draft_duel
-from referee.schedule.tournament_file import read_draft
+from referee.league.gauntlet import draft_gauntlet
+from referee.schedule import tournament_file
+from referee.schedule.tournament_file import check_size, read_draft, read_settings
+from referee.tools.check.checklist import exam_for
+from referee.tools.play import gather
 from tests.hosted import entry
 from tests.support import ROOT
 
@@ -53,7 +58,7 @@ def read(tmp_path):
         (BOTS + "#" * 2**20, "limit of 1 MiB"),
         (BOTS + "seed = 0x" + "f" * 9000, "seed: a number is past the limit"),
         (BOTS + "rules.preset" + ".a" * 2000 + " = 1", "limit of 16 levels"),
-        (BOTS.encode("utf-16"), "not UTF-8"),
+        (BOTS + "series = 2000000\nseries_per_match = 1", "limit of 2,000,000; .* opponents"),
         ('bots = ["sample:keepr", "sample:dump"]', r"bots\[0\].*did you mean 'keeper'"),
         ('bots = ["sample:dump", "keeper"]', r"bots\[1\].*did you mean 'sample:keeper'"),
         ('bots = ["sample:dump", "entries/*"]', "matches no folder"),
@@ -84,9 +89,14 @@ def test_a_file_as_people_save_it_gives_the_same_plan(read):
     assert (read("\ufeff" + typed.replace("\n", "\r\n")), read.bots) == (read(clean), read.bots)
 
 
-def test_the_default_seed_is_128_random_bits(read):
-    first, second = read(BOTS).seed, read(BOTS).seed
-    assert (len(bytes.fromhex(first)), first == second) == (16, False)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_file_is_read_in_the_encodings_that_editors_use(read, encoding, ending):
+    assert read(f'{BOTS}name = "Été ©"\n'.replace("\n", ending).encode(encoding)).name == "Été ©"
+
+
+def test_settings_hold_no_seed_unless_one_was_chosen(read):
+    assert read(BOTS).seed is None  # each round then draws its own
 
 
 def test_flags_win_over_the_file(read):
@@ -147,3 +157,38 @@ def test_with_no_file_to_lower_it_in_a_match_is_fitted_to_the_limit(referee, han
     duel = draft_duel(two, [], flags | {"series": None}, None, 10**7)
     league = read_draft(None, flags | {"bots": two})
     assert duel.settings.series_per_match == league.settings.series_per_match == per_match
+
+
+@pytest.mark.parametrize(
+    "settings_of",
+    [
+        lambda flags: draft_duel(["sample:dump", "sample:keeper"], [], flags).settings,
+        lambda flags: draft_gauntlet(["sample:dump"], ["sample:keeper"], flags).settings,
+        lambda flags: gather([], flags).settings,
+        lambda flags: exam_for(flags).settings,
+    ],
+    ids=["duel", "gauntlet", "play", "check"],
+)
+def test_a_rules_file_is_read_once_and_means_the_same_to_each(referee, monkeypatch, settings_of):
+    text = "table_size = 3\nuploads = true\nreuse = false\nlimits.move_ms = 7"
+    file, read = referee.write("rules.toml", text), Mock(wraps=tournament_file.read_toml)
+    monkeypatch.setattr(tournament_file, "read_toml", read)
+    settings = settings_of({"preset": str(file)})
+    assert read.call_count == 1
+    assert (settings.rules.players, settings.limits.move_ms) == (3, 7)
+    assert (settings.intake.uploads, settings.reuse) == (True, False)
+
+
+def test_opponents_bring_a_large_league_within_the_limit_on_matches():
+    check_size(read_settings(None, {}), 1000, "t.toml")
+    with pytest.raises(BadInput, match=r"2,002,000 matches, .* with opponents"):
+        check_size(read_settings(None, {}), 1001, "t.toml")
+    check_size(read_settings(None, {"opponents": 50}), 5000, "t.toml")
+
+
+def test_a_gauntlet_is_sized_by_its_own_tables_and_a_duel_has_no_limit_on_matches():
+    two, long = ["sample:dump", "sample:keeper"], {"series_per_match": 1, "series": 250_000}
+    draft_gauntlet(two * 2, two[:1], long)
+    with pytest.raises(BadInput, match="2,500,000 matches"):
+        draft_gauntlet([*two, *two, "sample:random"], two[:1], long)
+    assert draft_duel(two, [], {}, max_hands=10**9).settings.series == 50_000_000

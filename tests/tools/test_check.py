@@ -5,7 +5,8 @@ from referee.display.narration import Ink
 from referee.display.terminal.checklist import a_line_each, in_full
 from referee.game.presets import resolve
 from referee.host.limits import Limits
-from referee.tools.check.checklist import Exam, bank_warning, examine
+from referee.schedule.tournament_file import read_settings
+from referee.tools.check.checklist import Exam, bank_warning, exam_for, examine
 from referee.tools.check.matches import Notes
 from tests.hosted import bot, entry
 
@@ -16,7 +17,7 @@ QUICK = {"start_ms": 1000, "bank_ms": 400}
 
 def checked(entrant, presets=("classic",), **limits):
     games = [[resolve(preset, 2), resolve(preset, 3)] for preset in presets]
-    return examine(Exam([entrant], games, Limits(**limits), None))[0]
+    return examine(Exam(read_settings(None, {"limits": limits}), games), [entrant])[0]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +110,15 @@ def test_a_pace_is_warned_of_if_the_bank_would_not_last_a_match(seconds, moves, 
 
 def test_a_bot_that_would_drain_its_bank_passes_with_a_warning():
     games = [[resolve("classic", 2, {"hands": 1000})]]
-    [checklist] = examine(Exam([bot("dawdles 20 8")], games, Limits(move_ms=10), None))
+    exam = Exam(read_settings(None, {"move_ms": 10}), games)
+    [checklist] = examine(exam, [bot("dawdles 20 8")])
     shown = in_full(checklist, Ink(False, False))
     assert ("WARN keeps time" in shown, "passed, with 1 warning." in shown) == (True, True)
     assert "WARN" in a_line_each([checklist])
+
+
+def test_a_tournament_file_gives_the_one_game_its_limits_and_the_length_of_a_match(referee):
+    file = referee.write("t.toml", "table_size = 3\nseries = 4\nlimits.move_ms = 7")
+    settings, games, _ = exam_for({"preset": str(file)})
+    assert [[rules.players for rules in game] for game in games] == [[3]]
+    assert (settings.limits.move_ms, settings.series_per_match) == (7, 4)

@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
 import trio
-from msgspec.structs import asdict
+from msgspec import structs
 
 from referee.bots.build import preparing, too_large
 from referee.bots.manifest import Bot, Excluded, Intake
@@ -30,17 +31,10 @@ from referee.host.link import Link
 from referee.host.log import Log
 from referee.host.player import EXIT_SECONDS, Player, hosting
 from referee.host.process import Process
-from referee.host.sandbox import Sandbox
 from referee.league.context import Context
 from referee.protocol import LineTooLong
-from referee.schedule.tournament_file import (
-    SERIES_PER_MATCH,
-    is_tournament_file,
-    read_intake,
-    read_rules,
-    read_sandbox,
-    read_series_a_match,
-)
+from referee.schedule.settings import Settings
+from referee.schedule.tournament_file import Choices, Flags, is_tournament_file
 from referee.tools.check.matches import NEW_EVENT, NEW_KEY, NEW_TYPE, Notes, Novelty, short_match
 from referee.tools.check.reuse import keeps_promise
 
@@ -75,40 +69,31 @@ class Checklist(NamedTuple):
 
 
 class Exam(NamedTuple):
-    bots: list[Bot]  # with one home, so that their builds must not overlap
+    settings: Settings
     games: list[list[Rules]]  # each game at each table size to try
-    limits: Limits
-    sandbox: Sandbox | None
-    series_a_match: int = SERIES_PER_MATCH
     jokers_asked_for: bool = True  # or else a bot written for the 52 cards still passes
 
 
-def check_all(
-    context: Context,
-    references: Sequence[str],
-    only: str | None,
-    confined: bool,
-    table_size: int | None = None,
-    intake: Intake = Intake(),  # noqa: B008
-    move_ms: int | None = None,
-) -> tuple[list[Checklist], bool]:
-    """The checklists by name, and whether a glob found any of the bots.
+def exam_for(flags: Flags) -> Exam:
+    """If no preset or tournament file is named, it covers every preset."""
+    only, size = flags.get("preset"), flags.get("table_size")
+    presets = [only] if only else _presets_for(size)
+    choices = Choices(None, flags | {"preset": presets[0]})
+    settings = structs.replace(choices.settings(), series_per_match=choices.series_a_match)
+    if not only:
+        return Exam(settings, [_sizes_of(name, size) for name in presets], jokers_asked_for=False)
+    rules = settings.rules
+    return Exam(settings, [[rules] if is_tournament_file(only) else _sizes_of(rules.preset, size)])
 
-    `only` is a preset or a tournament file, and None means every preset.
-    """
-    presets = [only] if only else _presets_for(table_size)
-    rules, limits = read_rules(presets[0], table_size, move_ms)
-    series = SERIES_PER_MATCH
-    if only and is_tournament_file(only):
-        games, series = [[rules]], read_series_a_match(only)
-    elif table_size is None:
-        games = [_sizes_of(preset) for preset in ([rules.preset] if only else presets)]
-    else:
-        games = [[read_rules(preset, table_size)[0]] for preset in presets]
-    sandbox = read_sandbox(only or DEFAULT, confined)
-    if sandbox:
-        sandbox.require()
-    entries = _find(references, read_intake(only or DEFAULT, intake), confined=sandbox is not None)
+
+def check_all(
+    context: Context, references: Sequence[str], exam: Exam
+) -> tuple[list[Checklist], bool]:
+    """The checklists by name, and whether a glob found any of the bots."""
+    settings = exam.settings
+    if settings.sandbox:
+        settings.sandbox.require()
+    entries = _find(references, settings.intake, confined=settings.sandbox is not None)
     for notice in entries.notices:
         context.watcher.notice(notice)
     checklists = [
@@ -116,11 +101,9 @@ def check_all(
         for gone in entries.excluded
     ]
     context.watcher.stage("Checking", len(entries.bots))
-    exams = [
-        Exam(bots, games, limits, sandbox, series, bool(only)) for bots in by_home(entries.bots)
-    ]
     with context.pool() as pool:
-        for checklist in chain.from_iterable(pool.map(examine, exams)):
+        examined = pool.map(partial(examine, exam), by_home(entries.bots))
+        for checklist in chain.from_iterable(examined):
             checklists.append(checklist)
             context.watcher.advance()
     return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)
@@ -148,22 +131,23 @@ def _presets_for(table_size: int | None) -> list[str]:
     return fit or [DEFAULT]
 
 
-def _sizes_of(preset: str) -> list[Rules]:
-    """A preset at its smallest, next and largest tables."""
-    sizes = PRESETS[preset].players
+def _sizes_of(preset: str, only: int | None) -> list[Rules]:
+    """A preset at one size, or else at its smallest, next and largest tables."""
+    sizes = [only] if only else PRESETS[preset].players
     return [resolve(preset, size) for size in sorted({*sizes[:2], sizes[-1]})]
 
 
-def examine(exam: Exam) -> list[Checklist]:
+def examine(exam: Exam, bots: list[Bot]) -> list[Checklist]:
+    """The bots have one home, so their builds must not overlap."""
     checklists = []
-    for found in exam.bots:
-        with preparing(found, exam.limits, exam.sandbox) as (bot, fault):
+    for found in bots:
+        with preparing(found, exam.settings.limits, exam.settings.sandbox) as (bot, fault):
             checklists.append(run_async(_examine, bot, exam, too_large(bot) or fault))
     return checklists
 
 
 async def _examine(bot: Bot, exam: Exam, unbuilt: Fault | None) -> Checklist:
-    async with hosting(exam.limits, exam.sandbox) as sit:
+    async with hosting(exam.settings.limits, exam.settings.sandbox) as sit:
         examiner = _Examiner(bot, exam, lambda: sit(program_of(bot), bot.wire))
         await examiner.run(unbuilt)
     return Checklist(bot.name, list(examiner.items.values()))
@@ -172,8 +156,11 @@ async def _examine(bot: Bot, exam: Exam, unbuilt: Fault | None) -> Checklist:
 class _Examiner:
     def __init__(self, bot: Bot, exam: Exam, sit: Callable[[], Player]) -> None:
         self._bot, self._exam, self._sit = bot, exam, sit
+        self._settings, self._limits = exam.settings, exam.settings.limits
         self._rules = _short(exam.games[0][0])
-        self._match = Match(self._rules, asdict(exam.limits), Deals.casual("check", series=1000))
+        self._match = Match(
+            self._rules, structs.asdict(self._limits), Deals.casual("check", series=1000)
+        )
         self._notes = Notes()
         self._offers_reuse = False
         self._moves_a_match: dict[str, float] = {}  # in a real one, by preset
@@ -199,7 +186,7 @@ class _Examiner:
         )
         if self._offers_reuse:
             rules = replace(self._rules, hands=min(5, self._exam.games[0][0].hands))
-            self._mark(_AFRESH, *await keeps_promise(self._sit, rules, self._exam.limits))
+            self._mark(_AFRESH, *await keeps_promise(self._sit, rules, self._limits))
         self._keeps_time()
         await self._exits("exits on bye", bye=True)
         await self._exits("exits at end of input", bye=False)
@@ -229,9 +216,7 @@ class _Examiner:
     async def _plays(self) -> bool:
         sizes = self._exam.games[0]
         for number, rules in enumerate(sizes):
-            fault = await short_match(
-                self._sit(), _short(rules), self._exam.limits, number, self._notes
-            )
+            fault = await short_match(self._sit(), _short(rules), self._limits, number, self._notes)
             if fault and not self._notes.seconds and await self._held_back(fault, 2):
                 return False
             if self._notes.seconds:
@@ -251,9 +236,7 @@ class _Examiner:
         for number, rules in enumerate(trials):
             if number > len(game) and wanted <= notes.met:
                 break
-            if fault := await short_match(
-                self._sit(), _short(rules), self._exam.limits, number, notes
-            ):
+            if fault := await short_match(self._sit(), _short(rules), self._limits, number, notes):
                 self._mark(title, fault, f"at a table of {rules.players}")
                 if apart:
                     self.items[title] = Item(title, True, warning=_NO_JOKERS.format(rules.preset))
@@ -261,7 +244,7 @@ class _Examiner:
             if number == 0:  # its hands are no guide to the length of real ones
                 moves, hands = len(notes.seconds), notes.hands
         moves_a_hand = (len(notes.seconds) - moves) / (notes.hands - hands)
-        hands_a_match = game[0].hands * self._exam.series_a_match
+        hands_a_match = game[0].hands * self._settings.series_per_match
         if not apart:
             self._moves_a_match[game[0].preset] = moves_a_hand * hands_a_match
         unmet = ", ".join(sorted(wanted - notes.met))
@@ -269,15 +252,13 @@ class _Examiner:
         self._mark(title, None, note + (f"; never came up: {unmet}" if unmet else ""))
 
     async def _ignores(self, title: str, novelty: Novelty, added: str) -> None:
-        fault = await short_match(
-            self._sit(), self._rules, self._exam.limits, 0, self._notes, novelty
-        )
+        fault = await short_match(self._sit(), self._rules, self._limits, 0, self._notes, novelty)
         if fault:
             fault.cause = f"It was also sent {added}. Skip whatever you do not know, silently."
         self._mark(title, fault)
 
     def _keeps_time(self) -> None:
-        allowed = self._exam.limits.move_ms
+        allowed = self._limits.move_ms
         times = [seconds * 1000 for seconds in self._notes.seconds] or [0]
         note = f"median {median(times):.2f} ms, worst {max(times):.1f} ms, of {allowed} ms"
         faults = [item.fault for item in self.items.values() if item.fault]
@@ -285,7 +266,7 @@ class _Examiner:
         if median(times) > allowed:
             advice = "Think for less than limits.move_ms, or the bank will run out within a match."
             fault = Fault("timeout", "most of its moves draw on the bank", cause=advice)
-        warning = "" if fault else bank_warning(self._notes, self._moves_a_match, self._exam.limits)
+        warning = "" if fault else bank_warning(self._notes, self._moves_a_match, self._limits)
         self.items["keeps time"] = Item("keeps time", fault is None, note, fault, warning)
 
     async def _exits(self, title: str, *, bye: bool) -> None:
@@ -303,13 +284,13 @@ class _Examiner:
         """Whether a bot that fell silent gives its replies once its input ends, as it exits."""
         if fault.kind not in ("start", "timeout") or fault.exit or fault.got:
             return False
-        limits, match, heard = self._exam.limits, self._match, 0
+        limits, match, heard = self._limits, self._match, 0
         for step in match.steps():
             if isinstance(step, Ask):
                 if step.seat == 0:
                     break
                 match.answer(match.hand.legal[0])
-        how = launch(program_of(self._bot), limits, self._exam.sandbox)
+        how = launch(program_of(self._bot), limits, self._settings.sandbox)
         async with (
             trio.open_nursery() as nursery,
             Link(await Process.start(how), self._bot.wire, Log(), nursery) as link,
