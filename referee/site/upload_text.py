@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from referee.bots.archives.members import Refused, environments_in, members
 from referee.bots.archives.names import archive_stem
+from referee.text_input import decode
 
 MOST_FILES = 200
 FILE_BYTES = 100_000
@@ -59,9 +60,16 @@ def _start(chunks: Iterable[bytes], size: int) -> bytes:
 
 
 def _shown(name: str, start: bytes, most: int) -> ShownFile:
-    if b"\0" in start:
+    whole = len(start) <= most
+    text = decode(start) if whole else _cut(start, most)
+    if "\0" in text:
         return ShownFile(name, "", "not text")
-    text = start[:most].decode("utf-8-sig", errors="replace")
-    if len(start) <= most:
+    if whole:
         return ShownFile(name, text, "" if text else "empty")
     return ShownFile(name, text, "only its start is shown" if text else "past the limit")
+
+
+def _cut(start: bytes, most: int) -> str:
+    """A cut inside a character would make the whole text read as one character to each byte."""
+    texts = {size: decode(start[:size]) for size in range(most, max(0, most - 4), -1)}
+    return next((text for size, text in texts.items() if len(text) < size), texts.get(most, ""))
