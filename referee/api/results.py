@@ -8,12 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from referee.display.terminal import duel, league
-from referee.display.terminal.grid import as_json
+from referee.display.terminal import league
 from referee.display.text import plain_lines
 from referee.errors import BadInput, CannotContinue, Stopped
 from referee.results.findings import findings_of
-from referee.results.findings.duel import DuelFindings
 from referee.results.hands import export
 from referee.results.hands.positions import game_at
 from referee.store import reader
@@ -43,12 +41,11 @@ def as_error() -> Iterator[None]:
 def printed(stored: reader.Results, luck: Luck | None) -> dict[str, str]:
     """What the commands print of these results, in each form that `Results` gives."""
     findings = findings_of(stored, luck)
-    table = as_json(league.whole(findings))
     return {
-        "summary": duel.show(findings, "json") if isinstance(findings, DuelFindings) else table,
-        "table": table,
-        "text": league.show(stored, "text", luck),
-        "html": league.show(stored, "html", luck),
+        "summary": league.outcome(findings, "json"),
+        "table": league.table(findings, "json"),
+        "text": league.table(findings, "text"),
+        "html": league.table(findings, "html"),
     }
 
 

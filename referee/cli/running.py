@@ -59,10 +59,9 @@ def show(
 ) -> None:
     from msgspec.structs import replace
 
-    from referee.display.terminal import duel, league
+    from referee.display.terminal import league
     from referee.display.text import plain
     from referee.results.findings import findings_of
-    from referee.results.findings.duel import DuelFindings
     from referee.store.reader import open_results
 
     with open_results(path) as results:
@@ -70,7 +69,6 @@ def show(
             results.plan = replace(results.plan, settling=settling)
         luck = luck_if(lucky or results.plan.design.needs_luck, results, jobs)
         findings = findings_of(results, luck)
-        own = duel.show(findings, style) if isinstance(findings, DuelFindings) else ""
-        if own or style == "csv":  # these have no other place for it
+        if findings.duel or style == "csv":  # these have no other place for it
             print(f"Results: {plain(path)}", file=sys.stderr)
-        print(own or league.show(results, style, luck), end="")
+        print(league.outcome(findings, style), end="")

@@ -24,9 +24,9 @@ def checked(entrant, presets=("classic",), **limits):
     ("call", "limits", "failures", "advice"),
     [
         ("quits exit start", {}, ["starts"], "last words"),
-        ("sends_json", QUICK, ["greets"], 'wire = "json"'),
-        ("never_flushes", QUICK, ["flushes"], "Flush stdout"),
-        ("flushes_only_ready", QUICK, ["flushes"], "Flush stdout"),
+        ("sends_json", QUICK, ["answers hello"], 'wire = "json"'),
+        ("never_flushes", QUICK, ["flushes its output"], "Flush stdout"),
+        ("flushes_only_ready", QUICK, ["flushes its output"], "Flush stdout"),
         ("""replies_with '{"move": "x"}'""", {}, ["plays legal moves"], "exactly as it is"),
         ("knows_too_little table", {}, ["plays legal moves"], "at a table of 3"),
         ("knows_too_little key", {}, ["ignores unknown keys"], "added_later"),

@@ -164,7 +164,7 @@ class _Examiner:
         self._notes = Notes()
         self._offers_reuse = False
         self._moves_a_match: dict[str, float] = {}  # in a real one, by preset
-        titles = ["builds", "starts", "greets", "flushes", "plays legal moves"]
+        titles = ["builds", "starts", "answers hello", "flushes its output", "plays legal moves"]
         titles += [f"copes with {game[0].preset}" for game in exam.games]
         titles += ["ignores unknown keys", "ignores unknown message types and events"]
         titles += ["keeps time", "leaves stdout clean", "exits on bye", "exits at end of input"]
@@ -211,7 +211,7 @@ class _Examiner:
         self._mark("starts", None)
         if fault and await self._held_back(fault, 1):
             return False
-        return self._mark("greets", fault)
+        return self._mark("answers hello", fault)
 
     async def _plays(self) -> bool:
         sizes = self._exam.games[0]
@@ -220,7 +220,7 @@ class _Examiner:
             if fault and not self._notes.seconds and await self._held_back(fault, 2):
                 return False
             if self._notes.seconds:
-                self._mark("flushes", None)
+                self._mark("flushes its output", None)
             if fault:
                 return self._mark("plays legal moves", fault, f"at a table of {rules.players}")
         return self._mark("plays legal moves", None, f"at {_tables(sizes)}")
@@ -303,8 +303,8 @@ class _Examiner:
                     heard += 1
         if heard == replies:
             fault.cause = _FLUSH
-            self._mark("greets", None)
-            self._mark("flushes", fault)
+            self._mark("answers hello", None)
+            self._mark("flushes its output", fault)
         return heard == replies
 
 
