@@ -1,4 +1,4 @@
-"""Copies of a results file and of its inbox's database, as both stood at one moment."""
+"""Copies of a results file and of its private database, as both stood at one moment."""
 
 import sqlite3
 from contextlib import ExitStack, closing
@@ -8,7 +8,7 @@ from referee.store.connection import connect, patiently
 
 
 def take(copies: dict[Path, Path]) -> None:
-    """Each database, to where its copy goes. Give the inbox's first.
+    """Each database, to where its copy goes. Give the private one first.
 
     It has no WAL, so nobody can change it while it is read, and the results are opened meanwhile.
     """

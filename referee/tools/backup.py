@@ -6,25 +6,21 @@ import sqlite3
 import tarfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.bots import folders
+from referee.bots import copies, folders
+from referee.bots.files import is_private
 from referee.bots.params import split
-from referee.bots.references import is_upload
-from referee.bots.versions import copies
-from referee.bots.versions.files import is_private, private_folder
-from referee.bots.versions.fingerprints import files_of
-from referee.bots.versions.locations import locate
+from referee.bots.versions import files_of, locate
 from referee.errors import BadInput, CannotContinue
-from referee.league.playing import located
-from referee.league.uploads import require_inbox
+from referee.league.admission import present_versions
 from referee.schedule.tournament_file import read_settings
 from referee.store import files, snapshot
 from referee.store.connection import side_files
-from referee.store.inbox import Inbox
+from referee.store.private import PrivateFolder
 from referee.store.reader import Results, open_results
 
 _TRIES = 3
@@ -39,9 +35,9 @@ def back_up(path: Path, archive: Path) -> Backup:
     if not archive.name.lower().endswith((".tar.gz", ".tgz")):
         raise BadInput(f"{archive}: a backup's name must end in .tar.gz")
     files.check_unused(archive)
+    private = PrivateFolder(path)
+    private.require()
     with open_results(path) as results:
-        require_inbox(results)
-        inbox = Inbox(results).folder
         project, notices = _project_files(results)
     files.make_folder_for(archive)
     try:
@@ -49,7 +45,7 @@ def back_up(path: Path, archive: Path) -> Backup:
         for tries_left in reversed(range(_TRIES)):
             with folders.scratch(archive.resolve().parent) as aside:
                 packed = aside / "archive"
-                folder, lost = _pack(path.resolve(), inbox, project, packed)
+                folder, lost = _pack(path.resolve(), private.folder, project, packed)
                 if not (lost and tries_left):
                     files.check_unused(archive)
                     os.rename(packed, archive)
@@ -62,52 +58,57 @@ def back_up(path: Path, archive: Path) -> Backup:
 
 def _project_files(results: Results) -> tuple[list[Path], list[str]]:
     """The tournament file and what it names in its own folder, with a notice for all else."""
-    plan = located(results.plan, results.path)
-    base = Path(
-        plan.settings.base
-        or (Path(plan.settings.source).parent if plan.settings.source else plan.settings.beside)
-    ).resolve()
-    references, named = [*(plan.settings.references or ()), *plan.settings.added], list[Path]()
-    if plan.settings.source:
+    settings = results.moment.settings.located(results.path)
+    file = Path(settings.source) if settings.source else None
+    base = Path(settings.base or (file.parent if file else settings.beside)).resolve()
+    references, named = [*settings.references, *settings.added], list[Path]()
+    if file:
         with suppress(BadInput):  # it may name bots that have yet to play
-            references += read_settings(Path(plan.settings.source), plan.settings.flags or {})[1]
+            references += read_settings(file, settings.flags).references
     for reference in references:
         if isinstance(reference, str) and not reference.lower().startswith("sample:"):
             pattern = os.path.expanduser(split(reference, base)[0])
             found = [pattern, *glob.glob(pattern, root_dir=base)]
             named += [Path(os.path.normpath(base / name)) for name in found]
-    for version in results.lineup():
+    for version in present_versions(results):
         bot = locate(version, results.path)
         if bot.kind == "inline":  # whose folder is the tournament's
-            named += files_of(bot, results.path)[1]
-        elif bot.kind != "sample" and not is_upload(bot):
+            named += files_of(bot, results.path).values()
+        elif bot.kind != "sample" and results.moment.entries[bot.name].origin != "upload":
             named.append(Path(bot.path))
-    named += map(Path, plan.settings.sandbox.extra if plan.settings.sandbox else ())
-    if os.path.isabs(rules := (plan.settings.flags or {}).get("preset") or ""):
+    named += map(Path, settings.sandbox.extra if settings.sandbox else ())
+    if os.path.isabs(rules := settings.flags.get("preset") or ""):
         named.append(Path(rules))
     there = sorted({path.parent.resolve() / path.name for path in named if os.path.lexists(path)})
     inside = [path for path in there if path.is_relative_to(base)]
     notices = [f"Left out {one}, which is outside {base}." for one in there if one not in inside]
-    if plan.settings.source and os.path.isfile(plan.settings.source):
-        inside.append(Path(plan.settings.source))
-    elif plan.settings.source:
-        notices.append(f"The tournament file {plan.settings.source} is missing.")
+    if file and os.path.isfile(file):
+        inside.append(file)
+    elif file:
+        notices.append(f"The tournament file {file} is missing.")
     return inside, notices
 
 
-def _pack(results: Path, inbox: Path, project: list[Path], packed: Path) -> tuple[str, list[Path]]:
+def _pack(results: Path, own: Path, project: list[Path], packed: Path) -> tuple[str, list[Path]]:
     """Returns the archive's folder, and the uploads that it should hold and does not.
 
-    The databases come first, since an upload's file is on the disk before its row is.
+    `own` is the league's part of the private folder. The databases come first, since an upload's
+    file is on the disk before its row is.
     """
-    aside, private, inbox_db = packed.parent, private_folder(results), inbox / "inbox.db"
-    databases = {inbox_db: aside / "inbox.db"} if inbox_db.exists() else {}
-    databases[results] = aside / "results.db"
+    # The snapshots lie as their originals do, so that they can be read in the same way.
+    aside, private = packed.parent, own.parent
+    databases = {
+        path: aside / "then" / path.relative_to(results.parent)
+        for path in (*own.glob("*.db"), results)
+    }
+    for target in databases.values():
+        target.parent.mkdir(parents=True, exist_ok=True)
     snapshot.take(databases)
     with open_results(databases[results]) as then:
-        built = copies.finished([one.bot for one in then.lineup()], results)
+        bots = [one.bot for one in present_versions(then)]
+    built = [copies.place_of(bot, results) for bot in bots if copies.built(bot, results)]
     live = {side for path in databases for side in (*side_files(path), Path(f"{path}.lock"))}
-    live |= {aside, inbox / "trials", *private.glob("*/*.lock"), *copies.unsettled_paths(results)}
+    live |= {aside, own / "trials", *private.glob("*/*.lock"), copies.folder_of(results)}
 
     root = Path(os.path.commonpath([path.parent for path in (results, *project)]))
     # With its time, so that unpacking it never writes over the league that it came from.
@@ -117,21 +118,23 @@ def _pack(results: Path, inbox: Path, project: list[Path], packed: Path) -> tupl
             packer = _Packer(tar, root, top)
             for path in _tree(private, live.__contains__):
                 packer.add(path, databases.get(path))
-            for marker, copy in built:
-                packer.add_copy(copy, marker)
+            for place in built:
+                packer.add_copy(place)
             packer.add(results, databases[results])
             for home in project:
-                for path in _tree(home, lambda one: one in live or is_private(one.name)):
+                for path in _tree(home, lambda one: one in live or _is_private(one)):
                     packer.add(path)
         file.flush()
         os.fsync(file.fileno())
-    uploads = _uploads(databases[inbox_db]) if inbox_db in databases else []
-    return top, [inbox / name for name in uploads if inbox / name not in packer.added]
+    uploads = PrivateFolder(databases[results]).uploads
+    kept = [
+        own / one.file for name in uploads.upload_tallies() for one in uploads.of(name) if one.size
+    ]
+    return top, [path for path in kept if path not in packer.added]
 
 
-def _uploads(inbox: Path) -> list[str]:
-    with closing(sqlite3.connect(inbox)) as database:
-        return [name for (name,) in database.execute("SELECT file FROM submissions WHERE size")]
+def _is_private(path: Path) -> bool:
+    return is_private(path.name) and os.path.isdir(path)
 
 
 def _tree(top: Path, leave_out: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
@@ -172,9 +175,10 @@ class _Packer:
         self.added.add(path)
         return True
 
-    def add_copy(self, copy: Path, marker: Path) -> None:
-        """One that is not whole goes without its marker, so that it is built again."""
+    def add_copy(self, place: Path) -> None:
+        """One that is not whole goes without its mark, so that it is built again."""
+        mark = place / copies.BUILT
         with suppress(PermissionError):  # a build chooses its own files' modes
-            found = [self.add(path) for path in _tree(copy, lambda one: one == marker)]
+            found = [self.add(path) for path in _tree(place, mark.__eq__)]
             if all(found):
-                self.add(marker)
+                self.add(mark)

@@ -9,7 +9,7 @@ from pathlib import Path
 from referee.host.sandbox import Sandbox
 
 _FOLDER = Path(__file__).resolve().with_name("debugger")
-_CONFINED = (
+_SANDBOXED = (
     "a sandboxed bot gets no terminal.\nIf you trust it, copy its files and give the copy to --into"
 )
 _NO_TERMINAL = "the referee's stdin is not a terminal. Run it in one"
@@ -35,7 +35,7 @@ def debugging(sandbox: Sandbox | None) -> Iterator[Sandbox | None]:
 class _Explaining(Sandbox, frozen=True):
     def env(self) -> dict[str, str]:
         env = super().env()
-        return env | _hook(env) | {"REFEREE_NO_DEBUGGER": _CONFINED}
+        return env | _hook(env) | {"REFEREE_NO_DEBUGGER": _SANDBOXED}
 
 
 def _hook(env: Mapping[str, str]) -> dict[str, str]:

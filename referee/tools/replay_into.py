@@ -11,8 +11,7 @@ from trio.testing import wait_all_tasks_blocked
 from referee.bots.build import prepared
 from referee.bots.manifest import Bot
 from referee.bots.samples import home_of, program_of
-from referee.bots.versions.fingerprints import has_changed
-from referee.bots.versions.locations import locate
+from referee.bots.versions import Written, locate
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.host.event_loop import run_async
@@ -25,7 +24,7 @@ from referee.results.hands.stored_moves import faults_by_hand
 from referee.store.reader import Results
 from referee.store.records import HandId
 from referee.tools.debugging import debugging
-from referee.tools.stored_bots import bot_named, sandbox_for, versions_of
+from referee.tools.stored_bots import bot_named, is_still, sandbox_for, versions_of
 
 if TYPE_CHECKING:
     from referee.game.events import SentEvent
@@ -88,11 +87,11 @@ def replay_into(
     messages = _sent(results, last, seat) if move is None else _only(results, last, seat, move)
     own, sandbox = versions_of(results, bot), sandbox_for(results, bot)
     limits = replace(results.settings_of(record.round).limits, move_ms=DAY_MS, start_ms=DAY_MS)
+    written = results.written()
     same = [
         version.number
         for version in own
-        if not has_changed(replace(bot, fingerprint=version.bot.fingerprint), results.path)
-        and bot.overrides == version.bot.overrides
+        if is_still(results, bot, version, written.get(version.bot.name, Written()))
     ]
     was_here = record.entries[seat] in {version.entry for version in own}
     played = record.versions[seat] if was_here else None
@@ -109,8 +108,8 @@ def replay_into(
                     return False
         return True
 
-    with prepared(bot, limits, sandbox) as ready, debugging(sandbox) as confined:
-        return run_async(feed, ready, confined)
+    with prepared(bot, limits, sandbox) as ready, debugging(sandbox) as explaining:
+        return run_async(feed, ready, explaining)
 
 
 async def _ask(player: Player, asked: Asked, listener: Listener) -> bool:

@@ -33,22 +33,26 @@ def is_litter(name: str) -> bool:
 
 
 def is_ignored(name: str) -> bool:
-    return is_litter(name) or name in _TOOLS or is_private(name)
+    return is_litter(name) or name in _TOOLS
 
 
 def environments(paths: Iterable[PurePosixPath]) -> frozenset[PurePosixPath]:
     """What to leave out of these files, so that no virtual environment is among them."""
-    homes, with_code = set(), set()
+    venvs, condas, code = set(), set(), []
     for path in paths:
         if path.name == "pyvenv.cfg":
-            homes.add(path.parent)
+            venvs.add(path.parent)
         elif path.parent.name == "conda-meta":
-            homes.add(path.parent.parent)
+            condas.add(path.parent.parent)
         elif _is_code(path.name):
-            with_code.add(path.parent)
-    # `python -m venv .` makes one in the bot's own folder.
-    parts = {home / part for home in homes & with_code for part in _ENVIRONMENT}
-    return frozenset(parts | (homes - with_code))
+            code.append(path)
+    # `python -m venv .` makes one in the bot's own folder, or at the top of its repository.
+    shared = condas & {path.parent for path in code}
+    for path in code if venvs else ():
+        steps = zip(reversed(path.parents), path.parts, strict=True)
+        shared.update(home for home, step in steps if home in venvs and step not in _ENVIRONMENT)
+    parts = {home / part for home in shared for part in _ENVIRONMENT}
+    return frozenset(parts | ((venvs | condas) - shared))
 
 
 def level_of(folder: Path) -> Level:
@@ -57,7 +61,7 @@ def level_of(folder: Path) -> Level:
         found = {one.name: one.is_dir(follow_symlinks=False) for one in os.scandir(folder)}
     except OSError as error:
         raise BadInput(f"{folder}: {error.strerror}") from None
-    names = sorted(name for name in found if not is_ignored(name))
+    names = sorted(name for name in found if not (is_ignored(name) or is_private(name)))
     return Level([n for n in names if not found[n]], [n for n in names if found[n]])
 
 

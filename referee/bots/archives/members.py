@@ -16,7 +16,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal, NamedTuple
 
 from referee.bots.archives.layout import environments, is_ignored
-from referee.bots.files import MAX_DEPTH
+from referee.bots.archives.names import packing_of
+from referee.bots.files import MAX_DEPTH, is_private
 
 MAX_BYTES = 256 * 1024**2
 MAX_FILES = 20_000
@@ -53,9 +54,7 @@ class _Raw(NamedTuple):
 
 
 def environments_in(archive: Path) -> frozenset[PurePosixPath]:
-    listed = islice(
-        _checked(_raw_members(archive, _MAX_WITH_ENVIRONMENT)), MAX_FILES + _MAX_IGNORED
-    )
+    listed = _checked(_raw_members(archive, _MAX_WITH_ENVIRONMENT))
     return environments(_path_of(raw.name) for raw in islice(listed, MAX_FILES + _MAX_IGNORED))
 
 
@@ -68,6 +67,8 @@ def members(archive: Path, left_out: frozenset[PurePosixPath] = frozenset()) -> 
         if count > MAX_FILES + _MAX_IGNORED:
             raise Refused(_TOO_MANY)
         if any(map(is_ignored, path.parts)) or (raw.kind == "folder" and not path.parts):
+            continue
+        if any(map(is_private, path.parts if raw.kind == "folder" else path.parent.parts)):
             continue
         if left_out and not left_out.isdisjoint((path, *path.parents)):
             continue
@@ -103,17 +104,18 @@ def _chunks(raw: _Raw) -> Iterator[bytes]:
 
 
 def _raw_members(archive: Path, most: int) -> Iterator[_Raw]:
-    """By its first bytes, since a browser may unzip a tar.gz and leave it its name."""
     if not archive.is_file():  # opening a named pipe would hang
         raise Refused("is not a file" if archive.exists() else "is gone")
     with archive.open("rb") as file:
-        start = file.read(2)
-        file.seek(0)
-        if start == b"PK":
-            yield from _zip_members(file)
-        else:
-            plain = gzip.GzipFile(fileobj=file) if start == b"\x1f\x8b" else file
-            yield from _tar_members(plain, most)
+        match packing_of(file):
+            case "zip":
+                yield from _zip_members(file)
+            case "tar":
+                yield from _tar_members(file, most)
+            case "tar.gz":
+                yield from _tar_members(gzip.GzipFile(fileobj=file), most)
+            case None:
+                raise Refused(_TORN)
 
 
 def _zip_members(file: IO[bytes]) -> Iterator[_Raw]:

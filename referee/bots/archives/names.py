@@ -5,9 +5,10 @@ import os
 import re
 import sys
 import zlib
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from referee.errors import rename_advice
 
@@ -17,6 +18,7 @@ _HIDDEN_TXT = re.compile(r"(.+\.(?:py|toml|js|c|cpp|rs|go|java|sh)|requirements\
 # These are zips too, but nobody packs a bot as one.
 _NOT_ARCHIVES = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers", ".key"}
 _NOT_ARCHIVES |= {".epub", ".jar", ".whl", ".npz", ".pt", ".pth", ".keras", ".py", ".pyz"}
+_TAR_MARK = slice(257, 262)
 
 
 def archive_stem(name: str) -> str | None:
@@ -25,16 +27,29 @@ def archive_stem(name: str) -> str | None:
     return "".join(found.groups("")) if found else None
 
 
-def is_archive(path: Path) -> bool:
-    if archive_stem(path.name) is not None:
-        return not os.path.isdir(path)
-    if not os.path.isfile(path):  # opening a named pipe would hang
-        return False
+def packing_of(file: IO[bytes]) -> Literal["zip", "tar", "tar.gz"] | None:
+    """By its first bytes, since a browser may unzip a tar.gz and leave it its name."""
+    place = file.tell()
     try:
-        with path.open("rb") as file:
-            return _is_packed(path.name, file)
-    except OSError:
-        return False
+        start = file.read(_TAR_MARK.stop)
+        if start.startswith((b"PK\3\4", b"PK\5\6")):  # the second is that of an empty one
+            return "zip"
+        if not start.startswith(b"\x1f\x8b"):
+            return "tar" if start[_TAR_MARK] == b"ustar" else None
+        file.seek(place)
+        start = gzip.GzipFile(fileobj=file, mode="rb").read(_TAR_MARK.stop)
+        return "tar.gz" if start[_TAR_MARK] == b"ustar" else None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return None
+    finally:
+        file.seek(place)
+
+
+def is_archive(path: Path) -> bool:
+    if os.path.isfile(path):  # opening a named pipe would hang
+        with suppress(OSError), path.open("rb") as file:
+            return _is_handed_in_packed(path.name, file)
+    return archive_stem(path.name) is not None and not os.path.isdir(path)
 
 
 def hidden_txt(name: str) -> str:
@@ -44,8 +59,8 @@ def hidden_txt(name: str) -> str:
 
 def stored_name(label: str, contents: IO[bytes]) -> str:
     """For an upload to the site. A script keeps its own name if it can, for its tracebacks."""
-    if archive_stem(label) is not None or _is_packed(label, contents):
-        return "bot.tar.gz" if re.search(r"\.t(ar|gz)", label, re.I) else "bot.zip"
+    if _is_handed_in_packed(label, contents):
+        return "bot.tar.gz" if packing_of(contents) in ("tar", "tar.gz") else "bot.zip"
     letters = re.UNICODE if sys.getfilesystemencoding() == "utf-8" else re.ASCII
     plain = re.fullmatch(r"\w[\w ().+-]{0,59}", label, letters)
     if hidden_txt(label):
@@ -61,16 +76,8 @@ def _is_module(name: str) -> bool:
     return known or (name.isidentifier() and find_spec(name) is not None)
 
 
-def _is_packed(name: str, file: IO[bytes]) -> bool:
-    if Path(name).suffix.lower() in _NOT_ARCHIVES:
-        return False
-    place = file.tell()
-    try:
-        if (start := file.read(262)).startswith(b"\x1f\x8b"):
-            file.seek(place)
-            start = gzip.GzipFile(fileobj=file, mode="rb").read(262)
-        return start.startswith(b"PK\3\4") or start[257:] == b"ustar"
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        return False
-    finally:
-        file.seek(place)
+def _is_handed_in_packed(name: str, file: IO[bytes]) -> bool:
+    """One that only has an archive's name counts too, so that its author hears it is damaged."""
+    if archive_stem(name) is not None:
+        return True
+    return Path(name).suffix.lower() not in _NOT_ARCHIVES and packing_of(file) is not None

@@ -2,9 +2,10 @@
 
 import os
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from functools import lru_cache
 from pathlib import Path
+
+from referee.text_input import decode
 
 MAX_BYTES = 64 * 1024
 MAX_PACKAGES = 500
@@ -50,8 +51,7 @@ def read(folder: Path) -> tuple[str, ...] | None:
 def parse(saved: bytes) -> tuple[str, ...]:
     if len(saved) > MAX_BYTES:
         raise Unmet(f"it is past the limit of {MAX_BYTES // 1024} KiB")
-    wide = saved.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    lines = saved.decode("utf-16" if wide else "utf-8-sig", errors="replace").splitlines()
+    lines = decode(saved).splitlines()
     wanted, begun, above = set(), "", ""
     for number, whole in enumerate([*lines, ""], 1):
         line = begun + re.split(r"(?:^|\s)#", whole, maxsplit=1)[0].strip()

@@ -37,11 +37,11 @@ class PlayScore(Score):
         self.unit, self.step = _FINENESS, -(-_FINENESS // plan.rules.hands)
         self.least_surprise = _LEAST_MARGINS * self.margin
         self.sure_surprise = _STYLE_MARGINS * self.margin
-        self._terms = plan.rules, plan.limits.fault_penalty
+        self._charging = plan.rules, plan.limits.fault_penalty
 
     def points(self, series: SeriesTotals) -> list[int]:
         return [
-            round(charged(total, -faults, *self._terms) * self.unit / series.hands)
+            round(charged(total, -faults, *self._charging) * self.unit / series.hands)
             for total, faults in zip(series.totals, series.faults, strict=True)
         ]
 
