@@ -18,8 +18,8 @@ from typing import Any
 import cloudpickle
 
 from referee.bot import View
+from referee.bots.files import make_private_folder, private_folder
 from referee.bots.references import Reference
-from referee.bots.versions.files import private_folder
 from referee.errors import BadInput
 
 AnyBot = Callable[[View], str] | str | os.PathLike[str] | dict[str, Any]
@@ -45,6 +45,7 @@ class SavedFunctions:
     """The functions that play in a results file, which are kept in its private folder."""
 
     def __init__(self, results: Path) -> None:
+        self._results = results
         self._folder = private_folder(results) / "functions"
         self._new_parents = [path for path in (self._folder / "_").parents if not path.exists()]
         self._made: list[Path] = []
@@ -85,7 +86,7 @@ class SavedFunctions:
         folder = self._folder / f"{re.sub('[^a-z0-9]+', '_', name.lower())[:30]}-{digest}"
         if not folder.exists():
             self._made.append(folder)
-        self._folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+        make_private_folder(self._results)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "function.pickle").write_bytes(pickled)
         (folder / "bot.py").write_text(_PROGRAM, encoding="utf-8")
