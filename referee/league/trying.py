@@ -35,7 +35,7 @@ from referee.league.match import MatchJob, Seat, Worker
 from referee.schedule.matches import MatchRecord
 from referee.schedule.settings import Settings
 from referee.store.private import PrivateFolder, Upload
-from referee.store.reader import read_present
+from referee.store.reader import open_results, read_present
 from referee.store.records import HandId, PlayedMatch
 from referee.store.writer import open_writer
 
@@ -52,6 +52,21 @@ _IN_PLAIN_WORDS = {
     "illegal": "made an illegal move",
     "memory": "used too much memory",
 }
+
+
+class Outdated(Conflict):
+    """The league has changed under a check, which should be done again."""
+
+
+@dataclass(frozen=True)
+class Provided:
+    """Applied before what a slow check has found, it refuses all that if the league moved on."""
+
+    holds: Callable[[Wanted], bool]
+
+    def make(self, wanted: Wanted) -> None:
+        if not self.holds(wanted):
+            raise Outdated("the league changed while a bot was being checked; try again")
 
 
 class Tryout:
@@ -177,8 +192,11 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
             return
         present = read_present(context.path)
         settings, entry = present.settings.located(context.path), present.entries.get(upload.name)
-        if entry and entry.upload == upload.id:  # an earlier check was killed after entering it
-            private.uploads.accept(upload)
+        if entry and entry.version and entry.upload == upload.id:
+            # An earlier check was killed after it had entered the bot.
+            with open_results(context.path) as results:
+                version = results.version(present.ids[upload.name], entry.version)
+            private.uploads.accept(upload, version.bot.digest)
             return
         if not settings.sandbox:
             raise BadInput(f"{context.path}: a league that takes uploads must be sandboxed")
@@ -187,9 +205,10 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
             rule_out_the_machine([refusal], settings, context.path)
             found = refusal
         if isinstance(found, Bot):
+            same = Provided(lambda now: now.settings.conditions == settings.conditions)
             with open_writer(context.path) as output:
-                apply(output, _CheckedUnder(settings), Enter(found, "upload", upload.id))
-            private.uploads.accept(upload)
+                apply(output, same, Enter(found, "upload", upload.id))
+            private.uploads.accept(upload, found.digest)
         elif found.output.startswith("bwrap: "):
             raise CannotContinue(f"the sandbox did not start: {found.output[:300]}")
         else:
@@ -199,17 +218,6 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
 def checking_lock(private: PrivateFolder, name: str) -> FileLock:
     """The site and `update --add` may both check, and one entrant's uploads may share a copy."""
     return FileLock(private.folder / f"{sha256(name.encode()).hexdigest()[:24]}.lock")
-
-
-@dataclass(frozen=True)
-class _CheckedUnder:
-    """Changes nothing, but refuses a bot whose check is out of date."""
-
-    settings: Settings
-
-    def make(self, wanted: Wanted) -> None:
-        if wanted.settings.conditions != self.settings.conditions:
-            raise Conflict("the league's rules or limits changed while it was being checked")
 
 
 class _TimedSeat:

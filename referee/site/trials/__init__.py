@@ -1,1 +1,1 @@
-"""Trials on the site: whom one may be against, whose turn it is, and its process and answer."""
+"""Trials on the site: whom one may be against, how it is played, and its answer."""

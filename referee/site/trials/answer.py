@@ -1,17 +1,23 @@
 """What a trial tells its entrant, as figures, sentences and a few hands to watch."""
 
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
+from referee.bots.manifest import Excluded
 from referee.display.narration import plain_exit
-from referee.display.pages.hands import Library, Pick
+from referee.display.pages.hands import Pick, film
 from referee.display.pages.paths import PathHider
 from referee.display.text import count
+from referee.game.match import Match
 from referee.game.rules import Rules
-from referee.league.trial import FULL, TRIED, PlayedTrial
-from referee.results.gate import Gate, Viewer
-from referee.store.reader import Results
+from referee.league.trying import TRIED, Tryout
+from referee.results.duel import DuelJudge
+from referee.results.hands.replay import replay_of
+from referee.schedule.plan import Plan
+from referee.store.public import public_fault
 from referee.store.records import HandId
 
 ANSWER_FILE, HANDS_FILE = "answer.json", "hands.json"
@@ -20,6 +26,35 @@ OUR_TROUBLE = (
     "towards your limit. Try again in a minute, and tell the organiser if it goes on."
 )
 Verdict = Literal["better", "worse", "unsure"]
+
+
+class Budget(NamedTuple):
+    hands: int
+    seconds: float
+
+
+FULL = Budget(2000, 15)
+CROWDED = Budget(500, 4)  # while many others wait
+
+
+@dataclass
+class PlayedTrial:
+    """It can be told as an answer after any block."""
+
+    plan: Plan
+    tryout: Tryout  # whose second bot is the opponent
+    judge: DuelJudge  # of the series that every seating finished
+    series: int = 0
+    ending: Literal["hands", "time", "faults"] = "hands"
+
+    def own_hands(self) -> tuple[int, int]:
+        """How many the tried bot has played, and in how many it faulted or sat out."""
+        hands = faults = 0
+        for match, _, series in (one.summary for one in self.tryout.matches):
+            if TRIED in match.entries:
+                hands += sum(one.hands for one in series)
+                faults += sum(one.faults[match.entries.index(TRIED)] for one in series)
+        return hands, faults
 
 
 class TrialAnswer(Struct):
@@ -38,17 +73,23 @@ class TrialAnswer(Struct):
 
 
 class TrialHands(Struct):
-    """All that the viewer needs, so that the trial's results file need not be kept."""
+    """All that the viewer needs."""
 
     rules: Rules
     picks: list[Pick]
     replays: dict[str, dict[str, Any]]
 
 
-def answer_of(trial: PlayedTrial, opponent: str, shortened: bool, hide: PathHider) -> TrialAnswer:
-    judge, (played, faults) = trial.judge, trial.own_hands()
-    answer = TrialAnswer("done", "", judge.hands, faults=max(faults, len(trial.faults)))
-    answer.log = hide(trial.log.contents().decode(errors="replace"))
+def refusal_answer(refusal: Excluded, hide: PathHider) -> TrialAnswer:
+    reason = hide(refusal.reason)
+    summary = _as_sentence(f"Your bot did not pass the start-up check: {plain_exit(reason)}")
+    return TrialAnswer("failed", summary, reason=reason, log=hide(refusal.output))
+
+
+def answer_of(trial: PlayedTrial, shortened: bool, hide: PathHider) -> TrialAnswer:
+    judge, tryout, (played, faults) = trial.judge, trial.tryout, trial.own_hands()
+    answer = TrialAnswer("done", "", judge.hands, faults=max(faults, len(tryout.faults)))
+    answer.log = hide(tryout.log.contents().decode(errors="replace"))
     if trial.series:
         answer.advantage = judge.advantage
     if interval := judge.interval_of_all:
@@ -61,13 +102,13 @@ def answer_of(trial: PlayedTrial, opponent: str, shortened: bool, hide: PathHide
             "so the trial stopped early."
         ]
     else:
-        said = _comparison(trial, answer, opponent, shortened)
+        said = _comparison(trial, answer, tryout.bots[1].name, shortened)
         if answer.faults:
             said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
-    if trial.faults:
-        first = trial.faults[0]
+    if tryout.faults:
+        first = tryout.faults[0]
         answer.reason = hide(f"{first.kind}: {first.in_brief}")
-        said.append(as_sentence(f"Its first fault was this: {plain_exit(hide(first.in_brief))}"))
+        said.append(_as_sentence(f"Its first fault was this: {plain_exit(hide(first.in_brief))}"))
         if first.kind == "timeout":
             answer.reason = f"timeout: {first.detail}. {hide(first.cause)}"  # with its times
             said.append("A trial's shorter matches have a smaller bank, in proportion.")
@@ -75,7 +116,7 @@ def answer_of(trial: PlayedTrial, opponent: str, shortened: bool, hide: PathHide
     return answer
 
 
-def as_sentence(text: str) -> str:
+def _as_sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
@@ -108,27 +149,39 @@ def _comparison(
     return said
 
 
-def hands_of(trial: PlayedTrial, results: Results, hide: PathHider) -> TrialHands:
-    gate = Gate(results, Viewer("entrant", TRIED))
-    library = Library(results, gate, hide)
+def hands_of(trial: PlayedTrial, hide: PathHider) -> TrialHands:
     picks = _picks(trial)
-    library.add_examples("", picks, float("inf"))
-    for pick in picks:
-        _, hand, _, frames, *_ = gate.replay(pick.hand)
-        at, printed = len(hand.log) - sum(len(frame.events) for frame in frames), {}
-        for move, frame in enumerate(frames, 1):
-            if text := trial.printed[pick.hand].get(at):
-                printed[move] = hide(text)
-            at += len(frame.events)
-        library.replays[str(pick.hand)]["printed"] = printed
-    return TrialHands(trial.plan.rules, picks, library.replays)
+    films = {str(pick.hand): _film(trial, pick.hand, hide) for pick in picks}
+    return TrialHands(trial.plan.rules, picks, films)
+
+
+def _film(trial: PlayedTrial, wanted: HandId, hide: PathHider) -> dict[str, Any]:
+    """With what the tried bot printed at each move, and nothing that another bot wrote."""
+    plan, tryout = trial.plan, trial.tryout
+    (record, _, _), rows, faults, _ = tryout.matches[wanted.match]
+    row = next(one for one in rows if one[:2] == wanted[1:])
+    shown = [
+        one if record.entries[one.seat] == TRIED else one._replace(fault=public_fault(one.fault))
+        for one in faults
+        if one[:2] == wanted[1:]
+    ]
+    deals = record.dealt_by(plan.seed, plan.settings.duplicate)
+    match = Match(plan.rules, asdict(plan.limits), deals, every_move=True)
+    names = [tryout.bots[entry].name for entry in record.entries]
+    replay = replay_of(match, row, shown, names, record.versions)
+    at, printed = len(replay.hand.log) - sum(len(frame.events) for frame in replay.frames), {}
+    for move, frame in enumerate(replay.frames, 1):
+        if text := tryout.printed[wanted].get(at):
+            printed[move] = hide(text)
+        at += len(frame.events)
+    return film(replay, plan.rules, plan.limits, hide) | {"printed": printed}
 
 
 def _picks(trial: PlayedTrial) -> list[Pick]:
     """The worst, the first with a fault, a middling one and the best."""
     leads: dict[HandId, float] = {}
     faulty: list[HandId] = []
-    for played in trial.matches:
+    for played in trial.tryout.matches:
         match = played.summary.match
         if TRIED not in match.entries:
             continue

@@ -4,24 +4,23 @@ from functools import cache
 
 from referee.bots import samples
 from referee.bots.manifest import Version
-from referee.bots.references import is_upload
 from referee.errors import BadInput
-from referee.store.inbox import Inbox, Submission
+from referee.store.private import PrivateFolder, Upload
 from referee.store.reader import Results, open_results
 
 MINE = "mine"
 DEFAULT = "sample:keeper"
 
 
-def opponent_named(inbox: Inbox, name: str, given: str) -> str:
+def opponent_named(private: PrivateFolder, name: str, given: str) -> str:
     """As a trial stores it. The refusal is the same for another entrant as for nobody."""
     wanted = given.strip().casefold() or DEFAULT
     if wanted in python_samples():
         return wanted
     if wanted == MINE:
-        playing_upload(inbox, name)
+        playing_upload(private, name)
         return MINE
-    with open_results(inbox.results) as results:
+    with open_results(private.results) as results:
         known = baselines(results)
     for one in sorted(known, key=lambda one: one != given.strip()):
         if one.casefold() == wanted:
@@ -37,11 +36,16 @@ def python_samples() -> list[str]:
 
 
 def baselines(results: Results) -> dict[str, Version]:
-    playing = {one.bot.name: one for one in results.lineup() if not is_upload(one.bot)}
-    return {name: playing[name] for name in results.plan.settings.baselines if name in playing}
+    moment = results.moment
+    entries = ((name, moment.entries.get(name)) for name in moment.settings.baselines)
+    return {
+        name: results.version(moment.ids[name], entry.version)
+        for name, entry in entries
+        if entry and entry.plays and entry.version and entry.origin != "upload"
+    }
 
 
-def playing_upload(inbox: Inbox, name: str) -> Submission:
-    if accepted := [one for one in inbox.submissions(name) if one.state == "accepted"]:
+def playing_upload(private: PrivateFolder, name: str) -> Upload:
+    if accepted := [one for one in private.uploads.of(name) if one.state == "accepted"]:
         return accepted[-1]
     raise BadInput("You have no playing version yet. Hand one in, or choose another opponent.")
