@@ -2,12 +2,16 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from referee.cli import options
 from referee.cli.grouping import GroupedCommand
 from referee.errors import BadInput
+
+if TYPE_CHECKING:
+    from referee.store.private import PrivateFolder
 
 _LOCAL = "http://127.0.0.1:8000"
 
@@ -91,9 +95,9 @@ def invite(
     from referee.display.terminal.grid import as_csv
     from referee.display.text import listed
     from referee.site import people
-    from referee.site.people.league import check_url, inbox_of, keep_url
+    from referee.site.people.league import check_url, keep_url, private_of
+    from referee.site.people.links import open_sign_up
     from referee.site.people.roster import relink
-    from referee.site.people.signup import open_sign_up
 
     if staff and not names:
         raise BadInput("--staff needs the names of the people to invite")
@@ -104,23 +108,24 @@ def invite(
     if not roster and (id_column, team, name) != (None, None, None):
         raise BadInput("--id, --team and --name go with --roster")
     check_url(url := url and url.strip())
+    private = private_of(path)
 
     def site() -> str:
-        return keep_url(inbox_of(path), url) or _LOCAL
+        return keep_url(private, url) or _LOCAL
 
     if forget is not None:
-        _forget(path, forget)
+        _forget(private, forget)
     elif roster:
-        _import(path, roster, (id_column, team, name), url, revoke)
+        _import(private, roster, (id_column, team, name), url, revoke)
     elif places is not None:
-        code = open_sign_up(inbox_of(path), 0 if revoke else places)
+        code = open_sign_up(private, 0 if revoke else places)
         print(as_csv(["code", "link"], [(code, f"{site()}/signup/{code}")] if code else []), end="")
         if not code:
             _say("Sign-up is closed.")
     elif person and revoke:
-        _revoke_people(path, list(person))
+        _revoke_people(private, list(person))
     elif person:
-        print(relink(path, person).as_csv(site()), end="")
+        print(relink(private, person).as_csv(site()), end="")
     elif revoke:
         _say(f"Revoked the links of {listed(people.revoke(path, names, staff=staff))}.")
     else:
@@ -131,55 +136,56 @@ def invite(
 
 
 def _import(
-    path: Path, file: Path, columns: tuple[str | None, ...], url: str | None, revoke: bool
+    private: "PrivateFolder",
+    file: Path,
+    columns: tuple[str | None, ...],
+    url: str | None,
+    revoke: bool,
 ) -> None:
     from referee.display.text import count
-    from referee.site.people.league import inbox_of, keep_url, league_names
+    from referee.site.people.league import keep_url, league_names
     from referee.site.people.roster import ChosenColumns, ids_in, import_sheet
     from referee.site.people.sheet import MOST_BYTES, read_sheet
 
-    inbox, league, chosen = inbox_of(path), league_names(path), ChosenColumns(*columns)
+    league, chosen = league_names(private.results), ChosenColumns(*columns)
     try:
         with file.open("rb") as opened:
             sheet = read_sheet(opened.read(MOST_BYTES + 1), filter(None, chosen))
         if revoke:
-            _revoke_people(path, ids_in(sheet, chosen, inbox.roster()))
+            _revoke_people(private, ids_in(sheet, chosen, private.people.roster()))
             return
-        links = import_sheet(path, sheet, chosen, league)
+        links = import_sheet(private, sheet, chosen, league)
     except OSError as error:
         raise BadInput(f"{error.filename or file}: {error.strerror}") from None
     except BadInput as error:
         raise BadInput(f"{file}: {error}. Nothing was changed.") from None
-    print(links.as_csv(keep_url(inbox, url) or _LOCAL), end="")
+    print(links.as_csv(keep_url(private, url) or _LOCAL), end="")
     new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
     kept = f" Those who were already on the roster ({known:,}) keep their links." if known else ""
     by = f"The ids are in the column {links.roster.id_column!r}."
     _say(*sheet.notices, f"Made {count(new, 'new link')}. {by}{kept}")
 
 
-def _revoke_people(path: Path, given: list[str]) -> None:
+def _revoke_people(private: "PrivateFolder", given: list[str]) -> None:
     from referee.display.text import listed
-    from referee.site.people.league import inbox_of
     from referee.site.people.roster import require_people
 
-    inbox = inbox_of(path)
-    ids = [one.id for one in require_people(inbox.roster(), given)]
-    inbox.revoke_people(ids)
+    ids = [one.id for one in require_people(private.people.roster(), given)]
+    private.links.revoke_people(ids)
     _say(f"Revoked the links of {listed(ids)}.")
 
 
-def _forget(path: Path, given: str) -> None:
+def _forget(private: "PrivateFolder", given: str) -> None:
     from referee.display.text import command
     from referee.site.people.forgetting import await_erasing, forget
-    from referee.site.people.league import inbox_of
 
-    forgotten = forget(inbox_of(path), given)
+    forgotten = forget(private, given)
     _say(str(forgotten))
-    if not await_erasing(path) and not forgotten.shared:
+    if not await_erasing(private) and not forgotten.shared:
+        again = command("invite", private.results, "--forget", forgotten.entry)
         _say(
-            "Another referee is writing the results, so the logs and built copies are still there. "
-            "If a site is running, it will erase them before its next round. Otherwise, run this "
-            f"when the round is over: {command('invite', path, '--forget', forgotten.entry)}"
+            "One of its uploads is being checked, so its built copies are still there. If a site "
+            f"is running, it will erase them soon. Otherwise, run this after the check: {again}"
         )
 
 

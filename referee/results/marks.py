@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from referee.results.findings import Findings, findings_of
 from referee.results.standings import Standing
-from referee.results.subset import take_out
-from referee.store.inbox import Inbox, Submission
+from referee.store.private import PrivateFolder
 from referee.store.reader import Results
 
 Cell = str | bool | int | float | None
@@ -27,14 +26,13 @@ class Marks(NamedTuple):
 
 
 def read_marks(results: Results) -> Marks:
-    inbox = Inbox(results)
-    take_out(results, inbox.statuses())
-    return marks_of(results, findings_of(results), inbox)
+    private = PrivateFolder(results.path)
+    private.require()
+    return marks_of(results, findings_of(results), private)
 
 
-def marks_of(results: Results, findings: Findings, inbox: Inbox) -> Marks:
-    """The findings must already leave out the entries that were taken out."""
-    roster, entries = inbox.roster(), _Entries(results, findings, inbox)
+def marks_of(results: Results, findings: Findings, private: PrivateFolder) -> Marks:
+    roster, entries = private.people.roster(), _Entries(results, findings, private)
     headings = roster.headings(entries.columns)
     heading_of = dict(zip(roster.columns, headings, strict=True))
     rows = [
@@ -42,29 +40,31 @@ def marks_of(results: Results, findings: Findings, inbox: Inbox) -> Marks:
         | entries.cells_of(one.entry)
         for one in roster.rows
     ]
-    others = {*inbox.names(), *entries.playing, *entries.out} - {one.entry for one in roster.rows}
+    others = {*private.links.names(), *entries.playing, *entries.out}
+    others -= {one.entry for one in roster.rows}
     blank: dict[str, Cell] = dict.fromkeys(headings, "")
     rows += [blank | entries.cells_of(name) for name in sorted(others, key=_alphabetical)]
     return Marks([*headings, *entries.columns], rows, heading_of.get(roster.id_column, ""))
 
 
 class _Entries:
-    def __init__(self, results: Results, findings: Findings, inbox: Inbox) -> None:
+    def __init__(self, results: Results, findings: Findings, private: PrivateFolder) -> None:
         self._plan = plan = results.plan
-        self._findings, self._inbox, self.out = findings, inbox, inbox.statuses()
+        self._findings, self.out = findings, results.moment.out
+        self._uploads = private.uploads.upload_tallies()
         self.playing = {bot.bot: bot for bot in findings.standings if bot.bot not in self.out}
         self._baselines = [results.names[entry] for entry in findings.baselines]
         self.columns = [*_COLUMNS, *(f"vs {name}" for name in self._baselines)]
         self._dealt_afresh = datetime.fromisoformat(results.rounds[plan.since].started)
-        self._fresh_lineup = results.plan_of(plan.since).lineup
+        self._fresh_lineup = results.opening_of(plan.since).lineup
         waiting = results.tables_to_play
         self._busy = {e for table in plan.tables if table.number in waiting for e in table.entries}
 
     def cells_of(self, name: str) -> dict[str, Cell]:
-        uploads, bot = self._inbox.submissions(name), self.playing.get(name)
-        last = datetime.fromtimestamp(int(uploads[-1].at), UTC) if uploads else None
+        uploads, bot = self._uploads.get(name), self.playing.get(name)
+        last = datetime.fromtimestamp(int(uploads.at), UTC) if uploads else None
         cells: dict[str, Cell] = dict.fromkeys(self.columns)
-        cells |= {"entry": name, "status": self._status(name, uploads), "final": False}
+        cells |= {"entry": name, "status": self._status(name), "final": False}
         cells |= {"last_upload": last.isoformat() if last else None}
         if bot:
             cells |= {"version": bot.version, "faults": bot.faults}
@@ -75,16 +75,14 @@ class _Entries:
             cells |= {f"vs {self._findings.names[one]}": against[one] for one in against}
         return cells
 
-    def _status(self, name: str, uploads: list[Submission]) -> str:
+    def _status(self, name: str) -> str:
         if name in self.out:
-            return self.out[name][0]
+            return self.out[name].status
         if name in self.playing:
             return "playing"
-        if name in self._plan.out:
-            return "withdrawn"
-        if not uploads:
+        if not (uploads := self._uploads.get(name)):
             return "no upload"
-        return "rejected" if all(one.state == "rejected" for one in uploads) else "waiting"
+        return "rejected" if uploads.rejections == uploads.uploads else "waiting"
 
     def _is_final(self, bot: Standing, last_upload: datetime | None) -> bool:
         """A round's start is stored to the second, so the version must have been in it too."""

@@ -1,8 +1,21 @@
-"""Checks and makes the staff's changes. Each returns what to tell whoever made it."""
+"""What the staff can do, and the line that each action leaves in History.
 
+A new kind of staff action is written in three places:
+
+1. If it changes the league, a `Change` in `league/changes.py` says how.
+2. A method of `StaffChanges` checks the request, and gives `_act` that change with an `Action`,
+   which is its record. `routes/staff_actions.py` calls the method.
+3. `sentence` says how the record reads.
+
+An action that changes only the private folder needs no `Change`. It is recorded within the same
+`private.transaction()`, as those of `routes/staff_people.py` are.
+"""
+
+import secrets
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -11,19 +24,26 @@ from starlette.exceptions import HTTPException
 from referee.bots.references import MAX_BOTS
 from referee.display.text import count
 from referee.errors import BadInput, unknown
-from referee.league.changed_settings import Proposal, proposal
-from referee.league.context import Context, Unwatched
-from referee.site.freeze import set_frozen
+from referee.league import changes
+from referee.league.apply import apply
+from referee.league.changes import Change, Conflict
+from referee.league.update import Proposal, proposal
+from referee.schedule.plan import Status
 from referee.site.times import read_deadline, with_zone
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
+from referee.store.moments import Moment
+from referee.store.private import PrivateFolder
+from referee.store.private.actions import Action
+from referee.store.private.database import PATIENCE_SECONDS
+from referee.store.reader import read_present
+from referee.store.writer import open_writer
 
 _REOPEN = "To open them again after it, set a new deadline or give an extension."
+_VERBS = {"withdrawn": "Withdrew", "disqualified": "Disqualified", "playing": "Reinstated"}
 
 
 class EntryChange(Struct, forbid_unknown_fields=True):
     until: str | UnsetType | None = UNSET
-    status: Literal["withdrawn", "disqualified", "playing"] | UnsetType = UNSET
+    status: Status | UnsetType = UNSET
     reason: Annotated[str, Meta(max_length=2000)] | None = None
 
 
@@ -37,150 +57,195 @@ class Agreement(Struct, forbid_unknown_fields=True):
     digest: str = ""
 
 
-class StaffChanges:
-    def __init__(self, inbox: Inbox, path: Path, by: str, *, playing: bool) -> None:
-        """Unless `playing`, the site has no player."""
-        self._inbox, self._path, self._by, self._playing = inbox, path, by, playing
+class HistoryLine(NamedTuple):
+    at: float
+    by: str
+    what: str
 
-    def to_entry(self, name: str, change: EntryChange) -> str:
-        with open_results(self._path) as results:
-            plan = results.plan
-            names = [*self._inbox.names(), *results.names.values()]
-            names += [one.bot for one in plan.excluded]
+
+class StaffChanges:
+    """Each method returns what to tell whoever asked, or raises `Conflict` or `HTTPException`."""
+
+    def __init__(self, private: PrivateFolder, by: str, *, playing: bool) -> None:
+        """Unless `playing`, the site has no runner that would play what is asked for."""
+        self._private, self._path, self._by, self._playing = private, private.results, by, playing
+
+    def to_entry(self, name: str, asked: EntryChange) -> str:
+        league = read_present(self._path)
+        names = dict.fromkeys([*self._private.links.names(), *league.entries])
         if name not in names:
-            raise HTTPException(404, unknown("entry", name, dict.fromkeys(names)))
-        reason = (change.reason or "").strip()
-        if (change.until is UNSET) == (change.status is UNSET):
+            raise HTTPException(404, unknown("entry", name, names))
+        reason, status = (asked.reason or "").strip(), asked.status
+        if (asked.until is UNSET) == (status is UNSET):
             raise HTTPException(400, "Send either until, or status and reason.")
-        if change.until is not UNSET:
+        if asked.until is not UNSET:
             if reason:
                 raise HTTPException(400, "A reason goes with a status. Send until alone.")
-            return self._extend(name, _time(change.until))
-        assert change.status is not UNSET
-        if change.status != "playing" and not reason:
+            return self._extend(name, _time(asked.until), league.state.deadline)
+        assert status is not UNSET
+        if status != "playing" and not reason:
             raise HTTPException(400, "Give a reason. The entrant will see it.")
-        if change.status == "playing" and name in plan.out:
-            said = f"{name} was taken out by `referee update --drop`. Put it back with --add."
-            raise HTTPException(409, said)
-        self._inbox.set_status(name, change.status, reason, self._by)
-        if change.status == "playing":
+        action = Action("status", name, {"status": status}, reason)
+        self._act([changes.SetStatus(name, status)], [action])
+        if status == "playing":
             return f"{name} is back in the league, with the hands that it had played."
-        return f"{name} is {change.status}. Its hands are kept, in case it is reinstated."
+        return f"{name} is {status}. Its hands are kept, in case it is reinstated."
 
-    def to_league(self, change: LeagueChange) -> str:
-        if change == LeagueChange():
+    def to_league(self, asked: LeagueChange) -> str:
+        if asked == LeagueChange():
             raise HTTPException(400, "Send until, frozen or final.")
-        inbox, said = self._inbox, []
-        until = inbox.deadline() if change.until is UNSET else _time(change.until)
-        if change.until is not UNSET:
-            self._refuse_opening_in_final(until)
-        if change.final is not UNSET:
-            self._require_ready_for_final(change.final, until)
-        if change.frozen is not UNSET:  # first, so that it hides a final that comes with it
-            set_frozen(inbox, self._path, change.frozen)
-            what = "Froze the standings" if change.frozen else "Lifted the freeze"
-            inbox.record_action(self._by, what)
-            said.append("The standings are frozen." if change.frozen else "The freeze is lifted.")
-        if change.until is not UNSET:
-            what = f"Set the deadline to {with_zone(until)}" if until else "Lifted the deadline"
-            inbox.set_deadline(until, self._by, what)
+        league, wanted, actions, said = read_present(self._path), list[Change](), [], []
+        until = league.state.deadline if asked.until is UNSET else _time(asked.until)
+        if asked.frozen is not UNSET:
+            wanted.append(changes.SetFrozen(asked.frozen))
+            actions.append(Action("freeze", None, {"frozen": asked.frozen}))
+            said.append("The standings are frozen." if asked.frozen else "The freeze is lifted.")
+        if asked.until is not UNSET:
+            wanted.append(changes.SetDeadline(until))
+            actions.append(Action("deadline", None, {"until": _as_text(until)}))
             said.append(
                 f"The deadline is {with_zone(until)}." if until else "There is no deadline."
             )
-        if change.final is not UNSET:
-            if not self._final_under_way():  # or it was sent twice
-                what = f"Started the final, to settle {count(change.final, 'place')}"
-                inbox.ask_for_final(change.final, until, self._by, what)
+        if asked.final is not UNSET:
+            self._require_runner()
+            wanted.append(changes.StartFinal(asked.final))
+            if not _in_final(league):  # or it was sent twice
+                self._require_ready_for_final(league, until)
+                actions.append(Action("final", None, {"places": asked.final}))
             said.append(f"The final is under way, and uploads are closed. {_REOPEN}")
+        self._act(wanted, actions)
         return " ".join(said)
 
-    def in_file(self) -> dict[str, Any]:
-        """What has changed in the tournament file, and what applying it will play."""
-        told: dict[str, Any] = {"changes": [], "replay": False, "hands": 0, "news": []}
-        told |= {"digest": None, "problem": None}
-        try:
-            found = self._proposal()
-        except BadInput as error:
-            said = "The tournament file cannot be applied, so the stored settings stay in force."
-            return told | {"problem": str(error), "message": said}
-        if not found:
-            return told | {"message": "The settings in force are those of the tournament file."}
-        told["changes"] = [msgspec.to_builtins(one._asdict()) for one in found.changes]
-        told |= {"replay": found.approval.replays, "hands": found.hands, "news": found.news}
-        if self._inbox.approved_settings() == _encoded(found):
-            return told | {"message": "These changes are being applied."}
-        return told | {"digest": found.digest, "message": self._effect(found)}
-
     def to_settings(self, agreement: Agreement) -> str:
-        self._require_player()
+        self._require_runner()
         if not agreement.digest:
             raise HTTPException(400, "Send the digest that GET /api/staff/settings gave.")
-        if self._final_under_way():
-            raise HTTPException(409, "The final is under way. Wait until it has been played.")
+        if _in_final(read_present(self._path)):
+            raise Conflict("The final is under way. Wait until it has been played.")
         try:
-            found = self._proposal()
+            found = proposal(self._path)
         except BadInput as error:
-            raise HTTPException(409, f"The tournament file cannot be applied: {error}") from None
+            raise Conflict(f"The tournament file cannot be applied: {error}") from None
         if not found:
-            raise HTTPException(409, "Nothing differs from the settings in force.")
+            raise Conflict("Nothing differs from the settings in force.")
         if found.digest != agreement.digest:
-            said = "The changes are no longer those that you were shown. Look at them again."
-            raise HTTPException(409, said)
-        keys = ", ".join(one.key for one in found.changes)
-        again = ", with everybody playing again" if found.approval.replays else ""
-        what = f"Applied the tournament file's {keys}{again}"
-        self._inbox.approve_settings(
-            _encoded(found), self._by, what, replays=found.approval.replays
-        )
-        return f"{what}."
+            raise Conflict(
+                "The changes are no longer those that you were shown. Look at them again."
+            )
+        keys = [one.key for one in found.changes]
+        action = Action("settings", None, {"keys": keys, "replays": found.replays})
+        self._act(found.to_apply, [action])
+        return f"{sentence(action)}."
 
-    def _proposal(self) -> Proposal | None:
-        return proposal(Context(self._path, Unwatched()))
-
-    def _effect(self, found: Proposal) -> str:
-        hands = f"up to {count(found.hands, 'hand')}"
-        if found.approval.replays:
-            whose = ", not even the final's" if self._inbox.final() else ""
-            return f"Everybody will play again, {hands}. No hand played so far will count{whose}."
-        more = f"It leaves {hands} to play." if found.hands else "There is nothing more to play."
-        return f"Applying this replays nothing. {more}"
-
-    def _extend(self, name: str, until: datetime | None) -> str:
+    def _extend(self, name: str, until: datetime | None, deadline: datetime | None) -> str:
+        action = Action("extension", name, {"until": _as_text(until)})
+        self._act([changes.Extend(name, until)], [action])
         if not until:
-            self._inbox.set_extension(name, None, self._by, f"Lifted the extension of {name}")
             return f"{name} has the same deadline as the others."
-        self._refuse_opening_in_final(until)
-        what = f"Gave {name} an extension until {with_zone(until)}"
-        self._inbox.set_extension(name, until, self._by, what)
-        if (deadline := self._inbox.deadline()) and deadline < until:
+        if deadline and deadline < until:
             return f"The deadline for {name} is {with_zone(until)}."
-        return f"{what}. It has no effect unless the league's deadline is earlier."
+        return f"{sentence(action)}. It has no effect unless the league's deadline is earlier."
 
-    def _final_under_way(self) -> int | None:
-        """The places that it is to settle."""
-        final = self._inbox.final()
-        return final.places if final and final.state != "done" else None
+    def _act(self, wanted: Sequence[Change], actions: Sequence[Action]) -> None:
+        """History shows a record only once the results have its mark, so a kill parts neither."""
+        mark = secrets.token_hex(8) if actions else None
+        self._private.actions.record(self._by, *actions, mark=mark)
+        with open_writer(self._path, patience=PATIENCE_SECONDS) as output:
+            apply(output, *wanted, mark=mark)
 
-    def _refuse_opening_in_final(self, until: datetime | None) -> None:
-        if (until is None or until > datetime.now(UTC)) and self._final_under_way():
-            raise HTTPException(409, "Uploads stay closed until the final has been played.")
-
-    def _require_player(self) -> None:
+    def _require_runner(self) -> None:
         if not self._playing:
-            raise HTTPException(409, "This site plays nothing. Start it with --submissions.")
+            raise Conflict("This site plays nothing. Start it with --submissions.")
 
-    def _require_ready_for_final(self, places: int, until: datetime | None) -> None:
-        self._require_player()
+    def _require_ready_for_final(self, league: Moment, until: datetime | None) -> None:
+        """`StartFinal` would refuse the first two too, but it cannot write a local time."""
         now = datetime.now(UTC)
-        if self._final_under_way() not in (None, places):
-            raise HTTPException(409, "A final is already under way.")
         if until and until > now:
-            raise HTTPException(409, f"The final must wait for the deadline, {with_zone(until)}.")
-        for name, own in self._inbox.extensions().items():
-            if own > now:
-                raise HTTPException(409, f"{name} has an extension until {with_zone(own)}.")
-        if waiting := self._inbox.waiting():
-            raise HTTPException(409, f"An upload by {waiting[0].name} is still to be checked.")
+            raise Conflict(f"The final must wait for the deadline, {with_zone(until)}.")
+        for name, entry in league.entries.items():
+            if entry.extension and entry.extension > now:
+                raise Conflict(f"{name} has an extension until {with_zone(entry.extension)}.")
+        if waiting := self._private.uploads.waiting():
+            raise Conflict(f"An upload by {waiting[0].name} is still to be checked.")
+
+
+def history(private: PrivateFolder) -> list[HistoryLine]:
+    """Oldest first."""
+    return [HistoryLine(at, by, sentence(action)) for at, by, action in private.actions.taken()]
+
+
+def sentence(action: Action) -> str:
+    entry = action.entry
+    match action.kind, action.values:
+        case "status", {"status": status}:
+            return f"{_VERBS[status]} {entry}" + (action.reason and f": {action.reason}")
+        case "extension", {"until": ""}:
+            return f"Lifted the extension of {entry}"
+        case "extension", {"until": until}:
+            return f"Gave {entry} an extension until {with_zone(datetime.fromisoformat(until))}"
+        case "deadline", {"until": ""}:
+            return "Lifted the deadline"
+        case "deadline", {"until": until}:
+            return f"Set the deadline to {with_zone(datetime.fromisoformat(until))}"
+        case "freeze", {"frozen": frozen}:
+            return "Froze the standings" if frozen else "Lifted the freeze"
+        case "final", {"places": places}:
+            return f"Started the final, to settle {count(places, 'place')}"
+        case "settings", {"keys": keys, "replays": replays}:
+            again = ", with everybody playing again" if replays else ""
+            return f"Applied the tournament file's {', '.join(keys) or 'bots'}{again}"
+        case "roster", {"links": links}:
+            return f"Imported a roster, with {count(links, 'new link')}"
+        case "person", _:
+            return f"Added a person to {entry}"
+        case "link", {"revoked": revoked}:
+            return f"{'Revoked' if revoked else 'Replaced'} a link to {entry}"
+        case "forget", _:
+            return f"Forgot a person in {entry}"
+        case "staff", {"name": name, "revoked": revoked}:
+            return f"{'Revoked the staff link of' if revoked else 'Made a staff link for'} {name}"
+        case "sign-up", {"places": places}:
+            return f"Opened sign-up with {count(places, 'place')}" if places else "Closed sign-up"
+        case "note", {"text": text}:
+            return str(text)
+    return f"Made a change that this release cannot describe ({action.kind})"
+
+
+def in_file(path: Path) -> dict[str, Any]:
+    """What has changed in the tournament file, and what applying it will play."""
+    told: dict[str, Any] = {"changes": [], "replay": False, "hands": 0, "news": []}
+    told |= {"digest": None, "problem": None}
+    try:
+        found = proposal(path)
+    except BadInput as error:
+        said = "The tournament file cannot be applied, so the stored settings stay in force."
+        return told | {"problem": str(error), "message": said}
+    if not found:
+        return told | {"message": "The settings in force are those of the tournament file."}
+    told["changes"] = [msgspec.to_builtins(one._asdict()) for one in found.changes]
+    told |= {"replay": found.replays, "hands": found.hands, "news": found.news}
+    return told | {"digest": found.digest, "message": _effect(found, read_present(path))}
+
+
+def follow_until_flag(private: PrivateFolder, until: datetime | None) -> None:
+    """The same `--until` as last time does nothing, so that a restart undoes no later change."""
+    if _as_text(until) != private.setting("until_flag"):
+        with open_writer(private.results, patience=PATIENCE_SECONDS) as output:
+            apply(output, changes.SetDeadline(until))
+        private.store_setting("until_flag", _as_text(until))
+
+
+def _effect(found: Proposal, league: Moment) -> str:
+    hands = f"up to {count(found.hands, 'hand')}"
+    if found.replays:
+        whose = ", not even the final's" if league.state.final else ""
+        return f"Everybody will play again, {hands}. No hand played so far will count{whose}."
+    more = f"It leaves {hands} to play." if found.hands else "There is nothing more to play."
+    return f"Applying this replays nothing. {more}"
+
+
+def _in_final(league: Moment) -> bool:
+    return bool(league.state.final and not league.state.final.played)
 
 
 def _time(given: str | None) -> datetime | None:
@@ -190,5 +255,5 @@ def _time(given: str | None) -> datetime | None:
         raise HTTPException(400, f"until: {error}") from None
 
 
-def _encoded(found: Proposal) -> str:
-    return msgspec.json.encode(found.approval).decode()
+def _as_text(time: datetime | None) -> str:
+    return time.astimezone(UTC).isoformat() if time else ""

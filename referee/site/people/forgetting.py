@@ -1,11 +1,11 @@
 """Erases a person, and what their entry left behind if nobody shares it.
 
-The inbox forgets at once. The built copies and the results may be in use, so the inbox keeps a
-note of them until `finish_erasing` has had the lock. A site's player calls that between rounds.
+The private folder forgets first, and notes the entry in `erasures`. The note stays until
+`finish_erasing` has cleared the results and the built copies too, so a kill only delays that.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,15 +13,18 @@ from typing import NamedTuple
 from filelock import Timeout
 
 from referee.bots import folders
-from referee.bots.versions import copies
 from referee.errors import BadInput
-from referee.league.uploads import checking_lock
-from referee.site.people.league import inbox_of
+from referee.league.admission import discard_unused
+from referee.league.apply import apply
+from referee.league.changes import Forget
+from referee.league.trying import checking_lock
 from referee.site.people.names import spelt
 from referee.site.people.roster import find_person
-from referee.store.files import InUse, sole_writer
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
+from referee.store.files import InUse
+from referee.store.private import PrivateFolder
+from referee.store.private.actions import Action
+from referee.store.private.database import PATIENCE_SECONDS
+from referee.store.private.people import Roster, RosterRow
 from referee.store.writer import open_writer
 
 _WAIT_SECONDS = 20
@@ -33,58 +36,78 @@ class Forgotten(NamedTuple):
 
     def __str__(self) -> str:
         if self.shared:
-            return f"Their row and link are erased. {self.entry} plays on, since others share it."
+            return (
+                f"Their row and link are erased, with the staff's reasons for {self.entry}. "
+                f"{self.entry} plays on, since others share it."
+            )
         return (
             f"Their details and link are erased, and {self.entry} is withdrawn. Its uploads, built "
             "copies, trials, logs and staff reasons go too. Its public name and its hands stay."
         )
 
 
-def forget(inbox: Inbox, given: str, *, by_name: bool = False) -> Forgotten:
-    """`given` is an id, or the name of an entry that has nobody on the roster."""
-    roster = inbox.roster()
-    if not by_name and (person := find_person(roster, given)):
-        found = Forgotten(person.entry, inbox.forget(person.entry, person.id))
-    elif entry := spelt(given.strip(), set(inbox.names()) - {one.entry for one in roster.rows}):
-        found = Forgotten(entry, inbox.forget(entry, None))
-    else:
+def forget(private: PrivateFolder, given: str, *, by_name: bool = False, by: str = "") -> Forgotten:
+    """`given` is an id, or the name of an entry that has nobody on the roster.
+
+    With `by`, it is recorded as that person's action.
+    """
+    roster = private.people.roster()
+    person = None if by_name else find_person(roster, given)
+    others = {*private.links.names(), *private.erasures()} - {one.entry for one in roster.rows}
+    if not (entry := person.entry if person else spelt(given.strip(), others)):
         raise BadInput(f"nobody on the roster has the id {given!r}")
-    _remove_files(inbox)
-    return found
+    with private.transaction():
+        shared = private.forget(entry, person.id if person else None)
+        if person:
+            private.actions.erase_reasons(_naming(person, roster, private.actions.typed()))
+        if by:
+            private.actions.record(by, Action("forget", entry))
+    if not shared:
+        _erase(private, entry)
+    private.compact()
+    return Forgotten(entry, shared)
 
 
-def finish_erasing(path: Path, inbox: Inbox, tick: Callable[[], None] = lambda: None) -> None:
-    """Raises `InUse` while another process writes the results. No match may be under way."""
-    if not (erasures := inbox.erasures()):
-        return
-    with sole_writer(path):
-        for name, files in erasures.items():
-            try:  # a check that is under way could still make a copy
-                checking_lock(inbox, name).acquire(1).lock.release()
-            except Timeout:
-                raise InUse(f"an upload of {name} is being checked") from None
-            _remove_files(inbox)
-            with open_results(path) as results:
-                entries = {entry for entry, known in results.names.items() if known == name}
-                others = [one.bot for one in results.lineup() if one.bot.name != name]
-            copies.release(path, {Path(file).parent.name for file in files})
-            copies.discard_unused(others, path)
-            if entries:
-                with open_writer(path, lambda _: None) as writer:
-                    writer.erase(entries, tick)
-            inbox.erased(name)
+def finish_erasing(path: Path) -> None:
+    """Raises `InUse` while an upload of a forgotten entry is being checked."""
+    private = PrivateFolder(path)
+    for name in private.erasures():
+        try:  # a check that is under way could still make a copy, and enter it
+            checking_lock(private, name).acquire(1).lock.release()
+        except Timeout:
+            raise InUse(f"an upload of {name} is being checked") from None
+        _erase(private, name)
+        discard_unused(path)
+        with open_writer(path, patience=PATIENCE_SECONDS) as output:
+            output.compact()
+        private.erased(name)
+        private.compact()
 
 
-def await_erasing(path: Path) -> bool:
-    """Does it, or lets a running site do it. Says whether it is done."""
-    inbox, until = inbox_of(path), time.monotonic() + _WAIT_SECONDS
-    while inbox.erasures() and time.monotonic() < until:
+def await_erasing(private: PrivateFolder) -> bool:
+    """Says whether it is done. A running site soon stops any check that is in the way."""
+    until = time.monotonic() + _WAIT_SECONDS
+    while private.erasures() and time.monotonic() < until:
         with suppress(InUse):  # which has waited a moment
-            finish_erasing(path, inbox)
-    return not inbox.erasures()
+            finish_erasing(private.results)
+    return not private.erasures()
 
 
-def _remove_files(inbox: Inbox) -> None:
-    for files in inbox.erasures().values():
-        for file in files:
-            folders.remove((inbox.folder / file).parent)
+def _erase(private: PrivateFolder, name: str) -> None:
+    for folder in private.erasures().get(name, []):
+        folders.remove(private.folder / folder)
+    with open_writer(private.results, patience=PATIENCE_SECONDS) as output:
+        apply(output, Forget(name))
+
+
+def _naming(person: RosterRow, roster: Roster, reasons: Iterable[str]) -> list[str]:
+    """The reasons that hold one of a person's own cells. A short cell could mean anything."""
+    others = {cell for one in roster.rows if one is not person for cell in one.cells.values()}
+    own = {*person.cells.values()} - others - {person.entry}
+    details = [_words(cell) for cell in own if len(cell) > 2]
+    return [reason for reason in reasons if any(one in _words(reason) for one in details)]
+
+
+def _words(text: str) -> str:
+    words = "".join(one if one.isalnum() else " " for one in text.casefold()).split()
+    return f" {' '.join(words)} "

@@ -1,24 +1,17 @@
-"""What inviting needs to know of a league."""
+"""What inviting needs of a league: its private folder, the names in use, and its address."""
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from referee.bots import samples
 from referee.errors import BadInput
-from referee.league.current_entries import Amendments, reread
-from referee.league.playing import located
-from referee.store.inbox import Inbox
-from referee.store.reader import Results, open_results
-
-
-class LeagueNames(NamedTuple):
-    present: list[str]
-    matched: set[str]  # those of them that an entrant may take over
-    stored: list[str]  # all that ever played
-
-    def reserved(self) -> list[str]:
-        return [*self.present, *self.stored, *samples.names()]
+from referee.league.apply import apply
+from referee.league.changes import Host
+from referee.league.update import NamesInUse, names_in_use
+from referee.store.private import PrivateFolder
+from referee.store.private.database import PATIENCE_SECONDS
+from referee.store.reader import Results, open_results, read_present
+from referee.store.writer import open_writer
 
 
 def require_league(results: Results) -> None:
@@ -30,25 +23,44 @@ def require_league(results: Results) -> None:
         raise BadInput(f"{results.path}: takes no uploads: {design.cannot_go_on}")
 
 
-def inbox_of(path: Path) -> Inbox:
+def private_of(path: Path) -> PrivateFolder:
+    """Refuses a league that can have no entrants, and one that has lost them."""
     with open_results(path) as results:
         require_league(results)
-        return Inbox(results)
+    private = PrivateFolder(path)
+    private.require()
+    return private
 
 
-def league_names(path: Path) -> LeagueNames:
-    with open_results(path) as results:
-        entries = reread(results, located(results.plan, path), Amendments(), fresh=True).entries
-        stored = list(results.names.values())
-    present = [*(bot.name for bot in entries.bots), *(gone.bot for gone in entries.excluded)]
-    return LeagueNames(present, set(entries.matched), stored)
+def host(private: PrivateFolder) -> None:
+    """Call it before a person, link or upload is stored. From then on the folder is required."""
+    private.prepare()
+    if not read_present(private.results).state.hosted:
+        with open_writer(private.results, patience=PATIENCE_SECONDS) as output:
+            apply(output, Host())
 
 
-def stored_names(path: Path) -> LeagueNames:
+def league_names(path: Path) -> NamesInUse:
+    """Those of the tournament file, and those that are in force though it no longer has them."""
+    present, matched, stored = names_in_use(path)
+    entries = read_present(path).entries
+    named = {name for name, one in entries.items() if one.origin == "named"}
+    # An entrant whose link was lost with the private folder may have their entry back.
+    uploaded = {name for name, one in entries.items() if one.origin == "upload"}
+    return NamesInUse([*present, *named], {*matched, *uploaded} - named, [*stored, *entries])
+
+
+def stored_names(path: Path) -> NamesInUse:
     """Without reading the tournament file, which the organiser may be in the middle of editing."""
-    with open_results(path) as results:
-        excluded = [gone.bot for gone in results.plan.excluded]
-        return LeagueNames(excluded, set(), list(results.names.values()))
+    entries = read_present(path).entries
+    present = [name for name, one in entries.items() if one.origin or one.refusal]
+    return NamesInUse(present, set(), list(entries))
+
+
+def reserved(league: NamesInUse) -> list[str]:
+    """The names that a new entry may not take. It may take over a bot that a pattern found."""
+    names = [*league.present, *league.stored, *samples.names()]
+    return [name for name in names if name not in league.matched]
 
 
 def check_url(url: str | None) -> None:
@@ -56,10 +68,8 @@ def check_url(url: str | None) -> None:
         raise BadInput(f"--url: {url!r} is not an address such as https://league.example.org")
 
 
-def keep_url(inbox: Inbox, url: str | None) -> str:
-    """Prepares the inbox, and returns the public address. With no `url`, the last one holds."""
-    check_url(url)
-    inbox.prepare()
+def keep_url(private: PrivateFolder, url: str | None) -> str:
+    """Returns the public address. With no `url`, the last one holds."""
     if url is not None:
-        inbox.store_settings(url=url.rstrip("/"))
-    return inbox.public_url()
+        private.store_setting("url", url.rstrip("/"))
+    return private.public_url()

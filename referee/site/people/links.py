@@ -1,4 +1,4 @@
-"""Gives entrants and staff their tokens by name, and takes them back."""
+"""Gives entrants and staff their links, by name or by sign-up, and takes them back."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,11 +6,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from referee.bots import samples
+from referee.bots.names import folded
 from referee.bots.references import MAX_BOTS
 from referee.errors import BadInput, unknown
-from referee.site.people.league import check_url, inbox_of, keep_url, league_names
+from referee.site.people.league import (
+    check_url,
+    host,
+    keep_url,
+    league_names,
+    private_of,
+    reserved,
+    stored_names,
+)
 from referee.site.people.names import spelt, tidied
+from referee.store.private import PrivateFolder
+from referee.store.private.links import hashed
 
+LONGEST_CHOSEN_NAME = 40
+_FULL = "Every place has been taken. Ask the organiser whether there will be more."
 _LISTS = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods")
 
 
@@ -20,35 +33,43 @@ class Invited(NamedTuple):
     notices: list[str]
 
 
+class SignUpRefused(Exception):
+    def __init__(self, status: int, said: str) -> None:
+        self.status, self.said = status, said
+
+
 def invite(path: Path, given: Sequence[str], url: str | None) -> Invited:
     """Nothing changes if any name is refused. With no `url`, the last one given holds."""
     check_url(url)
-    inbox = inbox_of(path)
+    private = private_of(path)
     here, matched, stored = league_names(path)
-    invited = inbox.names()
+    invited = private.links.names()
     known = dict.fromkeys([*here, *stored, *invited])
+    organisers = {folded(name) for name in here if name not in matched and name not in invited}
     names: list[str] = []
     for name in map(tidied, given):
         names.append(name := spelt(name, [*known, *names]) or name)
         if name in matched or name in invited:
             continue
-        if name in here:
+        if folded(name) in organisers:
             raise BadInput(f"{name} is a bot that the league names outright; choose another name")
-        if name.casefold().removeprefix("sample:") in samples.names():
+        if folded(name) in samples.names():
             raise BadInput(f"{name} is the name of a sample; choose another name")
     if len({*here, *invited, *names}) > MAX_BOTS:
         raise BadInput(f"that would be more than the limit of {MAX_BOTS:,} bots")
-    url = keep_url(inbox, url)
-    return Invited(inbox.invite(dict.fromkeys(names), url), url, _notices(names))
+    host(private)
+    url = keep_url(private, url)
+    return Invited(private.links.invite(dict.fromkeys(names)), url, _notices(names))
 
 
 def invite_staff(path: Path, given: Sequence[str], url: str | None) -> Invited:
-    inbox = inbox_of(path)
-    known, names = inbox.staff_names(), list[str]()
+    private = private_of(path)
+    known, names = private.links.staff_names(), list[str]()
     for name in map(tidied, given):
         names.append(spelt(name, [*known, *names]) or name)
-    url = keep_url(inbox, url)
-    return Invited(inbox.invite_staff(names), url, [])
+    host(private)
+    url = keep_url(private, url)
+    return Invited(private.links.invite_staff(names), url, [])
 
 
 def _notices(names: list[str]) -> list[str]:
@@ -69,8 +90,8 @@ def _notices(names: list[str]) -> list[str]:
 
 def revoke(path: Path, given: Sequence[str], *, staff: bool = False) -> list[str]:
     """What they have handed in plays on. A name that is no entry's may be one of the staff's."""
-    inbox = inbox_of(path)
-    invited, on_staff = [] if staff else inbox.names(), inbox.staff_names()
+    private = private_of(path)
+    invited, on_staff = [] if staff else private.links.names(), private.links.staff_names()
     entries, members = [], []
     for name in map(tidied, given):
         if found := spelt(name, invited):
@@ -81,6 +102,57 @@ def revoke(path: Path, given: Sequence[str], *, staff: bool = False) -> list[str
             raise BadInput(unknown("staff name" if staff else "entrant", name, invited + on_staff))
         else:
             raise BadInput("nobody is invited")
-    inbox.revoke(entries)
-    inbox.revoke_staff(members)
+    private.links.revoke(entries)
+    private.links.revoke_staff(members)
     return entries + members
+
+
+def open_sign_up(private: PrivateFolder, places: int) -> str:
+    """Returns the code, or nothing if there are no places."""
+    if not 0 <= places <= MAX_BOTS:
+        raise BadInput(f"sign-up can have from 0 to {MAX_BOTS:,} places")
+    if places:
+        host(private)
+    return private.links.open_sign_up(places)
+
+
+def places_left(private: PrivateFolder, code: str) -> int:
+    """At least one, or it raises."""
+    found = private.links.sign_up()
+    if not found or found.code != hashed(code):
+        raise SignUpRefused(
+            403,
+            "This sign-up link does not work. Check that you copied all of it, or ask the "
+            "organiser for a new one.",
+        )
+    if found.taken >= found.places:
+        raise SignUpRefused(403, _FULL)
+    return found.places - found.taken
+
+
+def sign_up(private: PrivateFolder, code: str, given: str) -> tuple[str, str]:
+    """Returns the name as it is kept, and the token."""
+    places_left(private, code)
+    try:
+        name = tidied(" ".join(given.split()), LONGEST_CHOSEN_NAME)
+    except BadInput:
+        name = ""
+    if not any(map(str.isalnum, folded(name))) or {"/", "\\"} & set(name):
+        raise SignUpRefused(
+            400,
+            f"Choose a name of 1 to {LONGEST_CHOSEN_NAME} characters, with a letter or a digit in "
+            "it and no slash.",
+        )
+    league = stored_names(private.results)
+    with private.transaction():
+        places_left(private, code)  # again, now that nobody else can take one
+        invited = private.links.names()
+        if folded(name) in map(folded, [*invited, *reserved(league)]):
+            raise SignUpRefused(
+                409,
+                "That name is taken, or differs from a taken one only in capitals or accents. "
+                "Choose another. If it is yours and you lost your link, ask the organiser.",
+            )
+        if len({*invited, *league.stored}) >= MAX_BOTS:
+            raise SignUpRefused(403, _FULL)
+        return name, private.links.take_place(name)

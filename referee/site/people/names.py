@@ -2,13 +2,11 @@
 
 import secrets
 from collections.abc import Container, Iterable
-from unicodedata import category, normalize
+from unicodedata import normalize
 
 from referee.errors import BadInput
 
 LONGEST_NAME = 100
-# Unicode does not take these strokes for accents. The last two are blanks that count as letters.
-_STROKES = str.maketrans("øłđħ\u0131", "oldhi", "\u115f\u1160")
 _FIRST = (
     "amber azure bold brave bright calm clever coral crimson eager gentle golden hazel indigo "
     "jolly keen lively lucky merry misty nimble olive quick quiet silver sunny swift teal"
@@ -28,13 +26,6 @@ def tidied(given: str, longest: int = LONGEST_NAME) -> str:
 
 def caseless(text: str) -> str:
     return normalize("NFC", " ".join(text.split())).casefold()
-
-
-def folded(name: str) -> str:
-    """The same for names that differ only in letter case, accents or spacing."""
-    letters = normalize("NFKD", normalize("NFKD", name).casefold()).translate(_STROKES)
-    bare = "".join(one for one in letters if category(one) != "Mn")
-    return " ".join(bare.split()).removeprefix("sample:")
 
 
 def spelt(name: str, known: Iterable[str]) -> str | None:

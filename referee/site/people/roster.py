@@ -3,17 +3,19 @@
 import re
 from collections import UserString
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
+from referee.bots.names import folded
 from referee.bots.references import MAX_BOTS
 from referee.display.terminal.grid import as_csv
 from referee.display.text import plain, spreadsheet
 from referee.errors import BadInput
-from referee.site.people.league import LeagueNames, inbox_of
-from referee.site.people.names import caseless, folded, pseudonym, tidied
+from referee.league.update import NamesInUse
+from referee.site.people.league import host, reserved
+from referee.site.people.names import caseless, pseudonym, tidied
 from referee.site.people.sheet import Sheet
-from referee.store.inbox.people import Roster, RosterRow
+from referee.store.private import PrivateFolder
+from referee.store.private.people import Roster, RosterRow
 
 _MOST_PEOPLE = 20_000
 # An id is printed unaltered, so one that a spreadsheet would run is refused.
@@ -45,21 +47,20 @@ class RosterLinks(NamedTuple):
 
 
 def import_sheet(
-    path: Path, sheet: Sheet, chosen: ChosenColumns, league: LeagueNames
+    private: PrivateFolder, sheet: Sheet, chosen: ChosenColumns, league: NamesInUse
 ) -> RosterLinks:
     """Nothing changes if any row is refused."""
-
-    def merge(was: Roster, invited: list[str]) -> Roster:
+    with private.transaction():
+        was, invited = private.people.roster(), private.links.names()
         roster = _layout(sheet, chosen, was)
         rows = _people(sheet, roster, was.rows)
         named = _with_entries(rows, was.rows, invited, league)
         if len({*league.present, *invited, *(one.entry for one in named)}) > MAX_BOTS:
             raise BadInput(f"that would be more than the limit of {MAX_BOTS:,} bots")
-        return roster._replace(rows=named)
-
-    inbox = inbox_of(path)
-    inbox.prepare()
-    return RosterLinks(*inbox.import_roster(merge))
+        host(private)
+        roster = roster._replace(rows=named)
+        new = private.people.import_roster(roster)
+        return RosterLinks(roster, private.links.invite_people(new))
 
 
 def find_person(roster: Roster, given: str) -> RosterRow | None:
@@ -74,10 +75,9 @@ def require_people(roster: Roster, given: Sequence[str]) -> list[RosterRow]:
     return [known[key] for key in dict.fromkeys(map(caseless, given))]
 
 
-def relink(path: Path, given: Sequence[str]) -> RosterLinks:
-    inbox = inbox_of(path)
-    people = require_people(roster := inbox.roster(), given)
-    tokens = {one.id: inbox.relink(one.id) for one in people}
+def relink(private: PrivateFolder, given: Sequence[str]) -> RosterLinks:
+    people = require_people(roster := private.people.roster(), given)
+    tokens = private.links.invite_people(one.id for one in people)
     return RosterLinks(roster._replace(rows=people), tokens)
 
 
@@ -148,15 +148,13 @@ def _people(sheet: Sheet, layout: Roster, earlier: list[RosterRow]) -> dict[int,
 
 
 def _with_entries(
-    rows: dict[int, RosterRow], earlier: list[RosterRow], invited: list[str], league: LeagueNames
+    rows: dict[int, RosterRow], earlier: list[RosterRow], invited: list[str], league: NamesInUse
 ) -> list[RosterRow]:
     def group(one: RosterRow) -> tuple[str, str]:
         return ("team", caseless(one.team)) if one.team else ("person", one.id)
 
     entries = {group(one): one.entry for one in earlier}
-    # As with an invitation by name, an entrant may take over a bot that a glob found.
-    reserved = [name for name in league.reserved() if name not in league.matched]
-    taken = {folded(name): f"the bot {name}" for name in reserved}
+    taken = {folded(name): f"the bot {name}" for name in reserved(league)}
     taken |= {folded(name): f"the entry {name}" for name in invited}
     found = {folded(name): name for name in league.matched}
     for row, one in rows.items():

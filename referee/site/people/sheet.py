@@ -1,5 +1,6 @@
 """Reads a roster as a spreadsheet or a teaching platform saved it."""
 
+import codecs
 import csv
 import io
 from collections import Counter
@@ -8,13 +9,13 @@ from typing import NamedTuple
 
 from referee.errors import BadInput
 from referee.site.people.names import caseless
+from referee.text_input import decode
 
 MOST_MB = 5
 MOST_BYTES = MOST_MB * 1024 * 1024
 _MOST_COLUMNS = 1000
-# Among more code pages than one, a few accented names are too little to tell by.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _RESAVE = 'In your spreadsheet, save it as "CSV UTF-8"'
+_NOT_TEXT = frozenset("\0\x81\x8d\x8f\x90\x9d")  # Windows-1252 lacks the last five
 _END = "\0"  # no roster holds it
 _Lines = list[tuple[int, list[str]]]
 
@@ -71,18 +72,14 @@ def read_sheet(data: bytes, expected: Iterable[str] = ()) -> Sheet:
 
 
 def _decoded(data: bytes) -> tuple[str, list[str]]:
-    try:
-        from charset_normalizer import from_bytes
-    except ImportError:
-        raise BadInput("reading a roster needs `pip install 'referee[serve]'`") from None
     if len(data) > MOST_BYTES:
         raise BadInput(f"it is past the limit of {MOST_MB} MB")
-    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if found is None or "\0" in str(found):
+    text = decode(data)
+    if not _NOT_TEXT.isdisjoint(text):
         raise BadInput(f"it is not a CSV file that can be read. {_RESAVE}")
     doubt = f"It was read as Western European text. Do the accents look wrong? {_RESAVE}."
-    unsure = found.encoding == "cp1252" and not data.isascii()
-    return str(found).lstrip("\ufeff"), [doubt] if unsure else []
+    sure = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or text.encode() in data
+    return text, [] if sure else [doubt]
 
 
 def _lines(text: str, mark: str, strict: bool = False) -> _Lines:

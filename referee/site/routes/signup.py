@@ -1,5 +1,6 @@
 """Sign-up through the open link: a page with a form, and the same as JSON."""
 
+from datetime import UTC, datetime
 from urllib.parse import parse_qs
 
 import msgspec
@@ -10,10 +11,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from referee.site import access, cookies
 from referee.site.access import Endpoints
-from referee.site.people.signup import LONGEST_CHOSEN_NAME, SignUpRefused, places_left, sign_up
+from referee.site.people.links import LONGEST_CHOSEN_NAME, SignUpRefused, places_left, sign_up
 from referee.site.routes.bodies import body_of, json_of
 from referee.site.routes.errors import HeadedError
 from referee.site.state import Site
+from referee.store.reader import read_present
 
 routes = Endpoints()
 _MOST_BYTES = 4096
@@ -47,7 +49,7 @@ async def sign_up_by_form(site: Site, request: Request, _: None) -> Response:
         if refusal.status_code == 403:
             raise
         return await _form(site, code, given, refusal)
-    url = await trio.to_thread.run_sync(site.inbox.public_url)
+    url = await trio.to_thread.run_sync(site.private.public_url)
     link = f"{url or f'{cookies.scheme(request)}://{cookies.host(request)}'}/join/{token}"
     return HTMLResponse(site.render("site_signup.html", name=name, link=link, token=token), 201)
 
@@ -65,7 +67,7 @@ async def _form(site: Site, code: str, name: str, refusal: HTTPException | None)
 async def _sign_up(site: Site, code: str, name: str) -> tuple[str, str]:
     def enter() -> tuple[str, str]:
         _places(site, code)
-        return sign_up(site.inbox.results, site.inbox, code, name)
+        return sign_up(site.private, code, name)
 
     try:
         return await trio.to_thread.run_sync(enter)
@@ -74,11 +76,12 @@ async def _sign_up(site: Site, code: str, name: str) -> tuple[str, str]:
 
 
 def _places(site: Site, code: str) -> int:
-    if not site.terms:
+    if not site.takes_uploads:
         raise SignUpRefused(403, "This site takes no entries.")
-    if site.terms.in_force(site.inbox).closed:
+    deadline = read_present(site.path).state.deadline
+    if deadline and deadline < datetime.now(UTC):
         raise SignUpRefused(403, "The deadline has passed, so sign-up is closed.")
-    return places_left(site.inbox, code)
+    return places_left(site.private, code)
 
 
 def _refused(error: SignUpRefused) -> HTTPException:

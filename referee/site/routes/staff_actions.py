@@ -9,13 +9,22 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import trio
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from referee.league.changes import Conflict
 from referee.site import access
 from referee.site.access import Caller, Endpoints
 from referee.site.routes.bodies import json_of
-from referee.site.staff_changes import Agreement, EntryChange, LeagueChange, StaffChanges
+from referee.site.staff_changes import (
+    Agreement,
+    EntryChange,
+    LeagueChange,
+    StaffChanges,
+    history,
+    in_file,
+)
 from referee.site.state import Site
 
 routes = Endpoints()
@@ -35,7 +44,7 @@ async def change_league(site: Site, request: Request, caller: Caller) -> Respons
 
 @routes.add("GET", "/api/staff/settings", access.STAFF)
 async def changed_settings(site: Site, request: Request, caller: Caller) -> Response:
-    return JSONResponse(await trio.to_thread.run_sync(_changes(site, caller).in_file))
+    return JSONResponse(await trio.to_thread.run_sync(in_file, site.path))
 
 
 @routes.add("POST", "/api/staff/settings", access.STAFF)
@@ -48,17 +57,19 @@ async def apply_settings(site: Site, request: Request, caller: Caller) -> Respon
 async def actions(site: Site, request: Request, caller: Caller) -> Response:
     told = [
         one._asdict() | {"at": datetime.fromtimestamp(one.at, UTC).isoformat(timespec="seconds")}
-        for one in await trio.to_thread.run_sync(site.inbox.actions)
+        for one in await trio.to_thread.run_sync(history, site.private)
     ]
     return JSONResponse({"actions": told})
 
 
 def _changes(site: Site, caller: Caller) -> StaffChanges:
-    return StaffChanges(site.inbox, site.path, caller.name, playing=site.terms is not None)
+    return StaffChanges(site.private, caller.name, playing=site.takes_uploads)
 
 
 async def _make(site: Site, change: Callable[[], str]) -> Response:
-    async with site.require_uploads().adding if site.terms else nullcontext():
-        said = await trio.to_thread.run_sync(change)
-    await site.pages.refresh()
+    async with site.require_uploads().adding if site.takes_uploads else nullcontext():
+        try:
+            said = await trio.to_thread.run_sync(change)
+        except Conflict as error:
+            raise HTTPException(409, str(error)) from None
     return JSONResponse({"message": said})

@@ -1,6 +1,7 @@
 """The staff's page of people, and what it does. The log names entries, and never a person."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import trio
@@ -9,22 +10,24 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from referee.display.text import count
 from referee.errors import BadInput
 from referee.site import access, people
 from referee.site.access import Caller, Endpoints
 from referee.site.people.forgetting import forget
 from referee.site.people.league import stored_names
+from referee.site.people.links import open_sign_up
 from referee.site.people.names import spelt
-from referee.site.people.roster import ChosenColumns, import_sheet, relink, require_people
+from referee.site.people.roster import ChosenColumns, import_sheet, require_people
 from referee.site.people.sheet import MOST_BYTES, MOST_MB, Sheet, read_sheet
-from referee.site.people.signup import open_sign_up
 from referee.site.routes.bodies import body_of, json_of
 from referee.site.state import Site
+from referee.store.private.actions import Action
+from referee.store.reader import read_present
 
 routes = Endpoints()
 _PREVIEW_ROWS = 5
 _Answer = dict[str, Any]
+_Done = tuple[Action, _Answer]
 
 
 class _Whom(Struct, forbid_unknown_fields=True):
@@ -45,18 +48,18 @@ class _Places(Struct, forbid_unknown_fields=True):
 @routes.add("GET", "/staff/people", access.STAFF)
 async def people_page(site: Site, request: Request, caller: Caller) -> Response:
     def page() -> str:
-        inbox, roster = site.inbox, site.inbox.roster()
-        others = set(inbox.names()) - {one.entry for one in roster.rows}
+        links, roster = site.private.links, site.private.people.roster()
+        others = set(links.names()) - {one.entry for one in roster.rows}
         return site.render(
             "staff_people.html",
             root="../",
             caller=caller,
             roster=roster,
             others=sorted(others, key=str.casefold),
-            linked=inbox.linked_names(),
-            statuses=inbox.statuses(),
-            staff=inbox.staff_names(),
-            sign_up=inbox.sign_up(),
+            linked=links.linked_names(),
+            out=read_present(site.path).out,
+            staff=links.staff_names(),
+            sign_up=links.sign_up(),
             most_mb=MOST_MB,
         )
 
@@ -68,7 +71,7 @@ async def preview_roster(site: Site, request: Request, caller: Caller) -> Respon
     data = await body_of(request, MOST_BYTES)
 
     def preview() -> _Answer:
-        sheet, was = read_sheet(data), site.inbox.roster()
+        sheet, was = read_sheet(data), site.private.people.roster()
         rows = [list(cells.values()) for cells in sheet.rows.values()]
         return {
             "columns": sheet.columns,
@@ -89,10 +92,11 @@ async def import_roster(site: Site, request: Request, caller: Caller) -> Respons
     chosen = ChosenColumns(*map(request.query_params.get, ChosenColumns._fields))
 
     def change() -> _Answer:
-        sheet, path = read_sheet(data, filter(None, chosen)), site.inbox.results
-        links = import_sheet(path, sheet, chosen, stored_names(path))
-        new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
-        site.inbox.record_action(caller.name, f"Imported a roster, with {count(new, 'new link')}")
+        sheet, league = read_sheet(data, filter(None, chosen)), stored_names(site.path)
+        with site.private.transaction():
+            links = import_sheet(site.private, sheet, chosen, league)
+            new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
+            site.private.actions.record(caller.name, Action("roster", None, {"links": new}))
         return {"new": new, "known": known, "csv": "\ufeff" + links.as_csv(caller.url)}
 
     return await _answer(site, change)
@@ -102,8 +106,8 @@ async def import_roster(site: Site, request: Request, caller: Caller) -> Respons
 async def add_person(site: Site, request: Request, caller: Caller) -> Response:
     given = await json_of(request, dict[str, str])
 
-    def change() -> _Answer:
-        was, path = site.inbox.roster(), site.inbox.results
+    def change() -> _Done:
+        was = site.private.people.roster()
         cells = dict.fromkeys(was.columns, "") | {key: one.strip() for key, one in given.items()}
         person = cells.get(was.id_column) or (not was.columns and next(iter(cells.values()), ""))
         if not person:
@@ -112,40 +116,39 @@ async def add_person(site: Site, request: Request, caller: Caller) -> Response:
             raise BadInput(f"{person} is already on the roster")
         try:
             sheet = Sheet(list(cells), {2: cells})
-            links = import_sheet(path, sheet, ChosenColumns(), stored_names(path))
+            links = import_sheet(site.private, sheet, ChosenColumns(), stored_names(site.path))
         except BadInput as error:
             raise BadInput(str(error).replace("row 2", "this person", 1)) from None
         entry = links.roster.rows[0].entry
-        site.inbox.record_action(caller.name, f"Added a person to {entry}")
-        return _link(caller, links.tokens[person], id=person, entry=entry)
+        return Action("person", entry), _link(caller, links.tokens[person], id=person, entry=entry)
 
-    return await _answer(site, change)
+    return await _recorded(site, caller, change)
 
 
 @routes.add("POST", "/api/staff/people/link", access.STAFF)
 async def replace_link(site: Site, request: Request, caller: Caller) -> Response:
     whom = await json_of(request, _Whom)
 
-    def change() -> _Answer:
-        inbox, token = site.inbox, ""
+    def change() -> _Done:
+        private, token = site.private, ""
         if whom.entry:
-            if not (entry := spelt(whom.entry, inbox.names())):
+            if not (entry := spelt(whom.entry, private.links.names())):
                 raise BadInput(f"no entry called {whom.entry!r} was invited")
             if whom.revoke:
-                inbox.revoke([entry])
+                private.links.revoke([entry])
             else:
-                token = inbox.invite([entry], inbox.public_url())[entry]
+                token = private.links.invite([entry])[entry]
         else:
-            [person] = require_people(inbox.roster(), [whom.id])
+            [person] = require_people(private.people.roster(), [whom.id])
             entry = person.entry
             if whom.revoke:
-                inbox.revoke_people([person.id])
+                private.links.revoke_people([person.id])
             else:
-                token = relink(inbox.results, [person.id]).tokens[person.id]
-        inbox.record_action(caller.name, f"{'Replaced' if token else 'Revoked'} a link to {entry}")
-        return _link(caller, token, id=whom.id, entry=entry)
+                token = private.links.invite_people([person.id])[person.id]
+        action = Action("link", entry, {"revoked": whom.revoke})
+        return action, _link(caller, token, id=whom.id, entry=entry)
 
-    return await _answer(site, change)
+    return await _recorded(site, caller, change)
 
 
 @routes.add("POST", "/api/staff/people/forget", access.STAFF)
@@ -153,51 +156,62 @@ async def forget_person(site: Site, request: Request, caller: Caller) -> Respons
     whom = await json_of(request, _Whom)
 
     def change() -> _Answer:
-        forgotten = forget(site.inbox, whom.id or whom.entry, by_name=not whom.id)
-        site.inbox.record_action(caller.name, f"Forgot a person in {forgotten.entry}")
+        forgotten = forget(site.private, whom.id or whom.entry, by_name=not whom.id, by=caller.name)
         return {"entry": forgotten.entry, "withdrawn": not forgotten.shared, "said": str(forgotten)}
 
-    return await _answer(site, change)
+    # An upload that was being stored meanwhile would bring the entry's row back.
+    async with site.require_uploads().adding if site.takes_uploads else nullcontext():
+        return await _answer(site, change)
 
 
 @routes.add("POST", "/api/staff/staff", access.STAFF)
 async def invite_staff(site: Site, request: Request, caller: Caller) -> Response:
     member = await json_of(request, _StaffMember)
 
-    def change() -> _Answer:
-        path, token = site.inbox.results, ""
+    def change() -> _Done:
+        path, token = site.path, ""
         if not member.revoke:
             [(name, token)] = people.invite_staff(path, [member.name], None).tokens.items()
         elif spelt(member.name.strip(), [caller.name]):
             raise BadInput("you cannot take back your own link, so that somebody always has one")
         else:
             [name] = people.revoke(path, [member.name], staff=True)
-        did = "Made a staff link for" if token else "Revoked the staff link of"
-        site.inbox.record_action(caller.name, f"{did} {name}")
-        return _link(caller, token, name=name)
+        action = Action("staff", None, {"name": name, "revoked": member.revoke})
+        return action, _link(caller, token, name=name)
 
-    return await _answer(site, change)
+    return await _recorded(site, caller, change)
 
 
 @routes.add("POST", "/api/staff/signup", access.STAFF)
 async def set_sign_up(site: Site, request: Request, caller: Caller) -> Response:
     places = (await json_of(request, _Places)).places
 
-    def change() -> _Answer:
-        code = open_sign_up(site.inbox, places)
-        did = f"Opened sign-up with {count(places, 'place')}" if code else "Closed sign-up"
-        site.inbox.record_action(caller.name, did)
-        return {"code": code, "link": code and f"{caller.url}/signup/{code}"}
+    def change() -> _Done:
+        code = open_sign_up(site.private, places)
+        answer = {"code": code, "link": code and f"{caller.url}/signup/{code}"}
+        return Action("sign-up", None, {"places": places}), answer
 
-    return await _answer(site, change)
+    return await _recorded(site, caller, change)
 
 
 def _link(caller: Caller, token: str, **whose: str) -> _Answer:
     return whose | {"token": token, "link": token and f"{caller.url}/join/{token}"}
 
 
+async def _recorded(site: Site, caller: Caller, change: Callable[[], _Done]) -> Response:
+    """The change and its record are one transaction."""
+
+    def work() -> _Answer:
+        with site.private.transaction():
+            action, answer = change()
+            site.private.actions.record(caller.name, action)
+        return answer
+
+    return await _answer(site, work)
+
+
 async def _answer(site: Site, work: Callable[[], _Answer]) -> Response:
-    if not site.terms:
+    if not site.takes_uploads:
         raise HTTPException(
             403, "This site is read-only, since it was started without --submissions."
         )

@@ -43,7 +43,7 @@ class PrivateFolder:
         self._database.prepare()
 
     def transaction(self) -> AbstractContextManager[object]:
-        """All that this thread writes within it is kept, or none. Apply no change meanwhile."""
+        """All that this thread writes within it is kept, or none."""
         return self._database.transaction()
 
     def stamp(self) -> int:

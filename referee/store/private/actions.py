@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from referee.store.private.database import Database, add_entry
@@ -12,7 +12,7 @@ from referee.store.reader import open_results
 class Action(NamedTuple):
     kind: str
     entry: str | None = None
-    values: Mapping[str, Any] = {}  # never what a person typed, since forgetting leaves them
+    values: Mapping[str, Any] = {}  # forgetting leaves these, so they hold nothing of a person
     reason: str = ""
 
 
@@ -39,8 +39,13 @@ class Actions:
                     given = added.lastrowid, entry, reason
                     database.execute("INSERT INTO reasons VALUES (?, ?, ?)", given)
 
-    def discard(self, mark: str) -> None:
-        self._database.write("DELETE FROM actions WHERE mark = ?", mark)
+    def typed(self) -> list[str]:
+        """Every reason that is kept."""
+        return [reason for (reason,) in self._database.read("SELECT reason FROM reasons")]
+
+    def erase_reasons(self, reasons: Iterable[str]) -> None:
+        for reason in reasons:
+            self._database.write("DELETE FROM reasons WHERE reason = ?", reason)
 
     def taken(self) -> list[Recorded]:
         """Those that took effect, oldest first."""

@@ -49,6 +49,8 @@ class Database:
 
     def prepare(self) -> None:
         """Makes the folder and its database, unless they are there."""
+        if self._joined():
+            return
         self.require()
         if not os.path.exists(self.file):
             # The first write to an earlier release's results brings their private folder here.
