@@ -112,6 +112,9 @@ class MatchQueue:
         """Some matches for the worker that finished last, and only of quick bots if asked."""
         self._age()
         running, slow = self._running()
+        for _, at, held_up in () if self._in_step else self._started.values():
+            if self._clock() - at > _SLOW_SECONDS:
+                self._give_back(held_up, whole=True)
         stretch = self._free.pop() if self._free else _Stretch()
         if not (self._in_step or self._goes_on(stretch, slow)):
             self._give_back(stretch, whole=True)
@@ -219,10 +222,11 @@ class MatchQueue:
         # Each seating of a block needs processes of its own.
         while joining and (len(group) + 1) * size <= self.kept:
             for table, pair in chain(*(self._tables_of[entry].items() for entry in joining)):
-                for other in {*pair} - group - slow if self._depth(table) <= depth else ():
-                    shared[other] += [table] if used[other] < ceiling else []
+                for other in {*pair} - group if self._depth(table) <= depth else ():
+                    if used[other] < ceiling and not (other in slow or other in self._newcomers):
+                        shared[other].append(table)
             best = max(shared, key=lambda one: (len(shared[one]), -used[one]), default=None)
-            joining = [best] if best is not None and shared[best] else []
+            joining = [best] if best is not None else []
             for entry in joining:
                 group.add(entry)
                 tables += shared.pop(entry)

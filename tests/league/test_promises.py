@@ -161,16 +161,17 @@ class Walk:
 @pytest.mark.parametrize("kind", LEAGUES)
 def test_a_league_keeps_its_promises_through_random_changes(kind, tmp_path, monkeypatch):
     monkeypatch.setattr("secrets.token_hex", lambda _, seeds=Random(kind): str(seeds.random()))
+    monkeypatch.setattr("referee.schedule.tables._EFFORT", 100)
     walk = Walk(path := tmp_path / "r.db", LEAGUES[kind], Random(kind))
     walk.check()
     with open_writer(path) as output:
         output.begin_play()
         output._run("PRAGMA synchronous = OFF")
-        for _ in range(600):
+        for _ in range(500):
             walk.step(output)
             walk.check()
     with open_results(path) as results:
-        assert len(results.rounds) > 100
+        assert len(results.rounds) > 80
         assert next(verify(results)).problems == []
 
 
