@@ -36,5 +36,6 @@ def test_a_word_is_quoted_for_powershell(word, quoted):
     ],
 )
 def test_a_report_hides_windows_folders(text, shown):
-    results = SimpleNamespace(path=Path("r.db"), plan=SimpleNamespace(source=""), versions={})
+    plan = SimpleNamespace(settings=SimpleNamespace(source=""))
+    results = SimpleNamespace(path=Path("r.db"), plan=plan, versions={})
     assert PathHider(results)(text) == (shown or text)

@@ -25,7 +25,7 @@ READERS = {"hand", "hands", "series_hands", "faults", "log", "logs", "matches_lo
 GUARDED = tuple(f"referee.results.{name}" for name in ("hands", "secrecy", "luck.weighing"))
 # The `hand` of an ink is some cards drawn, and that of a snapshot is a finished page.
 MAY_BE_ASKED = r"gate$|^Gate\(|^ink$|\bsnapshot$"
-HARMLESS = {"FaultTally", "Incident", "Frame", "Swing", "series_searched"}
+HARMLESS = {"FaultTally", "Incident", "Frame", "Replay", "Swing", "series_searched"}
 
 
 def test_no_page_reads_around_the_gate():

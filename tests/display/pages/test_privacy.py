@@ -169,7 +169,7 @@ def test_the_report_of_a_sandboxed_run_quotes_no_bot_unless_asked(referee, leagu
     page = report()
     assert marks_in(page) == marks_in(report("--round=1")) == set()
     assert all(said in words(page) for said in ("cat excluded", "ann new version rejected"))
-    assert marks_in(report("--with-logs")) >= {*ANNS, "BOB-SOURCE", "CAT-SOURCE"} - {"ANN-LOG"}
+    assert marks_in(report("--logs")) >= {*ANNS, "BOB-SOURCE", "CAT-SOURCE"} - {"ANN-LOG"}
 
 
 def test_the_report_follows_the_rounds(referee, league, tmp_path):
@@ -208,7 +208,8 @@ def test_a_public_copy_holds_the_play_and_nothing_private(referee, league, tmp_p
     (copy,) = (tmp_path / "site").iterdir()
     assert [mark for mark in private + MARKS if mark.encode() in copy.read_bytes()] == []
     with closing(sqlite3.connect(copy)) as database:  # logs are compressed
-        assert not database.execute("SELECT 1 FROM logs UNION SELECT 1 FROM written").fetchall()
+        assert not database.execute("SELECT 1 FROM logs").fetchall()
+        assert not database.execute("SELECT 1 FROM entries WHERE written NOT NULL").fetchall()
     for number in ("1", "2"):
         was, now = (referee.json("table", f, "--round", number) for f in (league, copy))
         differ = {key for key in was if was[key] != now[key]}
