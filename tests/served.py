@@ -8,7 +8,9 @@ from contextlib import contextmanager, suppress
 import httpx
 import psutil
 
+from referee.league.apply import apply
 from referee.store.private import PrivateFolder
+from referee.store.writer import open_writer
 from tests.support import COMMAND, require_programs, wait_until
 
 LEAGUE = """
@@ -48,6 +50,11 @@ def invite(referee, *names):
 
 def private_of(referee):
     return PrivateFolder(referee.folder / "r.db")
+
+
+def change(referee, *changes):
+    with open_writer(referee.folder / "r.db") as output:
+        apply(output, *changes)
 
 
 class Site(httpx.Client):

@@ -20,12 +20,12 @@ from referee.extras import from_extra
 from referee.host.event_loop import run_async
 from referee.site import people
 from referee.site.pages.taking_part import has_passed
-from referee.site.runner import Runner, require_sandboxed
+from referee.site.runner import Runner
 from referee.site.staff_changes import follow_until_flag
 from referee.site.times import with_zone
 from referee.store.files import InUse, sole_writer
 from referee.store.private import PrivateFolder
-from referee.store.reader import open_results, read_present
+from referee.store.reader import Results, open_results, read_present
 
 with from_extra("serve", "serve needs Starlette and Hypercorn"):
     import hypercorn.trio
@@ -64,7 +64,7 @@ def serve(
             environment = templates(results, PathHider(results), site=True)
             first_round = first_round and results.plan.round == 1 and not results.complete
             if hosting:
-                require_sandboxed(results)
+                _require_sandboxed(results)
         private = PrivateFolder(path)
         if hosting:
             people.host(private)
@@ -91,6 +91,16 @@ def serve(
 
         run_async(run)
     raise KeyboardInterrupt
+
+
+def _require_sandboxed(results: Results) -> None:
+    people.require_league(results)
+    if not (sandbox := results.plan.settings.located(results.path).sandbox):
+        raise BadInput(
+            f"{results.path}: --submissions runs strangers' code, so the league must be "
+            "sandboxed; start it with `referee run --sandbox`"
+        )
+    sandbox.require()
 
 
 def _tell_deadline(private: PrivateFolder, hosting: Hosting) -> None:

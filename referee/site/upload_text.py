@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from referee.bots.archives.members import Refused, environments_in, members
-from referee.bots.archives.names import archive_stem
+from referee.bots.archives.names import is_archive
 from referee.text_input import decode
 
 MOST_FILES = 200
@@ -30,7 +30,7 @@ class UploadText(NamedTuple):
 
 
 def text_of_upload(path: Path, label: str) -> UploadText:
-    if archive_stem(path.name) is None:
+    if not is_archive(path):
         with path.open("rb") as file:
             return UploadText([_shown(label, file.read(FILE_BYTES + 1), FILE_BYTES)])
     files: list[ShownFile] = []

@@ -9,7 +9,7 @@ import pytest
 
 from referee.site import access
 from referee.site.routes.application import ENDPOINTS
-from tests.served import bearer, bot, inbox_of, invite, open_league, served
+from tests.served import bearer, bot, invite, open_league, private_of, served
 from tests.support import Referee
 
 # Whom each is for, and what they may show: their token as a bearer, their session's cookie, or
@@ -87,8 +87,8 @@ ELSEWHERE = [
 class Visitors:
     """Somebody in each role, with a token and a session."""
 
-    def __init__(self, site, tokens, inbox):
-        self.site, self.tokens, self.inbox, self.cookies = site, tokens, inbox, {}
+    def __init__(self, site, tokens, private):
+        self.site, self.tokens, self.private, self.cookies = site, tokens, private, {}
         for role in ROLES[2:]:
             self.sign_in(role)
         self.cookies["stranger"] = self.cookies["ann"].partition("=")[0] + "=wrong"
@@ -124,7 +124,7 @@ class Visitors:
         return status
 
     def stored(self):
-        with closing(sqlite3.connect(self.inbox.folder / "inbox.db")) as database:
+        with closing(sqlite3.connect(self.private.file)) as database:
             return list(database.iterdump())
 
 
@@ -138,7 +138,7 @@ def visitors(tmp_path_factory):
         site.hand_in(tokens["ann"], "rejected, so that nothing need play", "a.txt")
         watched = site.tried(tokens["ann"], bot(each_move="view.playz"))["watch"][0]
         tokens["hand"] = watched["url"].rpartition("/")[2]
-        visitors = Visitors(site, tokens, inbox_of(referee))
+        visitors = Visitors(site, tokens, private_of(referee))
         referee("invite", "r.db", "--revoke", "revoked", "revoked staff")
         yield visitors
 

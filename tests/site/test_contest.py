@@ -11,10 +11,10 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
+from referee.league.changes import SetDeadline
 from referee.schedule.tournament_file import read_draft
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
-from tests.served import bot, inbox_of, invite, served
+from referee.store.private import PrivateFolder
+from tests.served import bot, change, invite, private_of, served
 from tests.support import COMMAND, require_programs, wait_until
 
 SMALL = "series = 2\nrules.hands = 2\nlimits.move_ms = 600000\n"
@@ -56,21 +56,21 @@ def test_the_first_uploads_start_play_and_the_front_page_follows_the_deadline(re
     source = referee.write("c.toml", "sandbox = true\n" + SMALL)
     with served(referee, "--out", "r.db", "--submissions", results=source) as site:
         assert "Waiting for entries" in site.get("/").text
-        tokens, inbox = invite(referee, "ann", "bob"), inbox_of(referee)
+        tokens, private = invite(referee, "ann", "bob"), private_of(referee)
         site.hand_in(tokens["ann"], bot())
         wait_until(lambda: "so far there is 1" in site.get("/").text)
         assert site.get("/bots/ann").status_code == 200
         site.hand_in(tokens["bob"], bot())
         wait_until(lambda: site.standing("bob").get("hands"))
-        code = inbox.open_sign_up(5)
-        inbox.set_deadline(datetime(2999, 3, 1, 17, tzinfo=UTC))
+        code = private.links.open_sign_up(5)
+        change(referee, SetDeadline(datetime(2999, 3, 1, 17, tzinfo=UTC)))
         wait_until(lambda: "2999-03-01T17:00:00+00:00" in site.get("/").text)
         page = site.get("/").text
         assert ("sign-up link" in page, code in page) == (True, False)
-        inbox.set_deadline(datetime.now(UTC) + timedelta(seconds=0.5))
+        change(referee, SetDeadline(datetime.now(UTC) + timedelta(seconds=0.5)))
         wait_until(lambda: "Entries have closed" in site.get("/").text)
         assert "referee invite r.db --staff" in site.log.read_text()
-        assert not inbox.staff_names()
+        assert not private.links.staff_names()
 
 
 @pytest.mark.slow
@@ -94,8 +94,7 @@ def test_only_the_first_start_on_a_terminal_prints_a_staff_link(referee):
                 assert reply.status_code == 200
             finally:
                 process.terminate()
-    with open_results(referee.folder / "c.db") as results:
-        assert Inbox(results).staff_names() == ["organiser"]
+    assert PrivateFolder(referee.folder / "c.db").links.staff_names() == ["organiser"]
 
 
 @pytest.mark.slow

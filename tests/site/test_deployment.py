@@ -7,14 +7,14 @@ import subprocess
 import pytest
 
 from referee.errors import BadInput
-from referee.site import deployment
+from referee.site import contest_folder
 from tests.support import COMMAND, require_programs
 
 
 @pytest.mark.parametrize("name", ["cs101", 'Zoë\'s "%h" $HOME \\ class '])
 def test_systemd_accepts_the_unit_and_finds_the_folder(tmp_path, name):
     require_programs("systemd-analyze")
-    (file := tmp_path / "contest.service").write_text(deployment.unit(tmp_path / name), "utf-8")
+    (file := tmp_path / "contest.service").write_text(contest_folder.unit(tmp_path / name), "utf-8")
     verify = ["systemd-analyze", "verify", file]
     done = subprocess.run(verify, capture_output=True, text=True)
     assert (done.returncode, file.name in done.stderr) == (0, False), done.stderr
@@ -27,13 +27,13 @@ def test_systemd_accepts_the_unit_and_finds_the_folder(tmp_path, name):
 
 def test_a_folder_that_would_break_a_line_of_the_unit_is_refused(tmp_path):
     with pytest.raises(BadInput, match="systemd cannot use"):
-        deployment.unit(tmp_path / "a\nUser=root")
+        contest_folder.unit(tmp_path / "a\nUser=root")
 
 
 @pytest.mark.slow
 def test_the_sandbox_works_under_an_imitation_of_the_units_restrictions(tmp_path):
     require_programs("bwrap", "setpriv", "unshare")
-    settings = set(re.findall(r"^(\w+)=", deployment.unit(tmp_path), re.M))
+    settings = set(re.findall(r"^(\w+)=", contest_folder.unit(tmp_path), re.M))
     harmless = "Description After User WorkingDirectory ExecStart Environment Restart RestartSec "
     harmless += "KillMode SuccessExitStatus OOMPolicy TasksMax WantedBy"
     assert settings - set(harmless.split()) == {"NoNewPrivileges", "ProtectSystem"}

@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from referee.league.changes import SetDeadline
 from tests.display.pages.browser import OVERFLOW, THRIFT
-from tests.served import bot, inbox_of, open_league, served
+from tests.served import bot, change, open_league, served
 from tests.support import require_programs
 
 pytestmark = pytest.mark.slow
@@ -144,8 +145,8 @@ def test_the_keys_indent_and_a_draft_is_never_lost(referee):
         press(page, "Replace it")
         expect(handed).to_contain_text("Accepted")
 
-        inbox_of(referee).set_deadline(datetime(2020, 1, 1, tzinfo=UTC))
-        expect(page.locator("#upload-terms")).to_contain_text("Uploads closed")
+        change(referee, SetDeadline(datetime(2020, 1, 1, tzinfo=UTC)))
+        expect(page.locator("#allowance")).to_contain_text("Uploads closed")
         expect(page.locator("#hand-it-in:visible, #file:visible")).to_have_count(0)
 
         page.once("dialog", lambda dialog: dialog.accept())

@@ -5,14 +5,15 @@ from contextlib import ExitStack
 
 import pytest
 
-from referee.site.freeze import set_frozen
-from referee.site.pages.snapshot import Account, Snapshot
+from referee.league.changes import SetFrozen
+from referee.site.pages.entrant import Account, own_page
+from referee.site.pages.snapshot import Snapshot
 from referee.site.people import invite_staff
 from referee.site.routes.application import ENDPOINTS
 from referee.store import writer
 from referee.store.reader import open_results
 from referee.store.records import PlayedMatch
-from tests.served import bearer, bot, inbox_of, invite, open_league, served
+from tests.served import bearer, bot, change, invite, open_league, private_of, served
 from tests.stored_runs import store
 from tests.support import wait_until
 
@@ -32,17 +33,17 @@ def half_played(folder, done, **given):
     """Returns a function that plays the rest of r.db."""
     path = store(folder / "r.db", THREE, matches=done, series_per_match=1, **given)
     with open_results(store(folder / "whole.db", THREE, series_per_match=1, **given)) as whole:
-        plan = whole.plan
         rest = [
             PlayedMatch(whole.summary(n), whole.hands(n), whole.faults(n), [b"", b""])
             for n in whole.match_ids()
             if n not in done
         ]
 
-    def play_on():
+    def play_on(most=None):
         with writer.open_writer(path, print) as file:
-            file.store(rest)
-            file.complete(plan)
+            file.store(rest[:most])
+            del rest[:most]
+            file.seal()
 
     return play_on
 
@@ -68,7 +69,7 @@ def differing(one, other):
 def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee):
     play_on = half_played(referee.folder, range(5))
     token, staff = invite(referee, "ann")["ann"], staff_of(referee)
-    set_frozen(inbox_of(referee), referee.folder / "r.db", True)
+    change(referee, SetFrozen(True))
     with served(referee) as site:
         site.get(f"/join/{token}")
         before = record(site, token, [*THREE], 12)
@@ -76,13 +77,13 @@ def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee)
         for path in ("/", "/bots/ann", "/me", "/me/status"):
             assert "have been frozen since <time" in before[path][2]
         play_on()
-        set_frozen(inbox_of(referee), referee.folder / "r.db", True)  # as a second click does
+        change(referee, SetFrozen(True))  # as a second click does
         wait_until(lambda: "matches played" not in site.get("/staff/live/", headers=staff).text)
         assert site.get("/staff/live/hands/5.0.0", headers=staff).status_code == 200
         assert differing(before, record(site, token, [*THREE], 12)) == []
         # These were not asked for before, so no page is at hand for them.
         assert [site.get(f"/hands/{n}.0.1").status_code for n in (1, 4, 5)] == [200, 403, 404]
-        set_frozen(inbox_of(referee), referee.folder / "r.db", False)
+        change(referee, SetFrozen(False))
         wait_until(lambda: site.table()["complete"])
         assert "frozen since" not in site.get("/").text
         assert site.get("/hands/5.0.0").status_code == 200
@@ -91,22 +92,20 @@ def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee)
 def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
     path, crashes = referee.folder / "r.db", {"ann": 1}
     play_on = half_played(referee.folder, [], crashes=crashes)
-    set_frozen(inbox_of(referee), path, True)
-    freeze = inbox_of(referee).frozen()
+    change(referee, SetFrozen(True))
 
-    def page_of(name, live):
-        shown = Snapshot(path, None, True, freeze)
-        shown.live = Snapshot(live, None, True)
-        blank = dict.fromkeys(Account._fields, "")
-        return shown.own_page(Account(**blank | {"name": name, "submissions": [], "in_queue": 7}))
+    def page_of(name):
+        given = path, private_of(referee), False
+        shown = Snapshot(*given, in_play=True, live=Snapshot(*given, in_play=True))
+        return own_page(shown, Account(name, [], in_queue=7)).body.decode()
 
-    in_use = store(referee.folder / "one.db", THREE, crashes=crashes, matches=[0])
-    assert "faults since the freeze" not in page_of("ann", in_use)
+    play_on(1)
+    assert "faults since the freeze" not in page_of("ann")
     play_on()
-    page = page_of("ann", path)
+    page = page_of("ann")
     assert "crash: stopped with an error" in page
     assert not re.search(r"Hand \d+\.\d|in the queue", page)
-    assert not re.search("stopped with an error|exited with status", page_of("bob", path))
+    assert not re.search("stopped with an error|exited with status", page_of("bob"))
 
 
 @pytest.mark.parametrize("frozen", [pytest.param(False, marks=pytest.mark.slow), True])

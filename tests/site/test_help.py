@@ -13,11 +13,11 @@ import pytest
 from referee.bots.kits import KITS
 from referee.game.presets import PRESETS, resolve
 from referee.host.limits import Limits
+from referee.league.changes import SetFrozen
 from referee.schedule.rules_file import rules_file
 from referee.schedule.tournament_file import read_rules
 from referee.site import manual
-from referee.site.freeze import set_frozen
-from tests.served import LEAGUE, bot, inbox_of, open_league, served
+from tests.served import LEAGUE, bot, change, open_league, served
 from tests.support import wait_until
 
 HOUSE = {"values": {"8": 0, "K": 25}, "skip": "Q", "hand_size": 4, "stack_draws": True}
@@ -81,7 +81,7 @@ def test_a_student_gets_a_kit_and_the_rules_and_a_typo_replaces_nothing(referee)
 @pytest.mark.slow
 def test_a_freeze_does_not_hold_back_new_rules(referee):
     open_league(referee, "ann")
-    set_frozen(inbox_of(referee), referee.folder / "r.db", True)
+    change(referee, SetFrozen(True))
     referee.write("t.toml", LEAGUE.replace("hands = 2", "hands = 3"))
     referee("update", "r.db", "--fresh")
     with served(referee, "--submissions") as site:

@@ -8,7 +8,7 @@ import subprocess
 import httpx
 import pytest
 
-from referee.site import deployment
+from referee.site import contest_folder
 from tests.served import bot, open_league, served
 from tests.support import require_programs, wait_until
 
@@ -27,7 +27,7 @@ def test_an_entrant_uploads_over_tls_and_no_log_has_the_token(referee):
     own = "".join(f"{kind}_temp_path {kind};" for kind in TEMPORARY) + "access_log access.log;"
     trust = ssl.create_default_context(cafile=folder / "fullchain.pem")
     with served(referee, "--submissions") as site:
-        shown = deployment.nginx_block(site.base_url.port).replace("443", address, 1)
+        shown = contest_folder.nginx_block(site.base_url.port).replace("443", address, 1)
         shown = shown.replace("/etc/ssl/contest", str(folder))
         alone = "daemon off; master_process off; pid nginx.pid; events {}"
         settings = referee.write("nginx.conf", f"{alone} http {{ {own} {shown} }}")

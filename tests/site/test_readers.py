@@ -37,7 +37,7 @@ def test_nothing_private_is_on_any_page_and_nothing_is_written(referee):
     before = sorted(referee.folder.rglob("*")), (referee.folder / "r.db").read_bytes()
     with served(referee) as site:
         pages, table = crawl(site), site.table()
-        assert ["pages" in one.cmdline() for one in site.descendants()] == [True]
+        assert site.descendants() == []
         assert site.post("/api/submissions").status_code == 403
     everything = "".join(pages.values())
     assert sum("/hands/" in url for url in pages) == len(referee.export("r.db"))

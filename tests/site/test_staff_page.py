@@ -8,8 +8,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from referee.store.private.actions import Action
+from referee.store.reader import read_present
 from tests.display.pages.browser import OVERFLOW, THRIFT
-from tests.served import LEAGUE, bearer, bot, inbox_of, open_league, served
+from tests.served import LEAGUE, bearer, bot, open_league, private_of, served
 from tests.support import require_programs
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -26,10 +28,10 @@ def contest(referee, settings=LEAGUE):
     """Returns the tokens. One entry has been rejected three times."""
     staff = open_league(referee, "--staff", "assistant", settings=settings)
     tokens = invited(referee, "--roster", referee.write("roster.csv", ROSTER), "--name", "bot")
-    inbox = inbox_of(referee)
+    private = private_of(referee)
     for attempt in range(3):
-        inbox.add(NAME, "<i>.py", io.BytesIO(f"# {MARKUP} {attempt}\n".encode()))
-        inbox.reject(inbox.waiting()[0], f"reason {MARKUP}", f"output {MARKUP}")
+        private.uploads.add(NAME, "<i>.py", io.BytesIO(f"# {MARKUP} {attempt}\n".encode()))
+        private.uploads.reject(private.uploads.waiting()[0], f"reason {MARKUP}", f"output {MARKUP}")
     return tokens | staff
 
 
@@ -61,7 +63,7 @@ def test_the_staff_read_every_entry_and_upload_as_text(referee):
         assert page("/staff/uploads/1").count("&lt;img") == 3  # its reason, output and code
         assert "Run the audit" in page("/staff/audit")
         assert "Download the marks" in page("/staff/contest")
-        inbox_of(referee).record_action("teacher", MARKUP)
+        private_of(referee).actions.record("teacher", Action("earlier", None, {"what": MARKUP}))
         assert "&lt;img" in page("/staff/history")
 
         for who in ("assistant", NAME):
@@ -72,7 +74,7 @@ def test_the_staff_read_every_entry_and_upload_as_text(referee):
         assert get("/api/submissions/2", "idle").status_code == 404
         for path in ("/api/submissions/4", f"/api/submissions/{10**30}", "/staff/bots/nobody"):
             assert get(path).status_code == 404
-        assert not inbox_of(referee).free_disk(10**18)
+        assert not private_of(referee).uploads.free_disk(10**18)
         gone = [get("/api/submissions/2", who).status_code for who in (NAME, "idle")]
         assert gone == [410, 404]
         assert "deleted to make room" in page("/staff/uploads/2")
@@ -82,7 +84,7 @@ def test_the_staff_read_every_entry_and_upload_as_text(referee):
 def test_a_teacher_runs_the_contest_in_a_browser(referee):
     require_programs("chromium")
     tokens, trouble, asked = contest(referee), [], []
-    inbox = inbox_of(referee)
+    path = referee.folder / "r.db"
     expect.set_options(timeout=60_000)
     with served(referee, "--submissions") as site, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
@@ -117,13 +119,13 @@ def test_a_teacher_runs_the_contest_in_a_browser(referee):
         page.fill("#extension input", "2099-03-01T17:00")
         press("Give the extension")
         expect(page.locator("#extension")).to_contain_text("may upload until")
-        assert inbox.extensions()[NAME].isoformat() == "2099-03-01T08:00:00+00:00"
+        assert read_present(path).entries[NAME].extension.isoformat() == "2099-03-01T08:00:00+00:00"
         page.fill("#place input", "Copied")
         press("Disqualify", agree=False)
-        assert (len(asked), inbox.statuses()) == (1, {})
+        assert (len(asked), read_present(path).out) == (1, {})
         press("Disqualify")
         expect(page.locator("#summary")).to_contain_text("Disqualified")
-        assert inbox.statuses() == {NAME: ("disqualified", "Copied")}
+        assert private_of(referee).actions.reasons() == {(NAME, "disqualified"): "Copied"}
         go("<i>.py")
         expect(page.locator("#code")).to_contain_text(f"# {MARKUP} 2")
 

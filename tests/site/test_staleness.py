@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 
-from referee.site.pages.snapshot import Account, Snapshot
+from referee.site.pages.entrant import Account, own_page, own_status
+from referee.site.pages.snapshot import Snapshot
+from referee.store.private import PrivateFolder
 from tests.served import served
 from tests.stored_runs import store
 from tests.support import wait_until
@@ -46,14 +48,14 @@ def test_pages_follow_the_writer_and_tell_when_the_file_has_gone(referee):
 
 
 def test_an_entrants_status_has_every_part_of_their_page(tmp_path):
-    account = Account(**dict.fromkeys(Account._fields, "") | {"name": "ann", "submissions": []})
+    account = Account("ann", [])
     summaries, series = set(), []
     for number, matches in enumerate(([0, 1], None)):
         path = store(tmp_path / f"{number}.db", TWO, series_per_match=1, matches=matches)
-        snapshot = Snapshot(path, None, in_play=False)
-        both = snapshot.own_page(account), snapshot.status(account).body.decode()
+        snapshot = Snapshot(path, PrivateFolder(path), False, in_play=False)
+        both = [page(snapshot, account).body.decode() for page in (own_page, own_status)]
         parts, again = (set(re.findall(PART, one)) for one in both)
-        assert parts == again >= {"headline", "uploads", "gaps", "terms"}
+        assert parts == again >= {"headline", "uploads", "gaps", "conditions"}
         [summary] = {re.search(r'data-contents="(\w+)"', one)[1] for one in both}
         [gaps] = {re.search('id="gaps">(.*?)<', one)[1] for one in both}
         [[row]] = json.loads(gaps)["met"].values()

@@ -4,6 +4,8 @@ import io
 import tarfile
 import zipfile
 
+import pytest
+
 from referee.site.upload_text import FILE_BYTES, MOST_FILES, TOTAL_BYTES, text_of_upload
 
 
@@ -18,6 +20,14 @@ def test_a_script_is_shown_under_its_senders_name(tmp_path):
     (tmp_path / "bot.py").write_bytes("\ufeff# Zoë\r\npass\r\n".encode())
     [file] = text_of_upload(tmp_path / "bot.py", "mine.py").files
     assert (*file, file.numbers) == ("mine.py", "# Zoë\r\npass\r\n", "", "1\n2")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("letters", [10, FILE_BYTES])
+def test_text_is_read_in_any_usual_encoding_even_when_it_is_cut(tmp_path, encoding, letters):
+    (tmp_path / "bot.py").write_bytes(f"# {'€' * letters}".encode(encoding))
+    [file] = text_of_upload(tmp_path / "bot.py", "mine.py").files
+    assert set(file.text) == {"#", " ", "€"}
 
 
 def test_only_the_text_files_of_an_archive_are_shown(tmp_path):

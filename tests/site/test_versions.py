@@ -4,9 +4,11 @@ import shutil
 
 import pytest
 
-from referee.site.pages.requests import GetUploadVersions
+from referee.league.changes import Enter
+from referee.site.pages.entrant import uploads_as_json
 from referee.site.pages.snapshot import Snapshot
-from tests.served import bearer, bot, inbox_of, open_league, served
+from referee.store.reader import open_results
+from tests.served import bearer, bot, change, open_league, private_of, served
 from tests.support import ROOT, wait_until
 
 
@@ -16,18 +18,23 @@ def figures(one):
 
 def test_uploads_that_an_earlier_release_accepted_have_their_versions(referee):
     shutil.unpack_archive(ROOT / "tests/fixtures/format-2-site.tar.gz", referee.folder)
-    inbox = inbox_of(referee)
-    first = inbox.submissions("ann")[0]
-    with inbox.path_of(first).open("rb") as file:
-        inbox.accept(inbox.submission(inbox.add("ann", first.label, file)))
-    snapshot = Snapshot(referee.folder / "r.db", None, False)
-    told = GetUploadVersions(inbox.submissions("ann")).answer(snapshot)
+    private = private_of(referee)
+    uploads, path = private.uploads, referee.folder / "r.db"
+    private.prepare()
+    first = uploads.of("ann")[0]
+    with uploads.path_of(first).open("rb") as file:
+        again = uploads.get(uploads.add("ann", first.label, file))
+    with open_results(path) as results:
+        (version,) = results.versions_of(results.find_bot("ann"))
+    change(referee, Enter(version.bot, "upload", again.id))
+    uploads.accept(again, version.bot.digest)
+    snapshot = Snapshot(path, private, False, in_play=False)
+    told = uploads_as_json(snapshot, uploads.of("ann"))
     (row,) = (one for one in referee.json("table", "r.db")["standings"] if one["bot"] == "ann")
     assert [*map(figures, told)] == [figures(row), (None,) * 4, figures(row)]
     assert [one["playing"] for one in told] == [False, False, True]
-    (referee.folder / "r.db").unlink()
-    snapshot._versions._stored.clear()
-    assert GetUploadVersions(inbox.submissions("ann")).answer(snapshot) == told
+    path.unlink()
+    assert uploads_as_json(snapshot, uploads.of("ann")) == told
 
 
 @pytest.mark.slow
@@ -58,6 +65,6 @@ def test_a_version_keeps_its_result_and_can_be_restored(referee):
         assert [one["version"] for one in site.submissions(ann)] == [1, 2, None, 1]
         assert figures(site.submissions(ann)[1]) == had[1]
         assert restore(second).status_code == 429
-        inbox = inbox_of(referee)
-        inbox._delete(inbox.submission(second["id"]))
+        private = private_of(referee)
+        private.uploads._delete(private.uploads.get(second["id"]))
         assert restore(second).status_code == 410
