@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from referee.bots import manifest
-from referee.bots.manifest import Bot, Excluded, Version
+from referee.bots.manifest import Bot, Excluded
 from referee.bots.references import Entries
 from referee.bots.versions import Written, digest_of, locate
 from referee.bots.versions.files import TooLarge
@@ -167,17 +167,15 @@ class Lineup:
         entry, was = self._entries.get(bot.name, Entry()), self._versions.get(bot.name)
         # Of another kind, it has no copy yet, though it may keep its number.
         if was and (was.bot.digest, was.bot.kind) == (bot.digest, bot.kind):
-            bot = replace(bot, likeness=was.bot.likeness, reuse=was.bot.reuse)
-            if entry.refusal or entry.origin not in (origin, None) or self._has_moved(bot, was):
-                self._changes[bot.name] = Enter(bot, origin)
+            old = now = locate(was, self._path)
+            if bot.kind != "sample":  # the same files may have been renamed
+                now = replace(bot, likeness=old.likeness, reuse=old.reuse, owner=old.owner)
+            if entry.refusal or entry.origin not in (origin, None) or now != old:
+                self._changes[bot.name] = Enter(now, origin)
             return
         refusal = entry.refusal
         if retry_slow or not (refusal and refusal.slow and refusal.digest == bot.digest):
             self.untried[bot.name] = Enter(bot, origin)
-
-    def _has_moved(self, bot: Bot, was: Version) -> bool:
-        """Whether the same files are now found or run otherwise, as when they are renamed."""
-        return bot.kind != "sample" and bot != locate(was, self._path)
 
     def _refuse(self, refusal: Excluded) -> None:
         """Only a copy is sure to be the earlier version still."""

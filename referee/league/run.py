@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from referee.bots.manifest import Excluded
 from referee.errors import BadInput, Stopped
@@ -14,6 +14,7 @@ from referee.league.lineup import Lineup, origin_of, require_a_table
 from referee.league.play import play
 from referee.league.pool import Pool
 from referee.league.survey import stored_settings
+from referee.league.workers import workers_for
 from referee.schedule.tournament_file import Draft
 from referee.store import files
 from referee.store.connection import side_files
@@ -33,13 +34,14 @@ def start(context: Context, draft: Draft, for_a_site: bool = False) -> None:
             *map(Refuse, excluded),
             NoteWritten({one.bot.name: one.written for one in admitted}),
         ]
-        files.make_folder_for(context.path)
-        with files.sole_writer(context.path):
-            create(context.path, settings, changes)
-            discard_unused(context.path)
-            if not for_a_site:
-                with open_writer(context.path, context.watcher.notice) as output:
-                    play(context, output, pool)
+        with nullcontext() if for_a_site else workers_for(context, settings, pool) as workers:
+            files.make_folder_for(context.path)
+            with files.sole_writer(context.path):
+                create(context.path, settings, changes)
+                discard_unused(context.path)
+                if not for_a_site:
+                    with open_writer(context.path, context.watcher.notice) as output:
+                        play(context, output, pool, workers=workers)
 
 
 def resume(context: Context, allow_changed: bool, concurrency: int | None = None) -> None:
@@ -49,13 +51,22 @@ def resume(context: Context, allow_changed: bool, concurrency: int | None = None
         # A finished run still has a log if a reader kept it from becoming one file.
         if results.complete and not os.path.exists(side_files(context.path)[0]):
             return
-    with files.sole_writer(context.path), context.pool() as pool:
-        changes = _since_stopping(context, pool, allow_changed)
-        with open_writer(context.path, context.watcher.notice) as output:
-            if changes:
-                apply(output, *changes)
-                discard_unused(context.path)
-            play(context, output, pool, concurrency)
+    with (
+        files.sole_writer(context.path),
+        context.pool() as pool,
+        open_writer(context.path, context.watcher.notice) as output,
+    ):
+        with open_results(context.path) as results:
+            complete = results.complete
+        if complete:
+            output.seal()
+            return
+        PrivateFolder(context.path).require()
+        output.convert()
+        if changes := _since_stopping(context, pool, allow_changed):
+            apply(output, *changes)
+            discard_unused(context.path)
+        play(context, output, pool, concurrency)
 
 
 def first_lineup(
@@ -85,9 +96,6 @@ def first_lineup(
 def _since_stopping(context: Context, pool: Pool, allow_changed: bool) -> list[Change]:
     """Gives every bot the start-up check again, and finds what has become of its files."""
     with open_results(context.path) as results:
-        if results.complete:
-            return []
-        PrivateFolder(context.path).require()
         moment, settings = results.moment, stored_settings(results)
         lineup = Lineup(context, results, settings)
     changed = lineup.reread()

@@ -35,6 +35,7 @@ from referee.league.play import play
 from referee.league.pool import Pool
 from referee.league.survey import HandIn, Survey, settings_now, stored_settings
 from referee.league.trying import check_upload
+from referee.league.workers import workers_for
 from referee.results.settling import further_play, league_to_settle
 from referee.schedule.matches import Table
 from referee.schedule.plan import Entry, Settling
@@ -97,38 +98,36 @@ def update(context: Context, request: Request) -> Settling | None:
     """Returns what was to be settled, if anything."""
     path, notice = context.path, context.watcher.notice
     read_present(path)  # so that no lock is made beside another kind of file
-    with files.sole_writer(path), context.pool() as pool:
+    with files.sole_writer(path), context.pool() as pool, open_writer(path, notice) as output:
         with open_results(path) as results:
             before, work = _Before(results), _Update(context, results, request)
-            if work.survey.hand_ins or work.lineup.untried or work.checks_all:
-                work.foresee(results)  # so that an update that is refused builds nothing
-        if hand_ins := work.survey.hand_ins:
-            rejected = [one.reference for one in hand_ins if not _hand_in(context, one)]
-            names = {one.reference: one.bot.name for one in hand_ins}
-            add = [names.get(one, one) for one in request.add if one not in rejected]
+            # This comes first, so that an update that is refused builds and writes nothing.
+            outlook = work.foresee(results)
+        hand_ins = work.survey.hand_ins
+        if hand_ins or work.lineup.untried or not outlook.idle:
+            if output.convert() or hand_ins:
+                request = _with_hand_ins_taken(context, request, hand_ins)
+                with open_results(path) as results:
+                    work = _Update(context, results, request)
+            work.admit(pool)
             with open_results(path) as results:
-                work = _Update(context, results, request._replace(add=add))
-        work.admit(pool)
-        with open_results(path) as results:
-            event = work.foresee(results)
-            entries, to_play = results.moment.entries | event.entries, _to_play(results, event)
-            idle = results.complete and not has_effect(event, results)
-        for said in (*work.survey.notices, *before.news(entries), *work.warnings()):
+                outlook = work.foresee(results)
+        for said in (*work.survey.notices, *before.news(outlook.entries), *work.warnings()):
             notice(said)
-        refused = [name for name, one in entries.items() if one.refusal and one.status == "playing"]
-        if context.strict and refused:
-            raise Stopped(f"--strict: stopped, since {refused[0]} was rejected")
-        for failed in work.lineup.check_again(to_play, pool, with_uploads=False):
+        for name, entry in outlook.entries.items():
+            if context.strict and entry.refusal and entry.status == "playing":
+                raise Stopped(f"--strict: stopped, since {name} was rejected")
+        for failed in work.lineup.check_again(outlook.to_play, pool, with_uploads=False):
             raise BadInput(  # this machine may be what has changed
                 f"{failed.bot} is unchanged, but no longer starts: {failed.reason}\n"
                 "Mend that, or take it out with --drop."
             )
-        if hand_ins or not idle:
-            with open_writer(path, notice) as output:
-                apply(output, *work.changes(), mark=work.note_in_history(event))
+        if hand_ins or not outlook.idle:
+            with workers_for(context, work.survey.settings, pool) as workers:
+                apply(output, *work.changes(), mark=work.note_in_history(outlook.event))
                 discard_unused(path)
-                play(context, output, pool)
-    if not to_play and event.round.number == before.round:
+                play(context, output, pool, workers=workers)
+    if not outlook.to_play and outlook.event.round.number == before.round:
         notice("Nothing to play, so no round was opened.")
     return work.settling
 
@@ -139,7 +138,7 @@ def preview(context: Context, request: Request) -> Preview:
         work = _Update(context, results, request)
         for hand_in in work.survey.hand_ins:
             work.lineup.suppose_uploaded(hand_in.bot)
-        found = _preview(results, work.foresee(results))
+        found = work.foresee(results).preview(_Before(results))
     return found._replace(news=[*work.survey.notices, *found.news])
 
 
@@ -164,7 +163,7 @@ def proposal(path: Path) -> Proposal | None:
             *(change for change in of_bots if isinstance(change, Remove)),
             SetUnchecked("all" if replays else "organiser's"),
         ]
-        found = _preview(results, foresee(results, [*to_apply, *of_bots]))
+        found = _Outlook(results, [*to_apply, *of_bots]).preview(_Before(results))
     digest = sha256(msgspec.json.encode([keys, survey.settings, of_bots])).hexdigest()[:32]
     return Proposal(keys, replays, found.news, found.hands, digest, to_apply)
 
@@ -231,19 +230,20 @@ class _Update:
         if self.checks_all:
             self.lineup.check_again(self.lineup.playing(self.survey.out), pool, with_uploads=True)
 
-    def foresee(self, results: Results) -> LeagueEvent:
-        """Refuses what would leave no table, and stops asking to settle what is settled."""
-        event = foresee(results, self.changes())
+    def foresee(self, results: Results) -> "_Outlook":
+        """Refuses what would leave no table. What is settled already is not asked for again."""
+        outlook = _Outlook(results, self.changes())
+        event = outlook.event
         require_a_table(results, event)
         if self._settle and (asked := event.state.settling):
             self.settling = asked
-            anew = replace(asked, round=None, first_match=None)
-            if results.complete and not event.opens_round:
-                plan = replace(results.plan, settling=anew)
-                if not any(further_play(league_to_settle(plan, results), anew)):
+            pending = self.lineup.untried or self.survey.hand_ins
+            if results.complete and not (event.opens_round or pending):
+                league = league_to_settle(replace(results.plan, settling=asked), results)
+                if not any(further_play(league, asked)):
                     self._settle = None
-                    return foresee(results, self.changes())
-        return event
+                    return _Outlook(results, self.changes())
+        return outlook
 
     def warnings(self) -> Iterator[str]:
         settings, newcomers = self.survey.settings, sorted(self.lineup.admitted)
@@ -269,6 +269,38 @@ class _Update:
         return mark
 
 
+class _Outlook:
+    """How a league would stand after some changes, and what it would have to play."""
+
+    def __init__(self, results: Results, changes: list[Change]) -> None:
+        self.event = event = foresee(results, changes)
+        self.entries = results.moment.entries | event.entries
+        self.idle = results.complete and not has_effect(event, results)
+        self._series = Counter[Table]()  # left to play, in all seatings
+        retired = set(event.retired)
+        for match in results.unplayed():
+            if match.table not in retired:
+                self._series[results.plan.table_numbered[match.table]] += match.series
+        for table, block in event.blocks:
+            self._series[table] += block.series * len(table.entries)
+
+    @property
+    def to_play(self) -> list[str]:
+        """The entries that would play a match, or might."""
+        seated = {entry for table in self._series for entry in table.entries}
+        playing = (name for name, entry in self.entries.items() if entry.plays)
+        return [n for n in playing if self.event.state.deciding or self.event.ids[n] in seated]
+
+    def preview(self, before: "_Before") -> Preview:
+        event, left, rules = self.event, self._series, self.event.settings.rules
+        settling = event.state.settling if event.state.deciding else None
+        number = event.round.number if event.opens_round or left or settling else None
+        if settling and settling.round != number and not left:  # its first match opens a round
+            number = event.round.number + 1
+        news, hands = list(before.news(self.entries)), sum(left.values()) * rules.hands
+        return Preview(news, number, len(left), hands, bool(rules.target), settling)
+
+
 class _Before:
     """How the entries stood, to tell what has become of them."""
 
@@ -291,36 +323,6 @@ class _Before:
                 yield f"Excluded {name}: {now.refusal.reason}"
             elif was.plays and not now.plays:
                 yield f"Withdrawn: {name}"
-
-
-def _queue_after(results: Results, event: LeagueEvent) -> dict[Table, int]:
-    """How many series each table would have left to play, counting every seating."""
-    left, retired = Counter[Table](), set(event.retired)
-    for match in results.unplayed():
-        if match.table not in retired:
-            left[results.plan.table_numbered[match.table]] += match.series
-    for table, block in event.blocks:
-        left[table] += block.series * len(table.entries)
-    return left
-
-
-def _to_play(results: Results, event: LeagueEvent) -> list[str]:
-    """The entries that would play a match, or might."""
-    entries = results.moment.entries | event.entries
-    seated = {entry for table in _queue_after(results, event) for entry in table.entries}
-    playing = (name for name, entry in entries.items() if entry.plays)
-    return [name for name in playing if event.state.deciding or event.ids[name] in seated]
-
-
-def _preview(results: Results, event: LeagueEvent) -> Preview:
-    news = list(_Before(results).news(results.moment.entries | event.entries))
-    left, rules = _queue_after(results, event), event.settings.rules
-    settling = event.state.settling if event.state.deciding else None
-    number = event.round.number if event.opens_round or left or settling else None
-    if settling and settling.round != number and not left:  # its first match opens a round
-        number = event.round.number + 1
-    hands = sum(left.values()) * rules.hands
-    return Preview(news, number, len(left), hands, bool(rules.target), settling)
 
 
 def _require_same_conditions(stored: Settings, now: Settings) -> None:
@@ -352,6 +354,15 @@ def _by_key(settings: Settings) -> dict[str, Any]:
         "name_pattern": intake.name_pattern,
         "install_requirements": intake.install_requirements,
     }
+
+
+def _with_hand_ins_taken(context: Context, request: Request, hand_ins: list[HandIn]) -> Request:
+    """One that was accepted is then added by its entrant's name, which undoes a withdrawal."""
+    names = {one.reference: one.bot.name for one in hand_ins if _hand_in(context, one)}
+    given = {one.reference for one in hand_ins}
+    return request._replace(
+        add=[*(one for one in request.add if one not in given), *names.values()]
+    )
 
 
 def _hand_in(context: Context, given: HandIn) -> bool:

@@ -78,6 +78,13 @@ class Writer:
             self._require_unmoved()
             return self._wait("SELECT max(id) FROM events")[0][0]
 
+    def convert(self) -> bool:
+        """Says whether the file was of an older format. If so, its private folder has moved."""
+        before = self._database.total_changes
+        with self.transaction():
+            pass
+        return self._database.total_changes != before
+
     def begin_play(self) -> None:
         """Call `seal` when there is nothing left to play."""
         if self._playing:
