@@ -8,11 +8,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from referee.bots.versions.fingerprints import fingerprint
 
 from referee.bots.archives import members
 from referee.bots.references import find_bot, find_bots
 from referee.bots.versions import copies
-from referee.bots.versions.fingerprints import fingerprint
 from tests.bots.packing import BOT, tarred, with_field, zipped
 
 ONE = {"bot.py": BOT}

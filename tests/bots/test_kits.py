@@ -5,8 +5,8 @@ import pytest
 
 from referee.bots import kits, samples
 from referee.bots.build import build
+from referee.bots.files import digest
 from referee.bots.references import find_bot
-from referee.bots.versions.files import digest
 from referee.host.limits import Limits
 from tests.support import ROOT, require_programs
 

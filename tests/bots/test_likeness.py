@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from referee.bots import kits, samples
+from referee.bots.likeness import likeness_of, same_files, sample_behind
 from referee.bots.manifest import Bot, from_folder, from_script
-from referee.bots.versions.likeness import likeness_of, same_files, sample_behind
-from referee.bots.versions.sources import Written
+from referee.bots.versions import Written
 
 CODE = b"import sys\n\nprint(1)\n"
 

@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from referee.bots import manifest, samples
+from referee.bots.likeness import likeness_of, same_files, sample_behind
 from referee.bots.params import reference_with, with_params
 from referee.bots.references import find_bot, find_bots
-from referee.bots.versions.likeness import likeness_of, same_files, sample_behind
-from referee.bots.versions.sources import Written, source_of
+from referee.bots.versions import Written, digest_from
 from referee.errors import BadInput
 from referee.store.reader import open_results
 
@@ -135,7 +135,7 @@ def test_a_tuned_bot_is_the_one_that_its_reference_finds():
 def test_a_sample_is_known_by_its_overrides_alone():
     plain, varied = find_bot("sample:tracker"), find_bot("sample:tracker@stuck=6")
     undeclared = replace(plain, params=(), ranges=())
-    assert source_of(undeclared, {}) == source_of(plain, {}) != source_of(varied, {})
+    assert digest_from(undeclared, {}) == digest_from(plain, {}) != digest_from(varied, {})
     assert (samples.renewed(undeclared), samples.renewed(varied)) == (plain, varied)
     assert (sample_behind(plain), sample_behind(varied)) == ("tracker", None)
     assert not same_files(*(replace(bot, likeness="sample:tracker") for bot in (plain, varied)))

@@ -99,7 +99,7 @@ def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, confined
     hand_in(referee.folder, {"ann_1.zip": zipped(BUILT), "bob_1.py": BOT})
     referee.write("t.toml", LEAGUE + "sandbox = true" * confined)
     referee("run", "t.toml", "--out=r.db")
-    (made,) = referee.folder.glob(".r.db.referee/copies/*/ann_1.zip/made.py")
+    (made,) = referee.folder.glob("r.db.private/copies/*/ann_1.zip/made.py")
     built = made.stat().st_mtime_ns
     hand_in(referee.folder, {"ann_2.tgz": tarred(BUILT), "bob_2.py": BOT})
     assert "Nothing to play" in referee("update", "r.db").stderr
@@ -112,7 +112,7 @@ def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, confined
     assert faults == dict.fromkeys(["bob", "cy", "dump", *["ann"] * confined], 0)
 
     hand_in(referee.folder, {"ann_4.zip": zipped(ONE)})
-    shutil.rmtree(referee.folder / ".r.db.referee")
+    shutil.rmtree(referee.folder / "r.db.private")
     table = referee.json("update", "r.db")
     assert {one["bot"]: (one["version"], one["faults"]) for one in table["standings"]} == {
         "ann": (2, 0),
@@ -149,7 +149,7 @@ def test_an_archive_s_run_resumes(referee, tmp_path_factory, confined, since):
     held.interrupted(referee, gate)
     archive.write_bytes({"changed": zipped(ONE), "torn": b"PK"}.get(since, tarred(files)))
     if since == "copy lost":
-        shutil.rmtree(referee.folder / ".r.db.referee")
+        shutil.rmtree(referee.folder / "r.db.private")
     if changed := since in ("changed", "torn"):
         assert "mine have changed" in referee("resume", "r.db", status=2).stderr
     table = referee.json("resume", "r.db", *["--allow-changed"] * changed)

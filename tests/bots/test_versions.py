@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from referee.bots.manifest import Version, from_folder
-from referee.bots.versions.locations import locate
+from referee.bots.versions import locate
 from referee.store.reader import open_results
 from tests.held import held_run, interrupted, prepare, write_bot
 from tests.hosted import entry
@@ -37,7 +37,7 @@ def test_a_confined_entry_plays_from_its_copy_whatever_happens_to_its_folder(con
         write_bot(confined, gate, move=-1)
         shutil.rmtree(confined.folder / "entries")
     assert (run.said, json.loads(run.printed)["changed"]) == ("", [])
-    shutil.rmtree(confined.folder / ".r.db.referee")
+    shutil.rmtree(confined.folder / "r.db.private")
     assert confined.export("r.db") == confined.export("unbroken.db")
 
 
@@ -51,7 +51,7 @@ def test_a_copy_keeps_links_and_its_path_and_is_private(referee):
     referee(*run, "--out=r.db")
     seen = json.loads(referee("logs", "r.db", "mine").stdout.splitlines()[1])
     assert seen == [str(home), str(referee.folder / "secret"), False, [], ["entries"]]
-    private = referee.folder / ".r.db.referee"
+    private = referee.folder / "r.db.private"
     assert stat.S_IMODE(private.stat().st_mode) == 0o700
     assert [link.is_symlink() for link in private.rglob("link")] == [True]
     for pattern in (".*", ".*/*/*/*"):

@@ -8,10 +8,10 @@ import tarfile
 from contextlib import closing
 
 import pytest
+from referee.store.inbox import Inbox
 
 from referee.errors import CannotContinue
 from referee.store import snapshot
-from referee.store.inbox import Inbox
 from referee.store.reader import open_results
 from referee.tools import backup
 from tests.served import bot
