@@ -171,7 +171,7 @@ class Choices:
     def rules_and_limits(self, table_size: int | None = None) -> tuple[Rules, Limits]:
         sizes = (table_size, self._own.file.table_size, self._game.file.table_size)
         rules = _rules(self._game, self._preset, next((n for n in sizes if n is not None), None))
-        return rules, with_move_ms(_limits(self._game, rules), self._flags.get("move_ms"))
+        return rules, _limits(self._game, rules, self._flags.get("move_ms"))
 
     def settings(self, table_size: int | None = None) -> Settings:
         """`table_size` is for a command that seats as many bots as it finds."""
@@ -204,12 +204,6 @@ class Choices:
             intake=self.intake,
             flags=flags | {"seed": seed} if "seed" in flags else flags,
         )
-
-
-def with_move_ms(limits: Limits, move_ms: int | None) -> Limits:
-    if move_ms is None:
-        return limits
-    return convert(asdict(limits) | {"move_ms": move_ms}, Limits, "--move-ms")
 
 
 def _convert(table: dict[str, Any], where: str) -> _File:
@@ -245,10 +239,13 @@ def _rules(game: _Read, preset: str | None, table_size: int | None) -> Rules:
         raise BadInput(f"{where}{error}") from None
 
 
-def _limits(game: _Read, rules: Rules) -> Limits:
+def _limits(game: _Read, rules: Rules, move_ms: int | None) -> Limits:
     where = f"{game.where}: [limits]"
     given = lower_keys(game.file.limits, where)
-    return convert({"fault_penalty": default_fault_penalty(rules)} | given, Limits, where)
+    limits = convert({"fault_penalty": default_fault_penalty(rules)} | given, Limits, where)
+    if move_ms is None:
+        return limits
+    return convert(asdict(limits) | {"move_ms": move_ms}, Limits, "--move-ms")
 
 
 def check_size(settings: Settings, bots: int, where: str) -> None:

@@ -35,8 +35,15 @@ from referee.league.context import Context
 from referee.protocol import LineTooLong
 from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import Choices, Flags, is_tournament_file
-from referee.tools.check.matches import NEW_EVENT, NEW_KEY, NEW_TYPE, Notes, Novelty, short_match
-from referee.tools.check.reuse import keeps_promise
+from referee.tools.check.matches import (
+    NEW_EVENT,
+    NEW_KEY,
+    NEW_TYPE,
+    Notes,
+    Novelty,
+    keeps_promise,
+    short_match,
+)
 
 _AFRESH = "starts afresh when it is kept running"
 _NO_JOKERS = (

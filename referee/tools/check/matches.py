@@ -1,7 +1,7 @@
 """Short matches for `check`: one bot, watched closely, against opponents inside the referee."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Literal, TypeVar, cast
@@ -24,6 +24,7 @@ Novelty = Literal["keys", "types"] | None  # what a later release might add
 NEW_KEY = {"added_later": {"any": ["value", 1, True, None]}}
 NEW_TYPE = {"type": "added_later", "note": "ignore this message"}
 NEW_EVENT = {"kind": "added_later", "note": "ignore this event"}
+_WITHDRAW = "Or leave reuse out of ready, to be started for each match."
 
 
 @dataclass
@@ -54,6 +55,41 @@ async def short_match(
     notes.hands += len(hands)
     notes.later += notes.seconds[before + 1 :]
     return watched.fault
+
+
+async def keeps_promise(
+    sit: Callable[[], Player], rules: Rules, limits: Limits
+) -> tuple[Fault | None, str]:
+    """Tests a bot that offers `reuse`, whose promise is that a `hello` starts it afresh.
+
+    It returns a note on what was shown. The second match is from another seat, with another seed.
+    """
+
+    async def moves_of(player: Player, number: int) -> list[str] | Fault:
+        notes = Notes()
+        return await short_match(player, rules, limits, number, notes) or notes.moves
+
+    first, second = sit(), sit()
+    first.may_be_kept = True
+    if isinstance(fault := await moves_of(first, 0), Fault):
+        return fault, ""
+    if not first.may_be_kept:
+        return None, "it would not be kept, since it holds half of memory_mb"
+    second.parked = first.release()
+    kept = await moves_of(second, 1)
+    if second.starts:
+        cause = 'After a bye with "reuse": true, read on, and answer the next hello. ' + _WITHDRAW
+        return Fault("protocol", "did not stay for a second match", cause=cause), ""
+    advice = f"On each hello, forget all that the last match left. {_WITHDRAW}"
+    if isinstance(kept, Fault):
+        kept.cause = f"This was the second match of one process. {advice}"
+        return kept, ""
+    fresh = await moves_of(sit(), 1)
+    if kept == fresh:
+        return None, f"the same {len(kept)} moves as a fresh process"
+    if fresh != await moves_of(sit(), 1):
+        return None, "its moves were not compared, since they differ from run to run"
+    return Fault("protocol", "played its second match unlike a fresh process", cause=advice), ""
 
 
 def _seed(rules: Rules, number: int, seat: int) -> str:
