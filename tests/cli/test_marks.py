@@ -6,9 +6,12 @@ import json
 import sqlite3
 from contextlib import closing
 
+from referee.league.apply import apply
+from referee.league.changes import SetStatus
 from referee.results.marks import read_marks
 from referee.store.reader import open_results
-from tests.served import bearer, inbox_of, served
+from referee.store.writer import open_writer
+from tests.served import bearer, private_of, served
 from tests.stored_runs import store
 
 BOTS = {"ann": 0, "bob": 1, "cyd": 0.5, "par": 0.5}
@@ -27,10 +30,8 @@ def set_start(path, started):
         database.execute("UPDATE rounds SET started = ?", (started,))
 
 
-def upload(inbox, name):
-    inbox.prepare()
-    inbox.add(name, "bot.py", io.BytesIO(b"pass"))
-    return inbox.submissions(name)[-1]
+def upload(uploads, name):
+    return uploads.get(uploads.add(name, "bot.py", io.BytesIO(b"pass")))
 
 
 def test_everybody_has_a_row_with_their_id_as_it_was(referee):
@@ -42,10 +43,11 @@ def test_everybody_has_a_row_with_their_id_as_it_was(referee):
     store(path.with_name("later.db"), BOTS, series=6, baselines=["par"]).replace(path)
     set_start(path, started)
     [staff] = csv.DictReader(referee("invite", "r.db", "--staff", "tess").stdout.splitlines())
-    inbox = inbox_of(referee)
-    inbox.reject(upload(inbox, "eve"), "broken")
-    upload(inbox, "fay")
-    inbox.set_status("cyd", "disqualified", "Copied.")
+    uploads = private_of(referee).uploads
+    uploads.reject(upload(uploads, "eve"), "broken")
+    upload(uploads, "fay")
+    with open_writer(path) as output:
+        apply(output, SetStatus("cyd", "disqualified"))
     printed = referee("marks", "r.db").stdout
     rows = list(csv.DictReader(printed.splitlines()))
     assert [*rows[0]] == ["id", "nick", "roster rank", "note", *OURS, "final", "vs par"]
@@ -70,13 +72,13 @@ def test_everybody_has_a_row_with_their_id_as_it_was(referee):
 
 def test_a_mark_is_final_only_on_deals_made_after_the_last_upload(referee):
     path = store(referee.folder / "r.db", {"ann": 0, "bob": 1})
-    inbox = inbox_of(referee)
-    inbox.accept(upload(inbox, "ann"))
+    uploads = private_of(referee).uploads
+    uploads.accept(upload(uploads, "ann"), "")
 
     def not_final_if_dealt_in(year):
+        folder = private_of(referee).folder  # which is named after the start
         set_start(path, f"{year}-01-01T00:00:00+00:00")
-        moved = inbox_of(referee).folder  # which is named after that time
-        inbox.folder = inbox.folder.rename(moved)
+        folder.rename(private_of(referee).folder)
         with open_results(path) as results:
             return read_marks(results).not_final
 

@@ -6,8 +6,13 @@ from datetime import datetime
 import pytest
 
 from referee.errors import BadInput
+from referee.league.apply import apply
+from referee.league.changes import SetDeadline
+from referee.site.staff_changes import follow_until_flag
 from referee.site.times import read_deadline, read_time, with_zone
-from tests.served import bot, inbox_of, open_league, served
+from referee.store.reader import read_present
+from referee.store.writer import open_writer
+from tests.served import bot, open_league, private_of, served
 
 
 @pytest.fixture(autouse=True)
@@ -56,17 +61,26 @@ def test_a_time_that_could_be_misread_is_refused(given, said):
         read_time(given)
 
 
+def deadline(referee):
+    return read_present(referee.folder / "r.db").state.deadline
+
+
+def set_deadline(referee, until):
+    with open_writer(referee.folder / "r.db") as output:
+        apply(output, SetDeadline(until))
+
+
 def test_only_a_changed_flag_moves_the_deadline(referee):
     referee("run", "sample:keeper", "sample:dump", "--series=1", "--out=r.db")
-    inbox, flag, later = inbox_of(referee), *map(read_time, ["2027-03-01 17", "2027-07-01 17"])
-    inbox.prepare()
-    inbox.follow_until_flag(flag)
-    assert with_zone(inbox.deadline()) == "2027-03-01 17:00 CET (UTC+01:00)"
-    inbox.set_deadline(later)
-    inbox.follow_until_flag(read_time("2027-03-01T16:00Z"))
-    assert inbox.deadline() == later
-    inbox.follow_until_flag(read_deadline("None"))
-    assert inbox.deadline() is None
+    private = private_of(referee)
+    flag, later = map(read_time, ["2027-03-01 17", "2027-07-01 17"])
+    follow_until_flag(private, flag)
+    assert with_zone(deadline(referee)) == "2027-03-01 17:00 CET (UTC+01:00)"
+    set_deadline(referee, later)
+    follow_until_flag(private, read_time("2027-03-01T16:00Z"))
+    assert deadline(referee) == later
+    follow_until_flag(private, read_deadline("None"))
+    assert deadline(referee) is None
 
 
 @pytest.mark.slow
@@ -77,7 +91,7 @@ def test_the_site_goes_by_the_stored_deadline(referee):
     with served(referee, "--submissions") as site:
         assert site.log.read_text().count("Uploads closed at 2020-01-01 12:00 ") == 2
         assert site.send_in(token, bot()).status_code == 403
-        inbox_of(referee).set_deadline(read_time("2999-01-01 12:00Z"))
+        set_deadline(referee, read_time("2999-01-01 12:00Z"))
         assert "2999-01-01 12:00 UTC" in site.get(f"/join/{token}", follow_redirects=True).text
         assert site.send_in(token, bot()).status_code == 202
     with served(referee, "--submissions", "--until=none") as site:

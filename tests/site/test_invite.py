@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.served import bot, inbox_of, invite
+from tests.served import bot, invite, private_of
 from tests.support import Referee
 
 
@@ -31,6 +31,7 @@ def test_names_are_taken_as_people_type_them_and_stay_text(league):
         (["Tracker"], "name of a sample"),
         (["sample:dump"], "name of a sample"),
         (["HOUSE"], "names outright"),
+        (["hoüse"], "names outright"),
         (["a\x1b[2J"], "cannot be a name"),
         ([" "], "cannot be a name"),
         (["--url", "club.test; ls"], "not an address"),
@@ -40,7 +41,7 @@ def test_names_are_taken_as_people_type_them_and_stay_text(league):
 def test_a_refusal_changes_no_token(league, words, said):
     [token] = invite(league, "kept").values()
     assert said in league("invite", "r.db", "kept", *words, status=2).stderr
-    assert inbox_of(league).holder_of(token).name == "kept"
+    assert private_of(league).links.holder_of(token).name == "kept"
 
 
 def test_likely_slips_get_a_notice_and_the_address_is_remembered(league):
@@ -52,18 +53,16 @@ def test_likely_slips_get_a_notice_and_the_address_is_remembered(league):
 
 
 def test_room_is_made_from_rejected_uploads_and_then_old_accepted_ones(league):
-    inbox = inbox_of(league)
-    inbox.prepare()
+    uploads = private_of(league).uploads
     for _ in range(6):
-        inbox.add("big", "a.py", io.BytesIO(b"0123456789"))
-    *accepted, rejected, _ = inbox.submissions("big")
-    inbox.reject(rejected, "no")
+        uploads.add("big", "a.py", io.BytesIO(b"0123456789"))
+    *accepted, rejected, _ = uploads.of("big")
+    uploads.reject(rejected, "no")
     for one in accepted:
-        inbox.accept(one)
-    assert inbox.path_of(rejected).exists()
-    assert inbox.make_room("big", 50)
-    assert [one.id for one in inbox.submissions("big") if not one.size] == [rejected.id]
-    assert (inbox.make_room("big", 40), inbox.make_room("big", 29)) == (True, False)
-    kept = [inbox.path_of(one).exists() for one in inbox.submissions("big")]
+        uploads.accept(one, "")
+    assert uploads.path_of(rejected).exists()
+    assert uploads.make_room("big", 50)
+    assert [one.id for one in uploads.of("big") if not one.size] == [rejected.id]
+    assert (uploads.make_room("big", 40), uploads.make_room("big", 29)) == (True, False)
+    kept = [uploads.path_of(one).exists() for one in uploads.of("big")]
     assert kept == [False, False, True, True, False, True]
-    inbox.folder.joinpath("inbox.db").unlink()

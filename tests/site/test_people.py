@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.served import bearer, bot, in_league, inbox_of, invite, open_league, served
+from tests.served import bearer, bot, in_league, invite, open_league, private_of, served
 from tests.support import wait_until
 
 pytestmark = pytest.mark.slow
@@ -46,7 +46,7 @@ def test_forgetting_erases_an_entry_while_the_site_plays(referee):
         site.hand_in(bob["token"], bot(each_move=in_league("time.sleep(5)")))  # a long round
         wait_until(lambda: not site.table()["complete"])
         referee("invite", "r.db", "--forget", "0071")
-        assert inbox_of(referee).erasures() == {}
+        assert private_of(referee).erasures() == {}
         assert traces() == []
         assert ann["entry"] not in logged()
         assert bob["entry"] in logged()

@@ -7,10 +7,13 @@ import pytest
 
 from referee.errors import BadInput
 from referee.site.people.league import stored_names
+from referee.site.people.links import SignUpRefused, open_sign_up, sign_up
 from referee.site.people.roster import ChosenColumns, import_sheet
 from referee.site.people.sheet import read_sheet
-from referee.site.people.signup import SignUpRefused, open_sign_up, sign_up
-from tests.served import inbox_of
+from referee.site.staff_changes import EntryChange, StaffChanges, history
+from referee.store.private import PrivateFolder
+from referee.store.reader import read_present
+from tests.served import private_of
 from tests.support import Referee
 
 CLEAN = 'id,Name,Team\n007,"Lefèvre, Zoë",red\n010,José Muñoz,Red\n+44,=1+1,\n'
@@ -32,7 +35,7 @@ def path(played, referee):
 
 def imported(path, text, **columns):
     chosen = ChosenColumns(**columns)
-    return import_sheet(path, read_sheet(text.encode()), chosen, stored_names(path))
+    return import_sheet(PrivateFolder(path), read_sheet(text.encode()), chosen, stored_names(path))
 
 
 @pytest.mark.parametrize(
@@ -74,14 +77,15 @@ def test_a_roster_reads_the_same_however_it_was_saved(data):
 def test_a_bad_row_is_named_and_nothing_is_imported(path, referee, text, columns, said):
     with pytest.raises(BadInput, match=said):
         imported(path, text, **columns)
-    assert (inbox_of(referee).roster().rows, inbox_of(referee).names()) == ([], [])
+    private = private_of(referee)
+    assert (private.people.roster().rows, private.links.names()) == ([], [])
 
 
 def test_each_row_gets_a_link_that_importing_again_leaves_alone(path, referee):
     def invite(*words):
         return list(csv.DictReader(referee("invite", "r.db", *words).stdout.splitlines()))
 
-    inbox = inbox_of(referee)
+    private = private_of(referee)
     zoe, jose, third = invite("--roster", referee.write("r.csv", CLEAN), "--team", "team")
     assert list(zoe) == ["id", "Name", "Team", "entry", "token", "link"]
     assert (zoe["id"], third["id"], third["Name"]) == ("007", "+44", "'=1+1")
@@ -92,52 +96,59 @@ def test_each_row_gets_a_link_that_importing_again_leaves_alone(path, referee):
         "roster status,id,Team,entry,token,link",
         f"late,010,red,{zoe['entry']},,",
     ]
-    assert inbox.holder_of(again.tokens["5"]).name == zoe["entry"]
-    assert inbox.roster().rows[1].cells["Name"] == "José Muñoz"
+    assert private.links.holder_of(again.tokens["5"]).name == zoe["entry"]
+    assert private.people.roster().rows[1].cells["Name"] == "José Muñoz"
     with pytest.raises(BadInput, match=r"row 2: 010 .* cannot change team"):
         imported(path, "id,Team\n010,blue\n")
     [new] = invite("--person", "007")
-    holders = [inbox.holder_of(one["token"]) for one in (zoe, new, jose)]
+    holders = [private.links.holder_of(one["token"]) for one in (zoe, new, jose)]
     assert [one and one.person for one in holders] == [None, "007", "010"]
     invite("--person", "010", "--revoke")
-    assert not inbox.holder_of(jose["token"])
+    assert not private.links.holder_of(jose["token"])
     [staff] = invite("--staff", "Carol")
-    assert inbox.holder_of(staff["token"]).staff
+    assert private.links.holder_of(staff["token"]).staff
     invite("--revoke", "carol")
-    assert not inbox.holder_of(staff["token"])
+    assert not private.links.holder_of(staff["token"])
 
 
 def test_sign_up_keeps_to_its_limits(path, referee):
     def refusal(code, name):
         with pytest.raises(SignUpRefused) as refused:
-            sign_up(path, inbox, code, name)
+            sign_up(private, code, name)
         return refused.value.status
 
-    inbox = inbox_of(referee)
-    old, code = open_sign_up(inbox, 5), open_sign_up(inbox, 2)
-    name, token = sign_up(path, inbox, code, " Zoe\u0308  Ø ")
-    assert name == inbox.holder_of(token).name == "Zoë Ø"
+    private = private_of(referee)
+    old, code = open_sign_up(private, 5), open_sign_up(private, 2)
+    name, token = sign_up(private, code, " Zoe\u0308  Ø ")
+    assert name == private.links.holder_of(token).name == "Zoë Ø"
     assert {refusal(code, one) for one in ("ZOE o", "Kéeper", "sample:Random")} == {409}
     assert {refusal(code, one) for one in ("", "..", "a/b", "a\u202e", "x" * 41)} == {400}
     assert refusal(old, "second") == 403
-    sign_up(path, inbox, code, "second")
+    sign_up(private, code, "second")
     assert refusal(code, "third") == 403
 
 
-def test_forgetting_leaves_nothing_of_a_person_in_the_inbox(path, referee):
-    inbox, links = inbox_of(referee), imported(path, CLEAN, team="Team")
+def test_forgetting_leaves_nothing_of_a_person_in_the_private_folder(path, referee):
+    private, links = private_of(referee), imported(path, CLEAN, team="Team")
     team = links.roster.rows[0].entry
-    inbox.set_status(team, "disqualified", "José Muñoz COPIED")
-    inbox.record_action("carol", f"Disqualified {team}: José Muñoz COPIED")
+    staff = StaffChanges(private, "carol", playing=True)
+    staff.to_entry(team, EntryChange(status="disqualified", reason="Muñoz COPIED"))
+    staff.to_entry("dump", EntryChange(status="withdrawn", reason="Ask josé  Muñoz."))
+    staff.to_entry("keeper", EntryChange(status="withdrawn", reason=f"Like {team}: red"))
 
     def kept():
-        return (inbox.folder / "inbox.db").read_bytes()
+        return private.file.read_bytes()
 
     assert "others share it" in referee("invite", "r.db", "--forget", "010").stderr
     assert "Muñoz".encode() not in kept()
-    assert not inbox.holder_of(links.tokens["010"])
-    assert inbox.holder_of(links.tokens["007"])
+    assert not private.links.holder_of(links.tokens["010"])
+    assert private.links.holder_of(links.tokens["007"])
     assert "its hands stay" in referee("invite", "r.db", "--forget", "007").stderr
     assert b"Zo" not in kept()
     assert b"COPIED" not in kept()
-    assert (inbox.statuses(), inbox.erasures()) == ({team: ("withdrawn", "")}, {})
+    assert (read_present(path).entries[team].status, private.erasures()) == ("withdrawn", {})
+    assert [one.what for one in history(private)] == [
+        f"Disqualified {team}",
+        "Withdrew dump",
+        f"Withdrew keeper: Like {team}: red",
+    ]

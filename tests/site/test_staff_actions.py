@@ -5,10 +5,13 @@ import json
 from contextlib import contextmanager
 
 import pytest
-from msgspec.structs import replace
 
-from referee.store.reader import open_results
-from tests.served import LEAGUE, bearer, bot, gone, in_league, inbox_of, open_league, served
+from referee.league.apply import apply
+from referee.league.changes import SetStatus
+from referee.site.staff_changes import history
+from referee.store.reader import open_results, read_present
+from referee.store.writer import open_writer
+from tests.served import LEAGUE, bearer, bot, gone, in_league, open_league, private_of, served
 from tests.support import wait_until
 
 PAST, SOON = "2020-01-01T12:00Z", "2099-01-01T12:00Z"
@@ -19,7 +22,7 @@ class Contest:
     def __init__(self, referee):
         self.referee, self.tokens = referee, open_league(referee, "ada", "bob")
         [row] = csv.DictReader(referee("invite", "r.db", "--staff", "tess").stdout.splitlines())
-        self._staff, self.inbox = bearer(row["token"]), inbox_of(referee)
+        self._staff, self.private = bearer(row["token"]), private_of(referee)
 
     @contextmanager
     def until_killed(self):
@@ -47,6 +50,9 @@ class Contest:
     def page_of(self, name):
         return self.site.get(f"/join/{self.tokens[name]}", follow_redirects=True).text
 
+    def now(self):
+        return read_present(self.referee.folder / "r.db")
+
     def plan(self):
         with open_results(self.referee.folder / "r.db") as results:
             return results.plan
@@ -60,7 +66,8 @@ class Contest:
                 return results.complete and seated == set(names)
 
         wait_until(played)
-        return self.plan().first_match + self.plan().match_count
+        with open_results(self.referee.folder / "r.db") as results:
+            return results.next_numbers()[2]
 
 
 @pytest.fixture
@@ -89,7 +96,8 @@ def test_bad_requests_change_nothing_and_good_ones_outlast_a_kill(contest):
         contest.post("entries/adda", 404, **OUT)
         contest.post("league", 409, frozen=True, until=SOON, final=1)
         assert contest.get("actions")["actions"] == before
-        assert not any((contest.inbox.frozen(), contest.inbox.deadline(), contest.inbox.statuses()))
+        now = contest.now()
+        assert not any((now.state.freeze, now.state.deadline, now.out))
         contest.post("league", until=PAST, frozen=True)
         contest.post("entries/ada", until=SOON)
         contest.post("league", 409, final=1)
@@ -102,11 +110,13 @@ def test_bad_requests_change_nothing_and_good_ones_outlast_a_kill(contest):
         assert "Copied &lt;b&gt;code" in contest.page_of("bob")
         assert contest.upload("ada") == 202
         contest.post("entries/ada", until=None)
-    assert contest.inbox.frozen()
-    assert contest.inbox.deadline().year == 2020
-    assert [*contest.inbox.extensions()] == ["bob"]
-    assert contest.inbox.statuses() == {"bob": (OUT["status"], OUT["reason"])}
-    done = [(one.by, one.what.split()[0]) for one in contest.inbox.actions()[len(before) :]]
+    now = contest.now()
+    assert now.state.freeze
+    assert now.state.deadline.year == 2020
+    assert [name for name, entry in now.entries.items() if entry.extension] == ["bob"]
+    assert {name: entry.status for name, entry in now.out.items()} == {"bob": OUT["status"]}
+    assert contest.private.actions.reasons() == {("bob", OUT["status"]): OUT["reason"]}
+    done = [(one.by, one.what.split()[0]) for one in history(contest.private)[len(before) :]]
     verbs = "Froze", "Set", "Gave", "Gave", "Disqualified", "Lifted"
     assert done == [("tess", verb) for verb in verbs]
 
@@ -122,8 +132,8 @@ def test_an_entry_comes_back_with_its_hands_even_from_a_league_with_no_table(con
     with contest.until_killed() as site:
         assert contest.wait_for_lineup("keeper", "dump") == planned
         wait_until(lambda: site.standing("dump").get("mean") is not None)
-    for name in ("keeper", "dump"):
-        contest.inbox.set_status(name, "withdrawn", "Left")
+    with open_writer(contest.referee.folder / "r.db") as output:
+        apply(output, SetStatus("keeper", "withdrawn"), SetStatus("dump", "withdrawn"))
     contest.referee("update", "r.db")
     contest.wait_for_lineup()
     contest.referee("verify", "r.db")
@@ -132,7 +142,7 @@ def test_an_entry_comes_back_with_its_hands_even_from_a_league_with_no_table(con
 @pytest.mark.slow
 def test_the_final_is_played_once_under_the_settings_in_force(contest):
     def done():
-        return contest.inbox.final().state == "done"
+        return contest.now().state.final.played
 
     contest.referee.write("t.toml", LEAGUE.replace("series = 2", "series = 3"))
     with contest.until_killed():
@@ -140,15 +150,13 @@ def test_the_final_is_played_once_under_the_settings_in_force(contest):
     with contest.until_killed():
         assert contest.upload("ada") == 403
         wait_until(done)
-    plan, final = contest.plan(), contest.inbox.final()
-    assert (plan.round, plan.since, plan.series, plan.settling.places) == (2, 2, 2, 1)
-    # As a kill leaves it, once its round is in the results and before anything says so.
-    contest.inbox.advance_final(final, replace(final, state="playing"))
+    plan = contest.plan()
+    assert (plan.round, plan.since, plan.settings.series, plan.settling.places) == (2, 2, 2, 1)
     with contest.until_killed():
         wait_until(done)
         assert contest.plan() == plan
         contest.post("league", until=None)
-        assert contest.inbox.final() is None
+        assert contest.now().state.final is None
         assert contest.upload("ada") == 202
 
 
@@ -165,7 +173,7 @@ def test_the_final_waits_for_an_upload_and_an_entry_can_leave_during_a_round(con
         contest.post("league", 409, until=SOON)
     with contest.until_killed():
         contest.post("entries/ada", **OUT)
-        wait_until(lambda: contest.inbox.final().state == "done")
+        wait_until(lambda: contest.now().state.final.played)
         contest.wait_for_lineup("keeper", "dump")
     assert (contest.plan().since, contest.plan().settling.places) == (3, 1)
 
@@ -176,10 +184,10 @@ def test_staff_get_the_settings_that_they_were_shown(contest):
         contest.referee.write("t.toml", text)
         return contest.get("settings")
 
-    def apply(text):
+    def applied(text):
         told = shown(text)
         contest.post("settings", digest=told["digest"])
-        wait_until(lambda: not contest.inbox.approved_settings())
+        wait_until(lambda: not contest.now().state.unchecked)
         assert contest.get("settings")["changes"] == []
         return [one["key"] for one in told["changes"]], told["replay"], told["hands"]
 
@@ -188,13 +196,13 @@ def test_staff_get_the_settings_that_they_were_shown(contest):
         assert contest.get("settings")["changes"] == []
         assert "not valid TOML" in shown("series =")["problem"]
         assert "sandbox" in shown(LEAGUE.replace("true", "false"))["problem"]
-        assert apply(text) == (["about"], False, 0)
+        assert applied(text) == (["about"], False, 0)
         assert contest.plan().round == 1
         text = text.replace("series = 2", "series = 1")
-        assert apply(text) == (["series"], False, 0)
+        assert applied(text) == (["series"], False, 0)
         text = 'baselines = ["sample:random"]\n' + text
-        assert apply(text) == (["baselines"], False, 8)
-        assert (contest.plan().since, contest.plan().baselines) == (1, ["random"])
+        assert applied(text) == (["baselines"], False, 8)
+        assert (contest.plan().since, contest.plan().settings.baselines) == (1, ["random"])
         told = shown(text := text.replace("hands = 2", "hands = 3"))
         assert (told["replay"], told["hands"]) == (True, 18)
         shown(text.replace("hands = 3", "hands = 4"))
@@ -203,6 +211,6 @@ def test_staff_get_the_settings_that_they_were_shown(contest):
         contest.post("settings", digest=told["digest"])
     contest.referee.write("t.toml", text.replace("hands = 3", "hands = 4"))
     with contest.until_killed():
-        wait_until(lambda: not contest.inbox.approved_settings())
+        wait_until(lambda: not contest.now().state.unchecked)
         assert (contest.plan().rules.hands, contest.plan().since, contest.plan().round) == (3, 4, 4)
     contest.referee("verify", "r.db")
