@@ -26,7 +26,8 @@ TWO = {"ann": 0, "bob": 1}
 
 @pytest.fixture
 async def pages(tmp_path, nursery):
-    path, usual = store(tmp_path / "r.db", TWO), sys.getswitchinterval()
+    path = await trio.to_thread.run_sync(store, tmp_path / "r.db", TWO)
+    usual = sys.getswitchinterval()
     following = Pages(path, PrivateFolder(path), Health(), False)
     await nursery.start(following.run)
     yield following
