@@ -8,11 +8,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from referee.bots.versions.fingerprints import fingerprint
 
 from referee.bots.archives import members
+from referee.bots.build import prepared
 from referee.bots.references import find_bot, find_bots
-from referee.bots.versions import copies
+from referee.bots.versions import Written, digest_of
+from referee.host.limits import Limits
 from tests.bots.packing import BOT, tarred, with_field, zipped
 
 ONE = {"bot.py": BOT}
@@ -79,8 +80,9 @@ def found_in(folder, name, packed):
 def test_the_same_files_come_out_however_they_were_packed(tmp_path, name):
     (bot,) = found_in(tmp_path, name, SAME[name]).bots
     (plain,) = found_in(tmp_path, "plain.zip", zipped({"données/é.txt": "x"} | ONE)).bots
-    assert (bot.name, fingerprint(bot, None)) == (name.split(".")[0], fingerprint(plain, None))
-    with copies.unpacked(bot) as ready:
+    assert bot.name == name.split(".")[0]
+    assert digest_of(bot, Written(), None) == digest_of(plain, Written(), None)
+    with prepared(bot, Limits(), None) as ready:
         home = Path(ready.copy)
         names = {path.relative_to(home).as_posix() for path in home.rglob("*")}
         assert names == {"bot.py", "données", "données/é.txt"}
@@ -122,6 +124,6 @@ def test_damage_anywhere_is_an_exclusion_or_harmless(tmp_path, packed):
 def test_programs_can_be_run_and_gain_no_other_rights(tmp_path):
     files = ONE | {"marked": "x", "script": "#!/bin/sh\n"}
     (tmp_path / "a.zip").write_bytes(zipped(files, modes={"marked": 0o104777}))
-    with copies.unpacked(find_bot(str(tmp_path / "a.zip"))) as bot:
+    with prepared(find_bot(str(tmp_path / "a.zip")), Limits(), None) as bot:
         modes = {file.name: file.stat().st_mode & 0o7777 for file in Path(bot.copy).iterdir()}
     assert modes == {"bot.py": 0o644, "marked": 0o755, "script": 0o755}

@@ -44,8 +44,8 @@ def test_a_bot_with_a_copy_is_known_by_its_copy(tmp_path):
 
 
 def test_bots_that_are_only_commands_differ_by_them(tmp_path):
-    one, other = (Bot(n, "inline", str(tmp_path), ("player", n), fingerprint="none") for n in "ab")
-    assert likeness(one) != likeness(other)
+    one, other = (Bot(n, "inline", str(tmp_path), ("player", n)) for n in "ab")
+    one, other = (replace(bot, likeness=likeness(bot)) for bot in (one, other))
     assert not same_files(one, other)
     assert same_files(one, replace(one, name="c"))
 

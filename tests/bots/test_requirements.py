@@ -186,7 +186,6 @@ def test_an_emptied_cache_is_filled_again(tmp_path, wheels):
     shutil.rmtree(tmp_path / "cache")
     with pytest.raises(CannotContinue, match="are gone from"):
         packages_of(admitted)
-    assert admitted.fingerprint
     assert tried(admitted) == admitted
 
 

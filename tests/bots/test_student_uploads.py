@@ -41,9 +41,10 @@ def test_the_links_and_size_of_an_environment_do_not_count(tmp_path, monkeypatch
     assert list(unpacking.contents(tmp_path / "e/a.tgz").digests) == ["bot.py"]
 
 
-def test_an_environment_that_was_part_of_a_version_still_is(tmp_path):
-    found(tmp_path, {"a.zip": zipped(ONE | {"env/pyvenv.cfg": ""})})
-    assert set(unpacking.contents(tmp_path / "e/a.zip").digests) == {"bot.py", "env/pyvenv.cfg"}
+@pytest.mark.parametrize("files", [{"env/pyvenv.cfg": ""}, {"pyvenv.cfg": "", "lib/a.py": ""}])
+def test_even_a_small_environment_is_left_out(tmp_path, files):
+    found(tmp_path, {"a.zip": zipped({"mine/bot.py": BOT} | files)})
+    assert set(unpacking.contents(tmp_path / "e/a.zip").digests) == {"bot.py"}
 
 
 def test_a_renamed_archive_is_one_but_a_document_is_not(tmp_path):

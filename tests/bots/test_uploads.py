@@ -99,7 +99,7 @@ def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, confined
     hand_in(referee.folder, {"ann_1.zip": zipped(BUILT), "bob_1.py": BOT})
     referee.write("t.toml", LEAGUE + "sandbox = true" * confined)
     referee("run", "t.toml", "--out=r.db")
-    (made,) = referee.folder.glob("r.db.private/copies/*/ann_1.zip/made.py")
+    (made,) = referee.folder.glob("r.db.private/copies/*/files/made.py")
     built = made.stat().st_mtime_ns
     hand_in(referee.folder, {"ann_2.tgz": tarred(BUILT), "bob_2.py": BOT})
     assert "Nothing to play" in referee("update", "r.db").stderr

@@ -7,8 +7,6 @@ import stat
 
 import pytest
 
-from referee.bots.manifest import Version, from_folder
-from referee.bots.versions import locate
 from referee.store.reader import open_results
 from tests.held import held_run, interrupted, prepare, write_bot
 from tests.hosted import entry
@@ -24,21 +22,21 @@ run(lambda view: view.legal[0])
 
 
 @pytest.fixture
-def confined(project, gate):
+def sandboxed(project, gate):
     require_programs("bwrap")
     prepare(project, gate, sandbox=True)
     return project
 
 
 @pytest.mark.slow
-def test_a_confined_entry_plays_from_its_copy_whatever_happens_to_its_folder(confined, gate):
-    confined("run", "t.toml", "--out=unbroken.db")
-    with held_run(confined, gate) as run:
-        write_bot(confined, gate, move=-1)
-        shutil.rmtree(confined.folder / "entries")
+def test_a_sandboxed_entry_plays_from_its_copy_whatever_happens_to_its_folder(sandboxed, gate):
+    sandboxed("run", "t.toml", "--out=unbroken.db")
+    with held_run(sandboxed, gate) as run:
+        write_bot(sandboxed, gate, move=-1)
+        shutil.rmtree(sandboxed.folder / "entries")
     assert (run.said, json.loads(run.printed)["changed"]) == ("", [])
-    shutil.rmtree(confined.folder / "r.db.private")
-    assert confined.export("r.db") == confined.export("unbroken.db")
+    shutil.rmtree(sandboxed.folder / "r.db.private")
+    assert sandboxed.export("r.db") == sandboxed.export("unbroken.db")
 
 
 def test_a_copy_keeps_links_and_its_path_and_is_private(referee):
@@ -54,7 +52,7 @@ def test_a_copy_keeps_links_and_its_path_and_is_private(referee):
     private = referee.folder / "r.db.private"
     assert stat.S_IMODE(private.stat().st_mode) == 0o700
     assert [link.is_symlink() for link in private.rglob("link")] == [True]
-    for pattern in (".*", ".*/*/*/*"):
+    for pattern in ("*.private", "*/*/*/files"):
         assert "matches no folder" in referee("run", "sample:dump", pattern, status=2).stderr
 
 
@@ -66,11 +64,15 @@ def test_a_run_that_cannot_start_leaves_no_copy(referee):
 
 
 @pytest.mark.slow
-def test_an_unconfined_bot_that_is_edited_during_play_is_named(project, gate):
+def test_an_edit_during_play_stops_the_run_and_resume_finishes_it(project, gate):
+    project("run", "t.toml", "--out=unbroken.db")
     with held_run(project, gate) as run:
         write_bot(project, gate, move=-1)
-    assert run.said.count("mine changed during play (bot.py)") == 1
-    assert json.loads(run.printed)["changed"] == ["mine"]
+    assert run.returncode
+    assert "mine was changed during play (bot.py)" in run.said
+    write_bot(project, gate)
+    assert project.json("resume", "r.db")["changed"] == []
+    assert project.export("r.db") == project.export("unbroken.db")
 
 
 def test_a_new_or_merely_touched_file_is_no_change(project, gate):
@@ -81,21 +83,21 @@ def test_a_new_or_merely_touched_file_is_no_change(project, gate):
 
 
 @pytest.mark.slow
-def test_changed_files_that_are_let_through_are_a_new_version(confined, gate):
-    interrupted(confined, gate)
-    write_bot(confined, gate, move=-1)
-    assert "files of mine have changed" in confined("resume", "r.db", status=2).stderr
-    assert confined.json("resume", "r.db", "--allow-changed")["changed"] == ["mine"]
-    with open_results(confined.folder / "r.db") as results:
+def test_changed_files_that_are_let_through_are_a_new_version(sandboxed, gate):
+    interrupted(sandboxed, gate)
+    write_bot(sandboxed, gate, move=-1)
+    assert "files of mine have changed" in sandboxed("resume", "r.db", status=2).stderr
+    assert sandboxed.json("resume", "r.db", "--allow-changed")["changed"] == ["mine"]
+    with open_results(sandboxed.folder / "r.db") as results:
         last = results.match(5)
         versions = dict(zip(results.seated(last), last.versions, strict=True))
     assert (versions.pop("mine"), *versions.values()) == (2, 1)
-    shown = confined("replay", "r.db", "5.0.2", "--into", "mine").stdout
+    shown = sandboxed("replay", "r.db", "5.0.2", "--into", "mine").stdout
     assert ("Started mine, version 2, from" in shown, "chose the same" in shown) == (True, True)
-    confined("verify", "r.db")
+    sandboxed("verify", "r.db")
 
 
-@pytest.mark.parametrize("where", ["project", "confined"])
+@pytest.mark.parametrize("where", ["project", "sandboxed"])
 @pytest.mark.slow
 def test_a_renamed_project_resumes(request, where, gate, tmp_path):
     project = request.getfixturevalue(where)
@@ -117,9 +119,3 @@ def test_into_starts_a_copys_own_bot_and_results_alone_find_the_first(project, g
     alone = shutil.copy(project.folder / "r.db", tmp_path)
     shown = project("replay", alone, hand, "--into", "mine").stdout
     assert f"Started mine, version 1, from {project.folder}/entries/mine\n" in shown
-
-
-def test_a_bot_from_format_1_which_noted_no_folder_is_found_after_a_move(tmp_path):
-    version = Version(0, 1, from_folder(entry(tmp_path / "old" / "entries" / "mine", "good")))
-    new = (tmp_path / "old").rename(tmp_path / "new")
-    assert locate(version, new / "results" / "r.db").path == str(new / "entries" / "mine")

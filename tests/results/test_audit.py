@@ -2,8 +2,6 @@
 
 import csv
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -46,13 +44,6 @@ def test_every_format_shows_the_evidence(league):
     rows = list(csv.DictReader(league("audit", "r.db", "--format=csv").stdout.splitlines()))
     assert [row["finding"] for row in rows] == ["copies", "copies", "unchanged"]
     assert {rows[0]["bot"], rows[0]["other"]} == {"cy", "'=di"}
-
-
-def test_without_likenesses_fingerprints_serve(league):
-    shutil.copy(league.folder / "r.db", league.folder / "old.db")
-    with closing(sqlite3.connect(league.folder / "old.db")) as database, database:
-        database.execute("UPDATE versions SET version = json_remove(version, '$.bot.likeness')")
-    assert league.json("audit", "old.db")["copies"][0] == league.json("audit", "r.db")["copies"][0]
 
 
 def test_format_1_can_be_audited(referee):

@@ -6,13 +6,13 @@ import sqlite3
 import subprocess
 import tarfile
 from contextlib import closing
+from functools import partial
 
 import pytest
-from referee.store.inbox import Inbox
 
 from referee.errors import CannotContinue
 from referee.store import snapshot
-from referee.store.reader import open_results
+from referee.store.private import PrivateFolder
 from referee.tools import backup
 from tests.served import bot
 from tests.support import Referee
@@ -27,11 +27,10 @@ def league(tmp_path):
     return league
 
 
-def inbox_in(folder):
-    with open_results(folder / "results/r.db") as results:
-        inbox = Inbox(results)
-    inbox.prepare()
-    return inbox
+def private_in(folder):
+    private = PrivateFolder(folder / "results/r.db")
+    private.prepare()
+    return private
 
 
 def unpacked(archive):
@@ -46,26 +45,28 @@ def files_in(folder):
 
 
 def test_a_restored_league_goes_on_without_touching_the_original(league, tmp_path):
-    inbox, archive = inbox_in(league.folder), tmp_path / "b.tar.gz"
-    inbox.add("ann", "a.py", io.BytesIO(b"# ann's"))
-    (inbox.folder / "site.lock").touch()
+    private, archive = private_in(league.folder), tmp_path / "b.tar.gz"
+    private.uploads.add("ann", "a.py", io.BytesIO(b"# ann's"))
+    (private.folder / "site.lock").touch()
     league.write("links.csv", "tokens")
     league.write("bots/late/bot.py", bot())
     league.write("bots/late/Cargo.lock", "")
     (league.folder / "bots/late/link").symlink_to("../../links.csv")
-    with inbox.changes(), closing(sqlite3.connect(league.folder / "results/r.db")) as writer:
+    with closing(sqlite3.connect(league.folder / "results/r.db")) as writer:
         writer.executescript("PRAGMA journal_mode = WAL; CREATE TABLE only_in_the_wal (x)")
         league("backup", "results/r.db", archive)
     with tarfile.open(archive) as tar:
         names = {os.path.basename(name) for name in tar.getnames()}
-    assert {"r.db", "inbox.db", "t.toml", "kite.py", "Cargo.lock"} <= names
-    assert not names & {"links.csv", "changes.fifo", "site.lock", "r.db-wal", "r.db-shm"}
+    assert {"r.db", private.file.name, "t.toml", "kite.py", "Cargo.lock"} <= names
+    assert not names & {"links.csv", "site.lock", "r.db-wal", "r.db-shm"}
     copy, before = Referee(unpacked(archive)), files_in(league.folder)
-    modes = [path.stat().st_mode & 0o777 for path in (archive, *copy.folder.glob("results/.r*"))]
+    modes = [
+        path.stat().st_mode & 0o777 for path in (archive, *copy.folder.glob("results/*.private"))
+    ]
     assert modes == [0o600, 0o700]
     assert os.readlink(copy.folder / "bots/late/link") == "../../links.csv"
     assert b"only_in_the_wal" in (copy.folder / "results/r.db").read_bytes()
-    restored = inbox_in(copy.folder)
+    restored = private_in(copy.folder).uploads
     assert restored.path_of(*restored.waiting()).read_bytes() == b"# ann's"
     copy.write("bots/kite.py", bot("x = 1"))
     standings = copy.json("update", "results/r.db")["standings"]
@@ -74,14 +75,15 @@ def test_a_restored_league_goes_on_without_touching_the_original(league, tmp_pat
 
 
 def test_an_upload_deleted_meanwhile_leaves_no_row_without_its_file(league, tmp_path, monkeypatch):
-    inbox, take = inbox_in(league.folder), snapshot.take
+    private, take = private_in(league.folder), snapshot.take
     for _ in range(3):
-        inbox.add("ann", "a.py", io.BytesIO(b"#"))
-        inbox.accept(*inbox.waiting())
-    monkeypatch.setattr(snapshot, "take", lambda copies: (take(copies), inbox.make_room("ann", 2)))
+        private.uploads.add("ann", "a.py", io.BytesIO(b"#"))
+        private.uploads.accept(*private.uploads.waiting(), "")
+    make_room = partial(private.uploads.make_room, "ann", 2)
+    monkeypatch.setattr(snapshot, "take", lambda copies: (take(copies), make_room()))
     assert backup.back_up(league.folder / "results/r.db", tmp_path / "b.tgz").notices == []
-    restored = inbox_in(unpacked(tmp_path / "b.tgz"))
-    kept = [(one.size, restored.path_of(one).exists()) for one in restored.submissions("ann")]
+    restored = private_in(unpacked(tmp_path / "b.tgz")).uploads
+    kept = [(one.size, restored.path_of(one).exists()) for one in restored.of("ann")]
     assert kept == [(0, False), (1, True), (1, True)]
 
 

@@ -1,1 +1,0 @@
-from referee.bots.files import *

@@ -1,1 +1,0 @@
-from referee.bots.versions import Written as Written
