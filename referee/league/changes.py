@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol
 from msgspec.structs import replace
 
 from referee.bots.manifest import Bot, Excluded, Version
-from referee.bots.versions.sources import Written
+from referee.bots.versions import Written
 from referee.errors import BadInput
 from referee.schedule.plan import Entry, Final, Origin, Settling, State, Status
 from referee.schedule.settings import Settings

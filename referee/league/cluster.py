@@ -16,9 +16,9 @@ from msgspec.structs import replace
 
 from referee import __version__
 from referee.bots import folders
+from referee.bots.files import own_files
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.startup_check import StartupCheck, run_check
-from referee.bots.versions.files import own_files
 from referee.errors import BadInput, CannotContinue
 from referee.extras import from_extra
 from referee.league.context import Watcher

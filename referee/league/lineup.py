@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from referee.bots import manifest
+from referee.bots.files import TooLarge
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.references import Entries
 from referee.bots.versions import Written, digest_of, locate
-from referee.bots.versions.files import TooLarge
 from referee.errors import BadInput
 from referee.league.admission import Admission, admit, intact, screen
 from referee.league.changes import Change, Enter, NoteWritten, Refuse, Remove

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from referee.bots.versions.files import TooLarge, walk
+from referee.bots.files import TooLarge, walk
 from referee.errors import BadInput, CannotContinue, Stopped
 from referee.league.admission import discard_unused
 from referee.league.apply import apply, foresee, has_effect

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 
 from referee.bots.manifest import Intake, Skipped
 from referee.bots.references import as_text
-from referee.bots.versions.locations import locate_path
+from referee.bots.versions import locate_path
 from referee.game.rules import OPTIONS, Rules
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from referee.bots.manifest import Version
-from referee.bots.versions.sources import Written
+from referee.bots.versions import Written
 from referee.schedule.matches import Block, MatchRecord, Table, matches_of
 from referee.schedule.plan import Entry, State
 from referee.schedule.settings import Settings

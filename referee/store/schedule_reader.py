@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.bots.manifest import Version
-from referee.bots.versions.sources import Written
+from referee.bots.versions import Written
 from referee.errors import BadInput
 from referee.schedule.matches import Block, MatchRecord, Table
 from referee.schedule.plan import Entry, Plan

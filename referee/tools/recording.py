@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from referee.bots.files import TooLarge
 from referee.bots.manifest import Bot
 from referee.bots.versions import Written, digest_of
-from referee.bots.versions.files import TooLarge
 from referee.game.faults import HandFault
 from referee.game.match import Finished, Match
 from referee.host.player import Player

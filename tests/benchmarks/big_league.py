@@ -19,15 +19,15 @@ from time import monotonic, process_time, sleep
 import msgspec
 import psutil
 from msgspec.structs import replace
+from referee.league.uploads import CheckedUpload
+from referee.store.inbox import Inbox
 
+from referee.bots.likeness import likeness_of
 from referee.bots.manifest import Version
 from referee.bots.references import uploaded
 from referee.bots.versions import copies, sources
-from referee.bots.versions.likeness import likeness_of
 from referee.league.admission import terms_of
-from referee.league.uploads import CheckedUpload
 from referee.results.standings import ranks_of, tally_of_means
-from referee.store.inbox import Inbox
 from referee.store.reader import open_results
 from tests.served import open_league, served
 from tests.simulated_rounds import open_round, play

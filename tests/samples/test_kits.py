@@ -13,8 +13,8 @@ from msgspec.structs import asdict
 
 from referee.bots import samples
 from referee.bots.build import build
+from referee.bots.files import digest
 from referee.bots.kits import KITS
-from referee.bots.versions.files import digest
 from referee.game.presets import PRESETS, resolve
 from referee.game.series import Series
 from referee.game.view import SeatView, hello

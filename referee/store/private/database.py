@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from referee.bots.versions.files import private_folder
+from referee.bots.files import private_folder
 from referee.errors import BadInput, CannotContinue
 from referee.store import migrations
 from referee.store.private import schema
