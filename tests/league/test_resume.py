@@ -1,13 +1,12 @@
 import os
-import shutil
 import signal
-import sqlite3
 import subprocess
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
 
+from referee.store.reader import open_results
 from tests.held import stored
 from tests.hosted import entry, marked, new_mark
 from tests.support import COMMAND, Referee, wait_until
@@ -34,6 +33,7 @@ def choose(view):
 first = True
 run(choose)
 """
+BOT = "from referee.bot import run\nrun(lambda view: {})\n"
 TOURNAMENT = """
 bots = ["holds", "sample:keeper"]
 seed = "resume"
@@ -129,9 +129,15 @@ def test_a_changed_bot_is_refused_by_name_or_recorded(referee, held):
     (referee.folder / "hold").unlink()
     referee.write("holds/results/weights.py", "")
     assert "files of holds have changed" in referee("resume", "r.db", status=2).stderr
-    shutil.rmtree(referee.folder / "holds")  # withdrawn
+    (referee.folder / "holds").rename(referee.folder / "away")
+    assert "too few bots" in referee("resume", "r.db", "--allow-changed", status=2).stderr
+    (referee.folder / "away").rename(referee.folder / "holds")
     shown = referee("resume", "r.db", "--allow-changed").stdout
     assert "Changed part-way through the run: holds" in shown
+    with open_results(referee.folder / "r.db") as results:
+        assert results.stored == 2 + 6
+        counted = [sorted(results.match(match).versions) for match in results.counted()]
+    assert counted == [[1, 2]] * 6
 
 
 @pytest.mark.slow
@@ -155,5 +161,33 @@ def test_strict_stops_at_the_first_fault_and_keeps_that_match(referee):
     entry(referee.folder / "bad", "quits exit turn")
     said = referee("run", "bad", "sample:dump", "--strict", "--out=r.db", status=1).stderr
     assert "First fault by bad" in said
-    with closing(sqlite3.connect(referee.folder / "r.db")) as database:
-        assert database.execute("SELECT count(*) FROM matches").fetchone() == (1,)
+    assert stored(referee.folder / "r.db") == 1
+
+
+def stopped_by_a_fault(referee, *command):
+    """`bad` quits at its first move until it is mended."""
+    referee.write("bad.py", BOT.format("exit()"))
+    referee(*command, "--seed=1", "--strict", "--jobs=1", "--out=r.db", status=1)
+
+
+def test_a_duel_whose_bot_has_changed_starts_afresh(referee):
+    stopped_by_a_fault(referee, "duel", "bad.py", "sample:dump", "--table-size=3", "--series=1")
+    referee.write("bad.py", "gone wrong")
+    said = referee("resume", "r.db", "--allow-changed", status=2).stderr
+    assert "the duel cannot be played without bad" in said
+    referee.write("bad.py", BOT.format("view.legal[0]"))
+    referee("resume", "r.db", "--allow-changed")
+    with open_results(referee.folder / "r.db") as results:
+        assert (results.complete, results.plan.since) == (True, 2)
+        assert {results.match(match).round for match in results.counted()} == {2}
+
+
+def test_a_bot_that_no_longer_starts_is_left_out_only_if_that_is_allowed(referee):
+    fine = referee.write("fine", "")
+    referee.write("needy.py", f"open({str(fine)!r})\n" + BOT.format("view.legal[0]"))
+    stopped_by_a_fault(referee, "run", "bad.py", "needy.py", "sample:dump", "--series=1")
+    fine.unlink()
+    assert "needy no longer starts" in referee("resume", "r.db", status=2).stderr
+    table = referee.json("resume", "r.db", "--allow-changed")
+    assert [one["bot"] for one in table["excluded"]] == ["needy"]
+    assert (table["complete"], len(table["standings"])) == (True, 2)

@@ -6,6 +6,14 @@ import subprocess
 
 import pytest
 
+from referee.errors import BadInput
+from referee.league.apply import apply
+from referee.league.changes import Host, SetStatus
+from referee.league.update import check_bots, names_in_use, proposal
+from referee.site.staff_changes import history
+from referee.store.private import PrivateFolder
+from referee.store.reader import read_present
+from referee.store.writer import open_writer
 from tests import held
 from tests.support import COMMAND, ROOT, Referee, require_programs, wait_until
 
@@ -254,3 +262,87 @@ def test_settling_plays_on_until_it_can_say_why_it_stopped(referee):
     assert nothing_to_do(referee, "--settle=1")
     assert "go with --settle" in referee("update", "r.db", "--margin=1", status=2).stderr
     referee("verify", "r.db")
+
+
+def hosted(referee, *invited, settings=""):
+    begin(referee, settings)
+    private = PrivateFolder(referee.folder / "r.db")
+    private.links.invite(invited)
+    by_the_staff(private, Host())
+    return private
+
+
+def by_the_staff(private, *changes):
+    with open_writer(private.results) as output:
+        apply(output, *changes)
+    return read_present(private.results)
+
+
+def test_the_staff_and_the_command_undo_each_others_withdrawals(referee):
+    private = hosted(referee)
+    assert "bob" not in versions(referee.json("update", "r.db", "--drop=bob"))
+    by_the_staff(private, SetStatus("bob", "playing"), SetStatus("ann", "withdrawn"))
+    assert set(versions(referee.json("update", "r.db"))) == {"bob", "dump"}
+    table = referee.json("update", "r.db", "--add=Ann")
+    assert (len(versions(table)), table["played"]) == (3, 0)
+    assert [(line.by, line.what.split()[-1]) for line in history(private)] == [
+        ("referee update", "bob"),
+        ("referee update", "ann"),
+    ]
+
+    by_the_staff(private, SetStatus("ann", "disqualified"))
+    for option in ("--drop=ann", "--add=ann", "--add=entries/ann"):
+        assert "ann is disqualified" in referee("update", "r.db", option).stderr
+    assert read_present(private.results).entries["ann"].status == "disqualified"
+
+
+@pytest.mark.parametrize("key", ["baselines = ['solution.py']", "baselines = ['sol*.py']"])
+def test_a_baseline_may_not_have_an_entrants_name(referee, key):
+    private = hosted(referee, "Solutión")
+    referee.write("solution.py", BOT.format("", 0))
+    referee.write("t.toml", f"{key}\n{LEAGUE}")
+    assert "Solutión is the name of an entrant" in referee("update", "r.db", status=2).stderr
+    with pytest.raises(BadInput, match="the baseline solution"):
+        proposal(private.results)
+    names = names_in_use(private.results)
+    assert (set(names.present) - names.matched) == {"solution", "dump"}
+
+
+def test_an_entrants_name_is_refused_to_a_named_bot_but_not_to_one_that_a_pattern_found(referee):
+    hosted(referee, "cy")
+    referee.write("cy.py", BOT.format("", 0))
+    assert "name of an entrant" in referee("update", "r.db", "--add=cy.py", status=2).stderr
+    hand_in(referee, "cy")
+    assert "cy" in versions(referee.json("update", "r.db"))
+
+
+def test_a_sites_settings_and_bots_change_only_as_the_staff_applied_them(referee):
+    private = hosted(referee)
+    path = private.results
+    assert proposal(path) is None
+    hand_in(referee, "ann", -1)
+    first = proposal(path)
+    assert (first.changes, first.news, first.hands) == ([], ["Changed: ann, version 2"], 2 * TABLE)
+    hand_in(referee, "ann", more="raise SystemExit")
+    assert proposal(path).digest != first.digest
+    hand_in(referee, "cy")
+    referee.write("t.toml", LEAGUE.replace("series = 1", "series = 2"))
+    found = proposal(path)
+    assert (found.changes, found.replays) == ([("series", 1, 2, False)], False)
+
+    assert by_the_staff(private, *found.to_apply).state.unchecked
+    referee.write("t.toml", "series = 9\nbots = ['sample:keeper']")
+    now = by_the_staff(private, *check_bots(path))
+    assert (now.settings.series, now.state.unchecked) == (2, "")
+    assert {name for name, entry in now.entries.items() if entry.plays} == {"bob", "cy", "dump"}
+    referee.write("t.toml", LEAGUE.replace("series = 1", "series = 2"))
+    assert proposal(path) is None  # though ann's files are still refused
+
+
+def test_an_update_of_a_site_is_in_its_history_and_needs_its_private_folder(referee):
+    private = hosted(referee)
+    assert nothing_to_do(referee)
+    referee("update", "r.db", "--series=2")
+    assert [line.what for line in history(private)] == ["Applied the tournament file's series"]
+    shutil.rmtree(referee.folder / "r.db.private")
+    assert "r.db.private" in referee("update", "r.db", status=2).stderr
