@@ -16,6 +16,7 @@ from referee.cli import (
     organising,
     playing,
     reading,
+    runner,
     serving,
     streams,
 )
@@ -28,6 +29,7 @@ _COMMANDS = [
     *organising.COMMANDS,
     *reading.COMMANDS,
     *serving.COMMANDS,
+    runner.serve_runner,
     inviting.invite,
 ]
 _GROUPS = {

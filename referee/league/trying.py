@@ -27,6 +27,7 @@ from referee.host.limits import Limits
 from referee.host.log import Log
 from referee.host.player import Player
 from referee.host.process_tree import reports_waits
+from referee.host.slips import error_line
 from referee.league.admission import admit, rule_out_the_machine
 from referee.league.apply import apply
 from referee.league.changes import Conflict, Enter, Wanted
@@ -200,7 +201,8 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
             return
         if not settings.sandbox:
             raise BadInput(f"{context.path}: a league that takes uploads must be sandboxed")
-        found = admitted(context, settings, private.uploads.path_of(upload), upload.name)
+        file = private.uploads.path_of(upload)
+        found = admitted(context, settings, file, upload.name)
         if isinstance(found, Bot) and (refusal := refusal_after_test_hands(found, settings)):
             rule_out_the_machine([refusal], settings, context.path)
             found = refusal
@@ -212,7 +214,8 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
         elif found.output.startswith("bwrap: "):
             raise CannotContinue(f"the sandbox did not start: {found.output[:300]}")
         else:
-            private.uploads.reject(upload, found.reason, found.output)
+            line = error_line(f"{found.reason}\n{found.output}", file.name)
+            private.uploads.reject(upload, found.reason, found.output, line)
 
 
 def checking_lock(private: PrivateFolder, name: str) -> FileLock:

@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
 class Chore(NamedTuple):
     subject: str  # there is one chore at a time for each
     work: Callable[[], object]
-    trouble: str  # what the staff are told before the reason, if it fails
+    trouble: str | None  # what the staff are told before the reason. With None it has no setback
     then: Callable[[Outcome], object] = bool
     seconds: float = _HANG_SECONDS
 
@@ -106,7 +106,9 @@ class Chores:
         for subject, (chore, ticket, _) in self.running.items():
             if ticket == done.ticket:
                 del self.running[subject]
-                self._end(chore, Outcome(None, str(done.error), True) if done.error else done.result)
+                self._end(
+                    chore, Outcome(None, str(done.error), True) if done.error else done.result
+                )
                 return True
         return False
 
@@ -116,7 +118,7 @@ class Chores:
             del self.setbacks[subject]
 
     def _end(self, chore: Chore, outcome: Outcome) -> None:
-        if outcome.failure is None:
+        if outcome.failure is None or chore.trouble is None:
             self.setbacks.pop(chore.subject, None)
         else:
             setback = self.setbacks.setdefault(chore.subject, Setback())
@@ -224,15 +226,14 @@ class Trials:
             subject = f"trial {trial.id}"
             self._running[trial.name] = subject, place
             work = partial(run_trial, self._private, trial, place, crowded)
-            chores.start(Chore(subject, work, "", partial(self._end, trial)))
+            chores.start(Chore(subject, work, None, partial(self._end, trial)))
 
     def stop(self, name: str) -> None:
         if name in self._running:
             self._chores.stop(self._running[name][0])
 
     def _end(self, trial: Trial, outcome: Outcome) -> None:
-        subject, _ = self._running.pop(trial.name)
-        self._chores.setbacks.pop(subject, None)  # a trial that failed is not tried again
+        del self._running[trial.name]
         if outcome.failure:
             self._broken.add(trial.id)
             self.trouble = f"trial {trial.id} could not be run: {outcome.failure}"

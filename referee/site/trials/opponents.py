@@ -1,6 +1,7 @@
 """Whom a trial may be against: a Python sample, a baseline, or the entrant's playing version."""
 
 from functools import cache
+from pathlib import Path
 
 from referee.bots import samples
 from referee.bots.manifest import Version
@@ -12,15 +13,15 @@ MINE = "mine"
 DEFAULT = "sample:keeper"
 
 
-def opponent_named(private: PrivateFolder, name: str, given: str) -> str:
+def opponent_named(path: Path, name: str, given: str) -> str:
     """As a trial stores it. The refusal is the same for another entrant as for nobody."""
     wanted = given.strip().casefold() or DEFAULT
     if wanted in python_samples():
         return wanted
     if wanted == MINE:
-        playing_upload(private, name)
+        playing_upload(PrivateFolder(path), name)
         return MINE
-    with open_results(private.results) as results:
+    with open_results(path) as results:
         known = baselines(results)
     for one in sorted(known, key=lambda one: one != given.strip()):
         if one.casefold() == wanted:
