@@ -33,8 +33,6 @@ from referee.store.reader import Results, open_results, read_present
 from referee.store.records import HandId, PlayedMatch
 from referee.store.writer import Writer
 
-_MOST_REPLAYS = 3  # in a row, because a bot's files were touched
-
 
 def play(
     context: Context,
@@ -106,7 +104,6 @@ class Playing:
         self._bots: dict[tuple[int, int], Bot] = {}  # by entry and version
         self._edits: Edits | None = None
         self._at_fault: set[str] = set()
-        self._replays = 0
         self._start_over()
 
     @property
@@ -293,13 +290,10 @@ class Playing:
                 f"{edit.name} was changed during play ({edit.file}), so the run has stopped. "
                 "Put that file back, or resume with --allow-changed to play the new version."
             ) from None
-        self._replays = self._replays + 1 if touched else 0
         if touched:  # a bot may have been started from a file that was different for a moment
             self._stop_jobs()
             self._workers.dismiss_bots()
             self._start_over()
-        if self._replays > _MOST_REPLAYS:
-            raise Stopped("a bot's source files keep being written during play, so it has stopped")
         return touched
 
     def _with_luck(self, job: MatchJob, played: PlayedMatch) -> PlayedMatch:

@@ -64,7 +64,7 @@ class LocalWorkers:
         self._pool.retire_idle(finish)
 
 
-class _Concurrent(LocalWorkers):
+class ConcurrentWorkers(LocalWorkers):
     """Many more matches at once than there are cores, for bots that wait and do not compute.
 
     Each match still has a worker to itself. Sharing one would save memory, but a bot's clock would
@@ -132,7 +132,7 @@ def workers_for(context: Context, settings: Settings, pool: Pool) -> Iterator[Wo
         room.require(settings.concurrency, settings.rules.players)
         pool.close()
         with context.pool(settings.concurrency) as many:
-            yield _Concurrent(many, settings, context.watcher.notice)
+            yield ConcurrentWorkers(many, settings, context.watcher.notice)
     else:
         yield LocalWorkers(pool, pool.size, luck=settings.design.needs_luck)
 

@@ -88,7 +88,8 @@ class ScheduleReader:
         """The matches that are stored and those that are planned, in all the rounds in play."""
         if self.complete or self.round.number != self.moment.round:
             return self.round.stored, self.round.stored + self._lacking
-        done = sum(self.rounds[number].stored for number in self.rounds_in_play & {*self.rounds})
+        shown = {self.round.number, *self._left} & self.rounds.keys()
+        done = sum(self.rounds[number].stored for number in shown)
         return done, done + sum(self._left.values())
 
     def go_back_to(self, number: int) -> None:
@@ -312,7 +313,9 @@ class ScheduleReader:
 
     def _end_of(self, number: int) -> Moment:
         following = self.rounds.get(number + 1)
-        return read_moment(self._thread.database, following.opened - 1) if following else self.moment
+        return (
+            read_moment(self._thread.database, following.opened - 1) if following else self.moment
+        )
 
     def _plan_at(self, moment: Moment) -> Plan:
         counting = f"{TABLE} FROM counting JOIN tables ON number = table_number WHERE {HOLDS}"

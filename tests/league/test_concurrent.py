@@ -8,9 +8,12 @@ import pytest
 from referee.errors import BadInput
 from referee.host import room
 from referee.host.limits import Limits
-from referee.league.concurrent import Concurrent
 from referee.league.match import MatchJob
+from referee.league.pool import Done
+from referee.league.workers import ConcurrentWorkers
+from referee.schedule.designs import Duel
 from referee.store.reader import open_results
+from tests.results.simulation import plan_for
 
 # No process moves until three have been asked, so with fewer at once it times out.
 GATHERS = """
@@ -64,8 +67,8 @@ class ScriptedPool:
         self.started, self.busy, self.count = set(), [], 0
         self.most_busy = self.most_starting = self.most_ahead = 0
 
-    def start(self, work, job):
-        assert (job.pin, job.reuse) == (False, False)
+    def start(self, work, jobs):
+        assert [(job.pin, job.reuse) for job in jobs] == [(False, False)]
         self.busy.append(self.count)
         self.count += 1
         self.most_busy = max(self.most_busy, len(self.busy))
@@ -75,7 +78,7 @@ class ScriptedPool:
 
     def finished(self):
         if self.started.issuperset(self.busy):
-            yield self.busy.pop(), None
+            yield Done(self.busy.pop())
         self.started.update(self.busy)
 
 
@@ -84,7 +87,12 @@ def scripted(monkeypatch, in_order, free_mb=10_000):
     monkeypatch.setattr(room, "free_mb", lambda: free_mb)
     pool, notices = ScriptedPool(), []
     job = MatchJob(None, [], None, None, Limits(start_ms=10**6), pin=True, reuse=True)
-    assert len(list(Concurrent(pool, bool, in_order, notices.append).play([[job] * 30]))) == 30
+    settings = plan_for(2, 2, design=Duel(1, 9) if in_order else None).settings
+    workers = ConcurrentWorkers(pool, settings, notices.append)
+    while pool.count < 30:
+        while pool.count < 30 and workers.room(len(pool.busy), 30 - pool.count):
+            workers.start([job])
+        list(workers.finished())
     return pool, notices
 
 

@@ -12,7 +12,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from referee.game.match import SeriesTotals
-from referee.schedule.matches import Fixture, MatchRecord, Table
+from referee.schedule.matches import MatchRecord, Table
 from referee.store.records import Summary
 from tests.results.real_series import SIZES, pool
 from tests.results.simulation import plan_for, standings
@@ -84,10 +84,11 @@ def grown(bots, size, preset="classic", **given):
     tables = plan.tables
     for count in range(size + 1, bots + 1):
         plan = replace(plan, seed=f"{given['seed']}/{count}")
-        wanted = plan.design.next_tables(tables, list(range(count)), plan)
+        wanted = plan.design.meetings(
+            [t.entries for t in tables], range(count), plan.settings, plan.seed
+        )
         tables = [Table(n, n, entries, (1,) * size) for n, (entries, _) in enumerate(wanted)]
-    fixtures = [Fixture(table.number, plan.series) for table in tables]
-    return replace(plan, lineup=dict.fromkeys(range(bots), 1), tables=tables, fixtures=fixtures)
+    return replace(plan, lineup=dict.fromkeys(range(bots), 1), tables=tables)
 
 
 def accuracy(size, opponents, leagues, bots=100, preset="classic", grow=False, **given):

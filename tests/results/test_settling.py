@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.results.settling import further_series, places
-from referee.schedule.matches import Fixture
+from referee.schedule.matches import Block, blocks_after, matches_of
 from referee.schedule.plan import Settling
 from tests.results.simulation import blocks_of, league, plan_for, standings
 
@@ -19,7 +19,8 @@ class Season:
     def __init__(self, means, random, series=20):
         self.means, self.random = means, random
         self.plan = replace(plan_for(len(means), 2, series=series), sequential=True)
-        self.table = standings(self.plan, self._play(self.plan))
+        self.table = standings(self.plan, self._play(blocks_of(self.plan)))
+        self.table.plan = replace(self.plan, settling=Settling(1, 0, 0, first_match=0))
 
     def settle(self, asked, evenly=False):
         self.table.played_to_settle = 0
@@ -27,8 +28,12 @@ class Season:
             depth = self.table.spread.depth
             if evenly:
                 more = {table.number: max(more.values()) for table in self.plan.tables}
-            fixtures = [Fixture(n, series, depth(n), depth(n)) for n, series in more.items()]
-            for summary in self._play(replace(self.plan, fixtures=fixtures)):
+            blocks = [
+                list(matches_of([(self.plan.tables[number], block)], self.plan.seed))
+                for number, series in more.items()
+                for block in blocks_after([Block(depth(number), 0, depth(number))], series, 10)
+            ]
+            for summary in self._play(blocks):
                 self.table.add(summary)
             self.table.rank()
         return places(self.table, asked)
@@ -41,8 +46,8 @@ class Season:
             abs(means[a.entry] - means[b.entry]) > asked.margin for a, b in found.equal
         )
 
-    def _play(self, plan):
-        return league(blocks_of(plan), lambda bot, _: self.means[bot], self.random)
+    def _play(self, blocks):
+        return league(blocks, lambda bot, _: self.means[bot], self.random)
 
 
 @pytest.mark.slow

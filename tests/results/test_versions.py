@@ -1,6 +1,8 @@
 """A version's result is the last that it had, and a changed field does not pass for progress."""
 
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
@@ -9,11 +11,12 @@ import pytest
 
 from referee.display.verdicts import of_comparison
 from referee.game.presets import resolve
+from referee.league.changes import SetFrozen, StartAfresh
 from referee.results.past_play import PastPlay
-from referee.results.standings import League, tally_of_means
-from referee.results.versions import last_results, versions_of
+from referee.results.standings import League
+from referee.results.versions import versions_of
 from referee.store import writer
-from referee.store.reader import Results, open_results
+from referee.store.reader import Results, open_results, read_present
 from referee.store.records import PlayedMatch
 from tests import simulated_rounds as rounds
 from tests.results.simulation import league, plan_for
@@ -32,13 +35,14 @@ class Season:
         rounds.begin(path, plan)
         self.play()
 
-    def change(self, weakness, *, noted=True, **changes):
+    def change(self, weakness, *, noted=True, fresh=False, **changes):
         """Gives these entries new versions, in one round."""
         self.weakness |= weakness
         self.lineup |= {entry: self.lineup[entry] + 1 for entry in weakness}
-        with open_results(self.path) as results:
-            gone = last_results(tally_of_means(results), self.lineup) if noted else []
-        rounds.open_round(self.path, self.lineup, last_results=gone, **changes)
+        rounds.open_round(self.path, self.lineup, *[StartAfresh()] * fresh, **changes)
+        if not noted:
+            with closing(sqlite3.connect(self.path)) as database, database:
+                database.execute("UPDATE rounds SET recap = NULL")
         self.play()
 
     def play(self):
@@ -87,7 +91,7 @@ def test_each_version_keeps_its_last_result_and_a_real_change_shows(tmp_path, gi
 def test_versions_with_no_company_in_common_are_not_compared(tmp_path):
     season = Season(tmp_path / "r.db", 3)
     season.change({0: -8, 1: 0, 2: 0})
-    season.change({0: 0}, since=3, rules=replace(resolve("classic", 2), hands=5))
+    season.change({0: 0}, fresh=True, rules=replace(resolve("classic", 2), hands=5))
     found = season.versions()
     assert [one.comparison.verdict for one in found[1:]] == ["other field", "other rules"]
     assert [one.earlier_rules for one in found] == [True, True, False]
@@ -97,10 +101,10 @@ def test_versions_with_no_company_in_common_are_not_compared(tmp_path):
 def test_past_tables_are_read_once_and_a_cutoff_hides_later_play(tmp_path, monkeypatch):
     season = Season(tmp_path / "r.db", 4)
     season.change({0: -1})
-    with open_results(season.path) as results:
-        cutoff = results.cutoff()
+    rounds.change(season.path, SetFrozen(True))
+    cutoff = read_present(season.path).state.freeze
     then = season.versions()[1].comparison
-    season.change({}, since=3)
+    season.change({}, fresh=True)
     assert season.versions()[1].comparison.advantage != then.advantage
     assert season.versions(cutoff)[1].comparison[3:] == then[3:]
     season.versions()

@@ -10,7 +10,7 @@ from tests.results.simulation import plan_for
 
 
 def played(plan, record):
-    return Match(plan.rules, {}, record.dealt_by(plan.seed, plan.duplicate))
+    return Match(plan.rules, {}, record.dealt_by(plan.seed, plan.settings.duplicate))
 
 
 def matches(plan):

@@ -7,24 +7,22 @@ from random import Random
 
 import pytest
 from msgspec.structs import replace
-from referee.schedule.next_round import with_tables
 
-from referee.schedule.opponents import draw, tables_each
-from referee.schedule.runs import runs
+from referee.schedule.matches import Table
+from referee.schedule.opponents import draw, tables_each, thinned
+from tests.league.test_queue import Pretended
 from tests.results.simulation import plan_for
 
 
-class NoHistory:
-    def earlier_tables(self, *_):
-        return []
-
-    matches_at = unplayed = earlier_tables
-
-
 def following(last, lineup, **changes):
-    number = last.round + 1
-    plan = replace(last, round=number, seed=f"{last.seed[:9]}/{number}", lineup=lineup, **changes)
-    return with_tables(plan, last, NoHistory())
+    """The next round's tables, as `apply` draws them."""
+    number, settings, before = last.round + 1, replace(last.settings, **changes), companies(last)
+    seed = f"{last.seed[:9]}/{number}"
+    if settings.opponents < (last.settings.opponents or 1000):
+        before = thinned(before, settings.rules.players, settings.opponents, seed)
+    meetings = settings.design.meetings(before, list(lineup), settings, seed)
+    tables = [Table(n, n, company, ()) for n, (company, _) in enumerate(meetings)]
+    return replace(last, settings=settings, round=number, seed=seed, lineup=lineup, tables=tables)
 
 
 def companies(plan):
@@ -62,8 +60,8 @@ def slowest_mixing(tables):
 
 def check(plan):
     size, entries, tables = plan.rules.players, len(plan.lineup), companies(plan)
-    due = tables_each(plan.opponents, size)
-    assert plan.makes_sense
+    due = tables_each(plan.settings.opponents, size)
+    assert all(len(plan.lineup.keys() & table) == size for table in tables)
     assert len({frozenset(table) for table in tables}) == len(tables)
     if entries < size or comb(entries - 1, size - 1) <= due:
         assert len(tables) == comb(entries, size)
@@ -89,9 +87,8 @@ def churn(size, opponents, start, steps, arrivals):
         check(plan := following(last, lineup))
         if event == "upload" and last.lineup:
             assert sorted(companies(plan)) == sorted(companies(last))
-            assert all(entry in plan.table_numbered[one.table].entries for one in plan.fixtures)
         elif len(lineup) > 3 * opponents and due >= size:
-            assert len(plan.fixtures) <= size * (due + 2)
+            assert len({*companies(plan)} - {*companies(last)}) <= size * (due + 2)
     return plan
 
 
@@ -162,7 +159,7 @@ def test_another_number_of_opponents_keeps_most_of_what_it_can(size):
 @pytest.mark.parametrize(("size", "kept"), [(2, 0), (2, 32), (4, 32)])
 def test_everybody_gets_on_evenly(size, kept):
     plan = plan_for(200, size, opponents=20, series=1)
-    played = [match for run in runs(plan, kept) for match in run]
+    played = Pretended(plan.matches(), kept=kept).play().started
     assert sorted(played, key=lambda match: match.id) == list(plan.matches())
     halfway = Counter(entry for match in played[: len(played) // 2] for entry in match.entries)
     assert min(halfway[entry] for entry in plan.lineup) >= size * tables_each(20, size) / 4

@@ -16,7 +16,7 @@ from tests.support import ROOT
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
-def altered(folder, script, version=3):
+def altered(folder, script, version=4):
     path = shutil.copy(FIXTURES / f"format-{version}.db", folder / "r.db")
     with closing(sqlite3.connect(path)) as database:
         database.executescript(script)
@@ -42,23 +42,27 @@ ALTERATIONS = [
     (f"UPDATE hands SET number = 5 {ONE_HAND}", "hand 1.0.5: is not part of its series"),
     (f"DELETE FROM faults {ONE_HAND}", "hand 1.0.1: scores"),
     (f"UPDATE faults SET seat = 9 {ONE_HAND}", "match 1: cannot be read"),
-    ("DELETE FROM matches WHERE id = 2; DELETE FROM hands WHERE match = 2", "match 2: removed"),
+    ("DELETE FROM summaries WHERE id = 2; DELETE FROM hands WHERE match = 2", "match 2: removed"),
     (
-        "UPDATE matches SET summary = json_set(summary, '$.series[1][1][0]', 1) WHERE id = 0",
+        "UPDATE summaries SET summary = json_set(summary, '$.series[1][1][0]', 1) WHERE id = 0",
         "match 0: series 1: totals: stored [1,",
     ),
     (
-        "UPDATE matches SET summary = json_set(summary, '$.seats[0].bot', 1, '$.seats[1].bot', 1)",
+        "UPDATE summaries SET summary = json_set(summary, '$.seats[0].bot', 1, '$.seats[1].bot', 1)",
         "the bots are not in the seats",
     ),
-    ("UPDATE seatings SET deals = 7 WHERE match = 1", "match 1: the seats or deals are not"),
-    ("UPDATE seatings SET versions = '[1,1,9]' WHERE match = 1", "match 1: version 9 of"),
-    ("UPDATE seatings SET entries = '[1,1,9]' WHERE match = 1", "match 1 makes no sense"),
-    ("DELETE FROM seatings WHERE match = 1", "match 1 is not in the schedule"),
+    ("UPDATE matches SET deals = 7 WHERE id = 1", "match 1: the seats or deals are not"),
+    ("UPDATE matches SET versions = '[1,1,9]' WHERE id = 1", "match 1: seats a version that"),
+    ("UPDATE matches SET entries = '[1,1,9]' WHERE id = 1", "match 1 makes no sense"),
+    ("DELETE FROM matches WHERE id = 1", "match 1 is not in the schedule"),
+    ("UPDATE matches SET dropped = 1 WHERE id = 1", "was dropped, though its table counted"),
     (f"UPDATE faults SET at = 500 {ONE_HAND}", "hand 1.0.1: a fault is charged where"),
-    ("UPDATE matches SET summary = '{}' WHERE id = 1", "match 1: cannot be read"),
-    ("UPDATE rounds SET plan = json_set(plan, '$.seed', 'other')", "hand 0.0.0"),
-    ("UPDATE rounds SET plan = json_set(plan, '$.limits.fault_penalty', 0)", "hand 0.0.0: scores"),
+    ("UPDATE summaries SET summary = '{}' WHERE id = 1", "match 1: cannot be read"),
+    ("UPDATE rounds SET seed = 'other'", "hand 0.0.0"),
+    (
+        "UPDATE settings SET settings = json_set(settings, '$.limits.fault_penalty', 0)",
+        "hand 0.0.0: scores",
+    ),
 ]
 
 
@@ -96,10 +100,10 @@ def test_verify_exits_with_1_when_it_finds_something(referee):
         ("DROP TABLE rounds", "damaged"),
         ("UPDATE tables SET entries = '[9,1,2]'", "damaged"),
         ("UPDATE tables SET entries = '{'", "damaged"),
-        ("UPDATE fixtures SET series = 'x'", "damaged"),
-        ("DELETE FROM lineups", "damaged"),
-        ("DELETE FROM lists", "damaged"),
-        ("UPDATE rounds SET plan = json_set(plan, '$.rules.decks', 0)", "damaged"),
+        ("UPDATE events SET state = '['", "damaged"),
+        ("DELETE FROM entry_states", "damaged"),
+        ("DELETE FROM settings", "damaged"),
+        ("UPDATE settings SET settings = json_set(settings, '$.rules.decks', 0)", "damaged"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused_unharmed(tmp_path, script, message):

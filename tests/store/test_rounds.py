@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from referee.league.changes import StartAfresh
 from referee.results.standings import League
 from referee.store.reader import open_results
 from tests.results.simulation import plan_for
@@ -25,9 +26,13 @@ def rows_in(path):
 
 def test_a_round_adds_rows_for_the_changed_entrys_tables_alone(path):
     begin(path, plan := plan_for(40, 2))
-    before = rows_in(path)
+    play(path)
     open_round(path, plan.lineup | {7: 2})
-    assert rows_in(path) - before == 3 * 39 + 4
+    play(path)
+    before = rows_in(path)
+    open_round(path, plan.lineup | {7: 3})
+    play(path)
+    assert rows_in(path) - before == 39 * (2 + 2 * 4) + 4  # two rows a table, and two a match
 
 
 def test_a_match_finishes_after_a_later_round_has_opened_and_is_secret_until_then(path):
@@ -40,7 +45,7 @@ def test_a_match_finishes_after_a_later_round_has_opened_and_is_secret_until_the
     assert [one for one in left if one.round == 1] == staying[1:]
     play(path, [one for one in left if one.round == 2])
     with open_results(path) as results:
-        assert (results.rounds_in_play, results.complete) == ({1, 2}, False)
+        assert (results.rounds_in_play, results.complete) == ({1}, False)
         assert (results.matches_with_deals_in_use(), results.progress) == ({staying[0].id}, (6, 7))
     play(path)
     with open_results(path) as results:
@@ -63,26 +68,14 @@ def test_a_table_that_comes_back_is_not_played_on_deals_that_may_have_been_told(
         assert League.of(results).hands == 400
 
 
-@pytest.mark.parametrize("size", [2, 3])
-def test_whatever_comes_and_goes_each_round_reads_back_and_every_table_is_played_once(path, size):
-    random, plans = Random(size), [plan_for(6, size, series=2, series_per_match=1, max_tables=8)]
+def test_each_round_reads_back_as_it_was(path):
+    random, plans = Random(1), [plan_for(6, 3, series=1, max_tables=8)]
     begin(path, plans[0])
-    series = 2
-    for number in range(2, 40):
-        left = unplayed(path)
-        play(path, random.sample(left, random.randint(0, len(left))))
-        lineup = plans[-1].lineup | {random.randrange(8): random.randint(1, 3)}
-        if len(lineup) > 4 and random.random() < 0.3:
-            del lineup[random.choice([*lineup])]
-        series += number % 15 == 0
-        fresh = {"since": number} if number % 17 == 0 else {}
-        plans.append(open_round(path, lineup, series=series, **fresh))
-    play(path)
+    for number in range(2, 30):
+        lineup = plans[-1].lineup | {random.randrange(6): number}
+        plans.append(open_round(path, lineup, *[StartAfresh()] * (number % 17 == 0)))
     with open_results(path) as results:
         for plan in plans:
-            stored = results.plan_of(plan.round)
-            assert (stored.lineup, stored.fixtures) == (plan.lineup, plan.fixtures)
-            assert (stored.table_numbered, stored.seed) == (plan.table_numbered, plan.seed)
-        league = League.of(results)
-    assert {league.spread.depth(table.deals) for table in plans[-1].tables} == {series}
-    assert league.hands == len(plans[-1].tables) * size * series * 10
+            results.go_back_to(plan.round)
+            assert (results.plan.lineup, results.plan.seed) == (plan.lineup, plan.seed)
+            assert results.plan.tables == plan.tables

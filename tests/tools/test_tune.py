@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 from collections import defaultdict
-from itertools import chain
 from random import Random
 
 import pytest
@@ -13,7 +12,7 @@ from referee.bots.manifest import Bot
 from referee.display.terminal.progress import Progress
 from referee.league.context import Context
 from referee.league.gauntlet import draft_gauntlet
-from referee.league.playing import jobs_for
+from referee.league.play import play_unstored
 from referee.tools.tune.search import ParamSearch
 from referee.tools.tune.tuner import Tuner
 from tests.support import COMMAND, require_programs, wait_until
@@ -100,16 +99,16 @@ def test_a_generation_shares_its_deals_and_no_other_has_them(referee, monkeypatc
     monkeypatch.chdir(referee.folder)
     dealt = []
 
-    def noting(plan, bots):
-        runs = list(jobs_for(plan, bots))
+    def noting(workers, plan, bots):
         own = defaultdict(set)
-        for job in chain(*runs):
-            own[max(job.record.entries)] |= {(job.deals.seed, x) for x in job.deals.series.values()}
+        for match in plan.matches():
+            deals = match.dealt_by(plan.seed, plan.settings.duplicate)
+            own[max(match.entries)] |= {(deals.seed, place) for place in deals.series.values()}
         (shared,) = set(map(frozenset, own.values()))
         dealt.append(shared)
-        return runs
+        return play_unstored(workers, plan, bots)
 
-    monkeypatch.setattr("referee.tools.tune.tuner.jobs_for", noting)
+    monkeypatch.setattr("referee.tools.tune.tuner.play_unstored", noting)
     draft = draft_gauntlet(["my bot"], ["sample:dump"], {"preset": "brief.toml"})
     Tuner("my bot", draft, 100).tune(Context(referee.folder / "r.db", Progress(), 2))
     assert len(dealt) == 3
