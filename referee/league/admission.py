@@ -5,19 +5,20 @@ What a refusal leads to is the caller's choice.
 
 import os
 import shutil
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 
 from referee.bots import copies, samples
-from referee.bots.confinement import unconfinable
 from referee.bots.manifest import Bot, Excluded, Version
 from referee.bots.references import Entries
 from referee.bots.requirements.installing import packages_of
 from referee.bots.startup_check import Admission as Admission
 from referee.bots.startup_check import StartupCheck, by_home, check_versions
 from referee.bots.versions import Written, locate
-from referee.errors import CannotContinue
+from referee.errors import BadInput, CannotContinue
+from referee.host.sandbox import Sandbox
 from referee.league.context import Context
 from referee.league.pool import Pool
 from referee.schedule.settings import Settings
@@ -32,9 +33,44 @@ def screen(entries: Entries, settings: Settings, results: Path) -> tuple[list[Bo
     """Parts the entries that may have the start-up check from those that are refused before it."""
     refused = list(entries.excluded)
     if sandbox := settings.sandbox:
-        refused += unconfinable(entries.bots, sandbox, results, settings.source, entries.matched)
+        refused += cannot_be_sandboxed(
+            entries.bots, sandbox, results, settings.source, entries.matched
+        )
     names = {one.bot for one in refused}
     return [bot for bot in entries.bots if bot.name not in names], refused
+
+
+def cannot_be_sandboxed(
+    bots: list[Bot], sandbox: Sandbox, results: Path, tournament: str, matched: Collection[str]
+) -> list[Excluded]:
+    """Those among the `matched`, which a glob found. `tournament` is its file, if any.
+
+    Any other such bot, or a secret that all bots could read, is the organiser's to put right.
+    """
+    homes = {bot.name: bot.path for bot in bots if bot.kind != "sample"}
+    files = {str(results.resolve()): "the results file"}
+    if tournament:
+        files[tournament] = "the tournament file"
+    secrets = {home: f"the bot {name}" for name, home in homes.items()} | files
+    in_order = sorted(secrets)
+
+    def within(folder: str) -> str | None:
+        """Paths that begin alike are sorted together, so one look is enough."""
+        start = os.path.join(folder, "")
+        place = bisect_left(in_order, start)
+        return next((secrets[p] for p in in_order[place : place + 1] if p.startswith(start)), None)
+
+    for folder in map(str, sandbox.readable()):
+        if what := secrets.get(folder) or within(folder):
+            raise BadInput(f"sandbox: {what} is in {folder}, which every bot can read; move it")
+    refused = []
+    for name, home in homes.items():
+        if what := within(home) or files.get(home):
+            reason = f"cannot be sandboxed, since its folder holds {what}"
+            if name not in matched:
+                raise BadInput(f"sandbox: {name} {reason}; give it a folder of its own")
+            refused.append(Excluded(name, reason))
+    return refused
 
 
 def admit(

@@ -74,7 +74,7 @@ def test_a_restored_league_goes_on_without_touching_the_original(league, tmp_pat
     assert files_in(league.folder) == before
 
 
-def test_an_upload_deleted_meanwhile_leaves_no_row_without_its_file(league, tmp_path, monkeypatch):
+def test_an_upload_deleted_meanwhile_leaves_no_row_without_a_file(league, tmp_path, monkeypatch):
     private, take = private_in(league.folder), snapshot.take
     for _ in range(3):
         private.uploads.add("ann", "a.py", io.BytesIO(b"#"))

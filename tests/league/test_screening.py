@@ -2,16 +2,16 @@
 
 import pytest
 
-from referee.bots.confinement import unconfinable
 from referee.bots.manifest import Bot
 from referee.errors import BadInput
 from referee.host.sandbox import Sandbox
+from referee.league.admission import cannot_be_sandboxed
 
 
 def refusals(folder, homes, sandbox=None, matched=None):
     bots = [Bot(home, "folder", str(folder / home), ("x",)) for home in homes]
     results, matched = folder / "out" / "r.db", homes if matched is None else matched
-    found = unconfinable(bots, sandbox or Sandbox(), results, "", matched)
+    found = cannot_be_sandboxed(bots, sandbox or Sandbox(), results, "", matched)
     return {one.bot: one.reason.partition("holds ")[2] for one in found}
 
 
