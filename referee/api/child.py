@@ -11,8 +11,8 @@ import click
 
 from referee.api.results import Error, as_error, printed
 from referee.bots.references import Reference
-from referee.cli import playing, streams
-from referee.cli.running import running
+from referee.cli import playing
+from referee.cli.running import prepare_streams, running
 from referee.cli.signals import stop_cleanly
 from referee.display.terminal.progress import Progress
 from referee.display.text import plain, plain_lines
@@ -56,7 +56,7 @@ class _Line(Progress):
 
 
 def main() -> None:
-    streams.prepare()
+    prepare_streams()
     stop_cleanly()
     request = json.load(sys.stdin)
     path = Path(request["path"])

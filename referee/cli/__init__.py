@@ -18,8 +18,8 @@ from referee.cli import (
     reading,
     runner,
     serving,
-    streams,
 )
+from referee.cli.running import flush_results, prepare_streams
 from referee.errors import BadInput, CannotContinue, Stopped
 
 _COMMANDS = [
@@ -52,7 +52,7 @@ class _Referee(click.Group):
                 )
 
     def main(self, *args: Any, **options: Any) -> Any:
-        streams.prepare()
+        prepare_streams()
         # Imports and hands make many objects and few cycles, so searching often is wasted time.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)  # and so is the search as Python exits
@@ -62,7 +62,7 @@ class _Referee(click.Group):
             return super().main(*args, **options)
         except OSError as error:  # from printing the help
             with suppress(OSError):
-                streams.flush_results()
+                flush_results()
             sys.exit(_complain(str(error), error, 1))
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -70,7 +70,7 @@ class _Referee(click.Group):
             try:
                 return super().invoke(ctx)
             finally:
-                streams.flush_results()
+                flush_results()
         except BrokenPipeError:
             raise  # click ends quietly
         except KeyboardInterrupt as error:

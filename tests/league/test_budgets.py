@@ -35,4 +35,4 @@ def test_a_duel_too_short_for_a_verdict_says_so_and_gives_a_fixed_interval(refer
         design = replace(results.plan.design, max_hands=1000)
         settings = replace(results.plan.settings, design=design, series=50)
         results.plan = replace(results.plan, settings=settings)  # as if it was interrupted
-        assert findings_of(results).duel.interval is None
+        assert findings_of(results).duel.verdict.interval is None
