@@ -68,6 +68,7 @@ class Excluded(Struct, frozen=True):
     output: str = ""  # the end of what it or its build printed
     digest: str = ""  # of the files that were refused, if they were read
     slow: bool = False  # failing took long, so the same files are not tried again
+    line: int | None = None  # as in its `Fault`
 
 
 class Skipped(Struct, frozen=True):

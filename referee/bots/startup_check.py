@@ -149,7 +149,7 @@ def _started(bot: Bot, fault: Fault | None, check: StartupCheck) -> Bot | Exclud
     started = fault or install(bot, check.limits) or run_async(_greet, bot, check)
     if isinstance(started, Bot):
         return started
-    return Excluded(bot.name, started.in_brief, started.stderr or started.got)
+    return Excluded(bot.name, started.in_brief, started.stderr or started.got, line=started.line)
 
 
 async def _greet(bot: Bot, check: StartupCheck) -> Bot | Fault:

@@ -21,6 +21,7 @@ class Fault:
     exit: str = ""
     stderr: str = ""
     cause: str = ""
+    line: int | None = None  # of its script, if the referee found the slip there itself
 
     def add_times(self, cpu: float, wall: float, allowed: str) -> None:
         """Ends the cause with the seconds used, which vary from run to run."""

@@ -123,7 +123,7 @@ class Player(trio.abc.AsyncResource):
         if fault.kind == "start" and (
             slip := likely_slip(process.launch, fault.stderr, ended_well=ended_well)
         ):
-            return Fault("start", slip, stderr=fault.stderr)
+            return Fault("start", slip.advice, stderr=fault.stderr, line=slip.line)
         advice = why_it_ended(process.launch, fault.stderr)
         return Fault("start", advice, stderr=fault.stderr) if advice and fault.exit else fault
 

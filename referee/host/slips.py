@@ -4,6 +4,7 @@ import ast
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from referee.errors import rename_advice
 from referee.host.launch import Launch
@@ -12,52 +13,56 @@ _MAX_BYTES = 200_000
 _NO_KEYBOARD = "but nobody types to a bot; remove that call, and take what you need from view"
 
 
-def likely_slip(launch: Launch, stderr: str, *, ended_well: bool) -> str:
-    """Or "" if there is no sign of one."""
+class LikelySlip(NamedTuple):
+    advice: str
+    line: int | None = None  # of the script
+
+
+def likely_slip(launch: Launch, stderr: str, *, ended_well: bool) -> LikelySlip | None:
     script = next((word for word in launch.arguments if word.lower().endswith(".py")), "")
     if not script:
-        return ""
+        return None
     if advice := _misnamed(launch.folder, stderr):
-        return advice
+        return LikelySlip(advice)
     name = os.path.basename(script)
     called = re.search(r"^ +(?:\w+\.)*run\((\w+)\(.*\)\)", stderr, re.M)
     if called and re.search(rf"\b{called[1]}\(\) missing|name 'view' is not defined", stderr):
-        return (
+        return LikelySlip(
             f"{name} calls {called[1]} itself; write run({called[1]}), with no brackets after "
             f"{called[1]}, so that the referee can call it at each turn"
         )
     nodes = _nodes(launch.folder / script)
     words = {getattr(node, key, None) for node in nodes for key in ("id", "attr", "name", "module")}
     if not nodes or (words & {"stdin", "json", "msgpack", "os"} and not _uses_kit(words)):
-        return ""  # it may speak the protocol itself
+        return None  # it may speak the protocol itself
     asks = _calls(nodes, "input")
     # A crash elsewhere has its own traceback, which says more than a guess would.
     if asks and "Traceback" in stderr:
         asks = asks if re.search(r"\binput\(|\{\"type\"|base 10", stderr) else []
     runs = _calls(nodes, "run")
     if asks and not (ended_well and runs):
-        return f"{name} calls input() on line {asks[0]}, {_NO_KEYBOARD}"
+        return LikelySlip(f"{name} calls input() on line {asks[0]}, {_NO_KEYBOARD}", asks[0])
     if not ended_well:
-        return ""
+        return None
     if runs:
-        return (
+        return LikelySlip(
             f"{name} ended without reaching run(…) on line {runs[0]}; check any if above that "
-            "line, or move the call to the end of the file, with no spaces before it"
+            "line, or move the call to the end of the file, with no spaces before it",
+            runs[0],
         )
     functions = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
     function = functions[0] if len(functions) == 1 else "choose"
     start = "" if _uses_kit(words) else 'put "from referee.bot import run" at the top, and '
-    return (
+    return LikelySlip(
         f"{name} ended without playing, because it never calls run; {start}"
         f"add run({function:.60}) as the last line, with no spaces before it"
     )
 
 
 def error_line(text: str, file_name: str) -> int | None:
-    """The last line of this file that a traceback, a syntax error or `likely_slip` points at."""
+    """The last line of this file that a traceback or a syntax error of Python's points at."""
     name = re.escape(file_name)
-    frames = re.findall(rf'^ *File "(?:[^"\n]*[/\\])?{name}", line (\d{{1,9}})\b', text, re.M)
-    lines = frames or re.findall(rf"^{name} (?:calls|ended) .*? on line (\d{{1,9}})\b", text, re.M)
+    lines = re.findall(rf'^ *File "(?:[^"\n]*[/\\])?{name}", line (\d{{1,9}})\b', text, re.M)
     return int(lines[-1]) if lines else None
 
 

@@ -214,7 +214,7 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
         elif found.output.startswith("bwrap: "):
             raise CannotContinue(f"the sandbox did not start: {found.output[:300]}")
         else:
-            line = error_line(f"{found.reason}\n{found.output}", file.name)
+            line = error_line(found.output, file.name) or found.line
             private.uploads.reject(upload, found.reason, found.output, line)
 
 

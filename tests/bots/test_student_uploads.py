@@ -10,6 +10,7 @@ from referee.bots.archives import members, unpacking
 from referee.bots.archives.names import stored_name
 from referee.bots.manifest import Intake
 from referee.bots.references import find_bots
+from referee.store.reader import read_present
 from tests.bots.packing import BOT, tarred, zipped
 from tests.bots.test_uploads import ONE, hand_in
 
@@ -80,3 +81,5 @@ def test_each_slip_is_named(referee):
     reasons = {one["bot"]: one["reason"] for one in excluded}
     for name, (_, advice) in slips.items():
         assert advice in reasons[name[0]]
+    entries = read_present(referee.folder / "r.db").entries
+    assert [entries[name].refusal.line for name in "abd"] == [None, 5, 4]

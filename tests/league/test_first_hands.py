@@ -67,7 +67,6 @@ def test_a_clock_that_counts_a_busy_machine_allows_more(referee, monkeypatch):
     [
         ('  File "/a b/mine.py", line 9, in f\n  File "/x/view.py", line 3, in g', 9),
         ('  File "mine.py", line 9, in f\r\n  File "C:\\a\\mine.py", line 4\r\n', 4),
-        ("mine.py calls input() on line 7, but", 7),
         ('  File "/a/not_mine.py", line 9', None),
     ],
 )

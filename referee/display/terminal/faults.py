@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from referee.bots.manifest import Excluded
 from referee.display.faces import faces_for
@@ -19,7 +20,25 @@ from referee.store.reader import Results
 
 _EXAMPLES = 3
 _STDERR_LINES = 12
-_FIELDS = ["hand", "bot", "seat", *(field.name for field in fields(Fault)), "replay", "move"]
+
+
+class _Listed(Struct, frozen=True):
+    """A fault as JSON and CSV give it."""
+
+    hand: str
+    bot: str
+    seat: int
+    kind: str
+    detail: str
+    asked: str
+    legal: list[str]
+    got: str
+    used_ms: float | None
+    exit: str
+    stderr: str
+    cause: str
+    replay: str
+    move: int | None
 
 
 def show(results: Results, style: str, only: str | None) -> str:
@@ -30,10 +49,12 @@ def show(results: Results, style: str, only: str | None) -> str:
     every = (one for one in faults.incidents(results, name) if one.fault.kind != "out")
     if style == "json":
         counts = {bot: dict(record.kinds) for bot, record in records.items()}
-        return as_json({"counts": counts, "faults": [_fields(results.path, i) for i in every]})
+        return as_json({"counts": counts, "faults": [_listed(results.path, i) for i in every]})
     if style == "csv":
-        rows = (_fields(results.path, i) | {"legal": " ".join(i.fault.legal)} for i in every)
-        return as_csv(_FIELDS, (row.values() for row in rows))
+        rows = (
+            asdict(_listed(results.path, i)) | {"legal": " ".join(i.fault.legal)} for i in every
+        )
+        return as_csv(_Listed.__struct_fields__, (row.values() for row in rows))
     totals = [
         [bot, str(kinds.total()), ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())]
         for bot, (kinds, _) in records.items()
@@ -148,7 +169,21 @@ def _refusal(what: str, gone: Excluded) -> str:
     return f"{said}\n{plain_lines(gone.output)}".strip() + "\n"
 
 
-def _fields(path: Path, incident: Incident) -> dict[str, Any]:
-    where = {"hand": str(incident.hand), "bot": incident.bot, "seat": incident.seat}
-    replay = {"replay": replay_command(path, incident), "move": incident.move}
-    return where | asdict(incident.fault) | replay
+def _listed(path: Path, incident: Incident) -> _Listed:
+    hand, bot, seat, fault, move = incident
+    return _Listed(
+        hand=str(hand),
+        bot=bot,
+        seat=seat,
+        kind=fault.kind,
+        detail=fault.detail,
+        asked=fault.asked,
+        legal=fault.legal,
+        got=fault.got,
+        used_ms=fault.used_ms,
+        exit=fault.exit,
+        stderr=fault.stderr,
+        cause=fault.cause,
+        replay=replay_command(path, incident),
+        move=move,
+    )

@@ -60,7 +60,8 @@ def run_trial(private: PrivateFolder, trial: Trial, place: int, crowded: bool) -
         own = Context(aside / "trial", Unwatched())
         tried = admitted(own, league, file, "your bot")
         if isinstance(tried, Excluded):
-            answer, error = refusal_answer(tried, hide), f"{tried.reason}\n{tried.output}"
+            answer = refusal_answer(tried, hide)
+            answer.line = error_line(tried.output, file.name) or tried.line
         else:
             if baseline:
                 opponent = intact(baseline, league, private.results)
@@ -75,12 +76,12 @@ def run_trial(private: PrivateFolder, trial: Trial, place: int, crowded: bool) -
                 league.sandbox.require()
             hands = hands_of(played, hide)
             (folder / HANDS_FILE).write_bytes(msgspec.json.encode(hands))
-            answer, error = answer_of(played, crowded, hide), faults[0].stderr if faults else ""
+            answer = answer_of(played, crowded, hide)
+            answer.line = error_line(faults[0].stderr, file.name) if faults else None
             answer.watch = [
                 {"label": pick.label, "url": f"trials/{trial.id}/hands/{pick.hand}"}
                 for pick in hands.picks
             ]
-    answer.line = error_line(error, file.name)
     (folder / ANSWER_FILE).write_bytes(msgspec.json.encode(answer))
     private.trials.end_trial(trial, "answered")
 
