@@ -1,4 +1,4 @@
-"""An upload is built once, by the checker, and plays from that copy."""
+"""An upload is built once, by its check, and plays from that copy."""
 
 import io
 import shutil
@@ -7,18 +7,20 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from referee.bots import build, startup_check
+from referee.bots import build, copies, startup_check
 from referee.bots.archives import unpacking
-from referee.bots.versions import copies
-from referee.display.terminal.progress import Progress
-from referee.league import admission
-from referee.league.context import Context
+from referee.errors import BadInput, CannotContinue
+from referee.league import admission, trying
+from referee.league.changes import PutSettings, StartAfresh
+from referee.league.context import Context, Unwatched
+from referee.league.run import resume
+from referee.league.trying import Outdated, check_upload
 from referee.league.update import Request, update
-from referee.site.checker import check_upload
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
-from referee.store.writer import open_writer
+from referee.site.runner.jobs import admit_again
+from referee.store.private.uploads import Uploads
+from referee.store.reader import open_results, read_present
 from tests.bots.packing import BOT, tarred, zipped
+from tests.served import change, private_of
 from tests.support import require_programs
 
 LEAGUE = 'bots = ["sample:dump", "sample:keeper"]\nseries = 1\nsandbox = true\nrules.hands = 1\n'
@@ -35,10 +37,9 @@ class League:
         referee.write("t.toml", LEAGUE)
         referee("run", "t.toml", "--out=r.db")
         self.referee, self.log = referee, referee.write("log", "")
-        self.context = Context(referee.folder / "r.db", Progress(), 1)
-        with open_results(self.context.path) as results:
-            self.inbox = Inbox(results)
-        self.inbox.prepare()
+        self.context = Context(referee.folder / "r.db", Unwatched(), 1)
+        self.private = private_of(referee)
+        self.uploads = self.private.uploads
 
     def counting(self, word, real):
         """In a file, since it is a worker that builds and starts bots."""
@@ -57,21 +58,27 @@ class League:
         return done
 
     def add(self, contents, label="bot.zip"):
-        return self.inbox.add("ann", label, io.BytesIO(contents))
+        return self.uploads.get(self.uploads.add("ann", label, io.BytesIO(contents)))
+
+    def check(self, upload):
+        check_upload(self.context, self.private, upload)
+        return self.uploads.get(upload.id)
 
     def hand_in(self, contents, label="bot.zip"):
-        check_upload(self.context, self.add(contents, label))
-        return self.inbox.submissions("ann")[-1]
+        return self.check(self.add(contents, label))
+
+    def tidy(self):
+        admission.discard_unused(self.context.path)
 
     def play(self, **request):
         """Ann's version, and whether she played without a fault."""
-        update(self.context, Request(unattended=True, **request))
+        update(self.context, Request(**request))
         table = self.referee.json("table", "r.db")["standings"]
         (ann,) = (one for one in table if one["bot"] == "ann")
         return ann["version"], ann["hands"] > 0 and not ann["faults"]
 
     def copies(self):
-        return sorted(self.referee.folder.glob(".r.db.referee/copies/*/bot.*"))
+        return sorted(self.referee.folder.glob("r.db.private/copies/*/files"))
 
 
 @pytest.fixture
@@ -89,28 +96,28 @@ def test_an_upload_is_built_and_started_once_and_a_failed_check_rejects_one(leag
     failed = league.hand_in(b"raise SystemExit('oh no')", "bot.py")
     assert (failed.state, league.work()) == ("rejected", ["start"])
     assert "oh no" in failed.output
-    copies.discard_unused([], league.context.path)  # as a round that opens meanwhile does
+    league.tidy()
     monkeypatch.setattr(unpacking, "contents", league.counting("read", unpacking.contents))
     assert league.play() == (1, True)
-    update(league.context, Request(unattended=True))
+    update(league.context, Request())
     assert league.work() == []
     assert len(league.copies()) == 1
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("label", ["bot.zip", "bot.py"])
-def test_a_copy_outlasts_a_round_that_opens_while_it_is_checked(league, monkeypatch, label):
+def test_a_copy_outlasts_a_clearing_while_it_is_checked(league, monkeypatch, label):
     def amid_a_clearing(real):
         def step(*given):
             done = real(*given)
-            copies.discard_unused([], league.context.path)
+            league.tidy()
             return done
 
         return step
 
-    monkeypatch.setattr(copies, "unpack", amid_a_clearing(copies.unpack))
-    monkeypatch.setattr(copies, "_copy", amid_a_clearing(copies._copy))
-    monkeypatch.setattr(copies, "take_copy", amid_a_clearing(copies.take_copy))
+    for step in ("put_in_place", "mark_built"):
+        monkeypatch.setattr(copies, step, amid_a_clearing(getattr(copies, step)))
+    monkeypatch.setattr(trying, "admitted", amid_a_clearing(trying.admitted))
     contents = zipped(files()) if label == "bot.zip" else BOT.encode()
     assert league.hand_in(contents, label).state == "accepted"
     assert league.work().count("start") == 1
@@ -132,19 +139,30 @@ def test_a_copy_in_play_is_left_alone_until_a_newer_version_is_seated(league):
     league.hand_in(zipped(files(3)))
     assert (first / "in use").exists()
     assert len(league.copies()) == 3
-    assert league.play() == (2, True)
+    assert league.play() == (3, True)
     assert [(copy / "made.py").read_text()[-1] for copy in league.copies()] == ["3"]
 
 
 @pytest.mark.slow
-def test_a_round_builds_an_upload_that_has_no_copy(league):
-    league.add(zipped(files()))
-    league.inbox.accept(league.inbox.waiting()[0])  # as the release da826ad left it
-    assert league.play() == (1, True)
+def test_a_lost_copy_is_built_again_but_only_from_the_same_files(league):
+    upload = league.hand_in(zipped(files()))
+    with open_results(league.context.path) as results:
+        version = results.version(results.moment.ids["ann"], 1)
+    league.work()
+    shutil.rmtree(league.copies()[0].parent)
+    admit_again(league.context, version)
     assert league.work() == ["build", "start"]
     shutil.rmtree(league.copies()[0].parent)
     assert league.play(fresh=True) == (1, True)
     assert league.work() == ["build", "start"]
+
+    shutil.rmtree(league.copies()[0].parent)
+    file = league.uploads.path_of(upload)
+    for spoil in (lambda: file.write_bytes(zipped(files(2))), file.unlink):
+        spoil()
+        with pytest.raises(CannotContinue, match="missing or has changed"):
+            admit_again(league.context, version)
+        assert read_present(league.context.path).entries["ann"].version == 1
 
 
 @pytest.mark.slow
@@ -157,23 +175,45 @@ def test_under_new_limits_an_upload_is_started_again_but_not_built(league):
 
 
 @pytest.mark.slow
-def test_each_entrants_latest_accepted_upload_is_the_one_that_plays(league):
-    inbox = league.inbox
-    for name in ("cy", "ann", "cy", "bob", "ann", "cy"):
-        inbox.add(name, "bot.py", io.BytesIO(b"x"))
-    for one in inbox.waiting()[:3]:
-        inbox.accept(one)
-    inbox.reject(inbox.waiting()[-1], "no")
-    assert [(one.name, one.id) for one in inbox.playing()] == [("ann", 2), ("cy", 3)]
+def test_the_latest_accepted_upload_plays_in_whatever_order_they_are_checked(league):
+    first, second = (league.add(f"{BOT}# {n}".encode(), "bot.py") for n in (1, 2))
+    assert [league.check(one).state for one in (second, first)] == ["accepted"] * 2
+    assert league.hand_in(b"broken", "bot.py").line == 1
+    assert read_present(league.context.path).entries["ann"].upload == second.id
 
 
-def test_trouble_on_this_side_leaves_an_upload_waiting(league, monkeypatch, capsys):
-    number, path = league.add(b"raise SystemExit", "bot.py"), league.context.path
+def test_an_upload_that_was_entered_just_before_a_kill_ends_up_accepted(league, monkeypatch):
+    upload = league.add(BOT.encode(), "bot.py")
+    with monkeypatch.context() as patch:
+        patch.setattr(Uploads, "accept", lambda *_: None)
+        assert (league.check(upload).state, league.work()) == ("waiting", ["start"])
+    upload = league.check(upload)
+    assert (upload.state, league.work()) == ("accepted", [])  # for a second check might fail
+    assert league.copies()[0].parent.name.startswith(upload.digest[:32])
+
+
+@pytest.mark.slow
+def test_an_upload_waits_if_the_limits_change_during_its_check(league, monkeypatch):
+    def change_limits(_, settings):
+        change(
+            league.referee,
+            PutSettings(replace(settings, limits=replace(settings.limits, move_ms=7))),
+        )
+
+    monkeypatch.setattr(trying, "refusal_after_test_hands", change_limits)
+    with pytest.raises(Outdated):
+        league.hand_in(BOT.encode(), "bot.py")
+    assert "ann" not in read_present(league.context.path).entries
+
+
+def test_trouble_on_this_side_leaves_an_upload_waiting(league, monkeypatch):
+    upload, path = league.add(b"raise SystemExit", "bot.py"), league.context.path
 
     def said():
-        check_upload(league.context, number)
-        assert [one.id for one in league.inbox.waiting()] == [number]
-        return capsys.readouterr().out
+        with pytest.raises((BadInput, CannotContinue, OSError)) as raised:
+            league.check(upload)
+        assert league.uploads.waiting() == [upload]
+        return str(raised.value)
 
     path.rename(path.with_name("away"))
     assert "r.db" in said()
@@ -184,7 +224,7 @@ def test_trouble_on_this_side_leaves_an_upload_waiting(league, monkeypatch, caps
     with monkeypatch.context() as patch:
         patch.setenv("PATH", "")
         assert "bwrap was not found" in said()
-    league.inbox.path_of(league.inbox.waiting()[0]).unlink()
+    league.uploads.path_of(upload).unlink()
     assert "No such file" in said()
 
 
@@ -195,7 +235,7 @@ def test_a_file_or_folder_added_under_an_entrants_name_is_their_newest_upload(le
     league.play()
     referee.write("Ann.py", f"{BOT}# 2")
     assert "Changed: ann" in referee("update", "r.db", "--add=Ann.py", "--dry-run").stdout
-    assert len(league.inbox.submissions("ann")) == 1
+    assert len(league.uploads.of("ann")) == 1
     assert "Changed: ann, version 2" in referee("update", "r.db", "--add=Ann.py").stderr
     (referee.folder / "ann").mkdir()
     for name, text in files(3).items():
@@ -213,29 +253,22 @@ def test_without_the_private_folder_nobody_is_withdrawn_until_it_is_given_up(lea
     referee = league.referee
     league.hand_in(BOT.encode(), "bot.py")
     league.play()
-    shutil.rmtree(league.inbox.folder.parent)
+    shutil.rmtree(league.private.folder.parent)
     for command in (["update"], ["invite", "bob"], ["serve", "--submissions", "--port=0"]):
         said = referee(command[0], "r.db", *command[1:], status=2).stderr
-        assert ".r.db.referee" in said
+        assert "r.db.private" in said
         assert "mkdir" in said
     assert len(referee.json("table", "r.db")["standings"]) == 3
-    league.inbox.folder.mkdir(parents=True)
+    league.private.folder.mkdir(parents=True)
     assert "Withdrawn: ann" in referee("update", "r.db").stderr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("released", [False, True])
-def test_stored_settings_need_no_tournament_file(league, released):
-    if released:
-        with open_results(league.context.path) as results:
-            plan = replace(results.plan, references=None)
-        with open_writer(league.context.path, print) as output:
-            output.revise(plan)
-            output.seal()
+def test_an_upload_needs_no_tournament_file(league):
     (league.referee.folder / "t.toml").unlink()
     league.hand_in(BOT.encode(), "bot.py")
-    assert league.play(stored_settings=True) == (1, True)
-    assert league.play(stored_settings=True, fresh=True) == (1, True)
+    change(league.referee, StartAfresh())
+    resume(league.context, False, None)
     table = league.referee.json("table", "r.db")["standings"]
     assert {(one["bot"], one["version"]) for one in table} == {
         ("ann", 1),

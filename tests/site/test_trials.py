@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 from referee.site.people.forgetting import forget
-from referee.store.inbox.trials import KEPT_HOURS, KEPT_TRIALS
-from tests.served import LEAGUE, bearer, bot, inbox_of, open_league, served
+from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS
+from tests.served import LEAGUE, bearer, bot, open_league, private_of, served
 from tests.support import wait_until
 
 ONE_SERIES = LEAGUE.replace("rules.hands = 2", "rules.hands = 20").replace("series = 2", "")
@@ -24,25 +24,27 @@ def films(page):
 
 def test_entrants_take_turns_and_old_trials_are_cleared_away(referee):
     referee("run", "sample:keeper", "sample:dump", "--series", "1", "--out", "r.db")
-    inbox = inbox_of(referee)
-    inbox.prepare()
+    private = private_of(referee)
+    private.prepare()
 
     def add(name):
-        return inbox.trial(inbox.add_trial(name, "a.py", io.BytesIO(b"pass"), "mine"))
+        return private.trials.trial(
+            private.trials.add_trial(name, "a.py", io.BytesIO(b"pass"), "mine")
+        )
 
     first, second, bobs = add("ann"), add("ann"), add("bob")
-    assert inbox.waiting_trials() == [first, bobs, second]
-    inbox.end_trial(first, "answered")
-    assert inbox.waiting_trials() == [bobs, second]
-    assert not (inbox.folder / first.folder / first.file).exists()
+    assert private.trials.waiting_trials() == [first, bobs, second]
+    private.trials.end_trial(first, "answered")
+    assert private.trials.waiting_trials() == [bobs, second]
+    assert not (private.folder / first.folder / first.file).exists()
     for _ in range(KEPT_TRIALS):
-        inbox.end_trial(add("ann"), "answered")
-    assert inbox.trial(first.id).state == "cleared"
-    assert not (inbox.folder / first.folder).exists()
+        private.trials.end_trial(add("ann"), "answered")
+    assert private.trials.trial(first.id).state == "cleared"
+    assert not (private.folder / first.folder).exists()
 
-    inbox.clear_old_trials(time.time() + KEPT_HOURS * 3600 + 1)
-    assert inbox.trials_of("ann") == [second]
-    assert len([*inbox.folder.glob("trials/*")]) == 2
+    private.trials.clear_old_trials(time.time() + KEPT_HOURS * 3600 + 1)
+    assert private.trials.trials_of("ann") == [second]
+    assert len([*private.folder.glob("trials/*")]) == 2
 
 
 @pytest.mark.slow
@@ -80,9 +82,9 @@ def test_a_trial_compares_points_to_errors_and_is_private(referee):
             assert site.try_out(ann, bot(), against=against).status_code == 400
         assert site.table()["hands"] == before["hands"]
 
-        inbox = inbox_of(referee)
-        forget(inbox, "ann")
-        assert (inbox.trials_of("ann"), [*inbox.folder.glob("trials/*")]) == ([], [])
+        private = private_of(referee)
+        forget(private, "ann")
+        assert (private.trials.trials_of("ann"), [*private.folder.glob("trials/*")]) == ([], [])
 
 
 @pytest.mark.slow
@@ -109,9 +111,9 @@ def test_the_bank_is_in_proportion_and_trials_outlast_a_restart(referee):
     with served(referee, "--submissions") as site:
         asked = [site.try_out(ann, bot(each_move="time.sleep(60)")) for _ in range(4)]
         assert [one.status_code for one in asked] == [202, 202, 202, 429]
-    inbox = inbox_of(referee)
-    lost = inbox.waiting_trials()[-1]
-    (inbox.folder / lost.folder / lost.file).unlink()
+    private = private_of(referee)
+    lost = private.trials.waiting_trials()[-1]
+    (private.folder / lost.folder / lost.file).unlink()
     with served(referee, "--submissions") as site:
         assert "500 ms in the bank" in site.answer_to(ann, asked[0])["reason"]
         found = site.answer_to(ann, asked[2])

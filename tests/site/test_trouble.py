@@ -2,98 +2,130 @@
 
 import io
 import time
+from itertools import count
 from types import SimpleNamespace
 
-import psutil
 import pytest
-import trio
 
-from referee.site import background
-from referee.site.background import Background
-from referee.site.check_queue import CheckQueue
-from referee.site.health import Health, PlayerStatus
-from referee.site.supervisor import Supervisor
-from referee.store.inbox import Inbox
-from referee.store.reader import open_results
+from referee.league.context import Context, Unwatched
+from referee.league.pool import Done, WorkerDied
+from referee.site.health import PLAY, Health, RunnerStatus
+from referee.site.runner import chores
 from tests.bots.packing import zipped
-from tests.served import LEAGUE, bot, in_league, open_league, served
+from tests.served import LEAGUE, bot, in_league, open_league, private_of, served
+from tests.stored_runs import store
 from tests.support import wait_until
 from tests.wheels import index
 
 
 def test_a_trouble_is_told_once_and_listed_while_it_lasts(capsys):
     health, upload = Health(), SimpleNamespace(id=1, state="accepted")
-    health.report_player(PlayerStatus(trouble="no disk"))
+    health.report_runner(RunnerStatus(troubles={PLAY: "no disk"}))
     (first,) = health.troubles()
-    health.report_player(PlayerStatus(trouble="no disk still"))
+    health.report_runner(RunnerStatus(troubles={PLAY: "no disk still"}))
     assert health.troubles() == [("no disk still", first.since)]
     assert capsys.readouterr().err == "referee: no disk\n"
     assert health.delayed([upload]) == [1]
-    health.report_player(PlayerStatus())
+    health.report_runner(RunnerStatus())
     assert (health.troubles(), health.delayed([upload])) == ([], [])
 
 
-def inbox_of(referee):
-    with open_results(referee.folder / "r.db") as results:
-        return Inbox(results)
+class Bench:
+    """The runner's queues, with a clock and a pool that the test works by hand."""
+
+    def __init__(self, referee, monkeypatch):
+        store(referee.folder / "r.db", {"a": 0, "b": 1}, series=1)
+        self.now, self.jobs, self.tickets = 0, {}, count()
+        monkeypatch.setattr(chores, "monotonic", lambda: self.now)
+        monkeypatch.setattr(chores.cores, "available", lambda: 1)
+        self.private, self.chores = private_of(referee), chores.Chores(self)
+        context = Context(self.private.results, Unwatched(), 1)
+        self.checks = chores.Checks(self.chores, context, self.private)
+        self.trials = chores.Trials(self.chores, context, self.private)
+
+    def start(self, work, job, tries):
+        self.jobs[ticket := next(self.tickets)] = work, job
+        return ticket
+
+    def stop(self, ticket):
+        del self.jobs[ticket]
+
+    def upload(self, *names):
+        for name in names:
+            self.private.uploads.add(name, "bot.py", io.BytesIO(b"x"))
+
+    def after(self, seconds=0):
+        """What is running then."""
+        self.now += seconds
+        self.chores.stop_overdue()
+        self.checks.step(self.private.uploads.waiting())
+        self.trials.step(self.private.trials.waiting_trials())
+        return sorted(self.chores.running)
+
+    def end(self, subject, outcome=None, error=None):
+        """By default, its job is really done."""
+        work, job = self.jobs.pop(ticket := self.chores.running[subject].ticket)
+        assert self.chores.take(Done(ticket, outcome or error or work(job), error))
 
 
-async def until(condition):
-    with trio.fail_after(60):
-        while not condition():
-            await trio.sleep(0.02)
+@pytest.fixture
+def bench(referee, monkeypatch):
+    return Bench(referee, monkeypatch)
 
 
-@pytest.mark.slow
-async def test_an_upload_that_kills_its_checker_holds_up_no_newer_one(referee):
-    open_league(referee, "ann")
-    inbox, health, tried = inbox_of(referee), Health(), []
-
-    async def run(task, _, number, **__):
-        tried.append(int(number))
-        if number == "1":
-            return "ended with status -9"
-        inbox.accept(inbox.waiting()[-1])
-        return None
-
-    supervisor = SimpleNamespace(health=health, run=run)
-    inbox.add("ann", "bot.py", io.BytesIO(b"x"))
-    inbox.add("ann", "bot.py", io.BytesIO(b"y"))
-    async with trio.open_nursery() as tasks:
-        background = Background(supervisor, inbox, 1)
-        checks = CheckQueue(supervisor, inbox, background._announce_change)
-        tasks.start_soon(background._work_through, checks)
-        await until(lambda: len(tried) == 3)
-        assert [one.state for one in inbox.submissions("ann")] == ["waiting", "accepted"]
-        assert "status -9" in health.troubles()[0].what
-        await until(lambda: not health.troubles())
-        tasks.cancel_scope.cancel()
-    assert tried == [1, 2, 1, 1]
-    assert "taken its place" in inbox.submissions("ann")[0].reason
+def test_an_upload_that_kills_its_check_holds_up_no_newer_one(bench):
+    uploads, killed = bench.private.uploads, WorkerDied("a worker was killed")
+    bench.upload("ann", "ann")
+    assert bench.after() == ["upload 1"]
+    bench.end("upload 1", error=killed)
+    assert bench.after() == ["upload 2"]
+    uploads.accept(uploads.get(2), "digest")
+    bench.end("upload 2", chores.Outcome())
+    for pause in (1, 2):
+        assert (bench.after(pause / 2), bench.after(pause / 2)) == ([], ["upload 1"])
+        bench.end("upload 1", error=killed)
+    assert "was killed" in bench.chores.troubles()["upload 1"]
+    bench.after(4)
+    bench.end("upload 1")
+    assert "taken its place" in uploads.get(1).reason
+    assert not bench.chores.troubles()
 
 
-@pytest.mark.slow
-async def test_the_player_says_what_it_plays_and_is_restarted_if_it_hangs(referee, monkeypatch):
-    open_league(referee, "ann")
-    inbox, supervisor = inbox_of(referee), Supervisor(referee.folder / "r.db")
-    inbox.add("ann", "bot.py", io.BytesIO(bot(each_move="time.sleep(600)").encode()))
-    inbox.accept(inbox.waiting()[0])
-    health = supervisor.health
-    async with trio.open_nursery() as tasks:
-        await tasks.start(Background(supervisor, inbox, 1).run)
-        await until(lambda: health.player.under_way)
-        assert health.player.state == "playing"
-        assert "ann" in health.player.under_way[0]
-        assert health.player.left == {"ann": 4, "dump": 2, "keeper": 2}
-        last = health.player
-        monkeypatch.setattr(background, "_SILENT_SECONDS", 0.5)
-        await until(lambda: health.player is not last)
-        for child in psutil.Process().children():
-            if "serve-child" in child.cmdline():
-                child.suspend()
-        await until(health.troubles)
-        assert "took too long, and will be restarted" in health.troubles()[0].what
-        tasks.cancel_scope.cancel()
+def test_a_slow_or_retried_check_gives_way_to_its_authors_newer_upload(bench):
+    bench.upload("ann")
+    assert (bench.after(), bench.after(100)) == (["upload 1"], ["upload 1"])
+    bench.upload("ann")
+    assert (bench.after(), bench.after()) == ([], ["upload 2"])
+    bench.end("upload 2", chores.Outcome(failure="no disk"))
+    assert bench.after(15) == ["upload 1"]
+    bench.upload("ann")
+    assert (bench.after(), bench.after()) == ([], ["upload 3"])
+    assert "upload 3" not in bench.after(3601)
+    assert "more than 60 minutes" in bench.chores.troubles()["upload 3"]
+
+
+def test_retries_leave_room_for_new_uploads_and_crashes_go_one_at_a_time(bench):
+    bench.upload(*"abcde")
+    assert bench.after() == ["upload 1", "upload 2", "upload 3", "upload 4"]
+    for subject in ("upload 1", "upload 2"):
+        bench.end(subject, error=WorkerDied("killed"))
+    bench.end("upload 3", chores.Outcome(failure="no disk"))
+    bench.upload(*"fgh")
+    assert bench.after(1) == [f"upload {number}" for number in (1, 3, 4, 5, 6, 7)]
+
+
+def test_a_slow_trial_lets_one_more_start_and_a_failed_one_is_not_run_again(bench):
+    trials = bench.private.trials
+    for name in "aabcdefg":
+        trials.add_trial(name, "bot.py", io.BytesIO(b"x"), "mine")
+    assert (bench.after(), bench.after(29)) == (["trial 1"], ["trial 1"])
+    assert bench.chores.running["trial 1"].chore.work.args[-1], "the site is busy"
+    assert (bench.after(2), bench.after(100)) == (["trial 1", "trial 3"], ["trial 1", "trial 3"])
+    bench.end("trial 1", chores.Outcome(failure="no disk"))
+    assert bench.after() == ["trial 3", "trial 4", "trials"]
+    bench.end("trials")
+    assert trials.trial(1).state == "broken"
+    assert bench.trials.trouble == "trial 1 could not be run: no disk"
 
 
 @pytest.mark.slow
@@ -114,7 +146,6 @@ def test_an_upload_outlasts_an_index_that_is_down_and_a_changed_limit(referee, m
             assert "counts as on time" not in site.get("/me/status").text
     said = site.log.read_text()
     assert said.count("the package index answered 503") == 1
-    assert said.count("under the stored settings") == 1
 
 
 @pytest.mark.slow

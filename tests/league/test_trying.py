@@ -4,7 +4,7 @@ import pytest
 
 from referee.bots.references import find_bots
 from referee.host.slips import error_line
-from referee.league import first_hands
+from referee.league import trying
 from referee.schedule.tournament_file import read_settings
 from tests.served import bot
 
@@ -19,10 +19,10 @@ def crash(times):
 
 
 def refusal(referee, source, settings=""):
-    settings, _, _ = read_settings(referee.write("t.toml", settings), {})
+    settings = read_settings(referee.write("t.toml", settings), {})
     referee.write("mine.py", source)
     (found,) = find_bots(["mine.py"], referee.folder).bots
-    return first_hands.refusal_after(first_hands.FirstHands(found, settings))
+    return trying.refusal_after_test_hands(found, settings)
 
 
 def test_five_faults_are_too_many_and_there_is_no_sitting_out(referee):
@@ -35,7 +35,7 @@ def test_five_faults_are_too_many_and_there_is_no_sitting_out(referee):
 
 
 def test_the_cap_is_not_held_against_a_slow_bot(referee, monkeypatch):
-    monkeypatch.setattr(first_hands, "_SECONDS", 0.3)
+    monkeypatch.setattr(trying, "_TEST_SECONDS", 0.3)
     assert refusal(referee, bot(each_move="time.sleep(500)"), "limits.move_ms = 600000") is None
 
 
@@ -57,9 +57,10 @@ def test_a_bank_need_last_no_longer_than_in_the_league(referee):
 
 @pytest.mark.slow
 def test_a_clock_that_counts_a_busy_machine_allows_more(referee, monkeypatch):
-    monkeypatch.setattr(first_hands, "reports_waits", lambda: False)
+    monkeypatch.setattr(trying, "reports_waits", lambda: False)
     settings = "limits = {move_ms=10, bank_ms=0}"
-    assert refusal(referee, bot(each_move="time.sleep(0.02)"), settings) is None
+    as_told = "time.sleep(2 * view._memory.hello['limits']['move_ms'] / 1000)"
+    assert refusal(referee, bot(each_move=as_told), settings) is None
 
 
 @pytest.mark.parametrize(
