@@ -55,6 +55,8 @@ def test_imports_run_one_way():
         used = {name.split(".")[1] for name in imports(path) if name.startswith("referee.")}
         if path.name == "program_seat.py":  # which `bot` imports only to start a program
             used -= {"bots", "errors", "host"}
+        if path.name == "catching_up.py":  # a migration ends by applying what was left undone
+            used -= {"league"}
         assert used <= ALLOWED[part_of(path)] | {part_of(path), "__version__"}, path
 
 

@@ -17,11 +17,10 @@ from pathlib import Path
 
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
-from referee.store import files, migrations, schema
+from referee.store import files, migrations
 from referee.store.connection import (
     blaming_the_file,
     connect,
-    format_of,
     is_busy,
     patiently,
     recognise,
@@ -61,11 +60,9 @@ class Writer:
         """The first one brings the file up to this release's format."""
         with self._trouble_named():
             self._require_unmoved()
-            if not self._migrated:
+            while not self._migrated:
                 with self._atomically() as database, blaming_the_file(self.path):
-                    if (version := format_of(database, self.path)) < schema.VERSION:
-                        migrations.migrate(self.path, database, version)
-                self._migrated = True
+                    self._migrated = not migrations.migrate(self.path, database)
             with self._atomically() as database:
                 yield database
 

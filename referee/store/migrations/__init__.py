@@ -5,25 +5,24 @@ plain rows and JSON, since the types that the rest of the program uses are free 
 played (summaries, hands, faults and logs) has never changed its layout, and passes through no step.
 
 A reader is given the outcome as tables in memory, and changes no file. The first writer stores it,
-in this order, so that a kill at any moment leaves either the old state or a step that can be redone:
+in this order, so that whatever a kill interrupts can be done again:
 
-1. The bots' copies are moved one by one. No reader needs them.
-2. The results file is converted in one transaction, which reads the old private database.
-3. The private database is converted aside and put in place, and its folder is moved.
-4. The old private database is deleted. Until then every writer comes back to step 3.
+1. The results file is converted in one transaction, which reads the old private database. Before
+   that ends, the bots' copies are moved one by one. No reader needs them.
+2. The private database is converted beside the old one, and the folder of both is renamed.
+3. The old private database is deleted. Until then, every writer comes back to finish this.
 """
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 
 from referee.bots.files import private_folder
 from referee.errors import CannotContinue
 from referee.store import schema
-from referee.store.connection import Damaged, format_of, side_files
+from referee.store.connection import format_of, side_files
 from referee.store.migrations import hidden_folder, old_bots, to_2, to_3, to_4
 from referee.store.migrations.hidden_folder import private_view, unmoved_folder
 from referee.store.migrations.rows import Rows, began_of, making_sense, read_rows
@@ -48,7 +47,7 @@ def view(path: Path, database: sqlite3.Connection, version: int) -> None:
 
 
 def migrate(path: Path, database: sqlite3.Connection) -> bool:
-    """Does the next part, if any is left. Call it in one transaction after another until none is."""
+    """Does the next part, and says whether there was one. Each needs a transaction of its own."""
     version = format_of(database, path)
     try:
         if version == schema.VERSION:

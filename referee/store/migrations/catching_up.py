@@ -18,8 +18,8 @@ from referee.league.changes import (
     PutSettings,
     Remove,
     SetStatus,
-    SetUnchecked,
     Settle,
+    SetUnchecked,
     StartFinal,
 )
 from referee.schedule.plan import Status
@@ -50,7 +50,10 @@ def _settings(now: Moment, site: OldSite) -> list[Change]:
     """They stayed in the inbox until their round was over, so they may be in force already."""
     if not site.approved:
         return []
-    was, approved = now.settings, msgspec.convert(kept_settings(site.approved["settings"]), Settings)
+    was, approved = (
+        now.settings,
+        msgspec.convert(kept_settings(site.approved["settings"]), Settings),
+    )
     others = "design", "seed", "flags", "added", "beside", "baselines", "skipped"
     approved = replace(approved, **{name: getattr(was, name) for name in others})
     if approved == was:

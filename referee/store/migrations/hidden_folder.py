@@ -209,7 +209,11 @@ def _private_rows(old: Rows, folder: Path) -> Rows:
         for one in old["erasures"]
     ]
     names = entries | dict.fromkeys(one["entry"] for one in (*actions, *erasures) if one["entry"])
-    holders = ("invitations", "name", "entry"), ("people", "id", "person"), ("staff", "name", "staff")
+    holders = (
+        ("invitations", "name", "entry"),
+        ("people", "id", "person"),
+        ("staff", "name", "staff"),
+    )
     links = [
         {"hash": one["hash"], column: one[key]}
         for table, key, column in holders
@@ -218,7 +222,9 @@ def _private_rows(old: Rows, folder: Path) -> Rows:
     ]
     working = {one["hash"] for one in links}
     return {
-        "settings": [{"name": k, "value": settings[k]} for k in {"url", "until_flag"} & {*settings}],
+        "settings": [
+            {"name": k, "value": settings[k]} for k in {"url", "until_flag"} & {*settings}
+        ],
         "names": [{"name": name} for name in names],
         "entries": [{"name": name, "invited": name in invited} for name in entries],
         "imports": [{"at": 0, "layout": settings["roster"]}] if "roster" in settings else [],
