@@ -13,7 +13,9 @@ from unittest.mock import patch
 
 from referee.display.pages import feedback, page
 from referee.results.gate import Gate
-from referee.site.pages.snapshot import Account, Snapshot
+from referee.site.pages.entrant import Account, own_page
+from referee.site.pages.snapshot import Snapshot
+from referee.store.private import PrivateFolder
 from referee.store.reader import open_results
 from tests.display.pages.sampled import name, sampled
 
@@ -29,13 +31,13 @@ def measure(folder, entries):
     path = sampled(folder / "r.db", entries, 50)
     site = timed(
         "front page, compressed",
-        lambda: Snapshot(path, None, in_play=False),
+        lambda: Snapshot(path, PrivateFolder(path), False, in_play=False),
         lambda made: len(made.front.table.gzipped),
     )
     timed("a bot's page", lambda: site.entry(name(7)).body)
     for entry, which in ((7, "first"), (8, "next")):
-        account = Account(name(entry), [], None, "", "", [], None)
-        timed(f"the {which} entrant's page", lambda account=account: site.own_page(account))
+        account = Account(name(entry), [])
+        timed(f"the {which} entrant's page", lambda account=account: own_page(site, account).body)
     with open_results(path) as results:
         timed("report", lambda: page.render(results, []))
         timed(

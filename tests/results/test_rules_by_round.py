@@ -1,9 +1,7 @@
 """A stored match is read under the rules and limits of its own round, whatever came after."""
 
-from referee.display.pages.paths import PathHider
-from referee.display.pages.templating import templates
-from referee.site.pages.hand import hand_page
-from referee.store.reader import open_results
+from referee.site.pages.snapshot import Snapshot
+from referee.store.private import PrivateFolder
 from tests import leaky_league
 from tests.display.pages.test_privacy import data
 
@@ -22,9 +20,8 @@ def test_a_round_reads_the_same_after_one_with_other_rules(referee, tmp_path):
     )
 
     def read():
-        with open_results(tmp_path / "r.db") as results:
-            pages = templates(results, PathHider(results), site=True)
-            page = hand_page(results, pages, results.find_hand(sat_out))
+        path = tmp_path / "r.db"
+        page = Snapshot(path, PrivateFolder(path), False, in_play=False).hand(sat_out).body.decode()
         assert "after 1 fault" in page
         assert "Same cards, other seating" in page
         (tmp_path / "r.html").unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from referee.errors import CannotContinue
 from referee.league.apply import apply
 from referee.league.changes import SetFrozen
 from referee.site.health import Health
+from referee.site.pages import following
 from referee.site.pages.entrant import Account, own_page
 from referee.site.pages.following import Pages
 from referee.site.pages.snapshot import Snapshot
@@ -20,6 +21,7 @@ from referee.store.private import PrivateFolder
 from referee.store.writer import open_writer
 from tests.served import open_league, served
 from tests.stored_runs import store
+from tests.support import wait_until
 
 TWO = {"ann": 0, "bob": 1}
 
@@ -28,13 +30,12 @@ TWO = {"ann": 0, "bob": 1}
 async def pages(tmp_path, nursery):
     path = await trio.to_thread.run_sync(store, tmp_path / "r.db", TWO)
     usual = sys.getswitchinterval()
-    following = Pages(path, PrivateFolder(path), Health(), False)
-    await nursery.start(following.run)
-    yield following
+    started = Pages(path, PrivateFolder(path), Health(), False)
+    await nursery.start(started.run)
+    yield started
     sys.setswitchinterval(usual)
 
 
-@pytest.mark.trio
 async def test_many_asking_for_a_slow_page_hold_up_no_other(pages):
     began, released = threading.Event(), threading.Event()
 
@@ -58,7 +59,6 @@ async def test_many_asking_for_a_slow_page_hold_up_no_other(pages):
     assert b"Feedback" in page.body
 
 
-@pytest.mark.trio
 async def test_a_freeze_whose_snapshot_fails_shows_no_later_hand(pages, tmp_path, monkeypatch):
     def full(*given, **named):
         raise OSError("the disk has failed")
@@ -70,6 +70,31 @@ async def test_a_freeze_whose_snapshot_fails_shows_no_later_hand(pages, tmp_path
     assert pages.stale_seconds()
     with pytest.raises(CannotContinue):
         await pages.make(lambda shown: shown.hand("0.0.0"), turn="hands")
+
+
+async def test_a_page_that_takes_too_long_fails_and_the_next_is_made(pages, monkeypatch):
+    released = threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(following, "_PAGE_SECONDS", 0.1)
+        with pytest.raises(CannotContinue, match="took more than"):
+            await pages.make(lambda _: released.wait(), turn="ann")
+    released.set()
+    assert b"ann" in (await pages.make(lambda shown: shown.entry("ann"), turn="ann")).body
+
+
+async def test_the_standings_move_on_after_a_bug_in_making_them(
+    pages, tmp_path, monkeypatch, capfd
+):
+    def buggy(*given, **named):
+        monkeypatch.setattr(following, "Snapshot", Snapshot)
+        return 1 / 0
+
+    monkeypatch.setattr(following, "Snapshot", buggy)
+    other = await trio.to_thread.run_sync(store, tmp_path / "new.db", {"ann": 0, "cyd": 1})
+    other.replace(tmp_path / "r.db")
+    await trio.to_thread.run_sync(wait_until, lambda: b"cyd" in pages.front.table_json.body)
+    assert not pages.stale_seconds()
+    assert "out of date: a bug in referee: ZeroDivisionError" in capfd.readouterr().err
 
 
 def test_a_snapshot_is_freed_without_a_collection(tmp_path):

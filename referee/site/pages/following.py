@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import trio
@@ -31,10 +31,30 @@ _RETRY_SECONDS = 1
 _REST = 4  # times as long as a snapshot took, which leaves most of a core to the bots
 _LONG_REST_SECONDS = 4  # past which it rests only as long as it worked, so that ranks come soon
 _QUIET_SECONDS = 30  # if one snapshot takes longer than this, the pages count as stale
+_PAGE_SECONDS = 60
 _PAGES_AT_ONCE = 4  # each more would take a share of Python's lock from the readers
 # A request lets go of Python's lock at each system call, and then waits this long for a busy thread
 # to give it back. With the usual 5 ms, those waits would be most of its time.
 _SWITCH_SECONDS = 0.0002
+
+
+class _Turn:
+    """A limiter for trio's threads, which one page holds at a time, and until its thread ends."""
+
+    def __init__(self, shared: trio.CapacityLimiter) -> None:
+        self._own, self._shared = trio.CapacityLimiter(1), shared
+
+    async def acquire_on_behalf_of(self, page: object) -> None:
+        await self._own.acquire_on_behalf_of(page)
+        try:
+            await self._shared.acquire_on_behalf_of(page)
+        except BaseException:
+            self._own.release_on_behalf_of(page)
+            raise
+
+    def release_on_behalf_of(self, page: object) -> None:
+        self._shared.release_on_behalf_of(page)
+        self._own.release_on_behalf_of(page)
 
 
 class Pages:
@@ -49,7 +69,7 @@ class Pages:
         self._moment = read_present(path)
         self._past = PastPlay()
         self._renewing = trio.Lock()
-        self._turns = WeakValueDictionary[str, trio.Lock]()
+        self._turns = WeakValueDictionary[str, _Turn]()
         # These are apart from trio's own threads, so that no upload waits behind a page.
         self._page_threads = trio.CapacityLimiter(_PAGES_AT_ONCE)
         self._snapshot_thread = trio.CapacityLimiter(1)
@@ -83,10 +103,10 @@ class Pages:
             with blaming_the_file(self._path):
                 return page(snapshot)
 
-        async with self._turns.setdefault(turn.strip().casefold(), trio.Lock()):
-            return await trio.to_thread.run_sync(
-                work, limiter=self._page_threads, abandon_on_cancel=True
-            )
+        limiter: Any = self._turns.setdefault(turn.strip().casefold(), _Turn(self._page_threads))
+        with trio.move_on_after(_PAGE_SECONDS):
+            return await trio.to_thread.run_sync(work, limiter=limiter, abandon_on_cancel=True)
+        raise CannotContinue(f"a page took more than {_PAGE_SECONDS} seconds")
 
     async def refresh(self) -> None:
         """Returns once the pages show the freeze, the statuses and the deadline that are stored.

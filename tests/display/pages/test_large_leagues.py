@@ -12,7 +12,9 @@ from referee.display.pages import feedback, page
 from referee.display.terminal import league, pairs
 from referee.results.findings import findings_of
 from referee.results.standings import League
-from referee.site.pages.snapshot import Account, Snapshot
+from referee.site.pages.entrant import Account, own_page, own_status
+from referee.site.pages.snapshot import Snapshot
+from referee.store.private import PrivateFolder
 from referee.store.reader import open_results
 from tests.display.pages.sampled import name, sampled
 from tests.results.simulation import plan_for
@@ -27,7 +29,7 @@ def words(text):
 
 
 def account(name, in_queue=None):
-    return Account(name, [], None, "", "", [], in_queue)
+    return Account(name, [], in_queue=in_queue)
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +39,7 @@ def path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def site(path):
-    return Snapshot(path, None, in_play=True)
+    return Snapshot(path, PrivateFolder(path), False, in_play=True)
 
 
 def test_an_estimate_is_called_one_and_the_terminal_shows_the_mean_that_ranks(path, site):
@@ -92,25 +94,26 @@ def test_an_entrant_sees_their_neighbours_and_only_the_opponents_that_they_met(p
     with open_results(path) as results:
         standings = findings_of(results).standings
     bot = standings[10]
-    status = site.status(account(bot.bot)).body.decode()
+    status = own_status(site, account(bot.bot)).body.decode()
     [around] = re.findall(r'<table class="neighbours">.*?</table>', status, re.DOTALL)
     assert re.findall(r"team \d+", words(around)) == [one.bot[6:] for one in standings[7:14]]
     assert len(json.loads(re.search('id="gaps">(.*?)<', status)[1])["bots"]) == bot.opponents + 1
 
 
 def test_an_entrant_with_no_rank_is_told_their_place_in_the_queue(tmp_path):
-    site = Snapshot(store(tmp_path / "r.db", {"ann": 0, "bob": 1}, matches=[]), None, in_play=True)
-    assert b"number 3 in the queue" in site.status(account("ann", 3)).body
-    assert b"in the queue" not in site.status(account("ann")).body
+    path = store(tmp_path / "r.db", {"ann": 0, "bob": 1}, matches=[])
+    site = Snapshot(path, PrivateFolder(path), False, in_play=True)
+    assert b"number 3 in the queue" in own_status(site, account("ann", 3)).body
+    assert b"in the queue" not in own_status(site, account("ann")).body
 
 
 @pytest.mark.parametrize("entries", [0, 1])
 def test_a_league_with_no_table_yet_has_every_page(tmp_path, entries):
     lineup = dict.fromkeys(range(entries), 1)
     begin(path := tmp_path / "r.db", replace(plan_for(2, 2), lineup=lineup, tables=[]))
-    site = Snapshot(path, None, in_play=False)
+    site = Snapshot(path, PrivateFolder(path), False, in_play=False)
     assert (b"No bot has entered yet" in site.front.table.body) == (not entries)
-    assert "bot0" in site.own_page(account("bot0"))
+    assert b"bot0" in own_page(site, account("bot0")).body
     with open_results(path) as results:
         assert "Waiting for entries" in page.render(results, [])
         assert len(feedback.write(results, tmp_path / "feedback")) == entries
