@@ -14,6 +14,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from math import inf
+from statistics import median
 from time import monotonic
 from typing import NamedTuple
 
@@ -218,14 +219,20 @@ class MatchQueue:
         size, ceiling = len(seats), max(used[entry] for entry in seats) + _AHEAD_SECONDS
         group, tables = {*seats}, [first]
         shared = defaultdict[int, list[int]](list)  # each other entry's tables with the group
+        # Entries that lag are preferred, so that all get on about equally fast.
+        usual = median(used.values())
         joining = list(seats) if size == 2 else []
+
+        def worth(entry: int) -> tuple[int, float]:
+            return len(shared[entry]) - (used[entry] > usual), -used[entry]
+
         # Each seating of a block needs processes of its own.
         while joining and (len(group) + 1) * size <= self.kept:
             for table, pair in chain(*(self._tables_of[entry].items() for entry in joining)):
                 for other in {*pair} - group if self._depth(table) <= depth else ():
                     if used[other] < ceiling and not (other in slow or other in self._newcomers):
                         shared[other].append(table)
-            best = max(shared, key=lambda one: (len(shared[one]), -used[one]), default=None)
+            best = max(shared, key=worth, default=None)
             joining = [best] if best is not None else []
             for entry in joining:
                 group.add(entry)

@@ -45,7 +45,7 @@ def recap_of(path: Path, number: int) -> Recap:
     """Works out the standings just before a round opened."""
     with open_results(path) as results:
         lineup = results.opening_of(number).lineup
-        results.cut_before(number)
+        results.cut_at(results.rounds[number].opened)
         tally = tally_of_means(results)
     gone = [
         LastResult(bot.entry, bot.version, tally.mean_of(bot.entry), *tally.interval_of(bot.entry))

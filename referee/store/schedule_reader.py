@@ -102,13 +102,21 @@ class ScheduleReader:
         self._look_at(then, self._ids(query, then.event, self.last_finished)[0])
 
     def cut_at(self, event: int) -> None:
-        """Forgets all that came later, unlike `go_back_to`. Call it before reading anything."""
-        self._cut_at(event, event)
+        """Stands where the league stood as that event came, and forgets all that is later.
 
-    def cut_before(self, number: int) -> None:
-        """The same, for the moment just before a round opened."""
-        opened = self.rounds[number].opened
-        self._cut_at(opened - 1, opened)
+        Call it before reading anything.
+        """
+        moment = read_moment(self._thread.database, event - 1)
+        (last,) = self._ids("SELECT finished FROM events WHERE id = ?", event)
+        later = "SELECT round, count(*) FROM summaries JOIN matches USING (id) WHERE finished > ?"
+        stored = dict(self.rows(f"{later} AND finished <= ? GROUP BY 1", last, self.last_finished))
+        self.rounds = {
+            number: replace(one, stored=one.stored - stored.get(number, 0))
+            for number, one in self.rounds.items()
+            if number <= moment.round
+        }
+        left = self.rows(f"SELECT round, count(*) FROM {_UNPLAYED} GROUP BY 1", moment.event, last)
+        self._stand_at(moment, last, dict(left))
 
     def settings_of(self, number: int) -> Settings:
         """Those with which a round opened. Its rules and limits are the same to its end."""
@@ -281,19 +289,6 @@ class ScheduleReader:
     def rows(self, query: str, *values: object) -> list[Any]:
         """For the store's own modules."""
         return rows(self._thread.database, query, *values)
-
-    def _cut_at(self, event: int, finished_by: int) -> None:
-        moment = read_moment(self._thread.database, event)
-        (last,) = self._ids("SELECT finished FROM events WHERE id = ?", finished_by)
-        later = "SELECT round, count(*) FROM summaries JOIN matches USING (id) WHERE finished > ?"
-        stored = dict(self.rows(f"{later} AND finished <= ? GROUP BY 1", last, self.last_finished))
-        self.rounds = {
-            number: replace(one, stored=one.stored - stored.get(number, 0))
-            for number, one in self.rounds.items()
-            if number <= moment.round
-        }
-        left = self.rows(f"SELECT round, count(*) FROM {_UNPLAYED} GROUP BY 1", event, last)
-        self._stand_at(moment, last, dict(left))
 
     def _stand_at(self, moment: Moment, last: int, left: dict[int, int]) -> None:
         self.moment, self.last_finished, self._left = moment, last, left

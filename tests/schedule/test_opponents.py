@@ -79,11 +79,11 @@ def churn(size, opponents, start, steps, arrivals):
         last, lineup = plan, dict(plan.lineup)
         (event,) = random.choices(["upload", "withdrawal", "newcomer"], [1, 1, arrivals])
         if event == "newcomer" or not lineup:
-            lineup[entry := next(numbers)] = 1
+            lineup[next(numbers)] = 1
         elif event == "upload":
-            lineup[entry := random.choice(list(lineup))] += 1
+            lineup[random.choice(list(lineup))] += 1
         else:
-            del lineup[entry := random.choice(list(lineup))]
+            del lineup[random.choice(list(lineup))]
         check(plan := following(last, lineup))
         if event == "upload" and last.lineup:
             assert sorted(companies(plan)) == sorted(companies(last))
