@@ -223,8 +223,8 @@ class MatchQueue:
         usual = median(used.values())
         joining = list(seats) if size == 2 else []
 
-        def worth(entry: int) -> tuple[int, float]:
-            return len(shared[entry]) - (used[entry] > usual), -used[entry]
+        def worth(entry: int) -> tuple[bool, int, float]:
+            return used[entry] <= usual, len(shared[entry]), -used[entry]
 
         # Each seating of a block needs processes of its own.
         while joining and (len(group) + 1) * size <= self.kept:
