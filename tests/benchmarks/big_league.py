@@ -16,21 +16,18 @@ from contextlib import closing, suppress
 from pathlib import Path
 from time import monotonic, process_time, sleep
 
-import msgspec
 import psutil
 from msgspec.structs import replace
-from referee.league.uploads import CheckedUpload
-from referee.store.inbox import Inbox
 
-from referee.bots.likeness import likeness_of
-from referee.bots.manifest import Version
+from referee.bots import copies
 from referee.bots.references import uploaded
-from referee.bots.versions import copies, sources
-from referee.league.admission import terms_of
+from referee.bots.versions import Written, digest_of
+from referee.league.changes import Enter
 from referee.results.standings import ranks_of, tally_of_means
-from referee.store.reader import open_results
+from referee.store.private import PrivateFolder
+from referee.store.reader import open_results, read_present
 from tests.served import open_league, served
-from tests.simulated_rounds import open_round, play
+from tests.simulated_rounds import change, play
 from tests.support import ROOT, Referee
 
 KIT = (ROOT / "sample_bots" / "keeper" / "bot.py").read_text()
@@ -38,34 +35,25 @@ LEAGUE = 'bots = ["sample:keeper", "sample:dump"]\nopponents = 50\nseries = 4\ns
 
 
 def fill(path, entries):
-    with open_results(path) as results:
-        plan, inbox, versions = results.plan, Inbox(results), results.lineup()
-    for entry in range(len(versions), entries):
-        inbox.add(f"bot{entry}", "mybot.py", io.BytesIO(f"{KIT}# {entry}\n".encode()))
-    for upload in inbox.waiting():
-        file, written = inbox.path_of(upload), sources.Written()
-        bot = copies.take_copy(uploaded(file, upload.name, plan.intake), path)
-        bot = replace(bot, likeness=likeness_of(bot, written, path), reuse=True, copy="")
-        copies.hold(bot, path, file.parent.name)
-        source = sources.source_of(bot, sources.listing(bot, written, path))
-        checked = CheckedUpload(bot, source, repr(terms_of(plan)))
-        file.with_name("checked.json").write_bytes(msgspec.json.encode(checked))
-        inbox.accept(upload)
-        versions.append(Version(len(versions), 1, bot, plan.beside, source))
-    open_round(path, dict.fromkeys(range(entries), 1), versions)
+    private, present, entered = PrivateFolder(path), read_present(path), []
+    for entry in range(len(present.lineup), entries):
+        private.uploads.add(f"bot{entry}", "mybot.py", io.BytesIO(f"{KIT}# {entry}\n".encode()))
+    for upload in private.uploads.waiting():
+        bot = uploaded(private.uploads.path_of(upload), upload.name, present.settings.intake)
+        with copies.taking(replace(bot, digest=digest_of(bot, Written(), path)), path) as copy:
+            copies.mark_built(bot := copies.put_in_place(copy, path))
+        entered.append(Enter(replace(bot, reuse=True), "upload", upload.id))
+        private.uploads.accept(upload, bot.digest)
+    change(path, *entered)
     play(path)
 
 
 def cpu(site):
-    """The seconds of the process that makes the standings and pages, and of all the rest."""
-    pages = rest = 0.0
-    for process in (psutil.Process(site.process.pid), *site.descendants()):
+    """The seconds of the web process, which makes the standings and pages, and of all the rest."""
+    pages, rest = sum(psutil.Process(site.process.pid).cpu_times()[:2]), 0.0
+    for process in site.descendants():
         with suppress(psutil.NoSuchProcess):
-            seconds = sum(process.cpu_times()[:4])  # with the children that have ended
-            if "pages" in process.cmdline():
-                pages += seconds
-            else:
-                rest += seconds
+            rest += sum(process.cpu_times()[:4])  # with the children that have ended
     return pages, rest
 
 
@@ -82,7 +70,7 @@ def disk(path):
         (stored,) = database.execute(
             "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         ).fetchone()
-    private = path.parent.glob(".*.referee/**/*")
+    private = path.parent.glob("*.private/**/*")
     return stored + sum(file.stat().st_size for file in private if file.is_file())
 
 

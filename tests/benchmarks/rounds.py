@@ -17,43 +17,44 @@ from statistics import median
 
 from msgspec.structs import replace
 
+from referee.bots.versions import Written, digest_of
+from referee.league.changes import Enter
 from referee.store.reader import open_results
 from tests.benchmarks.measure import REFEREE, timed
 from tests.results.simulation import plan_for
-from tests.simulated_rounds import begin, open_round, play
+from tests.simulated_rounds import begin, change, open_round, play
 
 BOT = "from referee.bot import run\nrun(lambda view: view.legal[{}])\n"
 ENTRIES = 60
 
 
 def age(path, until):
-    """Each entry's newest version is the one whose files are there."""
+    """In each round one entry's file gains a comment."""
     with open_results(path) as results:
-        first, real = results.plan.round + 1, {one.entry: one for one in results.lineup()}
-        lineup = results.plan.lineup
+        first, bots = results.plan.round + 1, [one.bot for one in results.lineup()]
     for number in range(first, until + 1):
-        entry = 1 + number % (ENTRIES - 1)
-        lineup = lineup | {entry: lineup[entry] + 1}
-        with open_results(path) as results:
-            was = replace(results.version(entry, lineup[entry] - 1), source=f"old {number}")
-        open_round(path, lineup, [was, replace(real[entry], number=lineup[entry])])
+        bot = bots[1 + number % (ENTRIES - 1)]
+        Path(bot.path).write_text(BOT.format(0) + f"# {number}\n")
+        change(path, Enter(replace(bot, digest=digest_of(bot, Written(), path)), "matched"))
         play(path)
 
 
 def updates(folder, rounds):
-    for number in range(ENTRIES):
-        (folder / f"bot{number:02}.py").write_text(BOT.format(0))
-    (folder / "t.toml").write_text('bots = ["*.py"]\nseries = 1\nrules.hands = 1')
-    timed([*REFEREE, "run", "t.toml", "--out", "young.db"], folder)
-    age(folder / "young.db", 9)
-    shutil.copy(folder / "young.db", folder / "old.db")
-    age(folder / "old.db", rounds - 1)
-    (folder / "bot00.py").write_text(BOT.format(-1))
-    runs = {"young.db": [], "old.db": []}
+    runs = {folder / "young": [], folder / "old": []}
+    for home, until in zip(runs, (9, rounds - 1), strict=True):
+        home.mkdir()
+        for number in range(ENTRIES):
+            (home / f"bot{number:02}.py").write_text(BOT.format(0))
+        (home / "t.toml").write_text(
+            'bots = ["*.py"]\nseries = 1\nrules.hands = 1\nsandbox = false'
+        )
+        timed([*REFEREE, "run", "t.toml", "--out", "r.db"], home)
+        age(home / "r.db", until)
+        (home / "bot00.py").write_text(BOT.format(-1))
     for _ in range(3):
-        for name, measured in runs.items():
-            shutil.copy(folder / name, folder / "now.db")
-            measured.append(timed([*REFEREE, "update", "now.db", "--format=json"], folder))
+        for home, measured in runs.items():
+            shutil.copy(home / "r.db", home / "now.db")
+            measured.append(timed([*REFEREE, "update", "now.db", "--format=json"], home))
             assert b'"played": 118' in measured[-1].output
     for what, unit in (("seconds", "s"), ("cpu_seconds", "s of CPU"), ("megabytes", "MB")):
         young, old = (median(getattr(one, what) for one in some) for some in runs.values())
@@ -63,8 +64,6 @@ def updates(folder, rounds):
 def rows(folder):
     for entries in (60, 600):
         begin(path := folder / f"{entries}.db", plan := plan_for(entries, 2))
-        with closing(sqlite3.connect(path)) as database:
-            database.execute("UPDATE fixtures SET unplayed = 0").connection.commit()
         before = used(path)
         for entry in range(5):
             plan = open_round(path, plan.lineup | {entry: 2})

@@ -48,7 +48,8 @@ ALTERATIONS = [
         "match 0: series 1: totals: stored [1,",
     ),
     (
-        "UPDATE summaries SET summary = json_set(summary, '$.seats[0].bot', 1, '$.seats[1].bot', 1)",
+        "UPDATE summaries SET summary = "
+        "json_set(summary, '$.seats[0].bot', 1, '$.seats[1].bot', 1)",
         "the bots are not in the seats",
     ),
     ("UPDATE matches SET deals = 7 WHERE id = 1", "match 1: the seats or deals are not"),
