@@ -171,7 +171,7 @@ def stopped_by_a_fault(referee, *command):
 
 
 def test_a_duel_whose_bot_has_changed_starts_afresh(referee):
-    stopped_by_a_fault(referee, "duel", "bad.py", "sample:dump", "--table-size=3", "--series=1")
+    stopped_by_a_fault(referee, "duel", "bad.py", "sample:dump", "--series=11")
     referee.write("bad.py", "gone wrong")
     said = referee("resume", "r.db", "--allow-changed", status=2).stderr
     assert "the duel cannot be played without bad" in said

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from referee.league.changes import StartAfresh
 from referee.results.standings import League
 from referee.store.reader import open_results
@@ -20,6 +22,7 @@ def latest_matches(referee):
         return [match for match in matches if match.round == results.plan.round]
 
 
+@pytest.mark.slow
 def test_a_league_is_settled_by_more_opponents_and_then_more_series(referee):
     bots = ", ".join(['"sample:random"'] * 8)
     text = f"bots = [{bots}]\nseries = 2\nseed = 1\nrules.hands = 1\n"
