@@ -45,8 +45,9 @@ class League:
         """In a file, since it is a worker that builds and starts bots."""
 
         def counted(*given):
-            with self.log.open("a") as log:
-                print(word, file=log)
+            if getattr(given[0], "kind", "") != "sample":
+                with self.log.open("a") as log:
+                    print(word, file=log)
             return real(*given)
 
         return counted
@@ -86,7 +87,7 @@ def league(referee, monkeypatch):
     require_programs("bwrap")
     league = League(referee)
     monkeypatch.setattr(build, "run_build", league.counting("build", build.run_build))
-    monkeypatch.setattr(startup_check, "_start", league.counting("start", startup_check._start))
+    monkeypatch.setattr(startup_check, "_started", league.counting("start", startup_check._started))
     return league
 
 
@@ -171,7 +172,7 @@ def test_under_new_limits_an_upload_is_started_again_but_not_built(league):
     league.work()
     league.referee.write("t.toml", LEAGUE + "limits.move_ms = 500")
     assert league.play(fresh=True) == (1, True)
-    assert league.work() == ["start"] * 3
+    assert league.work() == ["start"]
 
 
 @pytest.mark.slow

@@ -37,8 +37,12 @@ def command_of(process):
         return []
 
 
-async def test_a_site_with_no_uploads_has_a_runner_only_for_an_audit(nursery, tmp_path):
-    path = store(tmp_path / "r.db", {"ann": 0, "bob": 1}, series=1)
+@pytest.fixture
+def path(tmp_path):
+    return store(tmp_path / "r.db", {"ann": 0, "bob": 1}, series=1)
+
+
+async def test_a_site_with_no_uploads_has_a_runner_only_for_an_audit(nursery, path, tmp_path):
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     runner = Runner(path, 1, takes_uploads=False, plays=False)
     await nursery.start(runner.run)
