@@ -13,7 +13,7 @@ from referee.site.routes.application import ENDPOINTS
 from referee.store import writer
 from referee.store.reader import open_results
 from referee.store.records import PlayedMatch
-from tests.served import bearer, bot, change, invite, open_league, private_of, served
+from tests.served import bearer, bot, change, open_league, private_of, served
 from tests.stored_runs import store
 from tests.support import wait_until
 
@@ -68,7 +68,7 @@ def differing(one, other):
 
 def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee):
     play_on = half_played(referee.folder, range(5))
-    token, staff = invite(referee, "ann")["ann"], staff_of(referee)
+    token, staff = private_of(referee).links.invite(["ann"])["ann"], staff_of(referee)
     change(referee, SetFrozen(True))
     with served(referee) as site:
         site.get(f"/join/{token}")

@@ -63,7 +63,7 @@ def test_the_staff_read_every_entry_and_upload_as_text(referee):
         assert page("/staff/uploads/1").count("&lt;img") == 3  # its reason, output and code
         assert "Run the audit" in page("/staff/audit")
         assert "Download the marks" in page("/staff/contest")
-        private_of(referee).actions.record("teacher", Action("earlier", None, {"what": MARKUP}))
+        private_of(referee).actions.record("teacher", Action("note", None, {"text": MARKUP}))
         assert "&lt;img" in page("/staff/history")
 
         for who in ("assistant", NAME):
