@@ -8,6 +8,7 @@ import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -138,6 +139,9 @@ class ScheduleReader:
 
     def opening_of(self, number: int) -> Moment:
         return read_moment(self._thread.database, self.rounds[number].opened)
+
+    def time_of(self, event: int) -> datetime:
+        return read_moment(self._thread.database, event).at
 
     def recap_of(self, number: int) -> Recap | None:
         query = "recap FROM rounds WHERE number = ? AND recap IS NOT NULL"

@@ -1,7 +1,8 @@
 """A frozen site shows nothing newer, and an entry that is taken out goes at once."""
 
 import re
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -92,6 +93,8 @@ def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee)
 def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
     path, crashes = referee.folder / "r.db", {"ann": 1}
     play_on = half_played(referee.folder, [], crashes=crashes)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE events SET at = '2001-01-01T00:00:00+00:00'")
     change(referee, SetFrozen(True))
 
     def page_of(name):
@@ -103,6 +106,7 @@ def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
     assert "faults since the freeze" not in page_of("ann")
     play_on()
     page = page_of("ann")
+    assert not re.search(r"frozen since <time[^>]*>2001", page)
     assert "crash: stopped with an error" in page
     assert not re.search(r"Hand \d+\.\d|in the queue", page)
     assert not re.search("stopped with an error|exited with status", page_of("bob"))

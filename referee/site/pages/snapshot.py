@@ -125,6 +125,7 @@ class Snapshot:
                     live.choices if live else staff_choices(results.moment, private, takes_uploads)
                 )
                 self.freeze = self.choices.freeze if live else None
+                frozen_at = results.time_of(self.freeze) if self.freeze else None
                 if self.freeze:
                     results.cut_at(self.freeze)
                     take_out(results, self.choices.out)
@@ -136,7 +137,7 @@ class Snapshot:
             # The slow part comes once the file is closed, so that a writer can seal it.
             self.results, self.templates = results, visitors.templates
             self.versions = Versions(results, visitors, past or PastPlay())
-            self.templates.globals["frozen_at"] = results.moment.at if self.freeze else None
+            self.templates.globals["frozen_at"] = frozen_at
             self.front = Front(
                 Page.public(visitors.table_page(self.choices.taking_part)),
                 Page.public(visitors.table_json()),
