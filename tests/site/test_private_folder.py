@@ -24,7 +24,7 @@ from referee.site.staff_changes import EntryChange, LeagueChange, StaffChanges, 
 from referee.store.private import PrivateFolder
 from referee.store.reader import open_results, read_present
 from referee.store.writer import open_writer
-from tests.served import bot
+from tests.served import bot, open_league, private_of
 from tests.support import Referee
 
 EARLY, DEADLINE, LATE = (f"2099-0{month}-01T12:00Z" for month in (1, 2, 3))
@@ -34,7 +34,7 @@ OUT = EntryChange(status="disqualified", reason="Copied")
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
     referee = Referee(tmp_path_factory.mktemp("played"))
-    referee("run", "sample:keeper", "sample:dump", "--series=1", "--out=r.db")
+    referee("run", "sample:keeper", "sample:dump", "sample:random", "--series=1", "--out=r.db")
     return referee.folder / "r.db"
 
 
@@ -130,7 +130,10 @@ def test_one_update_renames_an_entry_throughout(private, staff):
     assert private.links.holder_of(token).name == "bea"
 
 
-def test_a_missing_folder_stops_only_the_commands_that_need_it(private, referee):
+@pytest.mark.slow
+def test_a_missing_folder_stops_only_the_commands_that_need_it(referee):
+    open_league(referee, "ann")
+    private = private_of(referee)
     shutil.rmtree(private.folder.parent)
     for words in ("marks", "invite bob", "backup b.tar.gz", "serve --submissions --port=0"):
         command, *rest = words.split()

@@ -134,7 +134,7 @@ def test_forgetting_leaves_nothing_of_a_person_in_the_private_folder(path, refer
     staff = StaffChanges(private, "carol", playing=True)
     staff.to_entry(team, EntryChange(status="disqualified", reason="Muñoz COPIED"))
     staff.to_entry("dump", EntryChange(status="withdrawn", reason="Ask josé  Muñoz."))
-    staff.to_entry("keeper", EntryChange(status="withdrawn", reason=f"Like {team}: red"))
+    staff.to_entry("keeper", EntryChange(status="withdrawn", reason=f"Like {team}: late"))
 
     def kept():
         return private.file.read_bytes()
@@ -150,5 +150,5 @@ def test_forgetting_leaves_nothing_of_a_person_in_the_private_folder(path, refer
     assert [one.what for one in history(private)] == [
         f"Disqualified {team}",
         "Withdrew dump",
-        f"Withdrew keeper: Like {team}: red",
+        f"Withdrew keeper: Like {team}: late",
     ]

@@ -102,9 +102,9 @@ def _erase(private: PrivateFolder, name: str) -> None:
 
 def _naming(person: RosterRow, roster: Roster, reasons: Iterable[str]) -> list[str]:
     """The reasons that hold one of a person's own cells. A short cell could mean anything."""
+    own = {cell for cell in person.cells.values() if len(cell) > 2}
     others = {cell for one in roster.rows if one is not person for cell in one.cells.values()}
-    own = {*person.cells.values()} - others - {person.entry}
-    details = [_words(cell) for cell in own if len(cell) > 2]
+    details = {*map(_words, own)} - {*map(_words, [*others, person.entry])}
     return [reason for reason in reasons if any(one in _words(reason) for one in details)]
 
 

@@ -54,9 +54,8 @@ class Database:
         self.require()
         if not os.path.exists(self.file):
             # The first write to an earlier release's results brings their private folder here.
-            writer = open_writer(self.results, patience=PATIENCE_SECONDS)
-            with writer as output, output.transaction():
-                pass
+            with open_writer(self.results, patience=PATIENCE_SECONDS) as output:
+                output.convert()
         folder = self.file.parent
         try:
             for one in (folder.parent, folder):
