@@ -118,7 +118,7 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
     If you name neither, it lists the presets.
     """
     from referee.display import rules
-    from referee.schedule.tournament_file import Choices
+    from referee.schedule.tournament_file import GivenSettings
 
     if vectors is None and seed is not None:
         raise BadInput("--seed goes with --vectors, since it chooses the hands that are printed")
@@ -129,7 +129,7 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
             )
         print(rules.presets(), end="")
         return
-    game, limits = Choices(None, {"preset": given}).rules_and_limits(table_size)
+    game, limits = GivenSettings(None, {"preset": given}).rules_and_limits(table_size)
     if vectors:
         from referee.display.terminal.vectors import print_vectors
 

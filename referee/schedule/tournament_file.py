@@ -80,13 +80,13 @@ def is_tournament_file(argument: str) -> bool:
 
 def read_draft(source: Path | None, flags: Flags, *, may_wait: bool = False) -> Draft:
     """A league that `may_wait` for its entries needs none to start with."""
-    settings = Choices(source, flags, needs_bots=not may_wait).settings()
+    settings = GivenSettings(source, flags, needs_bots=not may_wait).settings()
     return draft_of(settings, source, may_wait=may_wait)
 
 
 def read_settings(source: Path | None, flags: Flags, base: Path = Path()) -> Settings:
     """`base` is the folder that references are relative to when there is no file."""
-    return Choices(source, flags, base).settings()
+    return GivenSettings(source, flags, base).settings()
 
 
 def draft_of(settings: Settings, source: Path | None = None, *, may_wait: bool = False) -> Draft:
@@ -115,7 +115,7 @@ def draft_of(settings: Settings, source: Path | None = None, *, may_wait: bool =
     return Draft(settings, entries)
 
 
-class Choices:
+class GivenSettings:
     """A tournament file, the options over it and the file that `--rules` names, each read once."""
 
     def __init__(

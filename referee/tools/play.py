@@ -17,7 +17,7 @@ from referee.game.view import Bye, Hello, Turn
 from referee.host.event_loop import run_async
 from referee.host.player import hosting
 from referee.league.match import Seat, play_live
-from referee.schedule.tournament_file import Choices, Draft, Flags
+from referee.schedule.tournament_file import Draft, Flags, GivenSettings
 from referee.tools.recording import Recording
 
 OPPONENT = "sample:keeper"
@@ -29,14 +29,14 @@ class Quit(Exception):
 
 def gather(references: Sequence[str], flags: Flags) -> Draft:
     """The table seats all who are named. With none, it is the smallest, and keepers fill it."""
-    choices = Choices(None, flags)
-    wanted = references or [OPPONENT] * (choices.rules_and_limits()[0].players - 1)
-    if sandbox := choices.sandbox:
+    given = GivenSettings(None, flags)
+    wanted = references or [OPPONENT] * (given.rules_and_limits()[0].players - 1)
+    if sandbox := given.sandbox:
         sandbox.require()
-    entries = find_bots(wanted, Path(), confined=sandbox is not None, intake=choices.intake)
+    entries = find_bots(wanted, Path(), confined=sandbox is not None, intake=given.intake)
     if entries.excluded:
         raise BadInput(f"{entries.excluded[0].bot}: {entries.excluded[0].reason}")
-    settings = choices.settings(len(entries.bots) + 1)
+    settings = given.settings(len(entries.bots) + 1)
     name = "A series played by hand"
     return Draft(replace(settings, name=name, series=1, series_per_match=1), entries)
 

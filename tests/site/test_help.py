@@ -15,7 +15,7 @@ from referee.game.presets import PRESETS, resolve
 from referee.host.limits import Limits
 from referee.league.changes import SetFrozen
 from referee.schedule.rules_file import rules_file
-from referee.schedule.tournament_file import Choices
+from referee.schedule.tournament_file import GivenSettings
 from referee.site import manual
 from tests.served import LEAGUE, bot, change, open_league, served
 from tests.support import wait_until
@@ -34,7 +34,7 @@ HOUSE = {"values": {"8": 0, "K": 25}, "skip": "Q", "hand_size": 4, "stack_draws"
 def test_a_rules_file_reads_back_as_the_same_rules(rules, tmp_path):
     limits, file = Limits(move_ms=7, bank_ms=0, fault_penalty=3), tmp_path / "rules.toml"
     file.write_text(rules_file(rules, limits))
-    assert Choices(None, {"preset": str(file)}).rules_and_limits() == (rules, limits)
+    assert GivenSettings(None, {"preset": str(file)}).rules_and_limits() == (rules, limits)
 
 
 def test_every_link_in_the_manual_leads_to_a_page_and_a_heading():

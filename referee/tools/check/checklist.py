@@ -34,7 +34,7 @@ from referee.host.process import Process
 from referee.league.context import Context
 from referee.protocol import LineTooLong
 from referee.schedule.settings import Settings
-from referee.schedule.tournament_file import Choices, Flags, is_tournament_file
+from referee.schedule.tournament_file import Flags, GivenSettings, is_tournament_file
 from referee.tools.check.matches import (
     NEW_EVENT,
     NEW_KEY,
@@ -85,8 +85,8 @@ def exam_for(flags: Flags) -> Exam:
     """If no preset or tournament file is named, it covers every preset."""
     only, size = flags.get("preset"), flags.get("table_size")
     presets = [only] if only else _presets_for(size)
-    choices = Choices(None, flags | {"preset": presets[0]})
-    settings = structs.replace(choices.settings(), series_per_match=choices.series_a_match)
+    given = GivenSettings(None, flags | {"preset": presets[0]})
+    settings = structs.replace(given.settings(), series_per_match=given.series_a_match)
     if not only:
         return Exam(settings, [_sizes_of(name, size) for name in presets], jokers_asked_for=False)
     rules = settings.rules
