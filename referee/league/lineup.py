@@ -1,5 +1,6 @@
 """Compares bots' files with their stored versions, and turns what differs into changes."""
 
+import dataclasses
 import os
 from collections.abc import Collection, Iterable
 
@@ -17,20 +18,12 @@ from referee.league.context import Context
 from referee.league.pool import Pool
 from referee.schedule.plan import Entry, Origin
 from referee.schedule.settings import Settings
-from referee.store.events import LeagueEvent
 from referee.store.reader import Results
 
 
 def origin_of(name: str, found: Entries, settings: Settings) -> Origin:
     """A baseline counts as named even if a pattern found it, so that no upload replaces it."""
     return "matched" if name in found.matched and name not in settings.baselines else "named"
-
-
-def require_a_table(results: Results, event: LeagueEvent) -> None:
-    """A league that has tables is not left with none, though a site's may wait for its first."""
-    entries, size = results.moment.entries | event.entries, event.settings.rules.players
-    if (playing := sum(entry.plays for entry in entries.values())) < size and results.plan.tables:
-        raise BadInput(f"too few bots: a table needs {size}, and {playing} can play")
 
 
 class Lineup:
@@ -49,6 +42,14 @@ class Lineup:
             for name, entry in self._entries.items()
             if entry.version
         }
+        # The limits under which an upload was refused may have been the organiser's mistake.
+        self._refused_uploads = [
+            version
+            for name, entry in self._entries.items()
+            if entry.origin == "upload" and entry.refusal and not entry.version
+            for version in results.versions_of(results.moment.ids[name])
+            if version.bot.digest == entry.refusal.digest
+        ]
         self._started: set[str] = set()
         self._changes: dict[str, Change] = {}
         self._newly_written: dict[str, Written] = {}
@@ -91,6 +92,10 @@ class Lineup:
                 refused.append(Excluded(bot.name, str(error)))
             else:
                 self._compare(bot, origin_of(bot.name, found, self._settings), retry_slow)
+        for version in self._refused_uploads:
+            bot = locate(version, self._path)
+            if bot.name not in out and os.path.exists(bot.path):
+                self._try(Enter(bot, "upload", self._entries[bot.name].upload), retry_slow)
         for refusal in refused:
             if refusal.bot not in out:
                 self._refuse(refusal)
@@ -135,8 +140,7 @@ class Lineup:
             if found.refusal:
                 self._refuse(found.refusal)
             else:
-                was = untried[name]
-                self._changes[name] = Enter(found.bot, was.origin, changed=was.changed)
+                self._changes[name] = dataclasses.replace(untried[name], bot=found.bot)
                 self.admitted.append(name)
 
     def check_again(
@@ -172,17 +176,20 @@ class Lineup:
                 now = replace(bot, likeness=old.likeness, reuse=old.reuse, owner=old.owner)
             if entry.refusal or entry.origin not in (origin, None) or now != old:
                 self._changes[bot.name] = Enter(now, origin)
-            return
-        refusal = entry.refusal
-        if retry_slow or not (refusal and refusal.slow and refusal.digest == bot.digest):
-            self.untried[bot.name] = Enter(bot, origin)
+        else:
+            self._try(Enter(bot, origin), retry_slow)
+
+    def _try(self, enter: Enter, retry_slow: bool) -> None:
+        refusal = self._entries.get(enter.bot.name, Entry()).refusal
+        if retry_slow or not (refusal and refusal.slow and refusal.digest == enter.bot.digest):
+            self.untried[enter.bot.name] = enter
 
     def _refuse(self, refusal: Excluded) -> None:
         """Only a copy is sure to be the earlier version still."""
         earlier = self._settings.sandbox and self._intact(refusal.bot)
         entry, plays_on = self._entries.get(refusal.bot, Entry()), bool(earlier and earlier.copy)
         if (entry.refusal, entry.version is not None) != (refusal, plays_on):
-            self._changes[refusal.bot] = Refuse(refusal, plays_on)
+            self._changes[refusal.bot] = Refuse(refusal, plays_on, entry.upload)
 
     def _check(self, bots: list[Bot], pool: Pool | None) -> list[Admission]:
         done = admit(self._context, self._settings, bots, self._written, pool)

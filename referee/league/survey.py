@@ -23,6 +23,16 @@ from referee.schedule.tournament_file import check_size, read_settings
 from referee.store.private import PrivateFolder
 from referee.store.reader import Results
 
+_KEYS: tuple[str, ...] = ("name", "about", "series", "series_per_match", "max_tables", "opponents")
+_KEYS += ("concurrency", "pin", "reuse")
+
+
+class ChangedKey(NamedTuple):
+    key: str
+    was: Any
+    now: Any
+    replays: bool  # hands played before it cannot count with those played after
+
 
 class HandIn(NamedTuple):
     """A file or folder that `--add` gave for an entrant."""
@@ -45,6 +55,37 @@ def settings_now(stored: Settings, flags: dict[str, Any]) -> Settings:
         now = read_settings(None, flags | {"bots": bots}, Path(stored.base or stored.beside))
     name = now.name or stored.name
     return replace(now, name=name, design=stored.design, added=stored.added, beside=stored.beside)
+
+
+def require_same_conditions(stored: Settings, now: Settings) -> None:
+    was, is_now = stored.conditions, now.conditions
+    changed = [f"{key} ({was[key]} to {is_now[key]})" for key in was if was[key] != is_now[key]]
+    if changed:
+        raise BadInput(
+            f"{stored.source or 'the rules'}: changed since the last round: {', '.join(changed)}. "
+            "Put that back, or pass --fresh to have everybody play again under the new settings."
+        )
+
+
+def differences(old: Settings, new: Settings) -> list[ChangedKey]:
+    was, now, conditions = _by_key(old), _by_key(new), old.conditions
+    changed = (key for key in was if was[key] != now[key])
+    return [ChangedKey(key, was[key], now[key], key in conditions) for key in changed]
+
+
+def _by_key(settings: Settings) -> dict[str, Any]:
+    """By the keys of a tournament file."""
+    references, intake = settings.references, settings.intake
+    return {
+        **settings.conditions,
+        **{key: getattr(settings, key) for key in _KEYS},
+        "baselines": references[: settings.baseline_references],
+        "bots": references[settings.baseline_references :],
+        "sandbox_read": list(settings.sandbox.extra) if settings.sandbox else [],
+        "uploads": intake.uploads,
+        "name_pattern": intake.name_pattern,
+        "install_requirements": intake.install_requirements,
+    }
 
 
 class Survey:

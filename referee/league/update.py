@@ -6,8 +6,7 @@ the same in two steps: the staff apply a `proposal` at once, and its runner call
 
 import secrets
 import tarfile
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -19,7 +18,7 @@ from msgspec.structs import replace
 from referee.bots.files import TooLarge, walk
 from referee.errors import BadInput, CannotContinue, Stopped
 from referee.league.admission import discard_unused
-from referee.league.apply import apply, foresee, has_effect
+from referee.league.apply import apply
 from referee.league.changes import (
     Change,
     PutSettings,
@@ -30,25 +29,29 @@ from referee.league.changes import (
     StartAfresh,
 )
 from referee.league.context import Context, Unwatched
-from referee.league.lineup import Lineup, origin_of, require_a_table
+from referee.league.lineup import Lineup, origin_of
+from referee.league.outlook import Before, Outlook, Preview
 from referee.league.play import play
 from referee.league.pool import Pool
-from referee.league.survey import HandIn, Survey, settings_now, stored_settings
+from referee.league.survey import (
+    ChangedKey,
+    HandIn,
+    Survey,
+    differences,
+    require_same_conditions,
+    settings_now,
+    stored_settings,
+)
 from referee.league.trying import check_upload
 from referee.league.workers import workers_for
 from referee.results.settling import further_play, league_to_settle
-from referee.schedule.matches import Table
-from referee.schedule.plan import Entry, Settling
-from referee.schedule.settings import Settings
+from referee.schedule.plan import Settling
 from referee.store import files
 from referee.store.events import LeagueEvent
 from referee.store.private import PrivateFolder
 from referee.store.private.actions import Action
 from referee.store.reader import Results, open_results, read_present
 from referee.store.writer import open_writer
-
-_KEYS: tuple[str, ...] = ("name", "about", "series", "series_per_match", "max_tables", "opponents")
-_KEYS += ("concurrency", "pin", "reuse")
 
 
 class Request(NamedTuple):
@@ -61,22 +64,6 @@ class Request(NamedTuple):
     places: int | None = None  # to settle
     margin: float | None = None
     max_hands: int | None = None
-
-
-class Preview(NamedTuple):
-    news: list[str]
-    round: int | None  # None if there would be nothing to play
-    tables: int
-    hands: int
-    to_a_target: bool  # so a series may have fewer hands
-    settling: Settling | None
-
-
-class ChangedKey(NamedTuple):
-    key: str
-    was: Any
-    now: Any
-    replays: bool  # hands played before it cannot count with those played after
 
 
 class Proposal(NamedTuple):
@@ -100,7 +87,7 @@ def update(context: Context, request: Request) -> Settling | None:
     read_present(path)  # so that no lock is made beside another kind of file
     with files.sole_writer(path), context.pool() as pool, open_writer(path, notice) as output:
         with open_results(path) as results:
-            before, work = _Before(results), _Update(context, results, request)
+            before, work = Before(results), _Update(context, results, request)
             # This comes first, so that an update that is refused builds and writes nothing.
             outlook = work.foresee(results)
         hand_ins = work.survey.hand_ins
@@ -138,7 +125,7 @@ def preview(context: Context, request: Request) -> Preview:
         work = _Update(context, results, request)
         for hand_in in work.survey.hand_ins:
             work.lineup.suppose_uploaded(hand_in.bot)
-        found = work.foresee(results).preview(_Before(results))
+        found = work.foresee(results).preview(Before(results))
     return found._replace(news=[*work.survey.notices, *found.news])
 
 
@@ -154,7 +141,7 @@ def proposal(path: Path) -> Proposal | None:
         lineup = Lineup(Context(path, Unwatched()), results, survey.settings)
         lineup.follow(survey.found, survey.out)
         lineup.keep_refusals()
-        keys, of_bots = _differences(stored, survey.settings), lineup.changes()
+        keys, of_bots = differences(stored, survey.settings), lineup.changes()
         if not (keys or of_bots):
             return None
         replays = any(one.replays for one in keys)
@@ -163,7 +150,7 @@ def proposal(path: Path) -> Proposal | None:
             *(change for change in of_bots if isinstance(change, Remove)),
             SetUnchecked("all" if replays else "organiser's"),
         ]
-        found = _Outlook(results, [*to_apply, *of_bots]).preview(_Before(results))
+        found = Outlook(results, [*to_apply, *of_bots]).preview(Before(results))
     digest = sha256(msgspec.json.encode([keys, survey.settings, of_bots])).hexdigest()[:32]
     return Proposal(keys, replays, found.news, found.hands, digest, to_apply)
 
@@ -208,7 +195,7 @@ class _Update:
             )
         now = settings_now(stored, request.flags)
         if not request.fresh:
-            _require_same_conditions(stored, now)
+            require_same_conditions(stored, now)
         self.survey = survey = Survey(results, now, request.add, request.drop)
         survey.require_playable_size(context.path)
         self.lineup = Lineup(context, results, survey.settings)
@@ -230,11 +217,11 @@ class _Update:
         if self.checks_all:
             self.lineup.check_again(self.lineup.playing(self.survey.out), pool, with_uploads=True)
 
-    def foresee(self, results: Results) -> "_Outlook":
+    def foresee(self, results: Results) -> Outlook:
         """Refuses what would leave no table. What is settled already is not asked for again."""
-        outlook = _Outlook(results, self.changes())
+        outlook = Outlook(results, self.changes())
         event = outlook.event
-        require_a_table(results, event)
+        outlook.require_a_table()
         if self._settle and (asked := event.state.settling):
             self.settling = asked
             pending = self.lineup.untried or self.survey.hand_ins
@@ -242,7 +229,7 @@ class _Update:
                 league = league_to_settle(replace(results.plan, settling=asked), results)
                 if not any(further_play(league, asked)):
                     self._settle = None
-                    return _Outlook(results, self.changes())
+                    return Outlook(results, self.changes())
         return outlook
 
     def warnings(self) -> Iterator[str]:
@@ -259,7 +246,7 @@ class _Update:
             return None
         statuses = self.survey.statuses
         actions = [Action("status", name, {"status": statuses[name]}) for name in statuses]
-        keys = [one.key for one in _differences(self._stored, self.survey.settings)]
+        keys = [one.key for one in differences(self._stored, self.survey.settings)]
         if keys or self._fresh or event.entries.keys() & self.lineup.touched:
             actions.append(Action("settings", None, {"keys": keys, "replays": self._fresh}))
         if not actions:
@@ -267,93 +254,6 @@ class _Update:
         mark = secrets.token_hex(16)
         PrivateFolder(self._path).actions.record("referee update", *actions, mark=mark)
         return mark
-
-
-class _Outlook:
-    """How a league would stand after some changes, and what it would have to play."""
-
-    def __init__(self, results: Results, changes: list[Change]) -> None:
-        self.event = event = foresee(results, changes)
-        self.entries = results.moment.entries | event.entries
-        self.idle = results.complete and not has_effect(event, results)
-        self._series = Counter[Table]()  # left to play, in all seatings
-        retired = set(event.retired)
-        for match in results.unplayed():
-            if match.table not in retired:
-                self._series[results.plan.table_numbered[match.table]] += match.series
-        for table, block in event.blocks:
-            self._series[table] += block.series * len(table.entries)
-
-    @property
-    def to_play(self) -> list[str]:
-        """The entries that would play a match, or might."""
-        seated = {entry for table in self._series for entry in table.entries}
-        playing = (name for name, entry in self.entries.items() if entry.plays)
-        return [n for n in playing if self.event.state.deciding or self.event.ids[n] in seated]
-
-    def preview(self, before: "_Before") -> Preview:
-        event, left, rules = self.event, self._series, self.event.settings.rules
-        settling = event.state.settling if event.state.deciding else None
-        number = event.round.number if event.opens_round or left or settling else None
-        if settling and settling.round != number and not left:  # its first match opens a round
-            number = event.round.number + 1
-        news, hands = list(before.news(self.entries)), sum(left.values()) * rules.hands
-        return Preview(news, number, len(left), hands, bool(rules.target), settling)
-
-
-class _Before:
-    """How the entries stood, to tell what has become of them."""
-
-    def __init__(self, results: Results) -> None:
-        self.round, self._entries = results.moment.round, results.moment.entries
-        self._newest = {one.bot.name: one.number for one in results.newest_versions()}
-
-    def news(self, entries: Mapping[str, Entry]) -> Iterator[str]:
-        for name, now in entries.items():
-            was, number = self._entries.get(name, Entry()), now.version
-            if now.plays and number and not (was.plays and was.version == number):
-                if number <= self._newest.get(name, 0):
-                    yield f"Back: {name}, version {number}"
-                else:
-                    yield f"New: {name}" if number == 1 else f"Changed: {name}, version {number}"
-            if now.refusal and now.plays:
-                reason = now.refusal.reason
-                yield f"Rejected the new {name}, so version {number} plays on: {reason}"
-            elif now.refusal and now.status == "playing":
-                yield f"Excluded {name}: {now.refusal.reason}"
-            elif was.plays and not now.plays:
-                yield f"Withdrawn: {name}"
-
-
-def _require_same_conditions(stored: Settings, now: Settings) -> None:
-    was, is_now = stored.conditions, now.conditions
-    changed = [f"{key} ({was[key]} to {is_now[key]})" for key in was if was[key] != is_now[key]]
-    if changed:
-        raise BadInput(
-            f"{stored.source or 'the rules'}: changed since the last round: {', '.join(changed)}. "
-            "Put that back, or pass --fresh to have everybody play again under the new settings."
-        )
-
-
-def _differences(old: Settings, new: Settings) -> list[ChangedKey]:
-    was, now, conditions = _by_key(old), _by_key(new), old.conditions
-    changed = (key for key in was if was[key] != now[key])
-    return [ChangedKey(key, was[key], now[key], key in conditions) for key in changed]
-
-
-def _by_key(settings: Settings) -> dict[str, Any]:
-    """By the keys of a tournament file."""
-    references, intake = settings.references, settings.intake
-    return {
-        **settings.conditions,
-        **{key: getattr(settings, key) for key in _KEYS},
-        "baselines": references[: settings.baseline_references],
-        "bots": references[settings.baseline_references :],
-        "sandbox_read": list(settings.sandbox.extra) if settings.sandbox else [],
-        "uploads": intake.uploads,
-        "name_pattern": intake.name_pattern,
-        "install_requirements": intake.install_requirements,
-    }
 
 
 def _with_hand_ins_taken(context: Context, request: Request, hand_ins: list[HandIn]) -> Request:

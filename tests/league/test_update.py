@@ -346,3 +346,19 @@ def test_an_update_of_a_site_is_in_its_history_and_needs_its_private_folder(refe
     assert [line.what for line in history(private)] == ["Applied the tournament file's series"]
     shutil.rmtree(referee.folder / "r.db.private")
     assert "r.db.private" in referee("update", "r.db", status=2).stderr
+
+
+@pytest.mark.slow
+def test_an_upload_that_mistaken_limits_shut_out_comes_back_when_they_are_mended(referee, gate):
+    require_programs("bwrap")
+    gate.chmod(0o755)
+    confined = f"sandbox = true\nsandbox_read = ['{gate}']\n"
+    hosted(referee, "cy", settings=confined)
+    (gate / "fine").touch()
+    referee.write("cy.py", BOT.format(f"open('{gate}/fine')", 0))
+    assert "newest upload of cy" in referee("update", "r.db", "--add=cy.py").stderr
+    (gate / "fine").unlink()
+    assert "Excluded cy" in referee("update", "r.db", "--fresh", "--move-ms=500").stderr
+    (gate / "fine").touch()
+    assert "Back: cy, version 1" in referee("update", "r.db", "--fresh", "--move-ms=600").stderr
+    assert read_present(referee.folder / "r.db").entries["cy"].origin == "upload"

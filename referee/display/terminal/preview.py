@@ -2,7 +2,7 @@
 
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import count
-from referee.league.update import Preview
+from referee.league.outlook import Preview
 
 
 def show(preview: Preview, style: str) -> str:
