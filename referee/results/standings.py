@@ -139,7 +139,7 @@ class Tally:
 
     def _count(self, summary: Summary) -> None:
         seated = [self.by_entry[entry] for entry in summary.match.entries]
-        new = summary.match.round == self.plan.round
+        rules, new = self.plan.rules, summary.match.round == self.plan.round
         first = self.plan.settling.first_match if self.plan.settling else None
         further = first is not None and summary.match.id >= first
         self.matches += 1
@@ -149,7 +149,7 @@ class Tally:
             self.played += series.hands * new
             self.played_to_settle += series.hands * further
             self.no_winner += series.hands - sum(series.won)
-            winners = series_winners(self.plan.rules, series.totals, series.faults)
+            winners = series_winners(rules, series.totals, series.faults)
             best = "won" if len(winners) == 1 else "drawn"
             for seat, bot in enumerate(seated):
                 bot.hands += series.hands

@@ -73,6 +73,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         styles += f" {_digest(editor['editor_style'])}"
         scripts += f" {_digest(editor['editor_script'])}"
     talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
+    faces = faces_for(results.plan.rules)
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         autoescape=True,
@@ -98,7 +99,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "utc": _utc,
         "plain_exit": plain_exit,
         "wins_as_share": figures.wins_as_share,
-        "with_faces": lambda fault: with_faces(fault, faces_for(results.plan.rules)),
+        "with_faces": lambda fault: with_faces(fault, faces),
     }
     environment.tests["won_at_most"] = figures.wins_in_doubt
     environment.globals |= editor

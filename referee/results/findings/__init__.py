@@ -34,14 +34,18 @@ __all__ = ["Findings", "findings_of", "name_of"]
 
 
 def findings_of(
-    results: Results, luck: Luck | None = None, summaries: list[Summary] | None = None
+    results: Results,
+    luck: Luck | None = None,
+    summaries: list[Summary] | None = None,
+    name: str = "",
 ) -> Findings:
-    """The file must be open. Give the summaries that count if they have been read already."""
+    """Given both the summaries that count and the `name_of` the run, the file may be closed."""
 
     def real() -> Iterable[Summary]:
         return results.summaries() if summaries is None else summaries
 
-    findings = _common(results, League(results.plan, results.names, real()), luck)
+    league = League(results.plan, results.names, real())
+    findings = _common(results, name or name_of(results), league, luck)
     compared = luck.summaries if luck else real()
     match results.plan.design:
         case Duel() as design:
@@ -78,11 +82,11 @@ def _has_default_name(results: Results) -> bool:
     return size != name and size in map(str, range(len(entered) + 1))
 
 
-def _common(results: Results, league: League, luck: Luck | None) -> Findings:
+def _common(results: Results, name: str, league: League, luck: Luck | None) -> Findings:
     plan, compared = results.plan, luck.league if luck else league
     playing = {results.names[entry]: entry for entry in plan.lineup}
     return Findings(
-        name=name_of(results),
+        name=name,
         path=results.path,
         plan=plan,
         started=results.round.started,

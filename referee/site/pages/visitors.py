@@ -14,8 +14,8 @@ from referee.display.pages.page import rules_section, standings_section
 from referee.display.pages.paths import PathHider
 from referee.display.pages.templating import templates
 from referee.display.terminal.grid import as_json
-from referee.display.verdicts import EntryVerdict, of_comparison, title
-from referee.results.findings import findings_of, name_of
+from referee.display.verdicts import EntryVerdict, of_comparison
+from referee.results.findings import Findings, findings_of, name_of
 from referee.results.findings.details import OpponentGaps
 from referee.results.findings.published import table_of
 from referee.results.gate import PUBLIC, Gate
@@ -46,14 +46,16 @@ class Visitors:
         gate, self.in_play = Gate(results, PUBLIC), in_play
         self._watchable, self._stints = gate.watchable(summaries), results.stints()
         self._final, self._summaries, self._secret = final, summaries, gate.seed is None
-        public = copy(results)
-        public.plan = _public_plan(results.plan, gate.seed)
-        # The public plan no longer says whether the organiser chose its name.
-        self.findings = replace(findings_of(public, summaries=summaries), name=name_of(results))
-        self.templates = templates(public, PathHider(results), site=True)
-        self.templates.globals.update(
-            event=title(results), frozen_at=None, of_comparison=of_comparison
-        )
+        self._public = copy(results)
+        self._public.plan = _public_plan(results.plan, gate.seed)
+        self._name = name_of(results)  # the public plan does not say whether the organiser chose it
+        self.templates = templates(results, PathHider(results), site=True)
+        self.templates.globals.update(frozen_at=None, of_comparison=of_comparison)
+
+    @cached_property
+    def findings(self) -> Findings:
+        """This is the slow part, so it waits until the file is closed and a writer can seal it."""
+        return findings_of(self._public, summaries=self._summaries, name=self._name)
 
     @property
     def rules(self) -> dict[str, Any]:
