@@ -130,7 +130,9 @@ def test_an_entry_that_is_taken_out_is_gone_before_the_answer(referee, frozen):
             assert {site.get(f"/bots/{one}").status_code for one in THREE} == {200}
         for name in THREE:
             post(site, staff, f"entries/{name}", status="playing", reason="Cleared.")
-        assert site.table() == whole
+        # Each of those changes opened a round, which played nothing.
+        of_round = {} if frozen else dict.fromkeys(["round", "seed", "played"])
+        assert site.table() | of_round == whole | of_round
 
 
 @pytest.mark.slow
