@@ -11,6 +11,8 @@ in this order, so that whatever a kill interrupts can be done again:
    that ends, the bots' copies are moved one by one. No reader needs them.
 2. The private database is converted beside the old one, and the folder of both is renamed.
 3. The old private database is deleted. Until then, every writer comes back to finish this.
+
+The steps are imported only when they are needed, since every command imports this package.
 """
 
 import os
@@ -22,23 +24,22 @@ from pathlib import Path
 from referee.bots.files import private_folder
 from referee.errors import CannotContinue
 from referee.store import schema
-from referee.store.connection import format_of, side_files
-from referee.store.migrations import hidden_folder, old_bots, to_2, to_3, to_4
-from referee.store.migrations.hidden_folder import private_view, unmoved_folder
-from referee.store.migrations.rows import Rows, began_of, making_sense, read_rows
+from referee.store.connection import blaming_the_file, connect, format_of, side_files
+from referee.store.migrations import hidden_folder
+from referee.store.migrations.hidden_folder import unmoved_folder
+from referee.store.migrations.rows import INBOX, began_of
 
-__all__ = ["migrate", "private_view", "unmoved_folder", "view"]
-
-_STEPS = {1: to_2.step, 2: to_3.step}
+__all__ = ["migrate", "place_of_private_folder", "private_view", "unmoved_folder", "view"]
 
 
 def view(path: Path, database: sqlite3.Connection, version: int) -> None:
     """For a reader, inside its transaction. Temporary views hide the file's own tables."""
-    inbox = unmoved_folder(path, began_of(database, version))
-    files = [path, *side_files(path)[:1], *([inbox / hidden_folder.FILE] if inbox else [])]
-    image = _image_of(path.resolve(), tuple(map(_stamp, files)))
-    if not image:
-        image.append(_converted(path, database, version, inbox))
+    from referee.store.migrations import converting
+
+    folder = unmoved_folder(path, began_of(database, version))
+    sources = [path.resolve(), side_files(path)[0], *([folder / INBOX] if folder else [])]
+    if not (image := _remembered(*map(_stamp, sources))):
+        image.append(converting.in_memory(path, database, version))
     database.execute("ATTACH ':memory:' AS converted")
     database.deserialize(image[0], name="converted")
     tables = "SELECT name FROM converted.sqlite_master WHERE type = 'table'"
@@ -46,13 +47,33 @@ def view(path: Path, database: sqlite3.Connection, version: int) -> None:
         database.execute(f"CREATE TEMP VIEW {name} AS SELECT * FROM converted.{name}")
 
 
+def private_view(folder: Path) -> sqlite3.Connection:
+    """The database of an `unmoved_folder` in memory, laid out as a private folder's is now."""
+    from referee.store.migrations import inbox
+
+    if not (image := _remembered(_stamp(folder / INBOX))):
+        with closing(inbox.converted(folder)) as converted:
+            image.append(converted.serialize())
+    database = sqlite3.connect(":memory:")
+    database.deserialize(image[0])
+    return database
+
+
+def place_of_private_folder(path: Path) -> Path:
+    """Where the release that last wrote these results kept it."""
+    with blaming_the_file(path), closing(connect(path)) as database:
+        old = format_of(database, path) < 4
+    return hidden_folder.hidden_beside(path) if old else private_folder(path)
+
+
 def migrate(path: Path, database: sqlite3.Connection) -> bool:
     """Does the next part, and says whether there was one. Each needs a transaction of its own."""
-    version = format_of(database, path)
     try:
-        if version == schema.VERSION:
+        if (version := format_of(database, path)) == schema.VERSION:
             return hidden_folder.move(path, database)
-        _convert_in_place(path, database, version)
+        from referee.store.migrations import converting
+
+        converting.in_place(path, database, version)
     except OSError as error:
         raise CannotContinue(
             f"could not move the private folder of {path} to {private_folder(path)}: {error}"
@@ -60,67 +81,14 @@ def migrate(path: Path, database: sqlite3.Connection) -> bool:
     return True
 
 
-def _convert_in_place(path: Path, database: sqlite3.Connection, version: int) -> None:
-    from referee.store.migrations import catching_up
-
-    began = began_of(database, version)
-    inbox = unmoved_folder(path, began)
-    with making_sense():
-        rows, site = _in_format_3(database, version), hidden_folder.read_site(inbox)
-        bots = old_bots.OldBots(path, rows, site, hidden_folder.destination(path, began))
-        if bots.has_uploads and not inbox:
-            hidden_folder.require_given_up(path, began)
-        converted = to_4.step(rows, site, bots)
-        for name in (*rows.keys() - {"matches"}, "run", "progress"):
-            database.execute(f"DROP TABLE IF EXISTS {name}")
-        database.execute("ALTER TABLE matches RENAME TO summaries")
-        _put(database, converted)
-        database.execute(f"PRAGMA user_version = {schema.VERSION}")
-        catching_up.apply_statuses(path, database, site)
-        catching_up.apply_the_rest(path, database, site, bots)
-        hidden_folder.move_copies(path, bots.copies())
-
-
-def _converted(path: Path, database: sqlite3.Connection, version: int, inbox: Path | None) -> bytes:
-    """With the summaries, which a writer may rename in the file while the reader is at work."""
-    with making_sense(), closing(sqlite3.connect(":memory:")) as memory:
-        rows, site = _in_format_3(database, version), hidden_folder.read_site(inbox)
-        folder = inbox or hidden_folder.destination(path, began_of(database, version))
-        _put(memory, to_4.step(rows, site, old_bots.OldBots(path, rows, site, folder)))
-        schema.add(memory, schema.PLAY[:1], "main")
-        summaries = database.execute("SELECT * FROM matches")
-        memory.executemany("INSERT INTO summaries VALUES (?, ?, ?)", summaries)
-        if site.statuses:
-            from referee.store.migrations import catching_up
-
-            catching_up.apply_statuses(path, memory, site)
-        memory.commit()
-        return memory.serialize()
-
-
-@lru_cache(maxsize=1)
-def _image_of(path: Path, stamps: object) -> list[bytes]:
-    """A place for the last conversion, since a site opens the same file for every page."""
+@lru_cache(maxsize=2)
+def _remembered(*stamps: object) -> list[bytes]:
+    """A place for what these files were converted to, since a site opens them for every page."""
     return []
 
 
-def _stamp(file: Path) -> tuple[int, ...]:
+def _stamp(file: Path) -> tuple[object, ...]:
     with suppress(OSError):
         status = os.stat(file)
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return ()
-
-
-def _in_format_3(database: sqlite3.Connection, version: int) -> Rows:
-    rows = read_rows(database, version)
-    for number in range(version, 3):
-        rows = _STEPS[number](rows)
-    return rows
-
-
-def _put(database: sqlite3.Connection, rows: dict[str, list[tuple[object, ...]]]) -> None:
-    schema.add(database, schema.LEAGUE, "main")
-    for name, some in rows.items():
-        if some:
-            marks = ", ".join("?" * len(some[0]))
-            database.executemany(f"INSERT INTO {name} VALUES ({marks})", some)

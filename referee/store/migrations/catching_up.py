@@ -25,7 +25,7 @@ from referee.league.changes import (
 from referee.schedule.plan import Status
 from referee.schedule.settings import Settings
 from referee.store.events import put_event
-from referee.store.migrations.hidden_folder import OldSite
+from referee.store.migrations.inbox import OldSite
 from referee.store.migrations.old_bots import OldBots
 from referee.store.migrations.old_settings import kept_settings
 from referee.store.moments import Moment, read_moment

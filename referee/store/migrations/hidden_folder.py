@@ -1,60 +1,33 @@
-"""The private folder as formats 2 and 3 had it: `.RESULTS.referee`, with an inbox for each league.
+"""Finds and moves the private folder of formats 2 and 3, which was `.RESULTS.referee`.
 
-An inbox gained tables and columns as it was written to, so any of them may be missing.
+It held the bots' copies, and an inbox for each league that had had the results' name.
 """
 
-import json
 import os
 import re
 import shlex
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from contextlib import suppress
+from pathlib import Path
 
-from referee.bots import copies, folders
 from referee.bots.files import make_private_folder, private_folder
-from referee.bots.manifest import Bot
 from referee.errors import BadInput
-from referee.host.slips import error_line
-from referee.store.connection import blaming_the_file, connect
-from referee.store.migrations.rows import STILL, Json, Rows, began_of, making_sense, select
-
-FILE = "inbox.db"
-_STATUS_OF = {"Withdrew": "withdrawn", "Disqualified": "disqualified", "Reinstated": "playing"}
-
-
-@dataclass(frozen=True)
-class OldSite:
-    """What an inbox held that now belongs in the results file."""
-
-    folder: Path | None = None
-    uploads: list[Json] = field(default_factory=list)
-    statuses: dict[str, str] = field(default_factory=dict)
-    extensions: dict[str, str] = field(default_factory=dict)
-    deadline: str | None = None
-    freeze: Json | None = None
-    final: Json | None = None
-    approved: Json | None = None
-
-    @property
-    def exists(self) -> bool:
-        return self.folder is not None
-
-    def check_of(self, upload: Json) -> Json | None:
-        return _check_of(self.folder, upload) if self.folder else None
+from referee.store.migrations.rows import INBOX, began_of
 
 
 def is_hidden(name: str) -> bool:
     return name.startswith(".") and name.endswith(".referee")
 
 
+def hidden_beside(results: Path) -> Path:
+    real = results.resolve()
+    return real.with_name(f".{real.name}.referee")
+
+
 def unmoved_folder(results: Path, began: str) -> Path | None:
     """A league's inbox, unless it has none or that has been moved."""
-    folder = _hidden(results) / ("inbox-" + re.sub(r"\D", "", began)[:14])
-    return folder if os.path.exists(folder / FILE) else None
+    folder = hidden_beside(results) / ("inbox-" + re.sub(r"\D", "", began)[:14])
+    return folder if os.path.exists(folder / INBOX) else None
 
 
 def destination(results: Path, began: str) -> Path:
@@ -65,7 +38,7 @@ def destination(results: Path, began: str) -> Path:
 
 def require_given_up(results: Path, began: str) -> None:
     """Without its inbox, a league would lose its freeze and its statuses, and every upload."""
-    hidden, folder = _hidden(results), destination(results, began)
+    hidden, folder = hidden_beside(results), destination(results, began)
     if os.path.exists(hidden) and not os.access(hidden, os.R_OK | os.X_OK):
         raise BadInput(f"{hidden}: Permission denied")
     if not os.path.isdir(folder):
@@ -78,68 +51,6 @@ def require_given_up(results: Path, began: str) -> None:
         )
 
 
-def read_site(folder: Path | None) -> OldSite:
-    if not folder:
-        return OldSite()
-    with _inbox(folder, "submissions", "statuses", "extensions", "freeze", "settings") as old:
-        settings = {one["name"]: one["value"] for one in old["settings"] if one["value"]}
-        freezes = [one | {"cutoff": json.loads(one["cutoff"])} for one in old["freeze"]]
-        return OldSite(
-            folder,
-            old["submissions"],
-            {one["name"]: one["status"] for one in old["statuses"]},
-            {one["name"]: one["until"] for one in old["extensions"]},
-            settings.get("until"),
-            freezes[0] if freezes else None,
-            json.loads(settings.get("final", "null")),
-            json.loads(settings.get("approved", "null")),
-        )
-
-
-def private_view(folder: Path) -> sqlite3.Connection:
-    """An inbox's database in memory, laid out as a private folder's is now."""
-    from referee.store.private import schema
-
-    database = sqlite3.connect(":memory:")
-    schema.create(database)
-    with _inbox(folder) as old:
-        for table, rows in _private_rows(old, folder).items():
-            for row in rows:
-                marks = ", ".join("?" * len(row))
-                adding = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})"
-                database.execute(adding, [*row.values()])
-        # The row of a forgotten entrant's last upload was kept blank, so that its id stays used.
-        for table, was in (("uploads", "submissions"), ("trials", "trials")):
-            used = [one["seq"] for one in old["sqlite_sequence"] if one["name"] == was]
-            last = max([0, *used, *(one["id"] for one in old[was])])
-            database.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
-            database.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last))
-    database.commit()
-    return database
-
-
-def move_copies(results: Path, bots: Iterable[tuple[str, Bot]]) -> None:
-    """Each bot comes with its copy's old name. A copy that is lost is only built again."""
-    hidden = _hidden(results)
-    for name, bot in bots:
-        old, new = hidden / "copies" / name, copies.place_of(bot, results)
-        whole = bot.kind != "archive" or os.path.exists(old / "admitted")
-        if not (whole and os.path.isdir(old)) or os.path.exists(new):
-            continue
-        # The same files may lie there under several names.
-        for copy in sorted({*old.iterdir()} - {old / "admitted"})[:1]:
-            if not os.path.lexists(old / "files"):
-                copy.rename(old / "files")
-            (old / copies.BUILT).touch()
-            make_private_folder(results)
-            new.parent.mkdir(exist_ok=True)
-            old.rename(new)
-    for rest in ("copies", "holds"):
-        folders.remove(hidden / rest)
-    with suppress(OSError):
-        hidden.rmdir()
-
-
 def move(results: Path, database: sqlite3.Connection) -> bool:
     """Once the results are converted, and while no other writer can. Says whether it was due."""
     from referee.store.private import schema
@@ -148,11 +59,10 @@ def move(results: Path, database: sqlite3.Connection) -> bool:
     began = began_of(database, 4)
     old, new = unmoved_folder(results, began), destination(results, began)
     if old and not os.path.exists(new / schema.FILE):
+        from referee.store.migrations import inbox
+
         (aside := old / f"{schema.FILE}.new").unlink(missing_ok=True)
-        with closing(private_view(old)) as private:
-            _join_uploads(private, database)
-            with closing(sqlite3.connect(aside)) as file:
-                private.backup(file)
+        inbox.write_converted(old, aside, database)
         aside.replace(old / schema.FILE)
         sync_folder(old)
         make_private_folder(results)
@@ -161,139 +71,11 @@ def move(results: Path, database: sqlite3.Connection) -> bool:
         old.rename(new)
         for folder in (new.parent, new.parent.parent):
             sync_folder(folder)
-    if not os.path.exists(new / FILE):
+    if not os.path.exists(new / INBOX):
         return False
-    with suppress(OSError):
-        _hidden(results).rmdir()  # unless it holds the inbox of another league of the same name
+    with suppress(OSError):  # it may hold the inbox of another league of the same name
+        hidden_beside(results).rmdir()
     for file in (*new.glob("uploads/*/checked.json"), *new.glob("*.lock"), new / "changes.fifo"):
         file.unlink(missing_ok=True)
-    (new / FILE).unlink()
+    (new / INBOX).unlink()
     return True
-
-
-def _hidden(results: Path) -> Path:
-    real = results.resolve()
-    return real.with_name(f".{real.name}.referee")
-
-
-@contextmanager
-def _inbox(folder: Path, *wanted: str) -> Iterator[Rows]:
-    """By default, all its tables. Whatever goes wrong with them is blamed on its file."""
-    with blaming_the_file(folder / FILE), making_sense("it is not as a site left it"):
-        with closing(connect(folder / FILE)) as database:
-            database.execute("BEGIN")
-            listed = select(database, "SELECT name FROM sqlite_master WHERE type = 'table'")
-            names = [one["name"] for one in listed if one["name"] in wanted or not wanted]
-            found = {name: select(database, f'SELECT * FROM "{name}"') for name in names}
-        yield defaultdict(list, found)
-
-
-def _check_of(folder: Path, upload: Json) -> Json | None:
-    with suppress(OSError, ValueError):
-        record: Json = json.loads((folder / upload["file"]).with_name("checked.json").read_bytes())
-        return record
-    return None
-
-
-def _private_rows(old: Rows, folder: Path) -> Rows:
-    settings = {one["name"]: one["value"] for one in old["settings"] if one["value"] is not None}
-    for one in old["invitations"]:  # format 2 kept the site's address with each link
-        if one["url"] and not settings.get("url"):
-            settings["url"] = one["url"]
-    uploads = [one | _findings_of(one, folder) for one in old["submissions"] if one["name"]]
-    invited = dict.fromkeys(one["name"] for one in (*old["invitations"], *uploads, *old["trials"]))
-    actions, reasons = _history(old, set(invited))
-    entries = invited | dict.fromkeys(one["entry"] for one in reasons)
-    erasures = [
-        {"entry": one["name"], "folders": json.dumps([*map(_parent, json.loads(one["files"]))])}
-        for one in old["erasures"]
-    ]
-    names = entries | dict.fromkeys(one["entry"] for one in (*actions, *erasures) if one["entry"])
-    holders = (
-        ("invitations", "name", "entry"),
-        ("people", "id", "person"),
-        ("staff", "name", "staff"),
-    )
-    links = [
-        {"hash": one["hash"], column: one[key]}
-        for table, key, column in holders
-        for one in old[table]
-        if one["hash"]
-    ]
-    working = {one["hash"] for one in links}
-    return {
-        "settings": [
-            {"name": k, "value": settings[k]} for k in {"url", "until_flag"} & {*settings}
-        ],
-        "names": [{"name": name} for name in names],
-        "entries": [{"name": name, "invited": name in invited} for name in entries],
-        "imports": [{"at": 0, "layout": settings["roster"]}] if "roster" in settings else [],
-        "people": [{k: v for k, v in one.items() if k != "hash"} for one in old["people"]],
-        "links": links,
-        "sessions": [one for one in old["sessions"] if one["link"] in working],
-        "sign_up": old["sign_up"],
-        "uploads": uploads,
-        "trials": old["trials"],
-        "actions": actions,
-        "reasons": reasons,
-        "erasures": erasures,
-    }
-
-
-def _parent(file: str) -> str:
-    return str(PurePosixPath(file).parent)
-
-
-def _findings_of(upload: Json, folder: Path) -> Json:
-    """What an upload's check now stores in its row."""
-    if upload["state"] == "accepted":
-        return {"digest": (_check_of(folder, upload) or {}).get("source", "")}
-    said = f"{upload['reason'] or ''}\n{upload['output']}"
-    return {"line": error_line(said, PurePosixPath(upload["file"]).name)}
-
-
-def _history(old: Rows, invited: set[str]) -> tuple[list[Json], list[Json]]:
-    """Only a status came with words that a person typed, which forgetting must be able to find."""
-    names = invited | {one["name"] for one in old["statuses"]}
-    actions, latest = [], dict[str, tuple[str, str]]()
-    reasons: list[Json] = []
-
-    def add_status(at: float, who: str, name: str, status: str, reason: str) -> None:
-        number, fields = len(actions) + 1, json.dumps({"status": status})
-        actions.append({"at": at, "who": who, "kind": "status", "entry": name, "fields": fields})
-        if reason:
-            reasons.append({"action": number, "entry": name, "reason": reason})
-        latest[name] = status, reason
-
-    for one in old["actions"]:
-        verb, _, rest = one["what"].partition(" ")
-        if verb in _STATUS_OF:
-            # A name may hold a colon too.
-            fitting = (name for name in names if f"{rest}: ".startswith(f"{name}: "))
-            name = max(fitting, key=len, default=rest.partition(": ")[0])
-            add_status(one["at"], one["who"], name, _STATUS_OF[verb], rest[len(name) + 2 :])
-        else:
-            note = {"kind": "note", "entry": None, "fields": json.dumps({"text": one["what"]})}
-            actions.append({"at": one["at"], "who": one["who"]} | note)
-    for one in old["statuses"]:
-        if one["reason"] and latest.get(one["name"]) != (one["status"], one["reason"]):
-            at = actions[-1]["at"] if actions else 0
-            add_status(at, "referee", one["name"], one["status"], one["reason"])
-    return actions, reasons
-
-
-def _join_uploads(private: sqlite3.Connection, results: sqlite3.Connection) -> None:
-    """An accepted upload that the league has not taken in waits for its check again."""
-    states = results.execute(
-        "SELECT name, json_extract(state, '$.upload'), json_extract(version, '$.bot.digest'), until"
-        " FROM entry_states JOIN entries ON id = entry_states.entry LEFT JOIN versions"
-        " ON (versions.entry, number) = (id, json_extract(state, '$.version'))"
-    ).fetchall()
-    digests = [(digest, upload) for _, upload, digest, _ in states if upload and digest]
-    private.executemany("UPDATE uploads SET digest = ? WHERE id = ?", digests)
-    present = {name: upload for name, upload, _, until in states if until == STILL}
-    latest = "SELECT name, max(id) FROM uploads WHERE state = 'accepted' GROUP BY name"
-    for name, upload in private.execute(latest).fetchall():
-        if upload > (present.get(name) or 0):
-            private.execute("UPDATE uploads SET state = 'waiting' WHERE id = ?", (upload,))
-    private.commit()

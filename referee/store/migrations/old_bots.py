@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import msgspec
 from msgspec.structs import replace
 
-from referee.bots import files
+from referee.bots import copies, files, folders
 from referee.bots.archives import unpacking
 from referee.bots.archives.members import Refused, environments_in, members
 from referee.bots.likeness import likeness_of
@@ -22,7 +22,8 @@ from referee.bots.manifest import Bot, Version
 from referee.bots.references import as_text
 from referee.bots.versions import Written, digest_of, locate
 from referee.errors import BadInput
-from referee.store.migrations.hidden_folder import OldSite, is_hidden
+from referee.store.migrations.hidden_folder import hidden_beside, is_hidden
+from referee.store.migrations.inbox import OldSite
 from referee.store.migrations.rows import Json, Rows
 from referee.store.schema import as_json
 
@@ -77,11 +78,27 @@ class OldBots:
             return self._taken_in[-1].bot
         return None
 
-    def copies(self) -> Iterator[tuple[str, Bot]]:
-        """The name that each bot's copy had, if it had one."""
+    def move_copies(self) -> None:
+        """A copy that is lost on the way is only built again."""
+        hidden = hidden_beside(self._results)
         for one in (*self.versions.values(), *self._taken_in):
-            key = f"{one.stored_bot['name']}\0{one.stored_bot.get('fingerprint', '')}"
-            yield hashlib.sha256(key.encode()).hexdigest()[:24], one.bot
+            key = f"{one.bot.name}\0{one.stored_bot.get('fingerprint', '')}"
+            old = hidden / "copies" / hashlib.sha256(key.encode()).hexdigest()[:24]
+            new = copies.place_of(one.bot, self._results)
+            whole = os.path.exists(old / "admitted" if one.bot.kind == "archive" else old)
+            # The same files may lie there under several names, of which any will do.
+            held = sorted({*old.iterdir()} - {old / "admitted"}) if whole else []
+            if held and not os.path.exists(new):
+                if not os.path.lexists(old / "files"):
+                    held[0].rename(old / "files")
+                (old / copies.BUILT).touch()
+                files.make_private_folder(self._results)
+                new.parent.mkdir(exist_ok=True)
+                old.rename(new)
+        for rest in ("copies", "holds"):
+            folders.remove(hidden / rest)
+        with suppress(OSError):
+            hidden.rmdir()
 
     def found(self, stored: str) -> str:
         """A path that format 1 stored, where it is now."""

@@ -11,6 +11,7 @@ from referee.store.connection import DAMAGE, Damaged, patiently
 
 Json = dict[str, Any]
 Rows = dict[str, list[Json]]  # by table. Each row is by column, and its JSON is decoded
+INBOX = "inbox.db"
 STILL = 2**31 - 1  # as the last round or event of a row that holds now
 
 _PLAYERS = {"entries": "", "versions": "version", "written": "files", "seatings": ""}

@@ -11,7 +11,7 @@ from functools import cached_property
 from math import inf
 
 from referee.store.connection import Damaged
-from referee.store.migrations.hidden_folder import OldSite
+from referee.store.migrations.inbox import OldSite
 from referee.store.migrations.old_bots import OldBots
 from referee.store.migrations.old_matches import OldMatches
 from referee.store.migrations.old_settings import origin_of, settings_of

@@ -43,8 +43,9 @@ class Database:
             making = shlex.join(["mkdir", "-p", "-m", "700", str(folder.parent), str(folder)])
             raise BadInput(
                 f"{self.results}: its entrants' roster, links and uploads are missing. They belong "
-                f"in the folder {folder.parent}. Put that folder back.\nIf it is lost for good, "
-                f"run `{making}`. Then invite everybody again, and have them hand in their bots."
+                f"in the folder {migrations.place_of_private_folder(self.results)}. Put that "
+                f"folder back.\nIf it is lost for good, run `{making}`. Then invite everybody "
+                "again, and have them hand in their bots."
             )
 
     def prepare(self) -> None:
