@@ -13,6 +13,7 @@ from referee.site.times import read_deadline, read_time, with_zone
 from referee.store.reader import read_present
 from referee.store.writer import open_writer
 from tests.served import bot, open_league, private_of, served
+from tests.support import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -92,7 +93,8 @@ def test_the_site_goes_by_the_stored_deadline(referee):
         assert site.log.read_text().count("Uploads closed at 2020-01-01 12:00 ") == 2
         assert site.send_in(token, bot()).status_code == 403
         set_deadline(referee, read_time("2999-01-01 12:00Z"))
-        assert "2999-01-01 12:00 UTC" in site.get(f"/join/{token}", follow_redirects=True).text
         assert site.send_in(token, bot()).status_code == 202
+        site.get(f"/join/{token}")
+        wait_until(lambda: "2999-01-01 12:00 UTC" in site.get("/me").text)
     with served(referee, "--submissions", "--until=none") as site:
         assert "Uploads have no deadline." in site.log.read_text()

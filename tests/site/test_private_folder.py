@@ -95,7 +95,7 @@ def test_the_staff_and_the_command_line_undo_each_other(private, staff, referee)
     referee("update", "r.db", "--drop", "dump")
     staff.to_entry("dump", EntryChange(status="playing"))
     assert read_present(private.results).entries["dump"].plays
-    staff.to_entry("dump", OUT)
+    staff.to_entry("dump", EntryChange(status="withdrawn", reason="Left"))
     referee("update", "r.db", "--add", "sample:dump")
     assert read_present(private.results).entries["dump"].plays
 

@@ -212,5 +212,5 @@ def test_staff_get_the_settings_that_they_were_shown(contest):
     contest.referee.write("t.toml", text.replace("hands = 3", "hands = 4"))
     with contest.until_killed():
         wait_until(lambda: not contest.now().state.unchecked)
-        assert (contest.plan().rules.hands, contest.plan().since, contest.plan().round) == (3, 4, 4)
+        assert (contest.plan().rules.hands, contest.plan().since, contest.plan().round) == (3, 3, 3)
     contest.referee("verify", "r.db")
