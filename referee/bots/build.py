@@ -31,7 +31,7 @@ def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
         return fault or install(bot, limits)  # the build may have written requirements.txt
     if home.exists():
         return None
-    # A sample is our own code and must fetch its library, so its build is not confined.
+    # A sample is our own code and must fetch its library, so its build is not sandboxed.
     # It is built aside and then renamed, so that two runs at once never see half a build.
     try:
         home.parent.mkdir(parents=True, exist_ok=True)

@@ -58,7 +58,7 @@ def find_bots(
     base: Path,
     where: str = "",
     *,
-    confined: bool = False,
+    sandboxed: bool = False,
     intake: Intake = Intake(),  # noqa: B008
     known: Sequence[Bot] = (),
     failed: Callable[[Reference, BadInput], Excluded | None] = _refuse,
@@ -94,7 +94,7 @@ def find_bots(
     if len(wanted) > MAX_BOTS:
         raise BadInput(too_many)
     finds = [
-        _Find(_from_match(one, confined, intake), True, place)
+        _Find(_from_match(one, sandboxed, intake), True, place)
         if isinstance(one, Path)
         else _Find(one, False, place)
         for one, place in wanted
@@ -180,7 +180,7 @@ def _names(finds: list[_Find], known: Sequence[Bot]) -> list[str]:
     return names
 
 
-def find_bot(reference: str, intake: Intake = Intake()) -> Bot:  # noqa: B008
+def find_bot(reference: Reference, intake: Intake = Intake()) -> Bot:  # noqa: B008
     """For a command that wants exactly one."""
     bots, excluded, *_ = find_bots([reference], Path(), intake=intake)
     if len(bots) + len(excluded) > 1:
@@ -286,9 +286,9 @@ def _or_excluded(path: Path, name: str, *, uploads: bool) -> Bot | Excluded:
         return Excluded(name, as_text(str(error)).removeprefix(as_text(path)).lstrip(":/\\ "))
 
 
-def _from_match(path: Path, confined: bool, intake: Intake) -> Bot | Excluded:
+def _from_match(path: Path, sandboxed: bool, intake: Intake) -> Bot | Excluded:
     name = as_text(globs.name_of(path, intake))
-    if confined and os.path.islink(path):  # it could lead into a rival's folder, or anywhere
+    if sandboxed and os.path.islink(path):  # it could lead into a rival's folder, or anywhere
         return Excluded(name, "cannot be sandboxed, since it is a symbolic link")
     bot = _or_excluded(path, name, uploads=intake.uploads)
     if isinstance(bot, Excluded):

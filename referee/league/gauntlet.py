@@ -19,8 +19,8 @@ def draft_gauntlet(
     if not (candidates and against):
         raise BadInput("a gauntlet needs at least one bot, and at least one to play against")
     settings = read_settings(None, flags)
-    confined = settings.sandbox is not None
-    field = find_bots(against, Path(), confined=confined, intake=settings.intake)
+    sandboxed = settings.sandbox is not None
+    field = find_bots(against, Path(), sandboxed=sandboxed, intake=settings.intake)
     if not field.bots:
         raise BadInput(f"--against: {field.excluded[0].bot}: {field.excluded[0].reason}")
     # As in a duel, too small a field fills a table with more of the same.

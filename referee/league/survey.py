@@ -149,7 +149,7 @@ class Survey:
         return find_bots(
             self._references(),
             self._base,
-            confined=self.settings.sandbox is not None,
+            sandboxed=self.settings.sandbox is not None,
             intake=self.settings.intake,
             known=self._known,
             baselines=self.settings.baseline_references,
@@ -169,12 +169,12 @@ class Survey:
                 self._set_status(name, "playing")
             return
         settings = self.settings
-        confined = settings.sandbox is not None
-        new = find_bots([reference], Path(), confined=confined, intake=settings.intake)
+        sandboxed = settings.sandbox is not None
+        new = find_bots([reference], Path(), sandboxed=sandboxed, intake=settings.intake)
         there = {_identity(b): b.name for b in self.found.bots if b.name not in self._uploaded}
         names = [there[key] for bot in new.bots if (key := _identity(bot)) in there]
         if new.excluded or len(names) < len(new.bots):
-            if confined and not new.matched and self._take_for_entrant(reference, new):
+            if sandboxed and not new.matched and self._take_for_entrant(reference, new):
                 return
             place = len(self._references())
             self.settings = replace(

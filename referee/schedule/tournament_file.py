@@ -97,7 +97,7 @@ def draft_of(settings: Settings, source: Path | None = None, *, may_wait: bool =
         settings.references,
         source.parent if source else Path(),
         prefix,
-        confined=settings.sandbox is not None,
+        sandboxed=settings.sandbox is not None,
         intake=settings.intake,
         baselines=first,
     )

@@ -33,7 +33,7 @@ def gather(references: Sequence[str], flags: Flags) -> Draft:
     wanted = references or [OPPONENT] * (given.rules_and_limits()[0].players - 1)
     if sandbox := given.sandbox:
         sandbox.require()
-    entries = find_bots(wanted, Path(), confined=sandbox is not None, intake=given.intake)
+    entries = find_bots(wanted, Path(), sandboxed=sandbox is not None, intake=given.intake)
     if entries.excluded:
         raise BadInput(f"{entries.excluded[0].bot}: {entries.excluded[0].reason}")
     settings = given.settings(len(entries.bots) + 1)

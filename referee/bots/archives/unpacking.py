@@ -102,7 +102,7 @@ def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
         folder.mkdir()
-        folder.chmod(0o755)  # whatever the umask, since a confined bot may be another user
+        folder.chmod(0o755)  # whatever the umask, since a sandboxed bot may be another user
 
 
 def _write(member: Member, target: Path) -> bytes:

@@ -100,7 +100,7 @@ def check_all(
     settings = exam.settings
     if settings.sandbox:
         settings.sandbox.require()
-    entries = _find(references, settings.intake, confined=settings.sandbox is not None)
+    entries = _find(references, settings.intake, sandboxed=settings.sandbox is not None)
     for notice in entries.notices:
         context.watcher.notice(notice)
     checklists = [
@@ -116,18 +116,18 @@ def check_all(
     return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)
 
 
-def _find(references: Sequence[str], intake: Intake, *, confined: bool) -> Entries:
+def _find(references: Sequence[str], intake: Intake, *, sandboxed: bool) -> Entries:
     """Among several, an entry that is there but unusable fails alone, as under a glob."""
     usable, unusable = [], []
     for reference in references:
         try:
             if len(references) > 1 and os.path.exists(reference):
-                find_bots([reference], Path(), confined=confined)
+                find_bots([reference], Path(), sandboxed=sandboxed)
             usable.append(reference)
         except BadInput as error:
             name = as_text(Path(reference))
             unusable.append(Excluded(name, str(error).removeprefix(name).lstrip(":/\\ ")))
-    entries = find_bots(usable, Path(), confined=confined, intake=intake)
+    entries = find_bots(usable, Path(), sandboxed=sandboxed, intake=intake)
     entries.excluded.extend(unusable)
     return entries
 
