@@ -13,7 +13,7 @@ from referee.display.text import plain_lines
 from referee.errors import BadInput, CannotContinue, Stopped
 from referee.results.findings import findings_of
 from referee.results.hands import export
-from referee.results.hands.positions import game_at
+from referee.results.hands.replay import game_at
 from referee.store import reader
 
 if TYPE_CHECKING:

@@ -85,7 +85,7 @@ def check(references: tuple[str, ...], jobs: int | None, **flags: Any) -> None:
     you choose one with --rules.
     """
     from referee.display.narration import Ink
-    from referee.display.terminal import checklist
+    from referee.display.terminal.authoring import a_line_each, in_full
     from referee.display.terminal.progress import Progress
     from referee.league.context import Context
     from referee.tools.check.checklist import check_all, exam_for
@@ -96,9 +96,9 @@ def check(references: tuple[str, ...], jobs: int | None, **flags: Any) -> None:
         context = Context(Path(), progress, jobs)
         checklists, globbed = check_all(context, references, exam)
     if len(checklists) == 1 and not globbed:
-        print(checklist.in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")
+        print(in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")
     else:
-        print(checklist.a_line_each(checklists), end="")
+        print(a_line_each(checklists), end="")
     sys.exit(1 if any(one.failures for one in checklists) else 0)
 
 
@@ -131,7 +131,7 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
         return
     game, limits = GivenSettings(None, {"preset": given}).rules_and_limits(table_size)
     if vectors:
-        from referee.display.terminal.vectors import print_vectors
+        from referee.display.terminal.authoring import print_vectors
 
         print_vectors(game, vectors, seed)
     else:

@@ -56,11 +56,11 @@ def tune(
     referee tune mybot --against sample:keeper --hands 40000
     """
     from referee.bots.folders import scratch
-    from referee.display.terminal.tune import as_json, as_text
+    from referee.display.terminal.authoring import tuned_as_json, tuned_as_text
     from referee.league.gauntlet import draft_gauntlet
     from referee.tools.tune.tuner import Tuner
 
-    show = as_json if style == "json" else as_text
+    show = tuned_as_json if style == "json" else tuned_as_text
     tuner = Tuner(reference, draft_gauntlet([reference], against, given), hands)
     try:
         with scratch() as folder, running(folder / "tune.db", jobs, cluster) as context:

@@ -98,7 +98,7 @@ def update(
     referee update autumn.db
     referee update autumn.db --add late.zip --settle 3
     """
-    from referee.display.terminal import preview
+    from referee.display.terminal.league import previewed
     from referee.league import update
     from referee.league.tournaments import expect_luck
     from referee.store.reader import open_results
@@ -113,7 +113,7 @@ def update(
             expect_luck(results.plan.rules)
     with running(path, jobs, cluster, strict) as context:
         if dry_run:
-            print(preview.show(update.preview(context, request), style), end="")
+            print(previewed(update.preview(context, request), style), end="")
             return
         settling = update.update(context, request)
     show(path, style, luck, jobs, settling)

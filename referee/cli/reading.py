@@ -123,8 +123,7 @@ def replay(
     from referee.display.faces import faces_for
     from referee.display.narration import Ink
     from referee.display.terminal.replay import Comparison, match_logs, position, tell
-    from referee.results.hands.positions import game_at
-    from referee.results.hands.replay import replay
+    from referee.results.hands.replay import game_at, replay
     from referee.store.reader import open_results
 
     with open_results(path) as results:

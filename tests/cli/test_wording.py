@@ -1,7 +1,7 @@
 """Places where a command could mislead."""
 
 from referee.display.figures import interval_column
-from referee.display.terminal.tune import as_text
+from referee.display.terminal.authoring import tuned_as_text
 from referee.game.presets import resolve
 from referee.results.gauntlet import Estimate
 from referee.schedule.measures import ShareOfSeries, measure_for
@@ -27,8 +27,8 @@ def test_check_shows_the_events_of_the_failing_turn(referee):
 def test_tune_does_not_call_overrides_defaults():
     gain, measure = Estimate(0, -1, 1), measure_for(resolve())
     tuned = Tuned({"x": 1}, {"x": 2}, True, "bot@x=1", measure, 100, 1, gain)
-    assert "default" not in as_text(tuned)
-    assert "default" in as_text(tuned._replace(overridden=False))
+    assert "default" not in tuned_as_text(tuned)
+    assert "default" in tuned_as_text(tuned._replace(overridden=False))
 
 
 def test_a_share_whose_interval_is_cut_off_is_given_a_range():

@@ -5,8 +5,7 @@ import pytest
 from referee.bot.view import Memory, View
 from referee.errors import BadInput
 from referee.game.presets import resolve
-from referee.results.hands.positions import game_at
-from referee.results.hands.replay import replay
+from referee.results.hands.replay import game_at, replay
 from referee.results.hands.sent import sent
 from referee.store.reader import open_results
 from referee.store.records import HandId

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.display.narration import Ink
-from referee.display.terminal.checklist import a_line_each, in_full
+from referee.display.terminal.authoring import a_line_each, in_full
 from referee.game.presets import resolve
 from referee.host.limits import Limits
 from referee.schedule.tournament_file import read_settings

@@ -1,6 +1,6 @@
-"""The standings of any design, and a duel's verdict, in each format."""
+"""The standings of any design, a duel's verdict, and what an update would do, in each format."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
 
@@ -17,6 +17,9 @@ from referee.results.gauntlet import Estimate
 from referee.results.luck.adjusted import Luck
 from referee.schedule.measures import Measure
 from referee.store.reader import Results
+
+if TYPE_CHECKING:
+    from referee.league.outlook import Preview
 
 _SKIPPED = 5
 _MAKE_ROOM_FOR_LUCK = {"total", "bots\nmet", "hands\nwon", "series\nW-D-L"}
@@ -60,6 +63,22 @@ def table(findings: Findings, style: str) -> str:
         ]
     grid.notes.append(f"Results: {findings.path}")
     return grid.render(style)
+
+
+def previewed(preview: "Preview", style: str) -> str:
+    news, number, tables, hands, to_a_target, settling = preview
+    fields = {"round": number, "tables": tables, "hands": hands}
+    if style == "json":
+        return as_json(fields | {"news": news})
+    if style == "csv":
+        return as_csv(list(fields), [fields.values()])
+    said = "There would be nothing to play."
+    if number:
+        most = "at most " if to_a_target else ""
+        said = f"Round {number} would play {count(tables, 'table')}, {most}{count(hands, 'hand')}"
+        said += f", and then settle within {settling.max_hands:,} more" if settling else ""
+        said += ". Nothing was built, so a new version could still be rejected."
+    return Grid([], [], set(), notes=[*news, said]).render(style)
 
 
 def _csv(findings: Findings) -> str:
