@@ -41,13 +41,8 @@ def host(private: PrivateFolder) -> None:
 
 
 def league_names(path: Path) -> NamesInUse:
-    """Those of the tournament file, and those that are in force though it no longer has them."""
-    present, matched, stored = names_in_use(path)
-    entries = read_present(path).entries
-    named = {name for name, one in entries.items() if one.origin == "named"}
-    # An entrant whose link was lost with the private folder may have their entry back.
-    uploaded = {name for name, one in entries.items() if one.origin == "upload"}
-    return NamesInUse([*present, *named], {*matched, *uploaded} - named, [*stored, *entries])
+    """A forgotten entry that never had a bot keeps its name too, since it is still withdrawn."""
+    return names_in_use(path)._replace(stored=list(read_present(path).entries))
 
 
 def stored_names(path: Path) -> NamesInUse:

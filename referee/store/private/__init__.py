@@ -11,8 +11,8 @@ from referee.store.private.actions import Actions
 from referee.store.private.database import Database
 from referee.store.private.links import Invitation, Links, MemorySessions, Sessions
 from referee.store.private.people import People
-from referee.store.private.trials import Trial, Trials
-from referee.store.private.uploads import Upload, Uploads
+from referee.store.private.trials import StoredTrials, Trial
+from referee.store.private.uploads import StoredUploads, Upload
 
 __all__ = ["Invitation", "MemorySessions", "PrivateFolder", "Sessions", "Trial", "Upload"]
 
@@ -25,7 +25,7 @@ class PrivateFolder:
         self._database = database = Database(results)
         self.links, self.sessions = Links(database), Sessions(database)
         self.people, self.actions = People(database), Actions(database)
-        self.uploads, self.trials = Uploads(database), Trials(database)
+        self.uploads, self.trials = StoredUploads(database), StoredTrials(database)
 
     @property
     def folder(self) -> Path:

@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     state: TrialState
 
 
-class Trials:
+class StoredTrials:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -36,7 +36,7 @@ class UploadTally(NamedTuple):
     rejections: int  # since the last that was accepted
 
 
-class Uploads:
+class StoredUploads:
     def __init__(self, database: Database) -> None:
         self._database = database
 
