@@ -17,7 +17,7 @@ from referee.league.run import resume
 from referee.league.trying import Outdated, check_upload
 from referee.league.update import Request, update
 from referee.site.runner.jobs import admit_again
-from referee.store.private.uploads import Uploads
+from referee.store.private.uploads import StoredUploads
 from referee.store.reader import open_results, read_present
 from tests.bots.packing import BOT, tarred, zipped
 from tests.served import change, private_of
@@ -186,7 +186,7 @@ def test_the_latest_accepted_upload_plays_in_whatever_order_they_are_checked(lea
 def test_an_upload_that_was_entered_just_before_a_kill_ends_up_accepted(league, monkeypatch):
     upload = league.add(BOT.encode(), "bot.py")
     with monkeypatch.context() as patch:
-        patch.setattr(Uploads, "accept", lambda *_: None)
+        patch.setattr(StoredUploads, "accept", lambda *_: None)
         assert (league.check(upload).state, league.work()) == ("waiting", ["start"])
     upload = league.check(upload)
     assert (upload.state, league.work()) == ("accepted", [])  # for a second check might fail
