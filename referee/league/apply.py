@@ -211,10 +211,8 @@ class _Planner:
     def _same_meetings(self, league: ScheduleReader) -> bool:
         """A new version keeps the opponents of the old one."""
         was, now = league.plan.settings, self._settings
-        return self._lineup.keys() == league.plan.lineup.keys() and (
-            (was.design, was.opponents, was.max_tables)
-            == (now.design, now.opponents, now.max_tables)
-        )
+        same_entries = self._lineup.keys() == league.plan.lineup.keys()
+        return same_entries and (was.design, was.sizes) == (now.design, now.sizes)
 
     def _new_meetings(self) -> Meetings:
         settings, before = self._settings, [table.entries for table in self._before]
@@ -222,7 +220,7 @@ class _Planner:
         if settings.opponents and settings.opponents < (had or inf):
             present = (company for company in before if self._lineup.keys() >= {*company})
             before = thinned(present, settings.rules.players, settings.opponents, self._seed)
-        return settings.design.meetings(before, list(self._lineup), settings, self._seed)
+        return settings.design.meetings(before, list(self._lineup), settings.sizes, self._seed)
 
     def _new_table(self, company: tuple[int, ...], deals: int | None) -> Table:
         number = self._next_table
@@ -232,7 +230,7 @@ class _Planner:
 
     def _lacking(self, tables: list[Table]) -> Iterator[tuple[Table, Block]]:
         settings, planned = self._settings, self._blocks_at(table.number for table in tables)
-        due, per_match = settings.design.series_ahead(settings), settings.series_per_match
+        due, per_match = settings.series_ahead, settings.series_per_match
         self._require_room(tables, planned, due)
         league = None if self._wanted.fresh else self._league
         shared = league and tables and settings.design.shares_deals

@@ -322,7 +322,7 @@ class Playing:
         change: Change = Conclude(self._event)
         if not judge.over:
             settings = self._plan.settings
-            more = min(settings.design.series_ahead(settings), settings.series - judge.series)
+            more = min(settings.series_ahead, settings.series - judge.series)
             change = PlayMore(self._event, series={one.number: more for one in self._plan.tables})
         apply(self._output, change)
         self._follow()

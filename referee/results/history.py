@@ -8,12 +8,12 @@ from referee.store.reader import Results
 _TABLES_FITTED = 250_000  # each moment of an estimate is a whole fit, so a large league has fewer
 
 
-class Moment(NamedTuple):
+class MeansSoFar(NamedTuple):
     hands: int
     means: dict[int, float | None]  # by entry; None until it has a whole observation
 
 
-def history(results: Results, most: int) -> list[Moment]:
+def history(results: Results, most: int) -> list[MeansSoFar]:
     """At evenly spaced matches, in the order in which they finished, ending with the last."""
     tally, matches = Tally(results.plan, results.names), results.counted(as_finished=True)
     if results.plan.estimates:
@@ -24,6 +24,6 @@ def history(results: Results, most: int) -> list[Moment]:
         tally.add(summary)
         if tally.matches in stops:
             moments.append(
-                Moment(tally.hands, {bot.entry: tally.mean_of(bot.entry) for bot in tally.bots})
+                MeansSoFar(tally.hands, {bot.entry: tally.mean_of(bot.entry) for bot in tally.bots})
             )
     return moments

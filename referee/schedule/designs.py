@@ -1,12 +1,10 @@
 """The designs, which say who meets whom. One is chosen for a run, and kept in its settings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from itertools import combinations
 from math import comb
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,12 +14,17 @@ from referee.schedule.next_tables import extend_sample
 from referee.schedule.opponents import draw, plays_every_table
 from referee.schedule.tables import Company, choose_tables, table_count
 
-if TYPE_CHECKING:
-    from referee.schedule.settings import Settings
-
 Origins = Iterable[tuple[str, int]]  # each name, with the place of its reference
 Meetings = list[tuple[Company, int | None]]  # who meets, and on which deals if not on their own
 _DUEL_BLOCKS = 500  # a duel is planned this far ahead, since it seldom plays to its limit
+
+
+class Sizes(NamedTuple):
+    """The settings that say how many tables there are."""
+
+    seats: int
+    opponents: int | None
+    max_tables: int
 
 
 class _Design(Struct, frozen=True):
@@ -48,9 +51,9 @@ class _Design(Struct, frozen=True):
     def ranked(self, lineup: Iterable[int]) -> list[int]:
         return list(lineup)
 
-    def series_ahead(self, settings: Settings) -> int:
+    def series_ahead(self, series: int, per_match: int) -> int:
         """How many series are planned for a table at once."""
-        return settings.series
+        return series
 
     def cannot_do_without(self, name: str) -> str:
         """Why the run cannot go on once this bot is excluded, or "" if it can."""
@@ -61,13 +64,13 @@ class RoundRobin(_Design, frozen=True, tag="league"):
     """Every combination of entries, or a balanced sample, each with deals of its own."""
 
     def meetings(
-        self, before: list[Company], entries: Sequence[int], settings: Settings, seed: str
+        self, before: list[Company], entries: Sequence[int], sizes: Sizes, seed: str
     ) -> Meetings:
         """A sample keeps what it can of the tables `before`."""
-        size, count, opponents = settings.rules.players, len(entries), settings.opponents
+        size, count, opponents = sizes.seats, len(entries), sizes.opponents
         if count < size:
             return []
-        most = comb(count, size) if opponents else settings.max_tables
+        most = comb(count, size) if opponents else sizes.max_tables
         if opponents and not plays_every_table(count, size, opponents):
             companies = draw(before, entries, size, opponents, seed)
         elif before and table_count(count, size, most) < comb(count, size):
@@ -97,7 +100,7 @@ class Duel(_Design, frozen=True, tag="duel"):
         return self.luck
 
     def meetings(
-        self, before: list[Company], entries: Sequence[int], settings: Settings, seed: str
+        self, before: list[Company], entries: Sequence[int], sizes: Sizes, seed: str
     ) -> Meetings:
         first, second, *others = entries
         seated = [(first, *others), (second, *others)] if others else [(first, second)]
@@ -106,8 +109,8 @@ class Duel(_Design, frozen=True, tag="duel"):
     def possible_tables(self, entries: int, size: int) -> int:
         return 1 if size == 2 else 2
 
-    def series_ahead(self, settings: Settings) -> int:
-        return min(settings.series, _DUEL_BLOCKS * settings.series_per_match)
+    def series_ahead(self, series: int, per_match: int) -> int:
+        return min(series, _DUEL_BLOCKS * per_match)
 
     def cannot_do_without(self, name: str) -> str:
         return f"the duel cannot be played without {name}"
@@ -135,19 +138,19 @@ class Gauntlet(_Design, frozen=True, tag="gauntlet"):
         return [entry for entry in lineup if entry not in self.field]
 
     def meetings(
-        self, before: list[Company], entries: Sequence[int], settings: Settings, seed: str
+        self, before: list[Company], entries: Sequence[int], sizes: Sizes, seed: str
     ) -> Meetings:
-        candidates, size = self.ranked(entries), settings.rules.players - 1
+        candidates, size = self.ranked(entries), sizes.seats - 1
         if not candidates or len(self.field) < size:
             raise BadInput(
                 f"too few bots: a gauntlet needs a candidate and a field of {size}, and "
                 f"{len(candidates)} and {len(self.field)} can play"
             )
-        if table_count(len(self.field), size, settings.max_tables) == comb(len(self.field), size):
+        if table_count(len(self.field), size, sizes.max_tables) == comb(len(self.field), size):
             companies = list(combinations(self.field, size))
         else:
             kept = dict.fromkeys(company[1:] for company in before)
-            companies = extend_sample(kept, self.field, size, settings.max_tables, seed)
+            companies = extend_sample(kept, self.field, size, sizes.max_tables, seed)
         # Named by who is at them, deals come back with a field's bot that was away for a round.
         return [((one, *some), _deals_of(some)) for some in companies for one in candidates]
 

@@ -143,7 +143,7 @@ def in_order(blocks: list[tuple[Table, Block]], design: Design) -> list[tuple[Ta
 
 def first_round(settings: Settings, entries: Sequence[int], seed: str) -> Plan:
     """For play that is not stored."""
-    meetings = settings.design.meetings([], entries, settings, seed)
+    meetings = settings.design.meetings([], entries, settings.sizes, seed)
     tables = [
         Table(number, number if deals is None else deals, company, (1,) * len(company))
         for number, (company, deals) in enumerate(meetings)

@@ -17,7 +17,7 @@ from referee.bots.versions import locate_path
 from referee.game.rules import OPTIONS, Rules
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
-from referee.schedule.designs import Design, RoundRobin
+from referee.schedule.designs import Design, RoundRobin, Sizes
 from referee.schedule.measures import Measure, measure_for
 
 
@@ -55,6 +55,14 @@ class Settings(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def measure(self) -> Measure:
         return measure_for(self.rules)
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(self.rules.players, self.opponents, self.max_tables)
+
+    @property
+    def series_ahead(self) -> int:
+        return self.design.series_ahead(self.series, self.series_per_match)
 
     @property
     def conditions(self) -> dict[str, object]:

@@ -85,7 +85,7 @@ def grown(bots, size, preset="classic", **given):
     for count in range(size + 1, bots + 1):
         plan = replace(plan, seed=f"{given['seed']}/{count}")
         wanted = plan.design.meetings(
-            [t.entries for t in tables], range(count), plan.settings, plan.seed
+            [t.entries for t in tables], range(count), plan.settings.sizes, plan.seed
         )
         tables = [Table(n, n, entries, (1,) * size) for n, (entries, _) in enumerate(wanted)]
     return replace(plan, lineup=dict.fromkeys(range(bots), 1), tables=tables)

@@ -20,7 +20,7 @@ def following(last, lineup, **changes):
     seed = f"{last.seed[:9]}/{number}"
     if settings.opponents < (last.settings.opponents or 1000):
         before = thinned(before, settings.rules.players, settings.opponents, seed)
-    meetings = settings.design.meetings(before, list(lineup), settings, seed)
+    meetings = settings.design.meetings(before, list(lineup), settings.sizes, seed)
     tables = [Table(n, n, company, ()) for n, (company, _) in enumerate(meetings)]
     return replace(last, settings=settings, round=number, seed=seed, lineup=lineup, tables=tables)
 

@@ -9,7 +9,7 @@ from referee.display import figures
 from referee.display.text import count, plain
 from referee.results.findings import Findings
 from referee.results.findings.details import OpponentGaps, rates_of
-from referee.results.history import Moment
+from referee.results.history import MeansSoFar
 from referee.results.standings import Pair, Standing
 
 MAPPED_BOTS = 80
@@ -61,7 +61,7 @@ class Axis:
         return [(self.at(x), f"{x * 100:g}%" if self._percent else f"{x:g}") for x in values]
 
 
-def course(findings: Findings, axis: Axis, moments: list[Moment]) -> dict[str, Any]:
+def course(findings: Findings, axis: Axis, moments: list[MeansSoFar]) -> dict[str, Any]:
     """What history.js draws. The bots are in the order of the standings."""
     plan = findings.plan
     return {
