@@ -54,7 +54,7 @@ class Depot(distributed.WorkerPlugin):
         """The bot as it is on this worker, unpacked and built the first time it is wanted."""
         with self._lock:
             if bot.kind != "sample":
-                bot = replace(bot, path=str(self._unpack(bot.path)), fingerprint="", copy="")
+                bot = replace(bot, path=str(self._unpack(bot.path)), copy="")
             if bot.kind == "archive":  # what was shipped is its unpacked folder
                 bot = replace(bot, kind="folder")
             recipe = bot.path, bot.build, bot.command, bot.install_requirements

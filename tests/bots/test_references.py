@@ -39,12 +39,12 @@ def test_in_the_sandbox_a_link_is_excluded_and_not_the_entry_it_leads_to(referee
     os.symlink("alice/good.py", referee.folder / "e" / "zed.py")
     referee.write("contest.toml", "sandbox = true")
     monkeypatch.chdir(referee.folder)
-    settings, _, entries = read_draft(None, {"bots": ["e/*"], "preset": "contest.toml"})
+    settings, entries = read_draft(None, {"bots": ["e/*"], "preset": "contest.toml"})
     assert settings.sandbox
     assert ([one.name for one in entries.bots], entries.excluded[0].bot) == (["alice"], "zed")
 
 
-@pytest.mark.parametrize("confined", [False, True])
+@pytest.mark.parametrize("sandboxed", [False, True])
 @pytest.mark.parametrize(
     ("command", "advice"),
     [
@@ -57,10 +57,10 @@ def test_in_the_sandbox_a_link_is_excluded_and_not_the_entry_it_leads_to(referee
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_command_that_cannot_run_gets_the_right_advice(command, advice, confined):
-    if confined:
+def test_a_command_that_cannot_run_gets_the_right_advice(command, advice, sandboxed):
+    if sandboxed:
         require_programs("bwrap")
     entrant = replace(bot("good"), command=tuple(command))
-    played = match(entrant, entrant, hands=1, sandbox=Sandbox() if confined else None)
+    played = match(entrant, entrant, hands=1, sandbox=Sandbox() if sandboxed else None)
     fault = played.faults[0].fault
     assert (fault.kind, advice in fault.in_brief) == ("start", True)

@@ -91,13 +91,13 @@ def test_a_link_is_no_wrapping_folder(tmp_path):
     assert find_bots(["e/*"], tmp_path, intake=Intake(uploads=True)).excluded[0].bot == "bob"
 
 
-@pytest.mark.parametrize("confined", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.parametrize("sandboxed", [pytest.param(False, marks=pytest.mark.slow), True])
 @pytest.mark.slow
-def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, confined):
-    if confined:
+def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, sandboxed):
+    if sandboxed:
         require_programs("bwrap")
     hand_in(referee.folder, {"ann_1.zip": zipped(BUILT), "bob_1.py": BOT})
-    referee.write("t.toml", LEAGUE + "sandbox = true" * confined)
+    referee.write("t.toml", LEAGUE + "sandbox = true" * sandboxed)
     referee("run", "t.toml", "--out=r.db")
     (made,) = referee.folder.glob("r.db.private/copies/*/files/made.py")
     built = made.stat().st_mtime_ns
@@ -107,9 +107,9 @@ def test_a_resubmission_is_a_new_version_only_if_its_files_are(referee, confined
 
     hand_in(referee.folder, {"ann_3.zip": b"PK", "cy_1.zip": zipped(ONE)})
     done = referee("update", "r.db")
-    assert ("Rejected the new ann" if confined else "Excluded ann") in done.stderr
+    assert ("Rejected the new ann" if sandboxed else "Excluded ann") in done.stderr
     faults = {one["bot"]: one["faults"] for one in referee.json("table", "r.db")["standings"]}
-    assert faults == dict.fromkeys(["bob", "cy", "dump", *["ann"] * confined], 0)
+    assert faults == dict.fromkeys(["bob", "cy", "dump", *["ann"] * sandboxed], 0)
 
     hand_in(referee.folder, {"ann_4.zip": zipped(ONE)})
     shutil.rmtree(referee.folder / "r.db.private")
@@ -135,13 +135,13 @@ def test_every_command_that_starts_a_bot_takes_an_archive(referee, how):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("confined", [False, True])
+@pytest.mark.parametrize("sandboxed", [False, True])
 @pytest.mark.parametrize("since", ["packed again", "copy lost", "changed", "torn"])
-def test_an_archive_s_run_resumes(referee, tmp_path_factory, confined, since):
-    require_programs(*["bwrap"] * confined)
+def test_an_archive_s_run_resumes(referee, tmp_path_factory, sandboxed, since):
+    require_programs(*["bwrap"] * sandboxed)
     gate = tmp_path_factory.mktemp("gate")
     gate.chmod(0o755)
-    held.prepare(referee, gate, confined)
+    held.prepare(referee, gate, sandboxed)
     files = {"bot.py": (referee.folder / "entries/mine/bot.py").read_text()}
     shutil.rmtree(referee.folder / "entries/mine")
     referee.write("t.toml", "uploads = true\n" + (referee.folder / "t.toml").read_text())
@@ -153,8 +153,10 @@ def test_an_archive_s_run_resumes(referee, tmp_path_factory, confined, since):
     if changed := since in ("changed", "torn"):
         assert "mine have changed" in referee("resume", "r.db", status=2).stderr
     table = referee.json("resume", "r.db", *["--allow-changed"] * changed)
-    assert (table["complete"], table["changed"]) == (True, ["mine"] * changed)
-    assert any(one["faults"] for one in table["standings"]) == (since == "torn")
+    assert (table["complete"], table["changed"]) == (True, ["mine"] * (since == "changed"))
+    assert not any(one["faults"] for one in table["standings"])
+    plays = "mine" in [one["bot"] for one in table["standings"]]
+    assert plays == (since != "torn" or sandboxed)
 
 
 @pytest.mark.slow

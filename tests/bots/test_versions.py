@@ -89,10 +89,10 @@ def test_changed_files_that_are_let_through_are_a_new_version(sandboxed, gate):
     assert "files of mine have changed" in sandboxed("resume", "r.db", status=2).stderr
     assert sandboxed.json("resume", "r.db", "--allow-changed")["changed"] == ["mine"]
     with open_results(sandboxed.folder / "r.db") as results:
-        last = results.match(5)
+        last = results.match(results.match_ids()[-1])
         versions = dict(zip(results.seated(last), last.versions, strict=True))
     assert (versions.pop("mine"), *versions.values()) == (2, 1)
-    shown = sandboxed("replay", "r.db", "5.0.2", "--into", "mine").stdout
+    shown = sandboxed("replay", "r.db", f"{last.id}.0.2", "--into", "mine").stdout
     assert ("Started mine, version 2, from" in shown, "chose the same" in shown) == (True, True)
     sandboxed("verify", "r.db")
 
