@@ -10,8 +10,8 @@ from referee.league.admission import Admission, admit, discard_unused, screen
 from referee.league.apply import apply, create
 from referee.league.changes import Change, Enter, NoteWritten, Refuse, Settle, StartAfresh
 from referee.league.context import Context
+from referee.league.forecast import Forecast
 from referee.league.lineup import Lineup, origin_of
-from referee.league.outlook import Outlook
 from referee.league.play import play
 from referee.league.pool import Pool
 from referee.league.survey import stored_settings
@@ -127,7 +127,7 @@ def _since_stopping(context: Context, pool: Pool, allow_changed: bool) -> list[C
     if moment.state.deciding and (asked := moment.state.settling):
         changes.append(Settle(asked.places, asked.margin, asked.max_hands))
     with open_results(context.path) as results:
-        Outlook(results, changes).require_a_table()
+        Forecast(results, changes).require_a_table()
     return changes
 
 

@@ -29,8 +29,8 @@ from referee.league.changes import (
     StartAfresh,
 )
 from referee.league.context import Context, Unwatched
+from referee.league.forecast import Before, Forecast, Preview
 from referee.league.lineup import Lineup, origin_of
-from referee.league.outlook import Before, Outlook, Preview
 from referee.league.play import play
 from referee.league.pool import Pool
 from referee.league.survey import (
@@ -89,32 +89,32 @@ def update(context: Context, request: Request) -> Settling | None:
         with open_results(path) as results:
             before, work = Before(results), _Update(context, results, request)
             # This comes first, so that an update that is refused builds and writes nothing.
-            outlook = work.foresee(results)
+            forecast = work.foresee(results)
         hand_ins = work.survey.hand_ins
-        if hand_ins or work.lineup.untried or not outlook.idle:
+        if hand_ins or work.lineup.untried or not forecast.idle:
             if output.convert() or hand_ins:
                 request = _with_hand_ins_taken(context, request, hand_ins)
                 with open_results(path) as results:
                     work = _Update(context, results, request)
             work.admit(pool)
             with open_results(path) as results:
-                outlook = work.foresee(results)
-        for said in (*work.survey.notices, *before.news(outlook.entries), *work.warnings()):
+                forecast = work.foresee(results)
+        for said in (*work.survey.notices, *before.news(forecast.entries), *work.warnings()):
             notice(said)
-        for name, entry in outlook.entries.items():
+        for name, entry in forecast.entries.items():
             if context.strict and entry.refusal and entry.status == "playing":
                 raise Stopped(f"--strict: stopped, since {name} was rejected")
-        for failed in work.lineup.check_again(outlook.to_play, pool, with_uploads=False):
+        for failed in work.lineup.check_again(forecast.to_play, pool, with_uploads=False):
             raise BadInput(  # this machine may be what has changed
                 f"{failed.bot} is unchanged, but no longer starts: {failed.reason}\n"
                 "Mend that, or take it out with --drop."
             )
-        if hand_ins or not outlook.idle:
+        if hand_ins or not forecast.idle:
             with workers_for(context, work.survey.settings, pool) as workers:
-                apply(output, *work.changes(), mark=work.note_in_history(outlook.event))
+                apply(output, *work.changes(), mark=work.note_in_history(forecast.event))
                 discard_unused(path)
                 play(context, output, pool, workers=workers)
-    if not outlook.to_play and outlook.event.round.number == before.round:
+    if not forecast.to_play and forecast.event.round.number == before.round:
         notice("Nothing to play, so no round was opened.")
     return work.settling
 
@@ -150,7 +150,7 @@ def proposal(path: Path) -> Proposal | None:
             *(change for change in of_bots if isinstance(change, Remove)),
             SetUnchecked("all" if replays else "organiser's"),
         ]
-        found = Outlook(results, [*to_apply, *of_bots]).preview(Before(results))
+        found = Forecast(results, [*to_apply, *of_bots]).preview(Before(results))
     digest = sha256(msgspec.json.encode([keys, survey.settings, of_bots])).hexdigest()[:32]
     return Proposal(keys, replays, found.news, found.hands, digest, to_apply)
 
@@ -217,11 +217,11 @@ class _Update:
         if self.checks_all:
             self.lineup.check_again(self.lineup.playing(self.survey.out), pool, with_uploads=True)
 
-    def foresee(self, results: Results) -> Outlook:
+    def foresee(self, results: Results) -> Forecast:
         """Refuses what would leave no table. What is settled already is not asked for again."""
-        outlook = Outlook(results, self.changes())
-        event = outlook.event
-        outlook.require_a_table()
+        forecast = Forecast(results, self.changes())
+        event = forecast.event
+        forecast.require_a_table()
         if self._settle and (asked := event.state.settling):
             self.settling = asked
             pending = self.lineup.untried or self.survey.hand_ins
@@ -229,8 +229,8 @@ class _Update:
                 league = league_to_settle(replace(results.plan, settling=asked), results)
                 if not any(further_play(league, asked)):
                     self._settle = None
-                    return Outlook(results, self.changes())
-        return outlook
+                    return Forecast(results, self.changes())
+        return forecast
 
     def warnings(self) -> Iterator[str]:
         settings, newcomers = self.survey.settings, sorted(self.lineup.admitted)

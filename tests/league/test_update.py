@@ -176,7 +176,7 @@ def test_an_edit_during_play_is_a_new_version_at_the_next_update(project, gate):
     assert (versions(table)["mine"], table["changed"]) == (2, [])
 
 
-def test_an_unconfined_entry_whose_new_version_fails_is_excluded(referee):
+def test_an_unsandboxed_entry_whose_new_version_fails_is_excluded(referee):
     begin(referee)
     hand_in(referee, "ann", more="raise SystemExit('oops')")
     table = referee.json("update", "r.db")
@@ -193,7 +193,7 @@ def test_files_that_were_slow_to_fail_are_not_tried_again(referee):
 
 
 @pytest.mark.slow
-def test_a_confined_entrys_earlier_version_plays_on_when_a_new_one_fails(referee):
+def test_a_sandboxed_entrys_earlier_version_plays_on_when_a_new_one_fails(referee):
     require_programs("bwrap")
     begin(referee, "sandbox = true")
     shutil.copy(referee.folder / "r.db", referee.folder / "twin.db")
@@ -352,8 +352,8 @@ def test_an_update_of_a_site_is_in_its_history_and_needs_its_private_folder(refe
 def test_an_upload_that_mistaken_limits_shut_out_comes_back_when_they_are_mended(referee, gate):
     require_programs("bwrap")
     gate.chmod(0o755)
-    confined = f"sandbox = true\nsandbox_read = ['{gate}']\n"
-    hosted(referee, "cy", settings=confined)
+    sandboxed = f"sandbox = true\nsandbox_read = ['{gate}']\n"
+    hosted(referee, "cy", settings=sandboxed)
     (gate / "fine").touch()
     referee.write("cy.py", BOT.format(f"open('{gate}/fine')", 0))
     assert "newest upload of cy" in referee("update", "r.db", "--add=cy.py").stderr

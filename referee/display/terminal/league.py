@@ -19,7 +19,7 @@ from referee.schedule.measures import Measure
 from referee.store.reader import Results
 
 if TYPE_CHECKING:
-    from referee.league.outlook import Preview
+    from referee.league.forecast import Preview
 
 _SKIPPED = 5
 _MAKE_ROOM_FOR_LUCK = {"total", "bots\nmet", "hands\nwon", "series\nW-D-L"}

@@ -45,7 +45,7 @@ class Before:
                 yield f"Withdrawn: {name}"
 
 
-class Outlook:
+class Forecast:
     """How a league would stand after some changes, and what it would have to play."""
 
     def __init__(self, results: Results, changes: list[Change]) -> None:
