@@ -20,7 +20,7 @@ from referee.store.reader import Results
 from referee.store.records import HandId, HandRow, Summary
 
 if TYPE_CHECKING:
-    from referee.results.luck.weighing import Prospect
+    from referee.results.luck.weighing import Expectation
 
 
 class Viewer(NamedTuple):
@@ -115,7 +115,7 @@ class Gate:
             ]
         return played
 
-    def moments(self, wanted: HandId) -> "Iterator[Prospect]":
+    def moments(self, wanted: HandId) -> "Iterator[Expectation]":
         from referee.results.luck.weighing import dealt_in, moments
 
         match = self._require(wanted.match)

@@ -1,4 +1,4 @@
-"""The tables of a league in which each entry meets about `opponents` others, and not all of them."""
+"""The tables of a league in which each entry meets about `opponents` others."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -75,28 +75,28 @@ def luck_of_match(dealt: Dealt) -> list[list[int]]:
     return list(luck.values())
 
 
-class Prospect(NamedTuple):
+class Expectation(NamedTuple):
     """After the deal or a move. The lists are by seat."""
 
     expected: list[float]
     luck: list[float] | None  # what its cards added to the score, if it had any
 
 
-def moments(dealt: Dealt, row: HandRow) -> Iterator[Prospect]:
+def moments(dealt: Dealt, row: HandRow) -> Iterator[Expectation]:
     """Their luck adds up to that of the hand."""
     estimator, weight = Estimator(dealt.rules, _PLAYOUTS, _WHIM), _weight(dealt.rules)
     last, expected = None, list[float]()
     for hand, step in _steps(dealt.match(), row):
         if hand.outcome:
-            yield Prospect([*map(float, hand.outcome.scores)], None)
+            yield Expectation([*map(float, hand.outcome.scores)], None)
         elif step is None:
             prospect = Prospect(hand, [])
-            yield Prospect(estimator.scores(prospect, seed_of(hand, prospect)), None)
+            yield Expectation(estimator.scores(prospect, seed_of(hand, prospect)), None)
         else:
             before = expected if step is last else estimator.scores(step.prospect, step.seed)
             expected = estimator.scores(step.prospect, step.seed, step.cards)
             luck = [(now - was) * weight for was, now in zip(before, expected, strict=True)]
-            yield Prospect(expected, luck)
+            yield Expectation(expected, luck)
         last = step
 
 
