@@ -99,7 +99,7 @@ def test_the_organiser_drops_and_restores_an_entrant_while_the_site_runs(referee
         wait_until(lambda: "joining" not in site.get("/me/status").text)
         assert (site.table()["round"], "Playing as version 1" in site.get("/me").text) == (2, True)
         referee("update", "r.db", "--drop", "ann")
-        wait_until(lambda: "taken this entry out" in site.get("/me").text)
+        wait_until(lambda: "This entry is withdrawn" in site.get("/me").text)
         referee("update", "r.db", "--add", "ann")
         site.wait_for("ann", 1)
     referee.write("t.toml", LEAGUE.replace("sandbox = true", ""))

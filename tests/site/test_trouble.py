@@ -40,8 +40,8 @@ class Bench:
         monkeypatch.setattr(chores.cores, "available", lambda: 1)
         self.private, self.chores = private_of(referee), chores.Chores(self)
         context = Context(self.private.results, Unwatched(), 1)
-        self.checks = chores.Checks(self.chores, context, self.private)
-        self.trials = chores.Trials(self.chores, context, self.private)
+        self.checks = chores.CheckQueue(self.chores, context, self.private)
+        self.trials = chores.TrialQueue(self.chores, context, self.private)
 
     def start(self, work, job, tries):
         self.jobs[ticket := next(self.tickets)] = work, job
@@ -62,10 +62,10 @@ class Bench:
         self.trials.step(self.private.trials.waiting_trials())
         return sorted(self.chores.running)
 
-    def end(self, subject, outcome=None, error=None):
+    def end(self, subject, attempt=None, error=None):
         """By default, its job is really done."""
         work, job = self.jobs.pop(ticket := self.chores.running[subject].ticket)
-        assert self.chores.take(Done(ticket, outcome or error or work(job), error))
+        assert self.chores.take(Done(ticket, attempt or error or work(job), error))
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_an_upload_that_kills_its_check_holds_up_no_newer_one(bench):
     bench.end("upload 1", error=killed)
     assert bench.after() == ["upload 2"]
     uploads.accept(uploads.get(2), "digest")
-    bench.end("upload 2", chores.Outcome())
+    bench.end("upload 2", chores.Attempt())
     for pause in (1, 2):
         assert (bench.after(pause / 2), bench.after(pause / 2)) == ([], ["upload 1"])
         bench.end("upload 1", error=killed)
@@ -96,7 +96,7 @@ def test_a_slow_or_retried_check_gives_way_to_its_authors_newer_upload(bench):
     assert (bench.after(), bench.after(100)) == (["upload 1"], ["upload 1"])
     bench.upload("ann")
     assert (bench.after(), bench.after()) == ([], ["upload 2"])
-    bench.end("upload 2", chores.Outcome(failure="no disk"))
+    bench.end("upload 2", chores.Attempt(failure="no disk"))
     assert bench.after(15) == ["upload 1"]
     bench.upload("ann")
     assert (bench.after(), bench.after()) == ([], ["upload 3"])
@@ -109,7 +109,7 @@ def test_retries_leave_room_for_new_uploads_and_crashes_go_one_at_a_time(bench):
     assert bench.after() == ["upload 1", "upload 2", "upload 3", "upload 4"]
     for subject in ("upload 1", "upload 2"):
         bench.end(subject, error=WorkerDied("killed"))
-    bench.end("upload 3", chores.Outcome(failure="no disk"))
+    bench.end("upload 3", chores.Attempt(failure="no disk"))
     bench.upload(*"fgh")
     assert bench.after(1) == [f"upload {number}" for number in (1, 3, 4, 5, 6, 7)]
 
@@ -121,7 +121,7 @@ def test_a_slow_trial_lets_one_more_start_and_a_failed_one_is_not_run_again(benc
     assert (bench.after(), bench.after(29)) == (["trial 1"], ["trial 1"])
     assert bench.chores.running["trial 1"].chore.work.args[-1], "the site is busy"
     assert (bench.after(2), bench.after(100)) == (["trial 1", "trial 3"], ["trial 1", "trial 3"])
-    bench.end("trial 1", chores.Outcome(failure="no disk"))
+    bench.end("trial 1", chores.Attempt(failure="no disk"))
     assert bench.after() == ["trial 3", "trial 4", "trials"]
     bench.end("trials")
     assert trials.trial(1).state == "broken"

@@ -33,7 +33,7 @@ _CROWD = 4  # other entrants waiting. More than this, and than twice the places,
 _BUILDING_SECONDS = 30  # a trial that takes longer is in a build, and another may start beside it
 
 
-class Outcome(NamedTuple):
+class Attempt(NamedTuple):
     result: Any = None
     failure: str | None = None  # "" if it was only put off
     crashed: bool = False
@@ -43,7 +43,7 @@ class Chore(NamedTuple):
     subject: str  # there is one chore at a time for each
     work: Callable[[], object]
     trouble: str | None  # what the staff are told before the reason. With None it has no setback
-    then: Callable[[Outcome], object] = bool
+    then: Callable[[Attempt], object] = bool
     seconds: float = _HANG_SECONDS
 
 
@@ -87,14 +87,14 @@ class Chores:
         try:
             ticket = self._pool.start(_attempt, chore.work, tries=1)
         except CannotContinue as error:
-            self._end(chore, Outcome(failure=str(error)))
+            self._end(chore, Attempt(failure=str(error)))
         else:
             self.running[chore.subject] = _Running(chore, ticket, monotonic())
 
     def stop(self, subject: str, failure: str = "") -> None:
         chore, ticket, _ = self.running.pop(subject)
         self._pool.stop(ticket)
-        self._end(chore, Outcome(failure=failure, crashed=bool(failure)))
+        self._end(chore, Attempt(failure=failure, crashed=bool(failure)))
 
     def stop_overdue(self) -> None:
         for subject, (chore, _, _) in list(self.running.items()):
@@ -107,7 +107,7 @@ class Chores:
             if ticket == done.ticket:
                 del self.running[subject]
                 self._end(
-                    chore, Outcome(None, str(done.error), True) if done.error else done.result
+                    chore, Attempt(None, str(done.error), True) if done.error else done.result
                 )
                 return True
         return False
@@ -117,30 +117,30 @@ class Chores:
         for subject in [one for one in self.setbacks if one.startswith(kind) and one not in but]:
             del self.setbacks[subject]
 
-    def _end(self, chore: Chore, outcome: Outcome) -> None:
-        if outcome.failure is None or chore.trouble is None:
+    def _end(self, chore: Chore, attempt: Attempt) -> None:
+        if attempt.failure is None or chore.trouble is None:
             self.setbacks.pop(chore.subject, None)
         else:
             setback = self.setbacks.setdefault(chore.subject, Setback())
             setback.due = monotonic() + setback.pause
             setback.pause = min(_LONGEST_PAUSE_SECONDS, 2 * setback.pause)
-            if outcome.failure:
-                setback.crashes = setback.crashes + 1 if outcome.crashed else 0
-                setback.trouble = f"{chore.trouble}: {outcome.failure}"
-        chore.then(outcome)
+            if attempt.failure:
+                setback.crashes = setback.crashes + 1 if attempt.crashed else 0
+                setback.trouble = f"{chore.trouble}: {attempt.failure}"
+        chore.then(attempt)
 
 
-def _attempt(work: Callable[[], object]) -> Outcome:
+def _attempt(work: Callable[[], object]) -> Attempt:
     match.finish(None)  # this worker may have kept some of the league's bots, and a core for them
     try:
-        return Outcome(work())
+        return Attempt(work())
     except Outdated:
-        return Outcome(failure="")
+        return Attempt(failure="")
     except (BadInput, CannotContinue, OSError) as error:
-        return Outcome(failure=str(error))
+        return Attempt(failure=str(error))
 
 
-class Checks:
+class CheckQueue:
     """One at a time for each entrant, oldest first, so a slow build holds up only its own."""
 
     def __init__(self, chores: Chores, context: Context, private: PrivateFolder) -> None:
@@ -196,7 +196,7 @@ def _check(context: Context, private: PrivateFolder, upload: Upload, deadly: boo
         check_upload(context, private, upload)
 
 
-class Trials:
+class TrialQueue:
     """One at a time for each entrant, and as many in all as the league has workers."""
 
     def __init__(self, chores: Chores, context: Context, private: PrivateFolder) -> None:
@@ -232,12 +232,12 @@ class Trials:
         if name in self._running:
             self._chores.stop(self._running[name][0])
 
-    def _end(self, trial: Trial, outcome: Outcome) -> None:
+    def _end(self, trial: Trial, attempt: Attempt) -> None:
         del self._running[trial.name]
-        if outcome.failure:
+        if attempt.failure:
             self._broken.add(trial.id)
-            self.trouble = f"trial {trial.id} could not be run: {outcome.failure}"
-        elif outcome.failure is None:
+            self.trouble = f"trial {trial.id} could not be run: {attempt.failure}"
+        elif attempt.failure is None:
             self.trouble = ""
 
 

@@ -26,7 +26,7 @@ from referee.league.pool import Done, Pool
 from referee.site.health import PLAY, RunnerStatus
 from referee.site.people.forgetting import finish_erasing
 from referee.site.runner import jobs
-from referee.site.runner.chores import Checks, Chore, Chores, Outcome, Trials
+from referee.site.runner.chores import Attempt, CheckQueue, Chore, Chores, TrialQueue
 from referee.site.runner.supervising import AuditEnded
 from referee.store.connection import recognise
 from referee.store.files import InUse, has_writer, sole_writer
@@ -96,9 +96,9 @@ def run(
 
 
 def _audit(path: Path, server: "_Server") -> Chore:
-    def tell(outcome: Outcome) -> None:
-        if outcome.failure != "":  # which means that the runner is ending
-            server.tell(AuditEnded(outcome.result, outcome.failure or ""))
+    def tell(attempt: Attempt) -> None:
+        if attempt.failure != "":  # which means that the runner is ending
+            server.tell(AuditEnded(attempt.result, attempt.failure or ""))
 
     return Chore(_AUDIT, partial(jobs.audit, path), None, tell, _AUDIT_SECONDS)
 
@@ -226,8 +226,8 @@ class _Entrants:
     def __init__(self, context: Context, chores: Chores) -> None:
         self._context, self._chores = context, chores
         self._private = private = PrivateFolder(context.path)
-        self._checks = Checks(chores, context, private)
-        self._trials = Trials(chores, context, private)
+        self._checks = CheckQueue(chores, context, private)
+        self._trials = TrialQueue(chores, context, private)
         self._stamp: int | None = None
         self._waiting: list[Upload] = []
         self._waiting_trials: list[Trial] = []
