@@ -180,7 +180,8 @@ def test_runs_go_on_and_replay_nothing(referee, name):
         assert (now["hands"], now["round"]) == (was["hands"], was.get("round", 1))
         assert referee.json("update", file, "--add", "sample:dump")["hands"] > was["hands"]
     for file in expected.keys() & {"duel-unfinished.db", "gauntlet.db"}:
-        assert referee.json("resume", file)["complete"]
+        referee("resume", file)
+        assert referee.json("table", file)["complete"]
     for file, printed in expected.items():
         referee("verify", file)
         hands = {one["id"]: one for one in referee.export(file)}

@@ -164,7 +164,8 @@ def _findings_of(upload: Json, folder: Path) -> Json:
 def _history(old: Rows, invited: set[str]) -> tuple[list[Json], list[Json]]:
     """Only a status came with words that a person typed, which forgetting must be able to find."""
     names = invited | {one["name"] for one in old["statuses"]}
-    actions, latest = [], dict[str, tuple[str, str]]()
+    latest: dict[str, tuple[str, str]] = {}  # the status and its reason, by name
+    actions: list[Json] = []
     reasons: list[Json] = []
 
     def add_status(at: float, who: str, name: str, status: str, reason: str) -> None:

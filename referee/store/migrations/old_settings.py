@@ -42,6 +42,8 @@ def origin_of(name: str, bot: Json, plan: Json) -> str | None:
     if bot["kind"] in ("sample", "inline") or name in plan.get("baselines", ()):
         return "named"
     references = [*(plan.get("references") or ()), *plan.get("added", ())]
+    if any(one.get("name") == name for one in references if isinstance(one, dict)):
+        return "named"
     texts = [one for one in references if isinstance(one, str)]
     homes = {PurePath(bot["path"]), *PurePath(bot["path"]).parents[:2]}
     for text in texts:

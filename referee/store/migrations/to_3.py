@@ -1,7 +1,6 @@
 """Format 2 kept each round's whole plan as one text. Format 3 kept only what a round changed."""
 
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Set
 
 from referee.store.connection import Damaged
 from referee.store.migrations.rows import STILL, Json, Rows
@@ -26,7 +25,7 @@ def step(old: Rows) -> Rows:
             row = {"number": table, "deals": deals, "entries": entries, "versions": versions}
             tables.setdefault(table, row | {"round": number})
         latest, cut_short = one is rounds[-1], not one["complete"]
-        for place, fixture in zip(count(), plan["fixtures"]):
+        for place, fixture in enumerate(plan["fixtures"]):
             columns = "table_number", "series", "first_series", "first_block"
             row = dict(zip(columns, fixture, strict=True)) | {"round": number, "place": place}
             row["unplayed"] = cut_short and latest
@@ -43,7 +42,7 @@ def step(old: Rows) -> Rows:
     }
 
 
-def _spans(rounds: Iterable[tuple[int, set[tuple[int, ...]]]], *columns: str) -> list[Json]:
+def _spans(rounds: Iterable[tuple[int, Set[tuple[int, ...]]]], *columns: str) -> list[Json]:
     """A row for each stretch of rounds in which something held."""
     rows, holding = [], dict[tuple[int, ...], Json]()
     for number, now in rounds:

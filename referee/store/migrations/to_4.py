@@ -126,7 +126,8 @@ class _Conversion:
     def _entry_states(self) -> _Table:
         """Only the names that an event may have changed are looked at, for a long league's sake."""
         names = {entry: name for name, entry in self._ids.items()}
-        moves = defaultdict(list)  # by round: who left and then who came, in which version
+        # By round, who left and then who came, in which version.
+        moves = defaultdict[int, list[tuple[str, int | None]]](list)
         for one in self._old["lineups"]:
             moves[one["last_round"] + 1].insert(0, (names[one["entry"]], None))
             moves[one["first_round"]].append((names[one["entry"]], one["version"]))
