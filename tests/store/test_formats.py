@@ -23,6 +23,7 @@ from referee.league.admission import intact
 from referee.results.hands.export import lines
 from referee.results.verify import verify
 from referee.store import schema
+from referee.store.migrations import converting
 from referee.store.private import PrivateFolder
 from referee.store.reader import open_results, read_present
 from referee.store.writer import open_writer
@@ -370,6 +371,15 @@ def test_a_damaged_inbox_is_refused_before_anything_is_changed(tmp_path, script)
     with pytest.raises(BadInput, match="damaged"):
         migrate(tmp_path / "r.db")
     assert files_in(tmp_path) == before
+
+
+def test_a_file_is_converted_for_its_readers_only_when_it_has_changed(tmp_path, monkeypatch):
+    unpacked("format-3-site", tmp_path)
+    calls, real = [], converting.in_memory
+    monkeypatch.setattr(converting, "in_memory", lambda *given: calls.append(1) or real(*given))
+    assert read_present(tmp_path / "r.db") == read_present(tmp_path / "r.db")
+    change_inbox(tmp_path, "DELETE FROM freeze")
+    assert (read_present(tmp_path / "r.db").state.freeze, len(calls)) == (None, 2)
 
 
 def test_a_reader_outlives_the_migration(tmp_path):

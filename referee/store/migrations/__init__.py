@@ -88,7 +88,8 @@ def _remembered(*stamps: object) -> list[bytes]:
 
 
 def _stamp(file: Path) -> tuple[object, ...]:
+    """An empty log is as good as none, since SQLite makes one anew for each reader."""
     with suppress(OSError):
-        status = os.stat(file)
-        return file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if (status := os.stat(file)).st_size:
+            return file, status.st_ino, status.st_size, status.st_mtime_ns
     return ()
