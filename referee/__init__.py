@@ -1,3 +1,3 @@
-"""A tournament runner for Crazy Eights bots. Only `referee.bot` and `referee.env` are public."""
+"""A tournament runner for Crazy Eights bots. Only `bot`, `api` and `env` are public."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
