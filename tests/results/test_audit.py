@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from referee.bots.manifest import Bot, Version
+from referee.bots.manifest import Bot
 from tests import simulated_rounds
 from tests.results.simulation import plan_for
 from tests.support import ROOT, Referee
@@ -73,7 +73,7 @@ def test_copies_that_never_met_are_found_by_their_files(referee, tmp_path):
     bots = [
         Bot(f"bot{e}", "script", f"/{e}.py", (), likeness=codes.get(e, str(e))) for e in plan.lineup
     ]
-    simulated_rounds.begin(path, plan, [Version(e, 1, bot) for e, bot in enumerate(bots)])
+    simulated_rounds.begin(path, plan, bots)
     found = referee.json("audit", path)
     pairs = [["bot7", "bot1150"], *(["bot100", f"bot{e}"] for e in range(101, 1100))]
     assert [one["bots"] for one in found["copies"]] == pairs
