@@ -55,7 +55,7 @@ ALTERATIONS = [
     ("UPDATE matches SET deals = 7 WHERE id = 1", "match 1: the seats or deals are not"),
     ("UPDATE matches SET versions = '[1,1,9]' WHERE id = 1", "match 1: seats a version that"),
     ("UPDATE matches SET entries = '[1,1,9]' WHERE id = 1", "match 1 makes no sense"),
-    ("DELETE FROM matches WHERE id = 1", "match 1 is not in the schedule"),
+    ("DELETE FROM matches WHERE id = 1", "match 1: is not in the schedule"),
     ("UPDATE matches SET dropped = 1 WHERE id = 1", "was dropped, though its table counted"),
     (f"UPDATE faults SET at = 500 {ONE_HAND}", "hand 1.0.1: a fault is charged where"),
     ("UPDATE summaries SET summary = '{}' WHERE id = 1", "match 1: cannot be read"),
