@@ -1,9 +1,11 @@
 """Serves a league until it is stopped."""
 
+import gc
 import logging
 import signal
 import socket
 import sys
+import time
 from contextlib import ExitStack
 from datetime import datetime
 from ipaddress import ip_address
@@ -38,6 +40,8 @@ with from_extra("serve", "serve needs Starlette and Hypercorn"):
 
 _FIRST_STAFF = "organiser"
 _IN_CLEAR = "Tokens and uploads cross the network unencrypted. Put a proxy with TLS in front."
+_SWITCH_SECONDS = 0.0002
+_BETWEEN_COLLECTIONS = 1000  # times as long as the last one took
 
 
 class Hosting(NamedTuple):
@@ -82,6 +86,7 @@ def serve(
         async def run() -> None:
             async with trio.open_nursery() as tasks:
                 await tasks.start(_stop_at_signal, tasks.cancel_scope)
+                await tasks.start(_keep_readers_moving)
                 await tasks.start(site.pages.run)
                 await tasks.start(runner.run)
                 url = _announce(path, host, listener, takes_uploads)
@@ -151,6 +156,21 @@ async def _stop_at_signal(scope: trio.CancelScope, task_status: trio.TaskStatus[
         task_status.started()
         await anext(signals)
     scope.cancel()
+
+
+async def _keep_readers_moving(task_status: trio.TaskStatus[None]) -> None:
+    """Requests share Python's lock with the threads that make snapshots and pages."""
+    # A request lets go of the lock at each system call, and then waits this long for a busy thread
+    # to give it back. With the usual 5 ms, those waits would be most of its time.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # A full collection holds the lock throughout, and a large snapshot would set off several. They
+    # find little, since a snapshot has no cycles, so they are made here and seldom.
+    gc.set_threshold(*gc.get_threshold()[:2], 2**31 - 1)
+    task_status.started()
+    while True:
+        began = time.thread_time()
+        gc.collect()
+        await trio.sleep(_BETWEEN_COLLECTIONS * max(time.thread_time() - began, 0.01))
 
 
 async def _answer(app: Any, listener: socket.socket) -> None:

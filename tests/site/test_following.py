@@ -1,7 +1,6 @@
 """The web process makes its own pages, and no reader or upload waits for them."""
 
 import gc
-import sys
 import threading
 import weakref
 from functools import partial
@@ -29,11 +28,9 @@ TWO = {"ann": 0, "bob": 1}
 @pytest.fixture
 async def pages(tmp_path, nursery):
     path = await trio.to_thread.run_sync(store, tmp_path / "r.db", TWO)
-    usual = sys.getswitchinterval()
     started = Pages(path, PrivateFolder(path), Health(), False)
     await nursery.start(started.run)
-    yield started
-    sys.setswitchinterval(usual)
+    return started
 
 
 async def test_many_asking_for_a_slow_page_hold_up_no_other(pages):

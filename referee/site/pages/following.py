@@ -3,7 +3,6 @@
 Snapshots cannot be stored, because a site that takes no uploads may write nothing.
 """
 
-import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -33,9 +32,6 @@ _LONG_REST_SECONDS = 4  # past which it rests only as long as it worked, so that
 _QUIET_SECONDS = 30  # if one snapshot takes longer than this, the pages count as stale
 _PAGE_SECONDS = 60
 _PAGES_AT_ONCE = 4  # each more would take a share of Python's lock from the readers
-# A request lets go of Python's lock at each system call, and then waits this long for a busy thread
-# to give it back. With the usual 5 ms, those waits would be most of its time.
-_SWITCH_SECONDS = 0.0002
 
 
 class _Turn:
@@ -123,7 +119,6 @@ class Pages:
 
         It polls, since a command that writes the results tells nobody.
         """
-        sys.setswitchinterval(_SWITCH_SECONDS)
         seen, private_seen = self._stamp(), None
         next_try = await self._renew()
         if self._problem:
