@@ -20,9 +20,7 @@ from referee.errors import BadInput, unknown
 from referee.game.rules import OPTIONS
 from referee.host.limits import Limits
 from referee.league.context import Context
-from referee.league.duel import draft_duel
-from referee.league.gauntlet import draft_gauntlet
-from referee.league.tournaments import draft_league, play_draft, weigh
+from referee.league.tournaments import draft_duel, draft_gauntlet, draft_league, play_draft, weigh
 from referee.schedule.tournament_file import FILE_KEYS, Draft, Flags
 from referee.store.reader import open_results
 

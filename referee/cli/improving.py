@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from referee.cli import options
-from referee.cli.grouping import GroupedCommand
+from referee.cli.options import GroupedCommand
 from referee.cli.running import running
 from referee.cli.signals import stop_cleanly
 from referee.errors import BadInput, CannotContinue
@@ -57,7 +57,7 @@ def tune(
     """
     from referee.bots.folders import scratch
     from referee.display.terminal.authoring import tuned_as_json, tuned_as_text
-    from referee.league.gauntlet import draft_gauntlet
+    from referee.league.tournaments import draft_gauntlet
     from referee.tools.tune.tuner import Tuner
 
     show = tuned_as_json if style == "json" else tuned_as_text

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from referee.cli import options
-from referee.cli.grouping import GroupedCommand
+from referee.cli.options import GroupedCommand
 from referee.errors import BadInput
 
 if TYPE_CHECKING:

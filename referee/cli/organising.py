@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from referee.cli import options
-from referee.cli.grouping import GroupedCommand
+from referee.cli.options import GroupedCommand
 from referee.cli.running import running, show
 from referee.cli.signals import stop_cleanly
 from referee.errors import BadInput

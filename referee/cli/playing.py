@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from referee.cli import options
-from referee.cli.grouping import GroupedCommand
+from referee.cli.options import GroupedCommand
 from referee.cli.running import running, show
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def duel(
     \b
     referee duel v2.py v1.py
     """
-    from referee.league.duel import draft_duel
+    from referee.league.tournaments import draft_duel
 
     how = _take_how(given)
     _start(draft_duel(rivals, company, given, margin, max_hands, how["luck"]), style, **how)
@@ -139,7 +139,7 @@ def gauntlet(
     referee gauntlet mybot mybot@stuck=6 mybot@stuck=8 --against sample:keeper
     referee gauntlet "class/*" --against sample:tracker --sandbox --format csv
     """
-    from referee.league.gauntlet import draft_gauntlet
+    from referee.league.tournaments import draft_gauntlet
 
     how = _take_how(given)
     _start(draft_gauntlet(candidates, against, given), style, **how)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from referee.cli import options
-from referee.cli.grouping import GroupedCommand
+from referee.cli.options import GroupedCommand
 from referee.cli.signals import stop_cleanly
 from referee.errors import BadInput
 

@@ -12,8 +12,7 @@ from typing import Literal
 from referee.game.faults import charged
 from referee.game.match import SeriesTotals
 from referee.results.stats import observations
-from referee.results.stats.bounds import DOUBT, anytime_deviations
-from referee.results.stats.t_distribution import critical
+from referee.results.stats.bounds import DOUBT, anytime_deviations, critical
 from referee.schedule.designs import Duel
 from referee.schedule.measures import Measure, within
 from referee.schedule.plan import Plan

@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from referee.results.past_play import Company, PastPlay, TablePlay
+from referee.results.past_play import Company, PastPlay, TablePlay, gain
 from referee.results.standings import Standing, bounds_for, ranks_of, tally_of_means
-from referee.results.stats.like_with_like import gain
 from referee.schedule.measures import Measure, within
 from referee.store.reader import Results, open_results
 from referee.store.schedule_reader import Stint

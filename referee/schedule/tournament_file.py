@@ -1,5 +1,6 @@
 """Reads a tournament file, or the command line's stand-in for one, into settings and entries."""
 
+import json
 import os
 import re
 from math import comb
@@ -17,9 +18,8 @@ from referee.game.presets import DEFAULT, resolve
 from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
-from referee.schedule.designs import Gauntlet
+from referee.schedule.designs import Gauntlet, league_name
 from referee.schedule.matches import MAX_MATCHES
-from referee.schedule.naming import league_name
 from referee.schedule.opponents import tables_each
 from referee.schedule.settings import Settings
 from referee.schedule.tables import table_count
@@ -283,3 +283,24 @@ def _tables(settings: Settings, bots: int) -> int:
         seats = bots * tables_each(settings.opponents, size)
         return min(comb(bots, size), -(-seats // size))
     return table_count(bots, size, settings.max_tables)
+
+
+def rules_file(rules: Rules, limits: Limits) -> str:
+    lines = [
+        "# The league's rules and limits. To test a bot under them, run:",
+        "#   referee check mybot --rules rules.toml",
+        "",
+        f"table_size = {rules.players}",
+        "",
+        "[rules]",
+        *(f"{key} = {_toml(getattr(rules, key))}" for key in ("preset", *OPTIONS)),
+        "",
+        "[limits]",
+        *(f"{key} = {value}" for key, value in asdict(limits).items()),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: object) -> str:
+    """For the values that options have, JSON differs only in the sign after a key."""
+    return json.dumps(value, separators=(", ", " = "))

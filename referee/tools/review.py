@@ -18,7 +18,7 @@ from referee.host.limits import DAY_MS, Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
 from referee.league.context import Context
-from referee.results.hands.sent import sent
+from referee.results.hands.stored_moves import sent
 from referee.results.luck.review import Advice, Difference, Review, differences
 from referee.store.reader import Results, open_results
 from referee.store.records import HandId, Summary

@@ -4,7 +4,7 @@ import click
 import pytest
 
 from referee.cli import main
-from referee.cli.grouping import COMMON, HEADINGS
+from referee.cli.options import COMMON, HEADINGS
 
 
 def test_every_command_is_in_one_group_of_the_help(referee):

@@ -160,7 +160,8 @@ class Walk:
 
 @pytest.mark.parametrize("kind", LEAGUES)
 def test_a_league_keeps_its_promises_through_random_changes(kind, tmp_path, monkeypatch):
-    monkeypatch.setattr("secrets.token_hex", lambda _, seeds=Random(kind): str(seeds.random()))
+    seeds = Random(kind)
+    monkeypatch.setattr("secrets.token_hex", lambda _: str(seeds.random()))
     monkeypatch.setattr("referee.schedule.tables._EFFORT", 100)
     walk = Walk(path := tmp_path / "r.db", LEAGUES[kind], Random(kind))
     walk.check()

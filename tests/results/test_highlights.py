@@ -7,11 +7,10 @@ from itertools import combinations
 import pytest
 
 from referee.game.presets import PRESETS, resolve
-from referee.results.findings.details import profiles
+from referee.results.findings.details import history, profiles
 from referee.results.hands import highlights
 from referee.results.hands.export import lines
 from referee.results.hands.replay import replay
-from referee.results.history import history
 from referee.results.standings import League
 from referee.store.reader import open_results
 from tests.stored_runs import store

@@ -6,7 +6,7 @@ from referee.bot.view import Memory, View
 from referee.errors import BadInput
 from referee.game.presets import resolve
 from referee.results.hands.replay import game_at, replay
-from referee.results.hands.sent import sent
+from referee.results.hands.stored_moves import sent
 from referee.store.reader import open_results
 from referee.store.records import HandId
 from tests.stored_runs import store

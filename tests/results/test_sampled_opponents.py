@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.display.terminal.league import show
-from referee.results.history import history
+from referee.results.findings.details import history
 from referee.results.standings import League, ranks_of, tally_of_means
 from referee.results.subset import narrow
 from referee.schedule.measures import Adjusted, LuckyTotals

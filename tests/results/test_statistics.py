@@ -7,7 +7,7 @@ from statistics import median
 import pytest
 from scipy import stats
 
-from referee.results.stats.t_distribution import critical, two_tails
+from referee.results.stats.bounds import critical, two_tails
 from tests.results.simulation import (
     blocks_of,
     duel,

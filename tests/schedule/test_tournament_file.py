@@ -6,8 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.errors import BadInput
-from referee.league.duel import draft_duel
-from referee.league.gauntlet import draft_gauntlet
+from referee.league.tournaments import draft_duel, draft_gauntlet
 from referee.schedule import tournament_file
 from referee.schedule.tournament_file import check_size, read_draft, read_settings
 from referee.tools.check.checklist import exam_for

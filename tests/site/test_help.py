@@ -14,8 +14,7 @@ from referee.bots.kits import KITS
 from referee.game.presets import PRESETS, resolve
 from referee.host.limits import Limits
 from referee.league.changes import SetFrozen
-from referee.schedule.rules_file import rules_file
-from referee.schedule.tournament_file import GivenSettings
+from referee.schedule.tournament_file import GivenSettings, rules_file
 from referee.site import manual
 from tests.served import LEAGUE, bot, change, open_league, served
 from tests.support import wait_until

@@ -11,8 +11,8 @@ import pytest
 from referee.bots.manifest import Bot
 from referee.display.terminal.progress import Progress
 from referee.league.context import Context
-from referee.league.gauntlet import draft_gauntlet
 from referee.league.play import play_unstored
+from referee.league.tournaments import draft_gauntlet
 from referee.tools.tune.search import ParamSearch
 from referee.tools.tune.tuner import Tuner
 from tests.support import COMMAND, require_programs, wait_until

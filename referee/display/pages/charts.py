@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from referee.display import figures
 from referee.display.text import count, plain
 from referee.results.findings import Findings
-from referee.results.findings.details import OpponentGaps, rates_of
-from referee.results.history import MeansSoFar
+from referee.results.findings.details import MeansSoFar, OpponentGaps, rates_of
 from referee.results.standings import Pair, Standing
 
 MAPPED_BOTS = 80

@@ -15,9 +15,8 @@ from referee.display.pages.templating import templates
 from referee.display.verdicts.notes import ESTIMATE, luck_story, notes, refusals
 from referee.display.verdicts.run import AGAINST_THE_FIELD, field_of
 from referee.results.findings import Findings, findings_of
-from referee.results.findings.details import OpponentGaps, profiles
+from referee.results.findings.details import OpponentGaps, history, profiles
 from referee.results.gate import Gate, Viewer
-from referee.results.history import history
 from referee.results.luck.adjusted import Luck
 from referee.store.reader import Results
 from referee.store.records import HandId

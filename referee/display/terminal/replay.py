@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
     from referee.game.hand import Hand
-    from referee.results.hands.sent import Asked
+    from referee.results.hands.stored_moves import Asked
     from referee.store.reader import Results
 
 _DEED = 30  # columns

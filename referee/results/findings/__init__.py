@@ -25,8 +25,7 @@ from referee.results.gauntlet import marks
 from referee.results.luck.adjusted import Luck
 from referee.results.settling import places
 from referee.results.standings import League, Pair, Standing
-from referee.schedule.designs import Duel, Gauntlet
-from referee.schedule.naming import gauntlet_name, league_name
+from referee.schedule.designs import Duel, Gauntlet, gauntlet_name, league_name
 from referee.store.reader import Results
 from referee.store.records import Summary
 

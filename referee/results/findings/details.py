@@ -6,8 +6,9 @@ from typing import NamedTuple
 from referee.game.faults import charged
 from referee.results.findings.records import Findings
 from referee.results.gauntlet import FieldGaps
-from referee.results.standings import Pair, Standing
+from referee.results.standings import Pair, Standing, Tally
 from referee.schedule.plan import Plan
+from referee.store.reader import Results
 from referee.store.records import Summary
 
 _NEIGHBOURS = 3  # on either side
@@ -117,3 +118,27 @@ def profiles(plan: Plan, summaries: Iterable[Summary]) -> dict[int, Profile]:
             bot.points[seat] += sum(earned[seat] for earned in points)
             bot.series[seat] += len(points)
     return bots
+
+
+_TABLES_FITTED = 250_000  # each moment of an estimate is a whole fit, so a large league has fewer
+
+
+class MeansSoFar(NamedTuple):
+    hands: int
+    means: dict[int, float | None]  # by entry; None until it has a whole observation
+
+
+def history(results: Results, most: int) -> list[MeansSoFar]:
+    """At evenly spaced matches, in the order in which they finished, ending with the last."""
+    tally, matches = Tally(results.plan, results.names), results.counted(as_finished=True)
+    if results.plan.estimates:
+        most = min(most, max(2, _TABLES_FITTED // len(results.plan.tables)))
+    stops = {-(-len(matches) * step // most) for step in range(1, most + 1)}
+    moments = []
+    for summary in results.summaries(matches):
+        tally.add(summary)
+        if tally.matches in stops:
+            moments.append(
+                MeansSoFar(tally.hands, {bot.entry: tally.mean_of(bot.entry) for bot in tally.bots})
+            )
+    return moments

@@ -10,8 +10,7 @@ from json import dumps
 
 from referee.game.cards import DECK
 from referee.game.faults import HandFault
-from referee.results.hands.sent import sent
-from referee.results.hands.stored_moves import faults_by_hand
+from referee.results.hands.stored_moves import faults_by_hand, sent
 from referee.store.connection import Damaged
 from referee.store.reader import Results
 from referee.store.records import ENDINGS, HandId, unpack_event

@@ -14,8 +14,7 @@ from referee.game.moves import NameSuit, Play, parse
 from referee.game.rules import Rules
 from referee.results.hands.stored_moves import faults_by_hand, follow, match_of
 from referee.results.luck.positions import Estimator, Prospect, draws_since, seed_of
-from referee.results.stats.bounds import DOUBT
-from referee.results.stats.t_distribution import critical
+from referee.results.stats.bounds import DOUBT, critical
 from referee.schedule.matches import MatchRecord
 from referee.store.reader import Results
 from referee.store.records import HandId

@@ -12,9 +12,9 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from jinja2 import Environment
 
 from referee.display.narration import played_by
+from referee.display.pages.feedback import Entrants, Private
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
-from referee.display.pages.private import Entrants, Private
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.results.gate import PUBLIC, Gate

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from referee.bots.manifest import Excluded
-from referee.display.pages.private import MatchLog
+from referee.display.pages.feedback import MatchLog
 from referee.results.findings import Findings
 from referee.results.gate import Gate, Viewer
 from referee.results.hands.faults import FaultTally, Incident

@@ -18,7 +18,7 @@ from referee.league.admission import discard_unused
 from referee.league.apply import apply
 from referee.league.changes import Forget
 from referee.league.trying import checking_lock
-from referee.site.people.names import spelt
+from referee.site.people.league import spelt
 from referee.site.people.roster import find_person
 from referee.store.files import InUse
 from referee.store.private import PrivateFolder

@@ -16,9 +16,10 @@ from referee.site.people.league import (
     league_names,
     private_of,
     reserved,
+    spelt,
     stored_names,
+    tidied,
 )
-from referee.site.people.names import spelt, tidied
 from referee.store.private import PrivateFolder
 from referee.store.private.links import hashed
 

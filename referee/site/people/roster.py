@@ -11,8 +11,7 @@ from referee.display.terminal.grid import as_csv
 from referee.display.text import plain, spreadsheet
 from referee.errors import BadInput
 from referee.league.update import NamesInUse
-from referee.site.people.league import host, reserved
-from referee.site.people.names import caseless, pseudonym, tidied
+from referee.site.people.league import caseless, host, pseudonym, reserved, tidied
 from referee.site.people.sheet import Sheet
 from referee.store.private import PrivateFolder
 from referee.store.private.people import Roster, RosterRow

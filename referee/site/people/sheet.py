@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from referee.errors import BadInput
-from referee.site.people.names import caseless
+from referee.site.people.league import caseless
 from referee.text_input import decode
 
 MOST_MB = 5

@@ -20,7 +20,6 @@ from referee.site.routes import (
     signup,
     staff,
     staff_actions,
-    staff_marks,
     staff_people,
     trials,
 )
@@ -35,7 +34,6 @@ ENDPOINTS = [
     *staff_people.routes,
     *staff_actions.routes,
     *staff.routes,
-    *staff_marks.routes,
     *trials.routes,
 ]
 

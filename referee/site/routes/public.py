@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from referee.bots.kits import KITS
-from referee.schedule.rules_file import rules_file
+from referee.schedule.tournament_file import rules_file
 from referee.site import manual
 from referee.site.access import ANYONE, Endpoints
 from referee.site.pages.snapshot import Page

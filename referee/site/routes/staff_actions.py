@@ -1,4 +1,4 @@
-"""The routes by which the staff change an entry or the league. A refused request changes nothing.
+"""The routes by which the staff change the league and get its marks. A refusal changes nothing.
 
 Each change holds the uploads' lock, so that no upload or other change comes between its checks
 and its effect.
@@ -13,7 +13,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from referee.display.terminal.marks import as_spreadsheet
 from referee.league.changes import Conflict
+from referee.results.marks import Marks, read_marks
 from referee.site import access
 from referee.site.access import Caller, Endpoints
 from referee.site.routes.bodies import json_of
@@ -26,6 +28,7 @@ from referee.site.staff_changes import (
     in_file,
 )
 from referee.site.state import Site
+from referee.store.reader import open_results
 
 routes = Endpoints()
 
@@ -73,3 +76,25 @@ async def _make(site: Site, change: Callable[[], str]) -> Response:
         except Conflict as error:
             raise HTTPException(409, str(error)) from None
     return JSONResponse({"message": said})
+
+
+@routes.add("GET", "/api/staff/marks", access.STAFF)
+async def marks_json(site: Site, request: Request, _: Caller) -> Response:
+    return JSONResponse({"marks": (await _marks(site)).rows})
+
+
+@routes.add("GET", "/staff/marks.csv", access.STAFF)
+async def marks_csv(site: Site, request: Request, _: Caller) -> Response:
+    body = as_spreadsheet(await _marks(site)).encode("utf-8-sig")
+    headers = {"Content-Disposition": 'attachment; filename="marks.csv"'}
+    return Response(body, headers=headers, media_type="text/csv")
+
+
+async def _marks(site: Site) -> Marks:
+    """They are read anew, since the pages may be a little behind the results."""
+
+    def read(_: object) -> Marks:
+        with open_results(site.path) as results:
+            return read_marks(results)
+
+    return await site.pages.make(read, turn="marks")

@@ -14,9 +14,8 @@ from referee.errors import BadInput
 from referee.site import access, people
 from referee.site.access import Caller, Endpoints
 from referee.site.people.forgetting import forget
-from referee.site.people.league import stored_names
+from referee.site.people.league import spelt, stored_names
 from referee.site.people.links import open_sign_up
-from referee.site.people.names import spelt
 from referee.site.people.roster import ChosenColumns, import_sheet, require_people
 from referee.site.people.sheet import MOST_BYTES, MOST_MB, Sheet, read_sheet
 from referee.site.routes.bodies import body_of, json_of

@@ -17,7 +17,7 @@ from referee.errors import CannotContinue
 from referee.host.slips import error_line
 from referee.league.admission import intact
 from referee.league.context import Context, Unwatched
-from referee.league.duel import COMPANY
+from referee.league.tournaments import COMPANY
 from referee.league.trying import TRIED, Tryout, admitted
 from referee.results.duel import DuelJudge
 from referee.schedule.designs import Duel

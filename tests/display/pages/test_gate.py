@@ -22,7 +22,7 @@ SOURCE = ROOT / "referee"
 PAGES = [*SOURCE.glob("display/pages/**/*.py"), *SOURCE.glob("site/pages/**/*.py")]
 PAGES += [SOURCE / "display/terminal/review.py"]
 READERS = {"hand", "hands", "series_hands", "faults", "log", "logs", "matches_logged"}
-GUARDED = tuple(f"referee.results.{name}" for name in ("hands", "secrecy", "luck.weighing"))
+GUARDED = tuple(f"referee.results.{name}" for name in ("hands", "luck.weighing"))
 # The `hand` of an ink is some cards drawn, and that of a snapshot is a finished page.
 MAY_BE_ASKED = r"gate$|^Gate\(|^ink$|\bsnapshot$"
 HARMLESS = {"FaultTally", "Incident", "Frame", "Replay", "Swing", "series_searched"}
