@@ -1,22 +1,28 @@
-"""Who may use a route. Each is declared with one of these rules, which runs before it does."""
+"""Who may use a route. Each is declared with one of these rules, which runs before it does.
 
+A program shows its token. A browser trades its link for a session, whose secret is in a cookie.
+"""
+
+import re
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from urllib.parse import quote
 
 import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from referee.site import cookies
 from referee.site.state import Site
 from referee.store.private import Invitation
 
 Who = TypeVar("Who")
 Handler = Callable[[Site, Request, Who], Awaitable[Response]]
+_MOST_COOKIES = 4  # of this site's that are looked at
 _NO_LINK = "Open the link that the organiser sent you. If it no longer works, ask for a new one."
 _SIGNED_OUT = f"You are not signed in. {_NO_LINK}"
 _DEAD_LINK = (
@@ -94,6 +100,11 @@ async def sign_out(site: Site, request: Request) -> dict[str, str]:
     return {"Set-Cookie": await trio.to_thread.run_sync(end)}
 
 
+def public_url(site: Site, request: Request) -> str:
+    """The organiser's, or else where the request says the site is. Call it in a thread."""
+    return site.private.public_url() or f"{_scheme(request)}://{_host(request)}"
+
+
 async def _anyone(site: Site, request: Request) -> None:
     return None
 
@@ -119,7 +130,7 @@ async def _uploader(site: Site, request: Request) -> Caller:
 
 async def _by_cookie(site: Site, request: Request) -> Caller:
     def find() -> Caller:
-        for secret in cookies.session_secrets(site.path, request):
+        for secret in _session_secrets(site.path, request):
             link = site.sessions.link_of_session(secret)
             if link and (found := site.private.links.holder_of_link(link)):
                 form_key = sha256(f"form {secret}".encode()).hexdigest()[:32]
@@ -137,7 +148,7 @@ async def _by_form(site: Site, request: Request) -> Caller:
     if not (
         secrets.compare_digest(key, caller.form_key.encode())
         and headers.get("sec-fetch-site", "same-origin") == "same-origin"
-        and origin in ("null", cookies.host(request))
+        and origin in ("null", _host(request))
     ):
         raise HTTPException(403, "That form came from elsewhere. Use the one on your page.")
     return caller
@@ -182,19 +193,62 @@ async def _holder(site: Site, request: Request, token: str) -> Caller | None:
 
 
 def _caller(site: Site, request: Request, found: Invitation) -> Caller:
-    asked = f"{cookies.scheme(request)}://{cookies.host(request)}"
-    url = site.private.public_url() or asked
+    url = public_url(site, request)
     return Caller(found.name, found.link, url, "", found.person, found.staff)
 
 
 def _end_sessions(site: Site, request: Request) -> None:
-    for secret in cookies.session_secrets(site.path, request):
+    for secret in _session_secrets(site.path, request):
         site.sessions.end_session(secret)
 
 
 def _cookie(site: Site, request: Request, secret: str) -> str:
-    return cookies.session_cookie(site.path, request, site.private.public_url(), secret)
+    return _session_cookie(site.path, request, site.private.public_url(), secret)
 
 
 def _unauthorised(said: str, headers: dict[str, str]) -> HTTPException:
     return HTTPException(401, said, {"WWW-Authenticate": "Bearer", **headers})
+
+
+def _session_secrets(results: Path, request: Request) -> list[str]:
+    """A browser holds several if the site's path has changed."""
+    own = _cookie_name(results)
+    return [secret for name, secret in request.cookies.items() if name.startswith(own)][
+        :_MOST_COOKIES
+    ]
+
+
+def _session_cookie(results: Path, request: Request, url: str, secret: str) -> str:
+    """A Set-Cookie header, which lasts until the browser closes. An empty secret deletes it."""
+    path = _cookie_path(request, url)
+    # Each path has a name of its own, or the cookie of an earlier path could hide this one.
+    name = f"{_cookie_name(results)}-{sha256(path.encode()).hexdigest()[:6]}"
+    cookie = f"{name}={secret}; HttpOnly; Path={path}; SameSite=lax"
+    return cookie + "; Secure" * (_scheme(request) == "https") + "; Max-Age=0" * (not secret)
+
+
+def _scheme(request: Request) -> str:
+    return "https" if request.headers.get("x-forwarded-proto") == "https" else "http"
+
+
+def _host(request: Request) -> str:
+    return request.headers.get("host", "localhost")
+
+
+def _cookie_name(results: Path) -> str:
+    """Ports share their cookies, so two leagues on one host need different names."""
+    return f"referee-{sha256(bytes(results.resolve())).hexdigest()[:16]}"
+
+
+def _cookie_path(request: Request, url: str) -> str:
+    """A public address counts only if the request came by it, or the cookie would never return."""
+    prefix = request.headers.get("x-forwarded-prefix", "")
+    if re.fullmatch(r"/[\w.~%/-]*", prefix, re.ASCII):
+        return prefix.rstrip("/") or "/"
+    asked = _bare(request.headers.get("x-forwarded-host") or _host(request))
+    name, slash, path = url.partition("//")[2].partition("/")
+    return quote(slash + path, safe="/%") if path and _bare(name) == asked else "/"
+
+
+def _bare(name: str) -> str:
+    return re.sub(":(80|443)$", "", name.lower())

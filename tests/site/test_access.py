@@ -167,6 +167,14 @@ def test_each_route_admits_only_those_whom_it_is_for(visitors):
     assert not wrong, str(wrong)
 
 
+def test_a_cookie_from_the_sites_earlier_path_hides_no_session(visitors):
+    site, link = visitors.site, f"/join/{visitors.tokens['ann']}"
+    cookie = site.get(link, headers={"X-Forwarded-Prefix": "/moved"}).headers["set-cookie"]
+    site.cookies.clear()
+    both = f"{cookie.partition(';')[0]}; {visitors.cookies['stranger']}"
+    assert site.get("/me", headers={"Cookie": both}).status_code == 200
+
+
 def test_no_change_is_made_for_a_browser_that_another_site_sent(visitors):
     before, statuses = visitors.stored(), {}
     for route, rule in ROUTES.items():

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from referee.site import access, cookies
+from referee.site import access
 from referee.site.access import Endpoints
 from referee.site.people.links import LONGEST_CHOSEN_NAME, SignUpRefused, places_left, sign_up
 from referee.site.routes.bodies import body_of, json_of
@@ -49,8 +49,8 @@ async def sign_up_by_form(site: Site, request: Request, _: None) -> Response:
         if refusal.status_code == 403:
             raise
         return await _form(site, code, given, refusal)
-    url = await trio.to_thread.run_sync(site.private.public_url)
-    link = f"{url or f'{cookies.scheme(request)}://{cookies.host(request)}'}/join/{token}"
+    url = await trio.to_thread.run_sync(access.public_url, site, request)
+    link = f"{url}/join/{token}"
     return HTMLResponse(site.render("site_signup.html", name=name, link=link, token=token), 201)
 
 

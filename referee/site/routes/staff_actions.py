@@ -97,4 +97,4 @@ async def _marks(site: Site) -> Marks:
         with open_results(site.path) as results:
             return read_marks(results)
 
-    return await site.pages.make(read, turn="marks")
+    return await site.pages.make(read, turn="/marks")
