@@ -46,7 +46,7 @@ def test_the_flags_last_through_an_update(referee):
     referee("update", "r.db", "--series", 2)
     with open_results(referee.folder / "r.db") as results:
         plan = results.plan
-    assert (plan.round, plan.limits.move_ms, plan.concurrency) == (2, 700, 2)
+    assert (plan.round, plan.limits.move_ms, plan.settings.concurrency) == (2, 700, 2)
     assert "--fresh" in referee("update", "r.db", "--move-ms", 800, status=2).stderr
 
 
