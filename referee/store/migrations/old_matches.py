@@ -5,17 +5,17 @@ through its fixtures in order, so each unplayed match gets the id that it would 
 """
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import accumulate, product
 
-from referee.errors import BadInput
 from referee.game.chance import Seeded
 from referee.schedule.matches import MAX_MATCHES
 from referee.store.migrations.rows import STILL, Json, Rows, block_count
 from referee.store.schema import as_json
 
-_DUEL_BLOCKS = 500  # how far ahead an unfinished duel is planned
+_BLOCKS_AHEAD = 500  # of an unfinished duel, or of each table in a round that is too long
 _COLUMNS = "match round table_number deals block seating first_series series entries versions"
 
 
@@ -69,10 +69,9 @@ class OldMatches:
         complete = {one["number"] for one in self._old["rounds"] if one["complete"]}
         first_finished = {}
         for number, plan in self._plans.items():
-            size, ids = plan["rules"]["players"], count(plan["first_match"])
-            finished = []
-            for fixture, block in self._blocks(plan, fixtures[number], number in complete):
-                own = list(islice(ids, size))
+            size, finished = plan["rules"]["players"], []
+            for place, fixture, block in self._blocks(plan, fixtures[number], number in complete):
+                own = [plan["first_match"] + place * size + seating for seating in range(size)]
                 self._plan_block(plan, fixture, block, own)
                 finished += [self._finished[one] for one in own if one in self._finished]
             first_finished[number] = min(finished, default=STILL)
@@ -83,20 +82,27 @@ class OldMatches:
         for number in reversed(self._plans):
             before = self.finished_before[number] = min(before, first_finished[number] - 1)
 
-    def _blocks(self, plan: Json, fixtures: list[Json], complete: bool) -> list[tuple[Json, int]]:
-        """In the order of their matches' ids. Each is counted from the first of its fixture."""
+    def _blocks(
+        self, plan: Json, fixtures: list[Json], complete: bool
+    ) -> Iterator[tuple[int, Json, int]]:
+        """Each with its place in the round, and counted from the first of its fixture."""
         size, per_match = plan["rules"]["players"], plan["series_per_match"]
         counts = [block_count(one["series"], per_match) for one in fixtures]
         if plan["design"]["type"] == "duel":
             reached = len(self._finished) // (size * len(fixtures)) + 1
-            planned = range(min(counts[0], reached + (0 if complete else _DUEL_BLOCKS)))
-            return [(one, block) for block in planned for one in fixtures]
-        if (matches := size * sum(counts)) > len(self._finished) + MAX_MATCHES:
-            raise BadInput(
-                f"round {plan['round']} of these results was to play {matches:,} matches, and this "
-                f"release can have at most {MAX_MATCHES:,} waiting; use the release that wrote them"
-            )
-        return [(one, block) for one, n in zip(fixtures, counts, strict=True) for block in range(n)]
+            planned = range(min(counts[0], reached + (0 if complete else _BLOCKS_AHEAD)))
+            for place, (block, fixture) in enumerate(product(planned, fixtures)):
+                yield place, fixture, block
+            return
+        # A round that is too long to be queued keeps what it played, and is cut short after that.
+        too_long = size * sum(counts) > len(self._finished) + MAX_MATCHES
+        ahead = min(_BLOCKS_AHEAD, max(1, MAX_MATCHES // size // max(1, len(fixtures))))
+        played = sorted((one - plan["first_match"]) // size for one in self._finished if too_long)
+        for first, fixture, blocks in zip(accumulate([0, *counts]), fixtures, counts, strict=False):
+            if too_long:
+                own = played[bisect_left(played, first) : bisect_left(played, first + blocks)]
+                blocks = min(blocks, (own[-1] + 1 - first if own else 0) + ahead)
+            yield from ((first + block, fixture, block) for block in range(blocks))
 
     def _plan_block(self, plan: Json, fixture: Json, place: int, ids: list[int]) -> None:
         table, number = self._tables[fixture["table_number"]], plan["round"]
