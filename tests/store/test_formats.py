@@ -452,11 +452,11 @@ def test_a_migration_that_is_killed_at_any_step_loses_nothing(tmp_path, name):
 
 
 def test_a_round_too_long_to_queue_keeps_its_hands_and_is_cut_short(tmp_path):
-    path = shutil.copy(FIXTURES / "format-1-unfinished.db", tmp_path / "r.db")
+    path = shutil.copy(FIXTURES / "format-3.db", tmp_path / "r.db")
     with open_results(path) as results:
-        hands, seatings = list(lines(results)), 2 * len(results.plan.tables)
+        hands = list(lines(results))
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("UPDATE run SET plan = json_set(plan, '$.series', 50000000)")
+        database.execute("UPDATE fixtures SET series = 50000000, unplayed = 1")
+        database.execute("UPDATE rounds SET complete = 0")
     with open_results(path) as results:
-        assert list(lines(results)) == hands
-        assert 500 * seatings <= len(results.unplayed()) <= 501 * seatings
+        assert (list(lines(results)), len(results.unplayed())) == (hands, 500 * 3)
