@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 
 AVAILABLE = sys.platform == "linux"
 _STREAMS = ("stdin", "stdout", "stderr")
-_IMPORTS = ["cli", "jobs.run", "jobs.check.checklist", "jobs.replay_into", "display.pages.page"]
+_IMPORTS = ["cli", "league.tournaments", "league.update", "tools.check.checklist"]
+_IMPORTS += ["tools.replay_into", "display.pages.page", "display.terminal.league"]
 
 
 def run(words, cwd, typed):
