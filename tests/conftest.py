@@ -9,6 +9,14 @@ from tests.support import Referee
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _shared_config(tmp_path_factory):
+    """For the fixtures that outlive a test, so that nothing touches the real ~/.config."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        yield
+
+
 @pytest.fixture
 def referee(tmp_path):
     return Referee(tmp_path)
