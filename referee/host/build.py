@@ -12,6 +12,7 @@ from referee.host.limits import Limits
 from referee.host.log import Log
 from referee.host.process import CannotRun, Process, describe_exit, drain
 from referee.host.sandbox import Sandbox
+from referee.host.written import WriteLimit
 
 LEAST_MEMORY_MB = 4096  # compilers need more than bots do
 
@@ -40,6 +41,7 @@ async def _lending(home: Path, user: int | None) -> AsyncIterator[None]:
 
 async def _run(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
     how = launch(program, limits, sandbox, building=True)
+    writing = WriteLimit(program.files, limits.build_mb) if sandbox else None
     try:
         process = await Process.start(how)
     except CannotRun as error:
@@ -56,9 +58,14 @@ async def _run(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fau
                 if process.tree.holds_more_than(memory_mb * 1024 * 1024):
                     problem = f"held more than {memory_mb} MB of memory"
                     break
+                if writing and (breach := writing.look(process.tree)):
+                    problem = breach
+                    break
                 await trio.sleep(0.02)
         await process.stop()
         nursery.cancel_scope.relative_deadline = 1
+    if writing and status is not None and (breach := writing.breach()):
+        status, problem = None, breach
     if status == 0:
         return None
     if status is not None:

@@ -15,6 +15,7 @@ class Limits(Struct, frozen=True):
     memory_mb: Annotated[int, Meta(ge=1, le=10_000_000)] = 1024
     fault_penalty: Annotated[int, Meta(ge=0, le=1_000_000)] = 100
     faults_per_match: Annotated[int, Meta(ge=1, le=100_000)] = 3
-    # These two apply in the sandbox only.
+    # These three apply in the sandbox only.
     processes: Annotated[int, Meta(ge=1, le=10_000)] = 256
     scratch_mb: Annotated[int, Meta(ge=1, le=100_000)] = 64
+    build_mb: Annotated[int, Meta(ge=1, le=100_000)] = 256

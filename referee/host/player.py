@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,7 @@ from referee.host.diagnosis import (
     why_unheard,
     wrong_reply,
 )
-from referee.host.launch import Program, launch, why_it_ended
+from referee.host.launch import Launch, Program, launch, why_it_ended
 from referee.host.limits import Limits
 from referee.host.link import Link
 from referee.host.log import Log
@@ -38,6 +38,9 @@ if TYPE_CHECKING:
 
 EXIT_SECONDS = 0.2
 _PATROL_SECONDS = 0.05  # between samples
+_WATCH_SECONDS = 0.001  # likewise, of a bot whose children end and leave no trace
+# A shell that becomes the command after it, once it has been sent a line.
+_HELD = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "sh"]
 
 
 class Player(trio.abc.AsyncResource):
@@ -209,10 +212,13 @@ class Player(trio.abc.AsyncResource):
             self._link.read_stderr()
 
     def inspect(self) -> None:
-        """For between turns. A child that nobody waits for leaves no trace of its CPU time."""
+        """For between turns. A child that nobody waits for may leave no trace of its CPU time."""
         if self.running:
             self._meter.read()
             self._check_memory()
+
+    def needs_watching(self) -> bool:
+        return self.running and self._link.process.tree.needs_watching()
 
     def _worth_keeping(self) -> bool:
         if not (self.may_be_kept and self.offers_reuse) or self._too_big:
@@ -331,6 +337,15 @@ class Player(trio.abc.AsyncResource):
         return fault
 
 
+async def _start_counted(how: Launch) -> Process:
+    """It is held until the count has begun, since a child that it had by then would be missed."""
+    process = await Process.start(how._replace(argv=[*_HELD, *how.argv]))
+    process.tree.count_descendants()
+    with trio.CancelScope(shield=True), suppress(trio.BrokenResourceError):
+        await process.stdin.send_all(b"\n")
+    return process
+
+
 @asynccontextmanager
 async def hosting(
     limits: Limits, sandbox: Sandbox | None
@@ -340,7 +355,8 @@ async def hosting(
 
     def seat(program: Program, wire: str) -> Player:
         async def connect() -> Transport:
-            return await Process.start(launch(program, limits, sandbox))
+            how = launch(program, limits, sandbox)
+            return await (_start_counted(how) if how.confined else Process.start(how))
 
         players.append(Player(connect, wire, limits, nursery))
         players[-1].params = program.params
@@ -349,7 +365,9 @@ async def hosting(
 
     async def patrol() -> None:
         while True:
-            await trio.sleep(max(_PATROL_SECONDS, look_interval(limits.move_ms / 1000)))
+            usual = max(_PATROL_SECONDS, look_interval(limits.move_ms / 1000))
+            wary = sandbox and any(player.needs_watching() for player in players)
+            await trio.sleep(_WATCH_SECONDS if wary else usual)
             for player in players:
                 player.inspect()
 

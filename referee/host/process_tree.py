@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -17,6 +18,7 @@ KILL_SECONDS = 5
 _OWN_SCHEDSTAT = "/proc/thread-self/schedstat"
 _THREADS_EXCUSED = 4  # a reply may pass through a few threads in turn
 _CROWD = 8  # more threads than this wait side by side, not in turn
+_WARY_SECONDS = 1  # for which a tree is read often, after a child has ended and left no trace
 _SEARCH_SECONDS = 0.1  # until the next search for new processes
 _QUIET_SEARCH_SECONDS = 2  # likewise, if none has started since the search before
 
@@ -31,6 +33,16 @@ class ProcessTree:
     def cpu(self) -> float:
         """CPU seconds used since the last call."""
         return 0.0
+
+    def count_descendants(self) -> None:
+        """Has `cpu` include children that nobody waits for. Call it before the leader has any."""
+
+    def needs_watching(self) -> bool:
+        """Whether its children's CPU time may be lost unless `cpu` is called very often."""
+        return False
+
+    def open_files(self) -> Iterator[os.stat_result]:
+        return iter(())
 
     def waiting(self) -> float:
         """Seconds spent waiting for a core, behind others' work, since the last call."""
@@ -133,8 +145,43 @@ class LinuxProcessTree(ProcessTree):
         self._reaped_cpu: dict[int, float] = {}
         self._ran: dict[str, int] = {}
         self._waited: dict[str, int] = {}
+        self._counter: int | None = None
+        self._seen = self._reported = 0.0  # CPU seconds in all: in `/proc`, and by `cpu`
+        self._wary_until = 0.0
+
+    def count_descendants(self) -> None:
+        from referee.host.cpu_counter import open_counter
+
+        self._counter = open_counter(self.leader)
 
     def cpu(self) -> float:
+        self._seen += self._cpu_in_proc()
+        total = self._seen
+        if self._counter is not None:
+            # The kernel stops counting a process that runs a program which it may not read.
+            total = max(total, int.from_bytes(os.read(self._counter, 8), sys.byteorder) / 1e9)
+        used = max(0.0, total - self._reported)
+        self._reported += used
+        return used
+
+    def needs_watching(self) -> bool:
+        return self._counter is None and time.monotonic() < self._wary_until
+
+    def open_files(self) -> Iterator[os.stat_result]:
+        self._look_if_any_started()
+        for pid in self._members:
+            with suppress(*_GONE):
+                for number in os.listdir(f"/proc/{pid}/fd"):
+                    with suppress(OSError):
+                        yield os.stat(f"/proc/{pid}/fd/{number}")
+
+    def strike(self) -> bool:
+        if self._counter is not None:
+            counter, self._counter = self._counter, None
+            os.close(counter)
+        return super().strike()
+
+    def _cpu_in_proc(self) -> float:
         self._look_if_any_started()
         changed, self._unmetered = self._unmetered, False
         own = {pid: seconds for pid in self._members if (seconds := _cpu_clock(pid))}
@@ -150,6 +197,8 @@ class LinuxProcessTree(ProcessTree):
             )
             used += max(0, grown - counted)
             self._reaped_cpu = reaped
+            if counted > grown:
+                self._wary_until = time.monotonic() + _WARY_SECONDS
         self._own_cpu = own
         return used
 

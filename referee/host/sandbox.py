@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from referee.errors import BadInput
 from referee.host.limits import Limits
+from referee.host.remedies import why_it_failed, why_no_bubblewrap
 
 PACKAGE = Path(__file__).resolve().parent.parent
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"]
@@ -108,10 +109,7 @@ class Sandbox(Struct, frozen=True):
     def require(self) -> None:
         """Refuses to go on unless this machine really can confine a bot."""
         if not shutil.which("bwrap"):
-            raise BadInput(
-                "the sandbox needs Linux and bubblewrap, and bwrap was not found: "
-                "install it (Debian: apt install bubblewrap)"
-            )
+            raise BadInput(why_no_bubblewrap())
         argv = [sys.executable, "-c", "import referee.bot"]
         trial = subprocess.run(
             self.confine(argv, PACKAGE, PACKAGE, Limits()),
@@ -122,12 +120,7 @@ class Sandbox(Struct, frozen=True):
             errors="replace",
         )
         if trial.returncode:
-            raise BadInput(
-                f"the sandbox does not work here: {trial.stderr.strip()[-300:]}\n"
-                "It needs bubblewrap 0.8 or later, util-linux, and permission to create "
-                "namespaces: see the sysctls user.max_user_namespaces and "
-                "kernel.apparmor_restrict_unprivileged_userns, or run a container as privileged."
-            )
+            raise BadInput(why_it_failed(trial.stderr))
 
 
 def _stranger(number: int) -> int:

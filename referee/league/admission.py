@@ -26,7 +26,6 @@ from referee.store.private import PrivateFolder
 from referee.store.reader import Results, open_results, read_present
 
 _FULL_BYTES = 1024**2
-_NEARLY_FULL_BYTES = 256 * 1024**2  # a failed build's files have been removed by now
 
 
 def screen(entries: Entries, settings: Settings, results: Path) -> tuple[list[Bot], list[Excluded]]:
@@ -114,7 +113,9 @@ def rule_out_the_machine(refusals: list[Excluded], settings: Settings, results: 
         settings.sandbox.require()
     folder = next(one for one in results.resolve().parents if one.exists())
     no_space = any("No space left on device" in one.output for one in refusals)
-    if shutil.disk_usage(folder).free < (_NEARLY_FULL_BYTES if no_space else _FULL_BYTES):
+    # A failed build's files have been removed by now, so this is the room that it had.
+    needed = settings.limits.build_mb * 1024**2 if no_space else _FULL_BYTES
+    if shutil.disk_usage(folder).free < needed:
         raise CannotContinue(f"the disk of {folder} is too full to build and start bots")
 
 

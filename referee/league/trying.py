@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.references import uploaded
-from referee.errors import BadInput, CannotContinue
+from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.match import Deals, Match
 from referee.game.view import Bye, Hello, Turn
@@ -138,6 +138,10 @@ def admitted(context: Context, settings: Settings, file: Path, name: str) -> Bot
     if isinstance(bot, Excluded):
         return bot
     (found,) = admit(context, settings, [bot], {}, None)
+    if found.refusal and found.refusal.output.startswith("bwrap: "):
+        # The sandbox works now, but may have failed for a moment. Any bot can print this, so it
+        # earns a second try and no more.
+        (found,) = admit(context, settings, [bot], {}, None)
     return found.refusal or found.bot
 
 
@@ -211,8 +215,6 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
             with open_writer(context.path) as output:
                 apply(output, same, Enter(found, "upload", upload.id))
             private.uploads.accept(upload, found.digest)
-        elif found.output.startswith("bwrap: "):
-            raise CannotContinue(f"the sandbox did not start: {found.output[:300]}")
         else:
             line = error_line(found.output, file.name) or found.line
             private.uploads.reject(upload, found.reason, found.output, line)

@@ -139,7 +139,7 @@ def test_a_sandbox_that_is_missing_or_broken_is_an_error_with_the_remedy(referee
     env = os.environ | {"PATH": str(referee.folder)}
     assert "apt install bubblewrap" in referee(*bots, env=env, status=2).stderr
     os.symlink(shutil.which("false"), referee.folder / "bwrap")
-    assert "max_user_namespaces" in referee(*bots, env=env, status=2).stderr
+    assert "bubblewrap works at all" in referee(*bots, env=env, status=2).stderr
     assert not (referee.folder / "results").exists()
 
 

@@ -207,6 +207,33 @@ def test_an_upload_waits_if_the_limits_change_during_its_check(league, monkeypat
     assert "ann" not in read_present(league.context.path).entries
 
 
+@pytest.mark.slow
+def test_an_upload_that_prints_what_bubblewrap_would_is_rejected(league):
+    failed = league.hand_in(b"raise SystemExit('bwrap: Creating new namespace failed')", "bot.py")
+    assert (failed.state, league.work()) == ("rejected", ["start", "start"])
+
+
+@pytest.mark.slow
+def test_an_upload_whose_build_writes_too_much_is_rejected_and_not_kept(league):
+    manifest = 'command = "true"\nbuild = "truncate -s 330M big"'
+    failed = league.hand_in(zipped({"bot.toml": manifest}))
+    assert (failed.state, league.copies()) == ("rejected", [])
+    assert "more than the limit of 256 MB" in failed.reason
+
+
+@pytest.mark.slow
+def test_a_build_that_lacks_the_room_that_it_is_allowed_is_not_blamed(league, monkeypatch):
+    manifest = 'command = "true"\nbuild = "cp bot.toml /dev/full"'
+    upload = league.add(zipped({"bot.toml": manifest}), "bot.zip")
+    with monkeypatch.context() as patch:
+        patch.setattr(admission.shutil, "disk_usage", lambda _: SimpleNamespace(free=255 << 20))
+        with pytest.raises(CannotContinue, match="too full"):
+            league.check(upload)
+    assert league.uploads.waiting() == [upload]
+    league.check(upload)
+    assert league.uploads.waiting() == []
+
+
 def test_trouble_on_this_side_leaves_an_upload_waiting(league, monkeypatch):
     upload, path = league.add(b"raise SystemExit", "bot.py"), league.context.path
 
