@@ -64,7 +64,7 @@ async def _run(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fau
                 await trio.sleep(0.02)
         await process.stop()
         nursery.cancel_scope.relative_deadline = 1
-    if writing and status is not None and (breach := writing.breach()):
+    if writing and status is not None and (breach := writing.verdict()):
         status, problem = None, breach
     if status == 0:
         return None

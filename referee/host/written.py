@@ -29,12 +29,20 @@ class WriteLimit:
                 self._most_files, self._most_bytes = files + MOST_FILES, size + megabytes * _MIB
 
     def look(self, build: ProcessTree) -> str:
-        """As `breach`, but cheap enough to call often, since a large folder is slow to count."""
+        """What the build has done to pass the limit, or else "". It is cheap to call often."""
         due = monotonic() > self._next_count or self._free() < self._least_free
-        return self.breach(build.open_files()) if due else ""
+        return self._breach(build.open_files()) if due else ""
 
-    def breach(self, open_files: Iterable[os.stat_result] = ()) -> str:
-        """What the build has done to pass the limit, or else ""."""
+    def verdict(self) -> str:
+        """The same, once the build has ended."""
+        if breach := self._breach():
+            return breach
+        # A pipe can be written in a read-only folder, so two seatings could talk through it.
+        if any(stat.S_ISFIFO(status.st_mode) for status in _within(self._folder)):
+            return "left a named pipe in its folder, which the sandbox does not allow"
+        return ""
+
+    def _breach(self, open_files: Iterable[os.stat_result] = ()) -> str:
         began, size = thread_time(), 0
         try:
             free, disk = self._free(), self._folder.stat().st_dev

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import trio
@@ -15,7 +16,7 @@ from referee.host.limits import Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
 from tests.hosted import seat
-from tests.support import ROOT, require, require_programs
+from tests.support import ROOT, require_programs
 
 
 @pytest.fixture(autouse=True)
@@ -25,10 +26,17 @@ def _bubblewrap():
 
 def as_an_ordinary_user(code):
     """What it prints, with this module's names at hand."""
-    nobody = {} if os.getuid() else {"user": 65534, "group": 65534, "extra_groups": []}
     argv = [sys.executable, "-c", f"from {__name__} import *\n{code}"]
-    done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True, **nobody)
-    require(not done.stderr.count("PermissionError"), "needs a checkout that anybody may read")
+    if not os.getuid():
+        # Python or the checkout may be in root's home, so the user is shown those and no more.
+        needed = {Path(sys.base_prefix), Path(sys.prefix), ROOT}
+        view = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", Path.home()]
+        for path in sorted(path for path in needed if path.is_relative_to(Path.home())):
+            for parent in reversed(path.parents):
+                view += ["--dir", parent]
+            view += ["--ro-bind", path, path]
+        argv = [*view, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *argv]
+    done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -106,10 +114,15 @@ async def test_only_what_a_build_adds_to_its_folder_counts(tmp_path):
     assert await built(tmp_path, script) is None
 
 
+async def test_a_build_may_use_a_named_pipe_but_not_leave_one(tmp_path):
+    assert await built(tmp_path, "mkfifo pipe; sleep 0.1; rm pipe") is None
+    assert "left a named pipe" in await built(tmp_path, "mkdir a; mkfifo a/pipe")
+
+
 def test_a_folder_too_deep_to_measure_is_past_the_limit(tmp_path):
     limit = written.WriteLimit(tmp_path, 2)
     subprocess.run(["mkdir", "-p", "/".join(["n" * 200] * 22)], cwd=tmp_path, check=True)
-    assert "too deeply nested" in limit.breach()
+    assert "too deeply nested" in limit.verdict()
 
 
 @pytest.mark.slow
