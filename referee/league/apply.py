@@ -39,6 +39,8 @@ These promises hold after every transaction, and `tests/league/test_promises.py`
   In a sandboxed league no seed follows from an earlier one.
 - Hands that count together were played under the same rules and limits. Changing those is a fresh
   start, which retires every table.
+
+A new file is signed by its maker, and `apply` keeps that up. It never signs a file that was not.
 """
 
 import secrets
@@ -61,7 +63,7 @@ from referee.schedule.matches import MAX_MATCHES, Block, Table, blocks_after
 from referee.schedule.opponents import thinned
 from referee.schedule.plan import State, in_order
 from referee.schedule.settings import Settings
-from referee.store import writer
+from referee.store import signature, writer
 from referee.store.connection import blaming_the_file
 from referee.store.events import LeagueEvent, put_event
 from referee.store.schedule_reader import PlannedBlock, ScheduleReader
@@ -92,7 +94,8 @@ def apply(output: Writer, *changes: Change, mark: str | None = None) -> LeagueEv
         event = foresee(league, changes)
         if not (mark or has_effect(event, league)):
             return None
-        put_event(database, event, mark)
+        with signature.kept(database):
+            put_event(database, event, mark)
     return event
 
 

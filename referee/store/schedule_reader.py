@@ -364,7 +364,8 @@ class ScheduleReader:
         found = []
         for name, text in self.rows(f"{query} ORDER BY entry, number", *values):
             version = msgspec.json.decode(str(text), type=Version)
-            found.append(replace(version, bot=replace(version.bot, name=str(name))))
+            # We store no `copy`, and another's file must not choose what the sandbox shows by one.
+            found.append(replace(version, bot=replace(version.bot, name=str(name), copy="")))
         return found
 
     def _checked_record(self, match: MatchRecord) -> MatchRecord:

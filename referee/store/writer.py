@@ -17,7 +17,7 @@ from pathlib import Path
 
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
-from referee.store import files, migrations
+from referee.store import files, migrations, signature
 from referee.store.connection import (
     blaming_the_file,
     connect,
@@ -221,6 +221,7 @@ def create(path: Path, first: LeagueEvent) -> None:
 
     def fill(database: sqlite3.Connection) -> None:
         put_event(database, first)
+        signature.sign(database)
         database.commit()
         if first.blocks and files.wal_works(path):  # now, since later a reader could prevent it
             database.execute("PRAGMA journal_mode = WAL")

@@ -1,0 +1,160 @@
+"""What may be started from a results file that does not bear this user's signature.
+
+Anybody may have written such a file, so all that it says is a stranger's word. It may run samples,
+and it may run a bot in the plain sandbox if that shows nothing but the bot's own files to the bot's
+own command. For anything more, the user must vouch for it with `--trust`, which signs it.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from referee.bots import copies, manifest, samples
+from referee.bots.files import private_folder
+from referee.bots.manifest import Bot
+from referee.bots.trust import config_folder
+from referee.bots.versions import locate
+from referee.errors import BadInput
+from referee.host.sandbox import Sandbox
+from referee.schedule.settings import Settings
+from referee.store import signature
+from referee.store.private import PrivateFolder
+from referee.store.reader import Results, open_results
+from referee.store.writer import open_writer
+
+_MOST_SHOWN = 10
+_INSTALLS = "install packages of its bots' choosing, outside the sandbox"
+
+
+class Unsigned(BadInput):
+    """The file would do more than a stranger's may."""
+
+
+def vouch(path: Path, trust: bool, notice: Callable[[str], None]) -> None:
+    """Call it before going on with a league. It signs the file, or refuses it, or has no need to."""
+    with open_results(path) as results:
+        results.require_original("go on with it")
+        if not trust:
+            require_signed(results)
+            return
+        if signature.is_signed(results.rows):
+            return
+    with open_writer(path, notice) as output, output.transaction() as database:
+        signature.sign(database)
+    notice(f"Signed {path} as your own, so it may run whatever it names.")
+
+
+def require_signed(results: Results) -> None:
+    """Unless the league is harmless as it is stored."""
+    _require(results, _stored_risks(results))
+
+
+def require_signed_for(results: Results, settings: Settings, bots: Iterable[Bot]) -> None:
+    """The same for what its tournament file and its references have led to."""
+    _require(results, _league_risks(results.path, settings, bots))
+
+
+def require_signed_to_start(
+    results: Results, bot: Bot, sandbox: Sandbox | None, *, stored: bool
+) -> None:
+    """The same for one bot, which is `stored` if the file described it, and not the user."""
+
+    def risks() -> Iterator[str]:
+        yield from _sandbox_risks(sandbox)
+        if stored:
+            yield from _bot_risks(results.path, bot, sandbox)
+        elif bot.install_requirements:
+            yield _INSTALLS
+
+    _require(results, risks())
+
+
+def _require(results: Results, risks: Iterator[str]) -> None:
+    if signature.is_signed(results.rows) or not (found := list(dict.fromkeys(risks))):
+        return
+    if len(found) > _MOST_SHOWN:
+        found[_MOST_SHOWN:] = [f"and {len(found) - _MOST_SHOWN:,} more"]
+    raise Unsigned(
+        f"{results.path} does not bear your signature: somebody else or an earlier release made "
+        "or changed it. Going on with it would:\n"
+        + "".join(f"  {risk}\n" for risk in found)
+        + "If you trust whoever made it with your files and your account, run the command again "
+        "with --trust, which signs it."
+    )
+
+
+def _stored_risks(results: Results) -> Iterator[str]:
+    path, entries = results.path, results.moment.entries
+    settings = results.moment.settings.located(path)
+    if signature.holds_code(results.rows):
+        yield "run SQL that it holds, which could change what it runs"
+    bots = []
+    for version in results.versions.values():
+        entry = entries.get(version.bot.name)
+        # On a site, an entry that is out may come back, and so may an entrant's earlier version.
+        may_play = entry and (entry.plays or settings.sandbox) and version.number == entry.version
+        if may_play or (entry and entry.origin == "upload"):
+            bots.append(locate(version, path))
+    yield from _league_risks(path, settings, bots)
+    private = PrivateFolder(path)
+    for upload in private.uploads.waiting():
+        if not _is_private(file := private.uploads.path_of(upload), path):
+            yield f"take {os.path.realpath(file)} for an upload"
+
+
+def _league_risks(results: Path, settings: Settings, bots: Iterable[Bot]) -> Iterator[str]:
+    yield from _sandbox_risks(settings.sandbox)
+    if settings.sandbox and settings.intake.install_requirements:  # for uploads that are to come
+        yield _INSTALLS
+    for bot in bots:
+        yield from _bot_risks(results, bot, settings.sandbox)
+
+
+def _sandbox_risks(sandbox: Sandbox | None) -> Iterator[str]:
+    for folder in sandbox.extra if sandbox else ():
+        yield f"let every bot read {folder}"
+
+
+def _bot_risks(results: Path, bot: Bot, sandbox: Sandbox | None) -> Iterator[str]:
+    if bot.kind == "sample" and _is_our_sample(bot):
+        return
+    if bot.kind == "sample" or not sandbox:  # a sample's build is never sandboxed
+        yield f"run {bot.name} ({bot.path}) outside the sandbox"
+        return
+    if bot.install_requirements:
+        yield _INSTALLS
+    home, copy = Path(os.path.realpath(bot.path)), copies.built(bot, results)
+    if copy and not _is_private(Path(copy.copy), results):
+        yield f"let {bot.name} read {os.path.realpath(copy.copy)}"
+    if os.path.exists(home) and not (_is_private(home, results) or _is_itself(bot, home, results)):
+        yield f"let {bot.name} read {home}"
+
+
+def _is_our_sample(bot: Bot) -> bool:
+    """Then its command is this release's, whatever the file says. Otherwise it is the file's."""
+    try:
+        ours = samples.renewed(bot)
+    except BadInput:
+        return False
+    return (ours.path, ours.command, ours.build) == (bot.path, bot.command, bot.build)
+
+
+def _is_private(path: Path, results: Path) -> bool:
+    """What lies there came with the file. No link counts, not even one for the folder itself."""
+    return Path(os.path.realpath(path)).is_relative_to(private_folder(results))
+
+
+def _is_itself(bot: Bot, home: Path, results: Path) -> bool:
+    """Whether the files at `home` are a bot, which is run as they themselves say."""
+    kept = (os.path.expanduser("~"), config_folder(), results)
+    if bot.kind == "inline" or any(Path(os.path.realpath(p)).is_relative_to(home) for p in kept):
+        return False
+    if bot.kind == "script":
+        command = tuple(word for word in bot.command if word != "-P")
+        plain = (command, bot.build) == (manifest.from_script(home).command, ())
+        return plain and home.suffix.lower() == ".py" and os.path.isfile(home)
+    try:
+        own = manifest.reread(bot)
+    except BadInput:
+        return False
+    return (own.path, own.command, own.build) == (str(home), bot.command, bot.build)
