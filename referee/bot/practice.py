@@ -25,6 +25,7 @@ def play_series(
     seed: int | str = 0,
     move_ms: int = MOVE_MS,
     params: Mapping[str, Value] | None = None,
+    trust: bool = False,
     **options: Any,
 ) -> PlayedSeries:
     """Plays one series with `bots[0]` in seat 0, and so on. `options` override the preset.
@@ -33,10 +34,12 @@ def play_series(
     counts down from `move_ms`. The same seed deals the same cards to the same seats. A function's
     exception reaches the caller, an illegal move or impossible rules raise `ValueError`, and any
     other fault of a program raises `RuntimeError`.
+
+    A program that is not your own is sandboxed. `trust=True` adds these to your trusted list.
     """
     if not move_ms > 0:
         raise ValueError(f"move_ms must be above 0, not {move_ms}")
-    seats = [seat_for(bot, params) for bot in bots]
+    seats = [seat_for(bot, params, trust) for bot in bots]
     deals = Deals(str(seed), {0: "practice"}, "bot")
     match = Match(resolve(preset, len(bots), options), LIMITS | {"move_ms": plain(move_ms)}, deals)
     outcomes = []

@@ -57,7 +57,7 @@ class SampleSeat(FunctionSeat):
         return SampleSeat, (self._reference,), state
 
 
-def seat_for(bot: AnyBot, params: Mapping[str, Value] | None) -> PracticeSeat:
+def seat_for(bot: AnyBot, params: Mapping[str, Value] | None, trust: bool = False) -> PracticeSeat:
     """`params` are for a function. A reference has its own, after `@`."""
     if not isinstance(params, Mapping | None):
         raise TypeError('params is a dict from name to value, such as {"suit_weight": 2}')
@@ -70,7 +70,7 @@ def seat_for(bot: AnyBot, params: Mapping[str, Value] | None) -> PracticeSeat:
         return SampleSeat(reference)
     from referee.bot.program_seat import ProgramSeat  # on demand: it loads trio and the host
 
-    return ProgramSeat(reference)
+    return ProgramSeat(reference, trust)
 
 
 def _copy(message: T) -> T:

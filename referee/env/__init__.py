@@ -58,6 +58,7 @@ def gym_env(
     opponents: Sequence[AnyBot] | None = None,
     *,
     params: Mapping[str, Value] | None = None,
+    trust: bool = False,
     render_mode: str | None = None,
     **options: Any,
 ) -> OneSeatEnv:
@@ -65,11 +66,13 @@ def gym_env(
 
     An opponent is a function or any reference, and `params` are for the functions. By default
     `sample:keeper` fills the preset's smallest table.
+
+    A program that is not your own is sandboxed. `trust=True` adds these to your trusted list.
     """
     with needing_extra("gym_env"):
         from referee.env.one_seat import OneSeatEnv
 
-    return OneSeatEnv(preset, opponents, params, options, render_mode)
+    return OneSeatEnv(preset, opponents, params, options, render_mode, trust)
 
 
 def vector_env(

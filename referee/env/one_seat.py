@@ -33,6 +33,7 @@ class OneSeatEnv(Env[Observation, SupportsIndex]):
         params: Mapping[str, Value] | None,
         options: Mapping[str, Any],
         render_mode: str | None = None,
+        trust: bool = False,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         # Gymnasium would wait for the first reset, and an earlier copy would deal other cards.
@@ -42,7 +43,7 @@ class OneSeatEnv(Env[Observation, SupportsIndex]):
         if isinstance(opponents, str | os.PathLike) or callable(opponents):
             raise TypeError('opponents is a list with one for each seat, such as ["sample:keeper"]')
         rules = resolve(preset, len(opponents) + 1, options)
-        seats = {seat: seat_for(bot, params) for seat, bot in enumerate(opponents, 1)}
+        seats = {seat: seat_for(bot, params, trust) for seat, bot in enumerate(opponents, 1)}
         self._episode = Episode(rules, seats)
         self.action_space = Discrete(len(MOVES))
         self.observation_space = Box(np.zeros_like(HIGHEST), HIGHEST)

@@ -20,22 +20,19 @@ from referee.schedule.settings import Settings
 from referee.store import signature
 from referee.store.private import PrivateFolder
 from referee.store.reader import Results, open_results
-from referee.store.writer import open_writer
+from referee.store.writer import Writer, open_writer
 
 _MOST_SHOWN = 10
+_AGAIN = "run the command again"
 _INSTALLS = "install packages of its bots' choosing, outside the sandbox"
 
 
-class Unsigned(BadInput):
-    """The file would do more than a stranger's may."""
-
-
 def vouch(path: Path, trust: bool, notice: Callable[[str], None]) -> None:
-    """Call it before going on with a league. It signs the file, or refuses it, or has no need to."""
+    """Call it before going on with a league. With `trust` it signs, and without it may refuse."""
     with open_results(path) as results:
         results.require_original("go on with it")
         if not trust:
-            require_signed(results)
+            _require(results, _stored_risks(results))
             return
         if signature.is_signed(results.rows):
             return
@@ -44,14 +41,20 @@ def vouch(path: Path, trust: bool, notice: Callable[[str], None]) -> None:
     notice(f"Signed {path} as your own, so it may run whatever it names.")
 
 
-def require_signed(results: Results) -> None:
-    """Unless the league is harmless as it is stored."""
-    _require(results, _stored_risks(results))
+def convert(output: Writer) -> bool:
+    """As `Writer.convert`. That applies what an old site had waiting, which no reader could see."""
+    if converted := output.convert():
+        with open_results(output.path) as results:
+            _require(results, _stored_risks(results))
+    return converted
 
 
-def require_signed_for(results: Results, settings: Settings, bots: Iterable[Bot]) -> None:
-    """The same for what its tournament file and its references have led to."""
-    _require(results, _league_risks(results.path, settings, bots))
+def require_signed_for(
+    results: Results, settings: Settings, bots: Iterable[Bot], *, on_a_site: bool = False
+) -> None:
+    """Refuses what a tournament file and its references have led to, if that needs a signature."""
+    risks = _league_risks(results.path, settings, bots)
+    _require(results, risks, "start `referee serve` again" if on_a_site else _AGAIN)
 
 
 def require_signed_to_start(
@@ -69,16 +72,16 @@ def require_signed_to_start(
     _require(results, risks())
 
 
-def _require(results: Results, risks: Iterator[str]) -> None:
+def _require(results: Results, risks: Iterator[str], again: str = _AGAIN) -> None:
     if signature.is_signed(results.rows) or not (found := list(dict.fromkeys(risks))):
         return
     if len(found) > _MOST_SHOWN:
         found[_MOST_SHOWN:] = [f"and {len(found) - _MOST_SHOWN:,} more"]
-    raise Unsigned(
+    raise BadInput(
         f"{results.path} does not bear your signature: somebody else or an earlier release made "
         "or changed it. Going on with it would:\n"
         + "".join(f"  {risk}\n" for risk in found)
-        + "If you trust whoever made it with your files and your account, run the command again "
+        + f"If you trust whoever made it with your files and your account, {again} "
         "with --trust, which signs it."
     )
 
