@@ -1,8 +1,11 @@
 import os
+import shutil
+import tempfile
 
 import pytest
 
-from tests import held
+from referee.bots import trust
+from tests import held, trusting
 from tests.support import Referee
 
 # Hundreds of processes import the package, and each would compile it again.
@@ -13,8 +16,27 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 def _shared_config(tmp_path_factory):
     """For the fixtures that outlive a test, so that nothing touches the real ~/.config."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        folder = tmp_path_factory.mktemp("config")
+        patch.setenv("XDG_CONFIG_HOME", str(folder))
+        patch.setenv(trusting.SWITCH, "1")
+        patch.setattr(f"{trusting.MODULE}.is_own", trusting.is_own)
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def _own_config(_shared_config):
+    """A copy, so that what the shared fixtures made is still this user's."""
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        shutil.copytree(_shared_config, folder, dirs_exist_ok=True)
+        patch.setenv("XDG_CONFIG_HOME", folder)
         yield
+
+
+@pytest.fixture
+def real_default(monkeypatch):
+    """No bot is the user's own unless the product says so."""
+    monkeypatch.delenv(trusting.SWITCH)
+    monkeypatch.setattr(f"{trusting.MODULE}.is_own", trust.is_own)
 
 
 @pytest.fixture

@@ -8,8 +8,11 @@ import multiprocessing
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from tests import trusting
 
 AVAILABLE = sys.platform == "linux"
 _STREAMS = ("stdin", "stdout", "stderr")
@@ -39,6 +42,8 @@ def _main(words, cwd, environment, files):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)
+    if trusting.SWITCH in environment:
+        import_module(trusting.MODULE).is_own = trusting.is_own
     for number, (name, file) in enumerate(zip(_STREAMS, files, strict=True)):
         os.dup2(os.open(file, os.O_RDWR | os.O_CREAT), number)
         setattr(sys, name, os.fdopen(number, "w" if number else "r", closefd=False))

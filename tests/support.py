@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from tests import forked
+from tests import forked, trusting
 
 ROOT = Path(__file__).resolve().parent.parent
-COMMAND = [sys.executable, "-m", "referee"]
+COMMAND = [sys.executable, "-c", trusting.PROGRAM]
 
 
 class Referee:

@@ -18,7 +18,7 @@ from typing import Any
 import cloudpickle
 
 from referee.bot import View
-from referee.bots.files import make_private_folder, private_folder
+from referee.bots.files import functions_folder, make_private_folder
 from referee.bots.references import Reference
 from referee.errors import BadInput
 
@@ -46,7 +46,7 @@ class SavedFunctions:
 
     def __init__(self, results: Path) -> None:
         self._results = results
-        self._folder = private_folder(results) / "functions"
+        self._folder = functions_folder(results)
         self._new_parents = [path for path in (self._folder / "_").parents if not path.exists()]
         self._made: list[Path] = []
 

@@ -82,8 +82,9 @@ def _answer(
         flags = _flags(command, settings)
         jobs, cluster = flags.pop("jobs", None), flags.pop("cluster", None)
         strict, luck = flags.pop("strict", False), flags.pop("luck", False)
+        trust = flags.pop("trust", False)
         draft = _draft(command, bots["bots"], bots.get("against", []), flags, luck)
-        with running(path, jobs, cluster, strict, progress) as context:
+        with running(path, jobs, cluster, strict, progress, trust=trust) as context:
             play_draft(context, draft, luck)
     with open_results(path) as results, progress:
         wanted = luck or results.plan.design.needs_luck

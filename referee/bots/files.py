@@ -29,6 +29,11 @@ def private_folder(results: Path) -> Path:
     return real.with_name(real.name + _PRIVATE)
 
 
+def functions_folder(results: Path) -> Path:
+    """Where `referee.api` saves the functions that it is given, each as a bot's folder."""
+    return private_folder(results) / "functions"
+
+
 def make_private_folder(results: Path) -> Path:
     """Call it only when there is something to keep."""
     (folder := private_folder(results)).mkdir(0o700, parents=True, exist_ok=True)

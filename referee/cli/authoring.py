@@ -28,7 +28,7 @@ def new(folder: Path, language: str | None, sample: str | None, contest: bool) -
 
     The bot plays like sample:keeper, unless you choose another sample with --from.
     """
-    from referee.bots import kits
+    from referee.bots import kits, trust
     from referee.display.text import command, plain
 
     if sample is not None and (contest or language is not None):
@@ -44,8 +44,13 @@ def new(folder: Path, language: str | None, sample: str | None, contest: bool) -
     if sample is not None:
         kit = kits.of_sample(sample)
     kit.copy_to(folder)
-    for advice in kit.missing():
-        print(f"referee: warning: {advice}", file=sys.stderr)
+    warnings = kit.missing()
+    try:
+        trust.trust_paths([str(folder.resolve())])
+    except BadInput as error:
+        warnings.append(f"{error}. Until then, this bot is sandboxed unless you pass --no-sandbox")
+    for advice in warnings:
+        print(f"referee: warning: {plain(advice)}", file=sys.stderr)
     print(f"Wrote a bot. To change how it plays, edit {plain(folder / kit.strategy)}. To test it:")
     print(f"  {command('check', kits.reference_to(folder))}")
 
@@ -78,7 +83,7 @@ def _new_contest(folder: Path) -> None:
 @click.option("--table-size", type=int, metavar="N", help="Try only tables of this size.")
 @options.other_peoples_bots
 @options.jobs
-def check(references: tuple[str, ...], jobs: int | None, **flags: Any) -> None:
+def check(references: tuple[str, ...], jobs: int | None, trust: bool, **flags: Any) -> None:
     """Tests that a bot starts, makes legal moves and answers in time.
 
     One bot gets a full checklist, and several bots get a line each. Every preset is tried, unless
@@ -93,12 +98,15 @@ def check(references: tuple[str, ...], jobs: int | None, **flags: Any) -> None:
     stop_cleanly()
     exam = exam_for(flags)
     with Progress() as progress:
-        context = Context(Path(), progress, jobs)
+        context = Context(Path(), progress, jobs, trust=trust)
         checklists, globbed = check_all(context, references, exam)
     if len(checklists) == 1 and not globbed:
         print(in_full(checklists[0], Ink.for_stream(sys.stdout)), end="")
     else:
         print(a_line_each(checklists), end="")
+    sys.stdout.flush()
+    for advice in filter(None, (one.advice for one in checklists)):
+        progress.notice(advice)
     sys.exit(1 if any(one.failures for one in checklists) else 0)
 
 
@@ -150,7 +158,7 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
     metavar="RESULTS",
     help="Store the series in this new file, so that you can replay it.",
 )
-def play(references: tuple[str, ...], out: Path | None, **flags: Any) -> None:
+def play(references: tuple[str, ...], out: Path | None, trust: bool, **flags: Any) -> None:
     """Lets you play one series against bots, in the terminal.
 
     If you name no bot, you play against sample:keeper.
@@ -160,6 +168,7 @@ def play(references: tuple[str, ...], out: Path | None, **flags: Any) -> None:
     from referee.display.terminal.person import Person
     from referee.display.terminal.progress import Progress
     from referee.display.text import command, count, plain
+    from referee.league.context import Context
     from referee.tools.play import Quit, gather, play
     from referee.tools.recording import Recording
 
@@ -171,7 +180,7 @@ def play(references: tuple[str, ...], out: Path | None, **flags: Any) -> None:
     person = Person(names, rules, draft.settings.limits, ink)
     recording = Recording(out) if out else None
     try:
-        play(person, draft, person.faults, recording)
+        play(Context(Path(), Progress(), trust=trust), person, draft, person.faults, recording)
     except Quit:
         print("You left the table." + (" The referee finished this hand for you." if out else ""))
     if out and recording and recording.stored:

@@ -45,6 +45,7 @@ def tune(
     jobs: int | None,
     cluster: str | None,
     style: str,
+    trust: bool,
     **given: Any,
 ) -> None:
     """Searches for the best values of the parameters that have a range in the bot's bot.toml.
@@ -63,7 +64,10 @@ def tune(
     show = tuned_as_json if style == "json" else tuned_as_text
     tuner = Tuner(reference, draft_gauntlet([reference], against, given), hands)
     try:
-        with scratch() as folder, running(folder / "tune.db", jobs, cluster) as context:
+        with (
+            scratch() as folder,
+            running(folder / "tune.db", jobs, cluster, trust=trust) as context,
+        ):
             tuned = tuner.tune(context)
     except (KeyboardInterrupt, CannotContinue):
         if tuner.began:
@@ -96,6 +100,7 @@ def tune(
 )
 @options.round_number
 @options.sandbox
+@options.trust
 @options.jobs
 @options.style
 def review(
@@ -106,6 +111,7 @@ def review(
     kinds: bool,
     round_number: int | None,
     sandbox: bool | None,
+    trust: bool,
     jobs: int | None,
     style: str,
 ) -> None:
@@ -126,9 +132,9 @@ def review(
     if kinds and style != "csv":
         raise BadInput("--kinds goes with --format csv")
     stop_cleanly()
-    lesson = review.Lesson(name, coach, round_number, max_hands, bool(sandbox))
+    lesson = review.Lesson(name, coach, round_number, max_hands, sandbox)
     with Progress() as progress:
-        found = review.review(Context(path, progress, jobs), lesson)
+        found = review.review(Context(path, progress, jobs, trust=trust), lesson)
     with open_results(path) as results:
         each = style == "csv" and not kinds
         print(decisions_csv(found) if each else show(results, found, style), end="")

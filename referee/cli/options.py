@@ -64,7 +64,7 @@ rules = click.option(
     multiple=True,
     callback=_last_rules,
     help="Play by this preset. `referee rules` lists them. You can also name a tournament "
-    "file, to use its rules, limits and sandbox.",
+    "file, to use its rules and limits.",
 )
 move_ms = click.option(
     "--move-ms",
@@ -121,13 +121,19 @@ round_number = click.option(
 )
 # Every command that starts bots under new settings takes this.
 sandbox = click.option(
-    "--sandbox",
-    is_flag=True,
+    "--sandbox/--no-sandbox",
     default=None,
     help="Build and run the bots in a sandbox, away from the network and your files. This "
-    "needs Linux and bubblewrap.",
+    "needs Linux and bubblewrap.  [default: unless every bot is your own]",
 )
-other_peoples_bots = several(sandbox, uploads, install_requirements)
+# Every command that starts bots takes this.
+trust = click.option(
+    "--trust",
+    is_flag=True,
+    help="Remember that the bots you name are your own, so that they need no sandbox. They can "
+    "then do all that you can.",
+)
+other_peoples_bots = several(sandbox, trust, uploads, install_requirements)
 against = click.option(
     "--against",
     metavar="BOT",
@@ -148,7 +154,7 @@ HEADINGS = {
     "How much to play": "--series --settle --margin --max-hands --fresh",
     "The game": "--rules --table-size --move-ms --seed",
     "What to show": "--bot --only --without --hand --round --logs --luck --kinds --format",
-    "Other people's bots": "--sandbox --uploads --install-requirements",
+    "Other people's bots": "--sandbox --trust --uploads --install-requirements",
     "Trouble with a bot": "--into --strict --allow-changed",
     "Speed": "--jobs --concurrency --pin --cluster",
     "The columns of a roster": "--id --team --name",

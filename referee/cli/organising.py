@@ -70,8 +70,7 @@ _MOST = 1_000_000_000
 @options.style
 @options.luck
 @options.strict
-@options.uploads
-@options.install_requirements
+@options.other_peoples_bots
 @options.cluster
 def update(
     path: Path,
@@ -87,6 +86,7 @@ def update(
     luck: bool,
     strict: bool,
     cluster: str | None,
+    trust: bool,
     **flags: Any,
 ) -> None:
     """Brings new and changed bots into a league.
@@ -111,7 +111,7 @@ def update(
     if luck:
         with open_results(path) as results:
             expect_luck(results.plan.rules)
-    with running(path, jobs, cluster, strict) as context:
+    with running(path, jobs, cluster, strict, trust=trust) as context:
         if dry_run:
             print(previewed(update.preview(context, request), style), end="")
             return

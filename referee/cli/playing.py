@@ -42,7 +42,7 @@ _run_options = options.several(
 
 @click.command(
     cls=GroupedCommand,
-    common="--out --series --rules --sandbox",
+    common="--out --series --rules --trust",
     short_help="Play a tournament and print the standings.",
 )
 @click.argument("entries", metavar="(FILE.toml | BOT BOT...)", nargs=-1, required=True)
@@ -57,7 +57,7 @@ def run(entries: tuple[str, ...], style: str, **given: Any) -> None:
 
     \b
     referee run sample:keeper sample:random mybot.py
-    referee run "entries/*" --sandbox --out autumn.db
+    referee run "entries/*" --out autumn.db
     """
     from referee.league.tournaments import draft_league
 
@@ -137,7 +137,7 @@ def gauntlet(
 
     \b
     referee gauntlet mybot mybot@stuck=6 mybot@stuck=8 --against sample:keeper
-    referee gauntlet "class/*" --against sample:tracker --sandbox --format csv
+    referee gauntlet "class/*" --against sample:tracker --format csv
     """
     from referee.league.tournaments import draft_gauntlet
 
@@ -155,6 +155,7 @@ def gauntlet(
 @options.luck
 @options.cluster
 @click.option("--allow-changed", is_flag=True, help="Go on even if a bot's files have changed.")
+@options.trust
 def resume(
     path: Path,
     jobs: int | None,
@@ -163,18 +164,19 @@ def resume(
     luck: bool,
     cluster: str | None,
     allow_changed: bool,
+    trust: bool,
 ) -> None:
     """Plays the matches that an interrupted run did not finish, and prints the result."""
     from referee.league.run import resume
 
-    with running(path, jobs, cluster) as context:
+    with running(path, jobs, cluster, trust=trust) as context:
         resume(context, allow_changed=allow_changed, concurrency=concurrency)
     show(path, style, luck, jobs)
 
 
 def _take_how(given: dict[str, Any]) -> dict[str, Any]:
     """Removes the options that say how to play, which leaves those that say what to play."""
-    return {key: given.pop(key) for key in ("out", "jobs", "cluster", "strict", "luck")}
+    return {key: given.pop(key) for key in ("out", "jobs", "cluster", "strict", "luck", "trust")}
 
 
 def _start(
@@ -185,12 +187,13 @@ def _start(
     cluster: str | None,
     strict: bool,
     luck: bool,
+    trust: bool,
 ) -> None:
     from referee.league.tournaments import play_draft
     from referee.store.files import new_path
 
     path = out or new_path(draft.settings.name)
-    with running(path, jobs, cluster, strict) as context:
+    with running(path, jobs, cluster, strict, trust=trust) as context:
         play_draft(context, draft, luck)
     show(path, style, luck, jobs)
 

@@ -104,6 +104,8 @@ def table(
     metavar="N",
     help="Show only the position before this move. With --into, ask the bot for that move alone.",
 )
+@options.sandbox
+@options.trust
 def replay(
     path: Path,
     hand_id: str,
@@ -111,6 +113,8 @@ def replay(
     into: str | None,
     with_logs: bool,
     move: int | None,
+    sandbox: bool | None,
+    trust: bool,
 ) -> None:
     """Shows one hand, move by move.
 
@@ -126,6 +130,8 @@ def replay(
     from referee.results.hands.replay import game_at, replay
     from referee.store.reader import open_results
 
+    if into is None and (trust or sandbox is not None):
+        raise BadInput("--trust, --sandbox and --no-sandbox go with --into")
     with open_results(path) as results:
         hand = results.find_hand(hand_id)
         rules = results.settings_of(results.match(hand.match).round).rules
@@ -142,22 +148,31 @@ def replay(
             if with_logs:
                 print("", *match_logs(results, hand, ink, seat), sep="\n")
             return
+        from referee.display.terminal.progress import Progress
+        from referee.league.context import Context
+        from referee.league.sandboxing import advising
         from referee.tools.replay_into import cast, replay_into
+        from referee.tools.stored_bots import sandbox_for
 
         results.require_original("replay a hand into a bot")
         bot, seat = cast(results, hand, into, seen_as, mover)
+        context = Context(path, Progress(), trust=trust)
+        context, confined = sandbox_for(context, results, bot, into, sandbox)
         if move is not None:
             print(alone, flush=True)
-            comparison = Comparison(bot.name, ink)
-            finished = replay_into(results, hand, bot, seat, comparison, move)
-            print(comparison.summary_of_one(seat, move, finished))
-            sys.exit(0 if finished else 1)
-        comparison = Comparison(bot.name, ink, hand if with_logs else None)
-        finished = replay_into(results, hand, bot, seat, comparison)
-        if with_logs:
+        whole_story = with_logs and move is None
+        comparison = Comparison(bot.name, ink, hand if whole_story else None)
+        with advising(context, bot.name):
+            finished = replay_into(results, hand, bot, seat, confined, comparison, move)
+        if whole_story:
             shown = seat if seen_as else None
             print(tell(hand, replay(results, hand), ink, shown, comparison.by_move))
-    print(comparison.summary(seat, finished))
+    if move is None:
+        print(comparison.summary(seat, finished), flush=True)
+    else:
+        print(comparison.summary_of_one(seat, move, finished), flush=True)
+    if not finished:
+        context.advise(bot.name)
     sys.exit(0 if finished else 1)
 
 

@@ -28,6 +28,8 @@ def running(
     cluster: str | None,
     strict: bool = False,
     progress: Progress | None = None,
+    *,
+    trust: bool = False,
 ) -> Iterator[Context]:
     """Shows progress, stops cleanly at a signal, and then says how to go on."""
     from referee.display.terminal.progress import Progress
@@ -37,7 +39,7 @@ def running(
     stop_cleanly()
     try:
         with progress or Progress(path) as watcher:
-            yield Context(path, watcher, jobs, cluster, strict)
+            yield Context(path, watcher, jobs, cluster, strict, trust)
     except (KeyboardInterrupt, CannotContinue, Stopped) as error:
         if path.exists():
             again = command("resume", path, *(["--cluster", cluster] if cluster else []))

@@ -58,6 +58,7 @@ _PORT = 8000
     default=30,
     help="Let each entrant upload N times an hour.  [default: 30]",
 )
+@options.trust
 @options.jobs
 def serve(
     path: Path,
@@ -68,6 +69,7 @@ def serve(
     until: str | None,
     upload_mb: int,
     uploads_an_hour: int,
+    trust: bool,
     jobs: int | None,
 ) -> None:
     """Shows a league as a web site, with live standings, every entry and every hand.
@@ -92,13 +94,15 @@ def serve(
     hosting = server.Hosting(upload_mb, uploads_an_hour, deadline, until is not None)
     if from_file := is_tournament_file(str(path)):
         source, path = path, out or path.with_suffix(".db")
-        _create_if_missing(source, path, jobs, submissions)
+        _create_if_missing(source, path, jobs, submissions, trust)
     elif out:
         raise BadInput(f"--out goes with a tournament file, and {path} is not one")
     server.serve(path, host, port, hosting if submissions else None, jobs, first_round=from_file)
 
 
-def _create_if_missing(source: Path, path: Path, jobs: int | None, submissions: bool) -> None:
+def _create_if_missing(
+    source: Path, path: Path, jobs: int | None, submissions: bool, trust: bool
+) -> None:
     from referee.display.terminal.progress import Progress
     from referee.league.context import Context
     from referee.league.run import start
@@ -111,16 +115,13 @@ def _create_if_missing(source: Path, path: Path, jobs: int | None, submissions: 
             Progress().notice(f"{path} was not made from {source}, so that file has no effect.")
         return
     draft = read_draft(source, {}, may_wait=True)
-    if submissions and not draft.settings.sandbox:
-        raise BadInput(
-            f"{source}: --submissions runs strangers' code, so the league must be sandboxed; "
-            "add `sandbox = true` at the top of the file"
-        )
-    if submissions and draft.settings.sandbox:
-        draft.settings.sandbox.require()
+    if submissions and not draft.settings.sandbox_asked:
+        if draft.settings.sandbox_asked is False:
+            Progress().notice(f"--submissions always sandboxes, whatever {source} says.")
+        draft = read_draft(source, {"sandbox": True}, may_wait=True)
     stop_cleanly()
     with Progress(path) as progress:
-        start(Context(path, progress, jobs), draft, for_a_site=True)
+        start(Context(path, progress, jobs, trust=trust), draft, for_a_site=True)
 
 
 COMMANDS = [serve]

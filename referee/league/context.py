@@ -1,6 +1,6 @@
 """What every job starts from: its results file, who is watching it, and its workers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -29,10 +29,17 @@ class Context(NamedTuple):
     jobs: int | None = None  # by default, one for each core
     cluster: str | None = None
     strict: bool = False
+    trust: bool = False  # whether the user has said that the bots they name are their own
+    advice: Mapping[str, str] = {}  # for the user if a bot fails, by its name. A site has none
 
     @property
     def workers(self) -> int:
         return self.jobs or cores.available()
+
+    def advise(self, name: str) -> None:
+        """Call it after saying that this bot has failed."""
+        if name in self.advice:
+            self.watcher.notice(self.advice[name])
 
     def pool(self, size: int | None = None, tick: Callable[[], None] | None = None) -> Pool:
         """New workers, which are started as they are needed. A job may have several pools.

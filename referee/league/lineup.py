@@ -1,6 +1,7 @@
 """Compares bots' files with their stored versions, and turns what differs into changes."""
 
 import dataclasses
+import glob
 import os
 from collections.abc import Collection, Iterable
 
@@ -63,6 +64,25 @@ class Lineup:
     def touched(self) -> set[str]:
         """The entries that `changes` name."""
         return {*self._changes, *self.untried}
+
+    def present(self) -> Entries:
+        """The bots that have a version now."""
+        bots = [locate(version, self._path) for version in self._versions.values()]
+        origins = {bot.name: self._entries[bot.name].origin for bot in bots}
+        matched = {name for name in origins if origins[name] in ("matched", "upload")}
+        return Entries(bots, [], matched | self._matched_baselines(), [])
+
+    def newcomers(self, matched: Collection[str]) -> Entries:
+        """The bots that `admit` would be the first to run."""
+        bots = [one.bot for one in self.untried.values()]
+        return Entries(bots, [], {name for name in self.untried if name in matched}, [])
+
+    def _matched_baselines(self) -> set[str]:
+        """A baseline's origin does not tell, so all count as matched if any of them may be."""
+        settings = self._settings
+        references = settings.references[: settings.baseline_references]
+        patterns = any(isinstance(one, str) and glob.has_magic(one) for one in references)
+        return set(settings.baselines) if patterns else set()
 
     def playing(self, out: Collection[str]) -> list[str]:
         """Of the entries that have a version now, those that are still to have one."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from referee.bots.manifest import Excluded
 from referee.errors import BadInput, Stopped
+from referee.league import sandboxing
 from referee.league.admission import Admission, admit, discard_unused, screen
 from referee.league.apply import apply, create
 from referee.league.changes import Change, Enter, NoteWritten, Refuse, Settle, StartAfresh
@@ -27,7 +28,11 @@ from referee.store.writer import open_writer
 def start(context: Context, draft: Draft, for_a_site: bool = False) -> None:
     """A site plays the round itself while it serves, and may open with too few bots for a table."""
     files.check_unused(context.path)
-    settings, entries = draft
+    entries = draft.entries
+    settings = sandboxing.decide(context, draft.settings, entries)
+    draft = Draft(settings, entries)
+    if not for_a_site:
+        context = sandboxing.with_advice(context, settings, entries)
     with _leaving_nothing_on_failure(context), context.pool() as pool:
         admitted, excluded = first_lineup(context, draft, pool, may_wait=for_a_site)
         changes: list[Change] = [
@@ -77,7 +82,8 @@ def first_lineup(
     settings, entries = draft.settings, draft.entries
     for notice in entries.notices:
         context.watcher.notice(notice)
-    hopeful, excluded = screen(entries, settings, context.path)
+    with sandboxing.explaining(context, settings, entries):
+        hopeful, excluded = screen(entries, settings, context.path)
     if settings.sandbox or any(bot.kind == "archive" for bot in hopeful):
         files.make_folder_for(context.path)
     checked = admit(context, settings, hopeful, {}, pool)
@@ -85,6 +91,7 @@ def first_lineup(
     excluded += [one.refusal for one in checked if one.refusal]
     for exclusion in excluded:
         context.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
+        context.advise(exclusion.bot)
     if excluded and context.strict:
         raise Stopped(f"--strict: stopped, since {excluded[0].bot} was excluded")
     if excluded and (why := settings.design.cannot_do_without(excluded[0].bot)):
@@ -99,12 +106,16 @@ def _since_stopping(context: Context, pool: Pool, allow_changed: bool) -> list[C
     with open_results(context.path) as results:
         moment, settings = results.moment, stored_settings(results)
         lineup = Lineup(context, results, settings)
+    present = lineup.present()
+    if not settings.sandbox:  # in a sandboxed league, `--trust` only vouches for the file
+        sandboxing.trust_named(context, present)
     changed = lineup.reread()
     if changed and not allow_changed:
         raise BadInput(
             f"{context.path}: the files of {', '.join(changed)} have changed since the run began; "
             "put them back, or pass --allow-changed"
         )
+    sandboxing.require_own(context, settings, lineup.newcomers(present.matched))
     lineup.admit(pool)
     failed = lineup.check_again(lineup.playing(moment.out), pool, with_uploads=False)
     if failed and not allow_changed:  # this machine may be what has changed

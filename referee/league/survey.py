@@ -45,14 +45,20 @@ def stored_settings(results: Results) -> Settings:
     return results.plan.settings.located(results.path)
 
 
-def settings_now(stored: Settings, flags: dict[str, Any]) -> Settings:
-    """The tournament file as it is now, under the stored options and these new ones."""
+def settings_now(stored: Settings, flags: dict[str, Any], *, anew: bool = False) -> Settings:
+    """The tournament file as it is now, under the stored options and these new ones.
+
+    If they say nothing of the sandbox, the league stays as it is, unless that is decided `anew`.
+    """
     flags = stored.flags | {key: value for key, value in flags.items() if value is not None}
     if stored.source:
         now = read_settings(Path(stored.source), flags)
     else:
         bots = stored.references[stored.baseline_references :]
         now = read_settings(None, flags | {"bots": bots}, Path(stored.base or stored.beside))
+    if now.sandbox_asked is None and not anew:
+        kept = stored.sandbox and now.sandbox
+        now = replace(now, sandbox=kept, sandbox_asked=stored.sandbox_asked)
     name = now.name or stored.name
     return replace(now, name=name, design=stored.design, added=stored.added, beside=stored.beside)
 

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from referee.bots.files import TooLarge, walk
 from referee.errors import BadInput, CannotContinue, Stopped
+from referee.league import sandboxing
 from referee.league.admission import discard_unused
 from referee.league.apply import apply
 from referee.league.changes import (
@@ -52,6 +53,8 @@ from referee.store.private import PrivateFolder
 from referee.store.private.actions import Action
 from referee.store.reader import Results, open_results, read_present
 from referee.store.writer import open_writer
+
+_DECIDE_ANEW = "If the bots are all your own, you can update with --fresh and --no-sandbox."
 
 
 class Request(NamedTuple):
@@ -90,8 +93,13 @@ def update(context: Context, request: Request) -> Settling | None:
             before, work = Before(results), _Update(context, results, request)
             # This comes first, so that an update that is refused builds and writes nothing.
             forecast = work.foresee(results)
-        hand_ins = work.survey.hand_ins
+        hand_ins, settings = work.survey.hand_ins, work.survey.settings
+        if not settings.sandbox:  # in a sandboxed league, `--trust` only vouches for the file
+            sandboxing.trust_named(context, work.field)
+        context = sandboxing.with_advice(context, settings, work.field, _DECIDE_ANEW)
         if hand_ins or work.lineup.untried or not forecast.idle:
+            if request.fresh:
+                sandboxing.require(context, settings, work.field)
             if output.convert() or hand_ins:
                 request = _with_hand_ins_taken(context, request, hand_ins)
                 with open_results(path) as results:
@@ -101,6 +109,9 @@ def update(context: Context, request: Request) -> Settling | None:
                 forecast = work.foresee(results)
         for said in (*work.survey.notices, *before.news(forecast.entries), *work.warnings()):
             notice(said)
+        for name in sorted(work.lineup.touched):
+            if name in forecast.entries and forecast.entries[name].refusal:
+                context.advise(name)
         for name, entry in forecast.entries.items():
             if context.strict and entry.refusal and entry.status == "playing":
                 raise Stopped(f"--strict: stopped, since {name} was rejected")
@@ -193,13 +204,20 @@ class _Update:
             raise BadInput(
                 "--opponents is for a league: a gauntlet's candidates meet the whole field"
             )
-        now = settings_now(stored, request.flags)
+        anew = request.fresh and not self._state.hosted
+        now = settings_now(stored, request.flags, anew=anew)
         if not request.fresh:
             require_same_conditions(stored, now)
         self.survey = survey = Survey(results, now, request.add, request.drop)
         survey.require_playable_size(context.path)
-        self.lineup = Lineup(context, results, survey.settings)
-        self.lineup.follow(survey.found, survey.out, retry_slow=request.fresh)
+        out = survey.out
+        self.field = survey.found._replace(bots=[b for b in survey.found.bots if b.name not in out])
+        if anew:
+            survey.settings = sandboxing.decided(context, survey.settings, self.field)
+        now = survey.settings
+        self.lineup = Lineup(context, results, now)
+        self.lineup.follow(survey.found, out, retry_slow=request.fresh)
+        sandboxing.require_own(context, now, self.lineup.newcomers(survey.found.matched))
         self.checks_all = now.conditions != stored.conditions or self._state.unchecked == "all"
         self.settling: Settling | None = None
         self._settle = request.places and Settle(request.places, request.margin, request.max_hands)

@@ -36,6 +36,7 @@ class Settings(Struct, frozen=True, kw_only=True, dict=True):
     pin: bool = True
     reuse: bool = True
     sandbox: Sandbox | None = None
+    sandbox_asked: bool | None = None  # None leaves it to whose the bots are
     about: str = ""  # plain text for the site's front page
 
     # These say where the bots come from, so that `update` can look again.

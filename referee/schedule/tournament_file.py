@@ -49,7 +49,7 @@ class _File(Struct):
     concurrency: Annotated[int, Meta(ge=1, le=1000)] | None = None
     pin: bool = True
     reuse: bool = True
-    sandbox: bool = False
+    sandbox: bool | None = None
     sandbox_read: list[str] = []
     uploads: bool = False
     name_pattern: Annotated[str, Meta(max_length=200)] = ""
@@ -147,12 +147,18 @@ class GivenSettings:
         return min(self._game.file.series, self._game.file.series_per_match)
 
     @property
+    def sandbox_asked(self) -> bool | None:
+        """A `--rules` file may be anybody's, so it can only turn the sandbox on."""
+        if "sandbox" in self._flags:
+            return self._own.file.sandbox
+        return self._game.file.sandbox or self._own.file.sandbox
+
+    @property
     def sandbox(self) -> Sandbox | None:
-        """Every command that starts bots under new settings learns here whether to sandbox them."""
-        own, game = self._own, self._game
-        if not (own.file.sandbox or game.file.sandbox):
+        """There is one unless it was refused. `league.sandboxing` may then find it needless."""
+        if self.sandbox_asked is False:
             return None
-        file, where, folder = own if own.file.sandbox and own.file.sandbox_read else game
+        file, where, folder = self._own
         paths = [folder / os.path.expanduser(name) for name in file.sandbox_read]
         for path in paths:
             if not os.path.exists(path):
@@ -196,6 +202,7 @@ class GivenSettings:
             pin=file.pin,
             reuse=file.reuse and game.file.reuse,
             sandbox=self.sandbox,
+            sandbox_asked=self.sandbox_asked,
             source=as_text(source.resolve()) if source else "",
             references=[*file.baselines, *file.bots],
             baseline_references=len(file.baselines),

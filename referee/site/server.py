@@ -103,7 +103,7 @@ def _require_sandboxed(results: Results) -> None:
     if not (sandbox := results.plan.settings.located(results.path).sandbox):
         raise BadInput(
             f"{results.path}: --submissions runs strangers' code, so the league must be "
-            "sandboxed; start it with `referee run --sandbox`"
+            "sandboxed; have everybody play again with `referee update --fresh --sandbox`"
         )
     sandbox.require()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from referee.bots.build import prepared
+from referee.bots.manifest import Bot
 from referee.bots.references import find_bots
 from referee.bots.samples import program_of
 from referee.errors import BadInput
@@ -16,6 +17,8 @@ from referee.game.match import Deals, Finished, Match
 from referee.game.view import Bye, Hello, Turn
 from referee.host.event_loop import run_async
 from referee.host.player import hosting
+from referee.league import sandboxing
+from referee.league.context import Context
 from referee.league.match import Seat, play_live
 from referee.schedule.tournament_file import Draft, Flags, GivenSettings
 from referee.tools.recording import Recording
@@ -31,9 +34,7 @@ def gather(references: Sequence[str], flags: Flags) -> Draft:
     """The table seats all who are named. With none, it is the smallest, and keepers fill it."""
     given = GivenSettings(None, flags)
     wanted = references or [OPPONENT] * (given.rules_and_limits()[0].players - 1)
-    if sandbox := given.sandbox:
-        sandbox.require()
-    entries = find_bots(wanted, Path(), sandboxed=sandbox is not None, intake=given.intake)
+    entries = find_bots(wanted, Path(), sandboxed=given.sandbox is not None, intake=given.intake)
     if entries.excluded:
         raise BadInput(f"{entries.excluded[0].bot}: {entries.excluded[0].reason}")
     settings = given.settings(len(entries.bots) + 1)
@@ -42,23 +43,27 @@ def gather(references: Sequence[str], flags: Flags) -> Draft:
 
 
 def play(
+    context: Context,
     person: Seat,
     draft: Draft,
     faults: list[HandFault],
     out: Recording | None = None,
 ) -> None:
     """The bots' faults are added to `faults` as each hand ends. `Quit` reaches the caller."""
-    settings, bots = draft.settings, draft.entries.bots
+    settings, bots = sandboxing.decide(context, *draft), draft.entries.bots
+    context = sandboxing.with_advice(context, settings, draft.entries)
     limits, sandbox = settings.limits, settings.sandbox
     seed = secrets.token_hex(16) if settings.seed is None else settings.seed
     match = Match(settings.rules, asdict(limits), Deals.casual(seed))
-    you = _Recorded(person)
+    you, ready = _Recorded(person), list[Bot]()
 
     async def main() -> None:
         async with hosting(limits, sandbox) as sit:
             players = [sit(program_of(bot), bot.wire) for bot in ready]
 
             def finished(hand: Finished) -> None:
+                for seat in {one.seat for one in hand.faults} - {one.seat for one in faults}:
+                    context.advise(bots[seat - 1].name if seat else "")
                 faults.extend(hand.faults)
                 if out:
                     out.add(hand, match, you.decisions, players)
@@ -70,7 +75,9 @@ def play(
     with ExitStack() as stack:
         if out:
             stack.enter_context(out.storing(replace(settings, seed=seed), bots))
-        ready = [stack.enter_context(prepared(bot, limits, sandbox)) for bot in bots]
+        for bot in bots:
+            with sandboxing.advising(context, bot.name):
+                ready.append(stack.enter_context(prepared(bot, limits, sandbox)))
         run_async(main)
 
 

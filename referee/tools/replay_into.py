@@ -26,7 +26,7 @@ from referee.host.sandbox import Sandbox
 from referee.results.hands.stored_moves import Asked, faults_by_hand, sent
 from referee.store.reader import Results
 from referee.store.records import HandId
-from referee.tools.stored_bots import bot_named, is_still, sandbox_for, versions_of
+from referee.tools.stored_bots import bot_named, is_still, versions_of
 
 if TYPE_CHECKING:
     from referee.game.events import SentEvent
@@ -79,7 +79,13 @@ def cast(
 
 
 def replay_into(
-    results: Results, last: HandId, bot: Bot, seat: int, listener: Listener, move: int | None = None
+    results: Results,
+    last: HandId,
+    bot: Bot,
+    seat: int,
+    sandbox: Sandbox | None,
+    listener: Listener,
+    move: int | None = None,
 ) -> bool:
     """Returns whether the bot got through without a fault. With `move`, it is asked only that."""
     record = results.match(last.match)
@@ -87,7 +93,7 @@ def replay_into(
     if any(found.seat == seat and found.fault.kind == "out" for found in faults):
         raise BadInput(f"seat {seat} sat out hand {last}, so it was sent nothing")
     messages = _sent(results, last, seat) if move is None else _only(results, last, seat, move)
-    own, sandbox = versions_of(results, bot), sandbox_for(results, bot)
+    own = versions_of(results, bot)
     limits = replace(results.settings_of(record.round).limits, move_ms=DAY_MS, start_ms=DAY_MS)
     written = results.written()
     same = [
@@ -177,9 +183,7 @@ class _Echo(Log):
 
 
 _FOLDER = Path(__file__).resolve().with_name("debugger")
-_SANDBOXED = (
-    "a sandboxed bot gets no terminal.\nIf you trust it, copy its files and give the copy to --into"
-)
+_SANDBOXED = "a sandboxed bot gets no terminal.\nIf you trust it, pass --no-sandbox"
 _NO_TERMINAL = "the referee's stdin is not a terminal. Run it in one"
 
 

@@ -18,6 +18,7 @@ from referee.host.limits import DAY_MS, Limits
 from referee.host.player import hosting
 from referee.host.sandbox import Sandbox
 from referee.league.context import Context
+from referee.league.sandboxing import advising
 from referee.results.hands.stored_moves import sent
 from referee.results.luck.review import Advice, Difference, Review, differences
 from referee.store.reader import Results, open_results
@@ -32,7 +33,7 @@ class Lesson(NamedTuple):
     coach: str
     round: int | None = None
     max_hands: int | None = None
-    sandbox: bool = False
+    sandbox: bool | None = None
 
 
 class _Job(NamedTuple):
@@ -51,7 +52,8 @@ def review(context: Context, lesson: Lesson) -> Review:
         entry, coach = results.find_bot(lesson.bot), bot_named(results, lesson.coach)
         found = Review(results.names[entry], coach.name)
         matches = {one.match.id: one for one in _chosen(results, entry, lesson.max_hands)}
-        sandbox, told = sandbox_for(results, coach, always=lesson.sandbox), results.plan.limits
+        context, sandbox = sandbox_for(context, results, coach, lesson.coach, lesson.sandbox)
+        told = results.plan.limits
     if not matches:
         raise BadInput(f"{context.path}: {found.bot} has no hands in this round's standings")
     limits = replace(
@@ -59,7 +61,11 @@ def review(context: Context, lesson: Lesson) -> Review:
         move_ms=min(DAY_MS, told.move_ms + told.bank_ms + _PATIENCE_MS),
         start_ms=min(DAY_MS, told.start_ms + _PATIENCE_MS),
     )
-    with prepared(coach, limits, sandbox) as ready, context.pool() as pool:
+    with (
+        advising(context, coach.name),
+        prepared(coach, limits, sandbox) as ready,
+        context.pool() as pool,
+    ):
         context.watcher.stage("Reviewing", len(matches))
         jobs = (
             _Job(context.path, number, one.match.entries.index(entry), ready, limits, sandbox)

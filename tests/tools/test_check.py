@@ -17,7 +17,9 @@ QUICK = {"start_ms": 1000, "bank_ms": 400}
 
 def checked(entrant, presets=("classic",), **limits):
     games = [[resolve(preset, 2), resolve(preset, 3)] for preset in presets]
-    return examine(Exam(read_settings(None, {"limits": limits}), games), [entrant])[0]
+    return examine(
+        Exam(read_settings(None, {"limits": limits, "sandbox": False}), games), [entrant]
+    )[0]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,7 @@ def test_a_pace_is_warned_of_if_the_bank_would_not_last_a_match(seconds, moves, 
 
 def test_a_bot_that_would_drain_its_bank_passes_with_a_warning():
     games = [[resolve("classic", 2, {"hands": 1000})]]
-    exam = Exam(read_settings(None, {"move_ms": 10}), games)
+    exam = Exam(read_settings(None, {"move_ms": 10, "sandbox": False}), games)
     [checklist] = examine(exam, [bot("dawdles 20 8")])
     shown = in_full(checklist, Ink(False, False))
     assert ("WARN keeps time" in shown, "passed, with 1 warning." in shown) == (True, True)

@@ -16,7 +16,9 @@ _RANDOM_SEED = re.compile("[0-9a-f]{32}")
 
 
 def kept_settings(plan: Json) -> Json:
-    return {key: plan[key] for key in _KEPT.split() if plan.get(key) is not None}
+    kept = {key: plan[key] for key in _KEPT.split() if plan.get(key) is not None}
+    # A sandbox had to be asked for, but to be without one was no choice.
+    return kept | {"sandbox_asked": True} if "sandbox" in kept and not plan.get("public") else kept
 
 
 def settings_of(plan: Json, first_seed: str, bots: OldBots) -> Json:
@@ -68,7 +70,9 @@ def _located(plan: Json, bots: OldBots) -> Json:
 
 def _flags_of(plan: Json, seed: str | None) -> Json:
     """Format 1 did not keep them, so whatever an option could have set stays as it is."""
-    flags = {"series": plan["series"], "pin": plan["pin"], "sandbox": plan["sandbox"] is not None}
+    flags = {"series": plan["series"], "pin": plan["pin"]}
+    if plan["sandbox"]:
+        flags["sandbox"] = True
     return flags | {"table_size": plan["rules"]["players"]} | ({"seed": seed} if seed else {})
 
 

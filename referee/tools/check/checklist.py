@@ -31,6 +31,7 @@ from referee.host.link import Link
 from referee.host.log import Log
 from referee.host.player import EXIT_SECONDS, Player, hosting
 from referee.host.process import Process
+from referee.league import sandboxing
 from referee.league.context import Context
 from referee.protocol import LineTooLong
 from referee.schedule.settings import Settings
@@ -65,6 +66,7 @@ class Item(NamedTuple):
 class Checklist(NamedTuple):
     bot: str
     items: list[Item]
+    advice: str = ""  # if it failed in the sandbox
 
     @property
     def failures(self) -> list[Item]:
@@ -98,9 +100,9 @@ def check_all(
 ) -> tuple[list[Checklist], bool]:
     """The checklists by name, and whether a glob found any of the bots."""
     settings = exam.settings
-    if settings.sandbox:
-        settings.sandbox.require()
     entries = _find(references, settings.intake, sandboxed=settings.sandbox is not None)
+    exam = exam._replace(settings=sandboxing.decide(context, settings, entries))
+    advice = sandboxing.with_advice(context, exam.settings, entries).advice
     for notice in entries.notices:
         context.watcher.notice(notice)
     checklists = [
@@ -111,7 +113,8 @@ def check_all(
     with context.pool() as pool:
         examined = pool.map(partial(examine, exam), by_home(entries.bots))
         for checklist in chain.from_iterable(examined):
-            checklists.append(checklist)
+            said = advice.get(checklist.bot, "") if checklist.failures else ""
+            checklists.append(checklist._replace(advice=said))
             context.watcher.advance()
     return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)
 

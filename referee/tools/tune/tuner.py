@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from referee.bots.manifest import Bot
 from referee.bots.params import reference_with, with_params
 from referee.errors import BadInput
+from referee.league import sandboxing
 from referee.league.context import Context
 from referee.league.play import play_unstored
 from referee.league.run import first_lineup
@@ -72,8 +73,11 @@ class Tuner:
 
     def tune(self, context: Context) -> Tuned:
         """`context.path` only says where copies of the bots may be kept."""
+        entries = self._draft.entries
+        self._settings = sandboxing.decide(context, self._settings, entries)
+        context = sandboxing.with_advice(context, self._settings, entries)
         with context.pool() as pool:
-            admitted, _ = first_lineup(context, self._draft, pool)
+            admitted, _ = first_lineup(context, Draft(self._settings, entries), pool)
             bots = [one.bot for one in admitted]
             if bots[0].name != self._bot.name:
                 raise BadInput(f"{self._bot.name} cannot be tuned until it can play")
@@ -164,3 +168,4 @@ class Tuner:
                 context.watcher.notice(
                     f"First fault by {bots[entry].name}: {found.fault.kind}: {found.fault.in_brief}"
                 )
+                context.advise(bots[entry].name)
