@@ -1,12 +1,14 @@
 """Watches the bots that run in place, so that no hand counts for a version that did not play it.
 
 No system says who wrote a file. So a change to code is put down to the author, and any other
-change to the bot, which may keep a log or what it has learnt.
+change to the bot, which may keep a log or what it has learnt. The modules that a script imports
+from beside it are no part of its version, but they are watched as its code.
 """
 
+import ast
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from time import monotonic
@@ -35,9 +37,9 @@ Stamp = tuple[int, ...]
 
 
 class Edited(CannotContinue):
-    def __init__(self, name: str, file: str) -> None:
-        super().__init__(name, file)
-        self.name, self.file = name, file
+    def __init__(self, name: str, file: str, in_version: bool = True) -> None:
+        super().__init__(name, file, in_version)
+        self.name, self.file, self.in_version = name, file, in_version
 
     def __str__(self) -> str:
         return f"{self.name} changed during play ({self.file})"
@@ -73,6 +75,16 @@ class Edits:
         found = {one.bot.name: (one.written, one.written_now()) for one in self._watched}
         return {name: now for name, (was, now) in found.items() if now != was}
 
+    def newly_rewritten(self, written: Mapping[str, Written]) -> Iterator[tuple[str, list[str]]]:
+        """For each bot, the files that its author handed in and that play had not changed before.
+
+        These may be the author's edits after all, which only the author can know.
+        """
+        for one in self._watched:
+            now = written.get(one.bot.name, one.written)
+            if names := sorted(now.rewritten.keys() - one.written.rewritten.keys()):
+                yield one.bot.name, names
+
 
 def source_stamps(bot: Bot, written: Written, results: Path) -> dict[str, Stamp]:
     """Those of its author's source files. They differ after any edit, even one that is put back."""
@@ -89,6 +101,7 @@ class _Watched:
         self._touches = Counter[str]()
         self._stamps: dict[str, Stamp] = {}
         self._admitted: Listing = {}
+        self._beside = _imported_from_beside(bot)
         self._edited_already: str | None = Path(bot.path).name
         with suppress(files.TooLarge):
             # The stamps come first, so that an edit made while the files are read is still seen.
@@ -100,6 +113,10 @@ class _Watched:
             latest = max(stamps, key=stamps.__getitem__, default=".")
             same = digest_from(bot, self._admitted) == bot.digest
             self._edited_already = None if same else latest
+        self._stamps |= {name: _stamp(path) for name, path in self._beside.items()}
+        self._digests = self._admitted | {
+            name: digest_of_file(path) for name, path in self._beside.items()
+        }
 
     def look(self) -> bool:
         if self._edited_already:
@@ -110,12 +127,12 @@ class _Watched:
             raise self._edit_of(str(error)) from None
         for name in self._new_source(now):
             raise self._edit_of(name)
-        touched = []
+        now, touched = now | self._beside, []
         for name, was in self._stamps.items():
             if name not in now:
                 raise self._edit_of(name)
             if (stamp := _stamp(now[name])) != was:
-                if digest_of_file(now[name]) != self._admitted.get(name):
+                if digest_of_file(now[name]) != self._digests.get(name):
                     raise self._edit_of(name)
                 self._stamps[name] = stamp
                 touched.append(name)
@@ -142,7 +159,41 @@ class _Watched:
         return run or (not path.suffix and os.name == "posix" and os.access(path, os.X_OK))
 
     def _edit_of(self, name: str) -> Edited:
-        return Edited(self.bot.name, Path(self.bot.path).name if name == "." else name)
+        file = Path(self.bot.path).name if name == "." else name
+        return Edited(self.bot.name, file, in_version=name not in self._beside)
+
+
+def _imported_from_beside(bot: Bot) -> dict[str, Path]:
+    """The modules in a script's folder that it imports, directly or through each other."""
+    if bot.kind != "script" or "-P" in bot.command:  # which keeps Python from looking there
+        return {}
+    script = Path(bot.path)
+    found = [script]
+    for file in found:
+        for module in _modules_named(file, script.parent):
+            for path in (Path(f"{module}.py"), module / "__init__.py"):
+                if path not in found and os.path.isfile(path):
+                    found.append(path)
+    return {os.path.relpath(path, script.parent): path.resolve() for path in found[1:]}
+
+
+def _modules_named(file: Path, top: Path) -> Iterator[Path]:
+    """Where each module that this file imports would lie, and each package above that module."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return  # Python cannot import it either.
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base, above = top, ""
+            if isinstance(node, ast.ImportFrom):
+                above = node.module or ""
+                if 0 < node.level <= len(file.parents):
+                    base = file.parents[node.level - 1]
+            for alias in node.names:
+                path = base
+                for part in filter(None, f"{above}.{alias.name}".split(".")):
+                    yield (path := path / part)
 
 
 def _authors_files(bot: Bot, written: Written, results: Path) -> dict[str, Path]:

@@ -268,8 +268,7 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
     "--logs",
     "with_logs",
     is_flag=True,
-    help="Show what the bots printed even if they were sandboxed. This can reveal their source "
-    "code.",
+    help="Include what the bots wrote. This can reveal their source code.",
 )
 @options.luck
 @options.jobs

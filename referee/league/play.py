@@ -286,9 +286,10 @@ class Playing:
             touched = edits.look()
         except Edited as edit:
             self._start_over()
+            otherwise = "resume with --allow-changed" if edit.in_version else "start a new run"
             raise Stopped(
                 f"{edit.name} was changed during play ({edit.file}), so the run has stopped. "
-                "Put that file back, or resume with --allow-changed to play the new version."
+                f"Put that file back, or {otherwise} to play the new version."
             ) from None
         if touched:  # a bot may have been started from a file that was different for a moment
             self._stop_jobs()
@@ -341,6 +342,13 @@ class Playing:
             self._workers.dismiss_bots()
             if written := edits.written():
                 apply(self._output, NoteWritten(written))
+            for name, changed in edits.newly_rewritten(written):
+                more = f" and {len(changed) - 1:,} more" if changed[1:] else ""
+                self._context.watcher.notice(
+                    f"{name}: {changed[0]}{more} changed during play, which is taken to be the "
+                    "bot's own writing. If it was your edit, these results mix two versions, so "
+                    "start a new run."
+                )
 
 
 def newcomers(results: Results) -> list[Newcomer]:

@@ -6,7 +6,7 @@ the same in two steps: the staff apply a `proposal` at once, and its runner call
 
 import secrets
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -107,7 +107,7 @@ def update(context: Context, request: Request) -> Settling | None:
             work.admit(pool)
             with open_results(path) as results:
                 forecast = work.foresee(results)
-        for said in (*work.survey.notices, *before.news(forecast.entries), *work.warnings()):
+        for said in (*work.survey.notices, *before.news(forecast.entries)):
             notice(said)
         for name in sorted(work.lineup.touched):
             if name in forecast.entries and forecast.entries[name].refusal:
@@ -249,14 +249,6 @@ class _Update:
                     self._settle = None
                     return Forecast(results, self.changes())
         return forecast
-
-    def warnings(self) -> Iterator[str]:
-        settings, newcomers = self.survey.settings, sorted(self.lineup.admitted)
-        if settings.sandbox and settings.design.keeps_deals and newcomers and not self._fresh:
-            yield (
-                f"The authors of {', '.join(newcomers)} may have seen hands of these deals. "
-                "For marks that count, have everybody play again with --fresh."
-            )
 
     def note_in_history(self, event: LeagueEvent) -> str | None:
         """On a site, an update is a staff action. Returns the mark with which to apply it."""

@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from referee.bots.manifest import Excluded
-from referee.game.faults import Fault
 from referee.results.hands import faults, highlights
 from referee.results.hands.faults import FaultTally, Incident
 from referee.results.hands.replay import Replay, replay
@@ -26,7 +25,8 @@ if TYPE_CHECKING:
 class Viewer(NamedTuple):
     role: Literal["public", "entrant", "organiser"]
     entry: int | None = None  # an entrant's own
-    with_logs: bool = False  # whether an organiser asked for what sandboxed bots wrote
+    with_logs: bool = False  # whether an organiser asked for what bots wrote
+    with_kept_deals: bool = False  # and for hands that a gauntlet's later candidates will play
 
 
 PUBLIC = Viewer("public")
@@ -37,12 +37,25 @@ class Withheld(Exception):
     """A page asked for what its viewer may not see, which is a bug of ours."""
 
 
+def is_kept(results: Results, round: int) -> bool:
+    """Whether later candidates will play that round's deals, as they do until a fresh start."""
+    now = results.moment
+    return now.settings.design.keeps_deals and results.seed_of(round) == results.seed_of(now.round)
+
+
+def spent_seed(results: Results) -> str | None:
+    """That of the round that is viewed, once no more cards will be dealt from it."""
+    seed, in_play = results.round.seed, map(results.seed_of, results.rounds_in_play)
+    in_use = not results.complete or seed in in_play or is_kept(results, results.round.number)
+    return None if in_use else seed
+
+
 class Gate:
     """The results file must be open whenever it is asked."""
 
     def __init__(self, results: Results, viewer: Viewer) -> None:
         self._results, self._viewer, self._in_use = results, viewer, _DealsInUse(results)
-        self._tallies: dict[tuple[str, int], dict[str, FaultTally]] = {}
+        self._tallies: dict[tuple[bool, int], dict[str, FaultTally]] = {}
 
     def for_entrant(self, entry: int) -> "Gate":
         """It shares what this one has read, since a league may have a thousand entrants."""
@@ -50,20 +63,26 @@ class Gate:
         gate._viewer = Viewer("entrant", entry)
         return gate
 
+    def with_kept_deals(self) -> "Gate":
+        """For a hand that the organiser has named."""
+        gate = copy(self)
+        gate._viewer = self._viewer._replace(with_kept_deals=True)
+        return gate
+
     @property
     def seed(self) -> str | None:
         """Of the round that is viewed. None while it would give away cards still to be dealt."""
-        results = self._results
-        seed = results.round.seed
-        in_use = results.plan.design.keeps_deals or self._in_use.has_seed(seed)
-        return None if in_use or not results.complete else seed
+        seed, settings = spent_seed(self._results), self._results.moment.settings
+        # Outside the sandbox, the seeds of later rounds follow from the one that was chosen.
+        leads_on = seed == settings.seed and not (settings.sandbox or settings.design.cannot_go_on)
+        return None if leads_on else seed
 
     def why_hidden(self, match: MatchRecord) -> str | None:
         """Why its cards may not be seen, if they may not."""
-        if self._results.plan.design.keeps_deals and self._viewer.role == "public":
-            return "a gauntlet's deals stay in use for later candidates"
         if self._in_use.dealt_in(match):
             return "another seating has still to play its deal"
+        if is_kept(self._results, match.round) and not self._viewer.with_kept_deals:
+            return "a gauntlet's deals stay in use for later candidates"
         return None
 
     def quotes(self, entry: int, match: MatchRecord) -> bool:
@@ -77,7 +96,7 @@ class Gate:
     @property
     def quotes_all(self) -> bool:
         """What a bot wrote can quote its source, and an organiser's report gets posted."""
-        return self._viewer.role == "organiser" and (self._viewer.with_logs or not self._sandboxed)
+        return self._viewer.role == "organiser" and self._viewer.with_logs
 
     def watchable(self, summaries: Iterable[Summary]) -> list[Summary]:
         return [one for one in summaries if not self.why_hidden(one.match)]
@@ -137,37 +156,16 @@ class Gate:
 
         An entrant gets their own bot's alone.
         """
-        results, (role, entry, _) = self._results, self._viewer
-        if (role, examples) not in self._tallies:
+        results, entry = self._results, self._viewer.entry
+        key = self._viewer.with_kept_deals, examples
+        if key not in self._tallies:
             tallies = faults.by_bot(results, examples, shown=lambda one: not self.why_hidden(one))
-            self._tallies[role, examples] = tallies
+            self._tallies[key] = tallies
         return {
             name: FaultTally(kinds, [*map(self._evidence, shown)])
-            for name, (kinds, shown) in self._tallies[role, examples].items()
+            for name, (kinds, shown) in self._tallies[key].items()
             if entry is None or name == results.names[entry]
         }
-
-    def faults_after(self, last: int, most: int) -> dict[str, list[Fault]]:
-        """For each entrant's eyes, the first fault of each sort that their playing version has
-        made since a cutoff. They come with no hand and no count, which would tell of later play.
-        """
-        results = self._results
-        found: dict[str, dict[tuple[str, str | None], Fault]] = {}
-        for number in results.faulty_matches_after(last):
-            if self.why_hidden(match := results.match(number)):
-                continue
-            for one in results.faults(number):
-                entry, fault = match.entries[one.seat], one.fault
-                if (
-                    fault.kind != "out"
-                    and results.plan.lineup.get(entry) == match.versions[one.seat]
-                ):
-                    quoted = self.for_entrant(entry).quotes(entry, match)
-                    own = found.setdefault(results.names[entry], {})
-                    own.setdefault(
-                        (fault.kind, fault.advice), fault if quoted else public_fault(fault)
-                    )
-        return {name: [*own.values()][:most] for name, own in found.items()}
 
     def refusals(self, refused: list[Excluded]) -> list[Excluded]:
         """The start-up check shows a bot none of the league's deals."""
@@ -183,10 +181,6 @@ class Gate:
         if not self.quotes(entry, match):
             raise Withheld(f"what entry {entry} printed in match {match.id}")
         return self._results.log(entry, match.id)
-
-    @cached_property
-    def _sandboxed(self) -> bool:
-        return any(self._results.settings_of(number).sandbox for number in self._results.rounds)
 
     def _evidence(self, incident: Incident) -> Incident:
         match = self._require(incident.hand.match)
@@ -206,9 +200,6 @@ class _DealsInUse:
 
     def __init__(self, results: Results) -> None:
         self._results, self._rounds = results, results.rounds_in_play
-
-    def has_seed(self, seed: str) -> bool:
-        return any(self._results.seed_of(number) == seed for number in self._rounds)
 
     def dealt_in(self, match: MatchRecord) -> bool:
         """Whether another seating has still to play its deals."""

@@ -97,6 +97,11 @@ server {{
     ssl_certificate /etc/ssl/contest/fullchain.pem;
     ssl_certificate_key /etc/ssl/contest/key.pem;
 
+    # A link holds a token or the sign-up code, and both of the logs would quote it. That goes for
+    # a request that nginx refuses before it chooses a location too, so nothing here is logged.
+    access_log off;
+    error_log /dev/null;
+
     # Raise this along with `serve --upload-mb`.
     client_max_body_size 11m;
     gzip on;
@@ -105,12 +110,6 @@ server {{
 
     location / {{
         proxy_pass http://127.0.0.1:{port};
-    }}
-    # A link holds a token or the sign-up code, and both of the logs would quote it.
-    location ~* /(join|signup)/ {{
-        proxy_pass http://127.0.0.1:{port};
-        access_log off;
-        error_log /dev/null;
     }}
 }}
 """

@@ -152,15 +152,6 @@ class Results(ScheduleReader):
         faulty = set(self._ids("SELECT DISTINCT match FROM faults"))
         return sorted(faulty and faulty.intersection(self.match_ids() if ever else self.counted()))
 
-    def faulty_matches_after(self, last: int) -> list[int]:
-        """Those past this place in the order of finishing, whether they count or not."""
-        return self._ids(
-            "SELECT id FROM summaries WHERE finished > ? AND finished <= ?"
-            " AND EXISTS (SELECT 1 FROM faults WHERE match = id) ORDER BY finished",
-            last,
-            self.last_finished,
-        )
-
     def schedule(self) -> Iterator[tuple[MatchRecord, MatchState]]:
         """Every match that was ever planned, in order of id."""
         after = -1

@@ -149,7 +149,11 @@ class Writer:
         return self._connection
 
     def _put_log(self, entry: int, match: int, packed: bytes) -> None:
-        """An entry's oldest logs make room, whichever of its versions wrote them."""
+        """An entry's oldest logs make room, whichever of its versions wrote them.
+
+        Those from before a freeze stay until it ends. Their author can see them, so a bot could
+        tell its later scores by how many of them it pushed out.
+        """
         database = self._database
         database.execute("INSERT INTO logs VALUES (?, ?, ?)", (entry, match, packed))
         self._logged[entry] = self._logged.get(entry, LOG_BYTES_AN_ENTRY) + len(packed)
@@ -157,7 +161,9 @@ class Writer:
             return
         newest_first = database.execute(
             "SELECT match, length(log) FROM logs JOIN summaries ON id = match"
-            " WHERE bot = ? ORDER BY finished DESC",
+            " WHERE bot = ? AND finished > coalesce((SELECT finished FROM events WHERE id ="
+            "  (SELECT json_extract(state, '$.freeze') FROM events ORDER BY id DESC LIMIT 1)), -1)"
+            " ORDER BY finished DESC",
             (entry,),
         ).fetchall()
         used = sum(size for _, size in newest_first)

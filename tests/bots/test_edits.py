@@ -57,6 +57,31 @@ def test_a_deleted_source_file_or_an_edited_script_is_an_edit(home):
             edits.look()
 
 
+@pytest.mark.parametrize("name", ["lib.py", "kit/__init__.py", "kit/deep.py"])
+def test_a_module_that_a_script_imports_from_beside_it_is_watched(home, name):
+    (home / "kit").mkdir()
+    sources = {"bot.py": "import os, lib", "lib.py": "import kit", "kit/deep.py": "import lib"}
+    for file, text in (sources | {"kit/__init__.py": "from . import deep", "rival.py": ""}).items():
+        (home / file).write_text(text)
+    edits = watching(admitted(from_script(home / "bot.py")), home)
+    save(home / "rival.py", "other")
+    assert edits.look() is False
+    save(home / name, "other")
+    with pytest.raises(Edited) as edit:
+        edits.look()
+    assert (edit.value.file, edit.value.in_version, edits.written()) == (name, False, {})
+
+
+def test_a_data_file_that_changes_in_play_is_named_the_first_time(referee):
+    source = "from referee.bot import run\n"
+    source += "run(lambda view: open('weights', 'a').write('1') and view.legal[0])"
+    for name, text in (FILES | {"bot.py": source, "weights": "0"}).items():
+        referee.write(f"mine/{name}", text)
+    said = referee("run", "mine", "sample:dump", "--series=1", "--no-sandbox", "--out=r.db").stderr
+    assert "mine: weights changed during play" in said
+    assert "changed during play" not in referee("update", "r.db", "--fresh").stderr
+
+
 def test_an_edit_that_is_put_back_has_the_matches_played_again(home):
     edits = watching(admitted(from_folder(home)), home)
     (home / "lib.py").write_text("other")

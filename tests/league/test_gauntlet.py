@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+from referee.store.reader import open_results
 from tests.hosted import entry
 from tests.support import ROOT, require_programs
 
@@ -47,11 +48,13 @@ def test_a_candidate_added_later_plays_only_its_own_hands_on_the_same_deals(refe
     assert referee.json("update", "r.db", "--series=14")["played"] == 11 * 4
     referee.write("twin.py", (ROOT / "sample_bots/random/bot.py").read_text())
     table = referee.json("update", "r.db", "--add", "twin.py")
-    assert (table["played"], table["seed"], by_name(table)["twin"]["gap"]) == (14 * 4, "1", 0)
+    assert (table["played"], table["seed"], by_name(table)["twin"]["gap"]) == (14 * 4, None, 0)
     assert list(by_name(referee.json("table", "r.db", "--only=twin"))) == ["twin"]
     assert "cannot" in referee("update", "r.db", "--settle=1", status=2).stderr
     fresh = referee.json("update", "r.db", "--fresh")
-    assert (fresh["played"], fresh["seed"] == "1", by_name(fresh)["twin"]["gap"]) == (112, False, 0)
+    assert (fresh["played"], by_name(fresh)["twin"]["gap"]) == (112, 0)
+    with open_results(referee.folder / "r.db") as results:
+        assert [one.seed == "1" for one in results.rounds.values()] == [True, True, True, False]
     referee("verify", "r.db")
 
 
@@ -69,11 +72,10 @@ def test_a_teacher_gets_a_gradebook_and_pages_without_the_seed(referee):
     referee("report", "r.db")
     referee("feedback", "r.db", "--out=pages")
     pages = [referee.folder / "r.html", *(referee.folder / "pages").iterdir()]
-    seed = referee.json("table", "r.db")["seed"]
+    with open_results(referee.folder / "r.db") as results:
+        seed = results.round.seed
     assert (len(pages), any(seed in page.read_text() for page in pages)) == (4, False)
     assert "in use" in referee("export", "r.db", "--public=p.db", status=2).stderr
-    entry(referee.folder / "class" / "dan", "good")
-    assert "dan may have seen" in " ".join(referee("update", "r.db").stderr.split())
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import ExitStack, closing
+from random import Random
 
 import pytest
 
@@ -30,12 +31,12 @@ def post(site, staff, path, **asked):
     assert reply.status_code == 200, reply.text
 
 
-def half_played(folder, done, **given):
+def half_played(folder, done, log=b"", **given):
     """Returns a function that plays the rest of r.db."""
     path = store(folder / "r.db", THREE, matches=done, series_per_match=1, **given)
     with open_results(store(folder / "whole.db", THREE, series_per_match=1, **given)) as whole:
         rest = [
-            PlayedMatch(whole.summary(n), whole.hands(n), whole.faults(n), [b"", b""])
+            PlayedMatch(whole.summary(n), whole.hands(n), whole.faults(n), [log, log])
             for n in whole.match_ids()
             if n not in done
         ]
@@ -90,7 +91,7 @@ def test_nothing_that_is_played_after_a_freeze_shows_until_it_is_lifted(referee)
         assert site.get("/hands/5.0.0").status_code == 200
 
 
-def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
+def test_an_entrant_learns_nothing_of_later_faults(referee):
     path, crashes = referee.folder / "r.db", {"ann": 1}
     play_on = half_played(referee.folder, [], crashes=crashes)
     with closing(sqlite3.connect(path)) as database, database:
@@ -102,14 +103,27 @@ def test_an_entrant_sees_later_faults_without_hands_or_cards_in_use(referee):
         shown = Snapshot(*given, in_play=True, live=Snapshot(*given, in_play=True))
         return own_page(shown, Account(name, [], in_queue=7)).body.decode()
 
-    play_on(1)
-    assert "faults since the freeze" not in page_of("ann")
+    before = page_of("ann")
     play_on()
-    page = page_of("ann")
-    assert not re.search(r"frozen since <time[^>]*>2001", page)
-    assert "crash: stopped with an error" in page
-    assert not re.search(r"Hand \d+\.\d|in the queue", page)
-    assert not re.search("stopped with an error|exited with status", page_of("bob"))
+    assert page_of("ann") == before
+    assert not re.search(r"frozen since <time[^>]*>2001|in the queue", before)
+    with open_results(path) as results:
+        assert results.matches_with_faults()
+
+
+def test_a_bot_cannot_push_out_the_logs_that_its_author_sees_in_a_freeze(referee, monkeypatch):
+    monkeypatch.setattr(writer, "LOG_BYTES_AN_ENTRY", 2500)
+    play_on = half_played(referee.folder, [], log=Random(1).randbytes(1000))
+
+    def kept():
+        with open_results(referee.folder / "r.db") as results:
+            return results.matches_logged(0)
+
+    play_on(2)
+    before = kept()
+    change(referee, SetFrozen(True))
+    play_on()
+    assert (len(before), kept()[:2], len(kept())) == (2, before, 4)
 
 
 @pytest.mark.parametrize("frozen", [pytest.param(False, marks=pytest.mark.slow), True])

@@ -25,7 +25,7 @@ from referee.game.rules import Rules
 from referee.host.limits import Limits
 from referee.results.findings import Findings, findings_of
 from referee.results.findings.details import OpponentGaps
-from referee.results.gate import PUBLIC, Gate
+from referee.results.gate import PUBLIC, Gate, is_kept
 from referee.results.hands.faults import FaultTally, Incident
 from referee.results.standings import Standing
 from referee.schedule.matches import MatchRecord
@@ -173,7 +173,7 @@ class Entrants:
             results.round.started,
             bool(plan.previous_ranks),
             plan.round in results.rounds_in_play,
-            bool(results.rounds_in_play) or plan.design.keeps_deals,
+            bool(results.rounds_in_play) or is_kept(results, plan.round),
             notes(findings),
         )
         refused = (gone.bot for gone in (*plan.turned_away, *plan.excluded))

@@ -44,9 +44,9 @@ class Shelf(NamedTuple):
 
 
 def why_left_out(results: Results, gate: Gate, hand: HandId) -> str | None:
-    """Of a page about the round that is viewed."""
+    """Of a hand that the organiser has named, for a page about the round that is viewed."""
     match = results.match(hand.match)
-    if why := gate.why_hidden(match):
+    if why := gate.with_kept_deals().why_hidden(match):
         return f"Hand {hand} is left out, because {why}."
     if results.settings_of(match.round).rules != results.plan.rules:
         return (
@@ -115,7 +115,8 @@ class Library:
     def _shelve_asked(self, asked: list[HandId]) -> None:
         reasons = {hand: why_left_out(self._results, self._gate, hand) for hand in asked}
         shown = [hand for hand in asked if not reasons[hand]]
-        self.replays |= {str(hand): self._replay(hand) for hand in shown}
+        gate = self._gate.with_kept_deals()
+        self.replays |= {str(hand): self._replay(gate, hand) for hand in shown}
         if asked:
             how = " ".join(["Named with --hand.", *filter(None, reasons.values())])
             picks = [Pick(hand, "asked for", "Asked for by the organiser.") for hand in shown]
@@ -132,7 +133,8 @@ class Library:
             else:
                 room -= size
                 picks += together
-                self.replays |= {str(pick.hand): self._replay(pick.hand) for pick in together}
+                for pick in together:
+                    self.replays[str(pick.hand)] = self._replay(self._gate, pick.hand)
         if picks or too_long:
             self.shelves.append(Shelf(title, how, picks, too_long))
 
@@ -177,13 +179,13 @@ class Library:
             name = self._results.names[bot]
             yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
 
-    def _replay(self, wanted: HandId) -> dict[str, Any]:
+    def _replay(self, gate: Gate, wanted: HandId) -> dict[str, Any]:
         limits = self._results.settings_of(self._results.match(wanted.match).round).limits
-        shown = film(self._gate.replay(wanted), self._rules, limits, self._hide)
-        return shown | (self._moments(wanted) if self._luck else {})
+        shown = film(gate.replay(wanted), self._rules, limits, self._hide)
+        return shown | (self._moments(gate, wanted) if self._luck else {})
 
-    def _moments(self, wanted: HandId) -> dict[str, Any]:
-        rules, moments = self._rules, list(self._gate.moments(wanted))
+    def _moments(self, gate: Gate, wanted: HandId) -> dict[str, Any]:
+        rules, moments = self._rules, list(gate.moments(wanted))
         return {
             "biggest": biggest_draw([luck for _, luck in moments]),
             "moments": [

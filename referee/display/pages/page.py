@@ -16,7 +16,7 @@ from referee.display.verdicts.notes import ESTIMATE, luck_story, notes, refusals
 from referee.display.verdicts.run import AGAINST_THE_FIELD, field_of
 from referee.results.findings import Findings, findings_of
 from referee.results.findings.details import OpponentGaps, history, profiles
-from referee.results.gate import Gate, Viewer
+from referee.results.gate import Gate, Viewer, is_kept
 from referee.results.luck.adjusted import Luck
 from referee.store.reader import Results
 from referee.store.records import HandId
@@ -59,6 +59,7 @@ def render(
         excluded=excluded,
         turned_away=turned_away,
         quoting=gate.quotes_all,
+        deals_kept=is_kept(results, plan.round),
         library=library,
     )
 

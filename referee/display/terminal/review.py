@@ -189,7 +189,7 @@ def _grids(results: Results, words: _Words, style: str) -> str:
 
 def _page(results: Results, words: _Words) -> str:
     hide = PathHider(results)
-    library = Library(results, Gate(results, ORGANISER), hide)
+    library = Library(results, Gate(results, ORGANISER).with_kept_deals(), hide)
     for kind, cost in words.kinds.items():
         picks = [
             # The viewer stops just before the move, where the choice is still to be made.

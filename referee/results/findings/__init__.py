@@ -21,6 +21,7 @@ from referee.results.findings.records import (
     LuckSummary,
     RoundRobinPart,
 )
+from referee.results.gate import spent_seed
 from referee.results.gauntlet import marks
 from referee.results.luck.adjusted import Luck
 from referee.results.settling import places
@@ -88,6 +89,7 @@ def _common(results: Results, name: str, league: League, luck: Luck | None) -> F
         name=name,
         path=results.path,
         plan=plan,
+        spent_seed=spent_seed(results),
         started=results.round.started,
         release=results.round.referee,
         names=results.names,

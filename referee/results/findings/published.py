@@ -81,7 +81,7 @@ class Published(Struct, frozen=True, kw_only=True):
     name: str
     scoring: str
     ranked_by: str
-    seed: str | UnsetType
+    seed: str | UnsetType | None
     complete: bool
     hands: int
     decisions: int
@@ -124,7 +124,7 @@ def table_of(findings: Findings) -> Published:
         name=findings.name,
         scoring=plan.rules.scoring,
         ranked_by=plan.measure.key,
-        seed=plan.seed,
+        seed=findings.spent_seed,
         complete=findings.complete,
         hands=league.hands,
         decisions=league.decisions,

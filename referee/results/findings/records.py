@@ -119,6 +119,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     name: str
     path: Path
     plan: Plan
+    spent_seed: str | None  # None while cards may still be dealt from it
     started: str  # when the round opened
     release: str  # of referee, which opened it
     names: dict[int, str]  # of every entry that has ever had a bot

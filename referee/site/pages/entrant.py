@@ -15,7 +15,7 @@ from referee.site.uploads import Allowance
 from referee.store.private import Upload
 
 _UPLOADS_SHOWN = 10
-_CHANGING = "site_frozen_notice.html", "site_status.html", "site_frozen_faults.html"
+_CHANGING = "site_frozen_notice.html", "site_status.html"
 
 
 class Account(NamedTuple):
@@ -89,7 +89,6 @@ def _now(snapshot: Snapshot, account: Account) -> dict[str, Any]:
     return {
         "root": "./",
         "account": account._replace(in_queue=None) if snapshot.freeze else account,
-        "late_faults": snapshot.late_faults(name),
         "name": name,
         "allowance": account.allowance,
         "plan": results.plan,

@@ -16,7 +16,6 @@ from referee.display.pages.feedback import Entrants, Private
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.errors import BadInput
-from referee.game.faults import Fault
 from referee.results.gate import PUBLIC, Gate
 from referee.results.past_play import PastPlay
 from referee.results.subset import take_out
@@ -34,7 +33,6 @@ from referee.store.records import HandId
 T = TypeVar("T")
 _HANDS_KEPT = 50
 _PAGES_KEPT = 200
-_LATE_FAULTS = 10
 _NEAR = 100  # hands on either side of one that are listed
 
 
@@ -150,7 +148,6 @@ class Snapshot:
         self._feedback = _Kept[Private | None](_PAGES_KEPT)
         self._evidence = _Kept[EntryEvidence](_PAGES_KEPT)
         self._staff_entries = _Kept[list[StaffEntry]]()
-        self._late_faults = _Kept[dict[str, list[Fault]]]()
         self._entrants = _Kept[Entrants]()
         self._reading_all = threading.Lock()  # so that what all entrants share is made only once
 
@@ -199,16 +196,6 @@ class Snapshot:
                 return entrants.view(name) if name in entrants.names else None
 
         return self._feedback.get(name, make)
-
-    def late_faults(self, name: str) -> list[Fault]:
-        """Those since the freeze, for that entrant's eyes alone."""
-        live, last = self.live, self.results.last_finished
-
-        def make() -> dict[str, list[Fault]]:
-            with live.results.reopened():
-                return Gate(live.results, PUBLIC).faults_after(last, _LATE_FAULTS)
-
-        return live._late_faults.get(last, make).get(name, []) if self.freeze else []
 
     def staff_table(self) -> Page:
         return self._staff_table.get((), lambda: Page.of(self.visitors.table_page(None)))

@@ -104,7 +104,7 @@ def evidence_of(results: Results, name: str) -> EntryEvidence:
     entry = next((entry for entry, own in results.names.items() if own == name), None)
     if entry is None:
         return EntryEvidence(refusals, Counter(), [], [], 0)
-    gate = Gate(results, Viewer("organiser", entry, with_logs=True))
+    gate = Gate(results, Viewer("organiser", entry, with_logs=True, with_kept_deals=True))
     kinds, faults = gate.faults(_FAULTS).get(name, FaultTally(Counter(), []))
     logged = gate.logged(entry)
     faulty, logs = {one.hand.match for one in faults}, []

@@ -157,7 +157,8 @@ def test_real_bots_output_stays_text_and_no_folder_is_named(visit, referee, tmp_
     referee.write("my entries/lost/bot.toml", f"command = {json.dumps([f'{tmp_path}/a/gone'])}")
     cup = "series = 1\nrules = {hands = 1}\nseed = 1\nbots = ['my entries/*', 'sample:keeper']"
     referee("run", referee.write("cup.toml", cup), "--out", tmp_path / "r.db", "--jobs=1")
-    referee("report", tmp_path / "r.db", "--hand=1.0.0", "--hand=0.0.0", "--out=new/page.html")
+    options = "--logs", "--hand=1.0.0", "--hand=0.0.0"
+    referee("report", tmp_path / "r.db", *options, "--out=new/page.html")
     path = tmp_path / "new" / "page.html"
     for secret in (tmp_path.name, "my entries", "\x1b"):
         assert secret not in path.read_text(encoding="utf-8")

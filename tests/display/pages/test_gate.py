@@ -6,10 +6,12 @@ import zlib
 from contextlib import closing
 from sqlite3 import connect
 
+from referee import api
 from referee.display.pages import feedback, page
 from referee.results.gate import ORGANISER, PUBLIC, Gate
 from referee.schedule.designs import Gauntlet
 from referee.store.reader import open_results
+from referee.store.records import HandId
 from tests.display.pages.test_page import BRIEF, words
 from tests.display.pages.test_privacy import data
 from tests.leaky_league import unplay
@@ -84,7 +86,7 @@ def test_no_page_tells_of_a_secret_deal_or_quotes_a_bot_that_has_seen_one(refere
     assert [embedded(text) for text in pages.values()] == [{0}, {0}, {4}]
 
     why = "Hand 2.0.0 is left out, because another seating has still to play its deal."
-    assert referee("report", "r.db", "--hand=2.0.0", "--hand=5.0.0").stderr == why + "\n"
+    assert referee("report", "r.db", "--logs", "--hand=2.0.0", "--hand=5.0.0").stderr == why + "\n"
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert why in words(report)
     assert {0, 5} <= embedded(report) <= {0, 1, 4, 5}
@@ -92,21 +94,54 @@ def test_no_page_tells_of_a_secret_deal_or_quotes_a_bot_that_has_seen_one(refere
     assert not any("seed-1" in text or "Hand 2.0.0," in text for text in (report, *pages.values()))
 
 
-def test_the_public_sees_no_hands_of_a_gauntlet(tmp_path):
+def test_no_page_tells_of_the_deals_that_a_gauntlet_keeps_unless_a_hand_is_named(tmp_path):
     design = Gauntlet((2, 3), field=(2,), field_names=("c",))
     with open_results(talkative(tmp_path / "r.db", design=design)) as results:
-        report, own = page.render(results, []), feedback.render(results, "a")
+        pages = [page.render(results, [], with_logs=logs) for logs in (False, True)]
+        pages += [feedback.render(results, name) for name in "ab"]
+        asked = page.render(results, [HandId(1, 0, 0)])
         assert not Gate(results, PUBLIC).watchable(results.summaries())
-    assert embedded(report)
-    assert embedded(own)
-    assert marks("LOG", own)
-    assert "seed-1" not in report + own
+    for text in pages:
+        assert not embedded(text)
+        assert not re.search(r"seed-1|LOG-|SAID-|Hand \d+\.\d", text)
+    assert [*data(asked, "films")["hands"]] == ["1.0.0"]
+
+
+def test_a_fresh_start_frees_a_gauntlets_earlier_deals(referee):
+    referee.write("t.toml", "rules.hands = 1\n")
+    field = ["--against=sample:dump", "--rules=t.toml", "--series=2", "--seed=1"]
+    assert referee.json("gauntlet", "sample:keeper", *field, "--out=r.db")["seed"] is None
+    assert referee.json("table", "r.db", "--only=keeper")["seed"] is None
+    assert referee.json("update", "r.db", "--fresh")["seed"] is None
+    assert referee.json("table", "r.db", "--round=1")["seed"] == "1"
+    with open_results(referee.folder / "r.db") as results:
+        assert not embedded(page.render(results, []))
+        results.go_back_to(1)
+        assert embedded(page.render(results, []))
+
+
+def test_a_seed_is_null_while_matches_are_left(referee, tmp_path):
+    part = store(tmp_path / "part.db", THREE, BRIEF, matches=[0])
+    whole = store(tmp_path / "whole.db", THREE, BRIEF)
+    assert [api.load(path).summary()["seed"] for path in (part, whole)] == [None, "seed-1"]
+    for style in ("json", "csv", "text", "markdown", "html"):
+        assert "seed-1" not in referee("table", part, "--format", style).stdout
+
+
+def test_no_page_shows_a_chosen_seed_from_which_later_rounds_follow(referee):
+    referee("run", "sample:keeper", "sample:dump", "--series=1", "--seed=CHOSEN", "--out=r.db")
+    with open_results(referee.folder / "r.db") as results:
+        assert Gate(results, PUBLIC).seed is None
+        assert "CHOSEN" not in page.render(results, [])
+    later = referee.json("update", "r.db", "--fresh")["seed"]
+    with open_results(referee.folder / "r.db") as results:
+        assert later in page.render(results, [])
 
 
 def test_a_gauntlets_old_hands_are_secret_until_a_new_candidate_has_played_them(referee, tmp_path):
     def shown():
         with open_results(path) as results:
-            gate = Gate(results, ORGANISER)
+            gate = Gate(results, ORGANISER).with_kept_deals()
             return {one.match.round for one in gate.watchable(results.summaries())}
 
     path = tmp_path / "r.db"

@@ -12,6 +12,7 @@ from referee.display.pages import hands
 from referee.display.pages.page import render
 from referee.display.pages.templating import cuts
 from referee.game.presets import resolve
+from referee.host.sandbox import Sandbox
 from referee.results import gate
 from referee.schedule.designs import Duel
 from referee.store.reader import open_results
@@ -72,7 +73,7 @@ def test_a_damaged_hand_is_reported(referee, tmp_path):
         (TWO, {"crashes": {"bad": 1}}, "bad 6 crash sat out 2 hands"),
         ({"one": 0, "twin": 0, "bad": 1}, LONG, "Head to head, the top two were level"),
         (TWO, {"design": Duel(1, 10_000)}, "No verdict on good and bad"),
-        (TWO, {"excluded": [Excluded("gone", "build failed")]}, "gone excluded build failed"),
+        (TWO, {"excluded": [Excluded("gone", "build failed")]}, "gone excluded details withheld"),
     ],
 )
 def test_the_page_says_who_won_and_how_surely(tmp_path, bots, settings, said):
@@ -118,8 +119,10 @@ def test_a_duel_at_a_larger_table_is_about_its_two_bots(tmp_path):
 
 
 def test_the_seed_is_withheld_while_cards_are_still_to_be_dealt(tmp_path):
-    assert "seed-1" in page_of(store(tmp_path / "whole.db", TWO, BRIEF))
-    assert "seed-1" not in page_of(store(tmp_path / "part.db", TWO, BRIEF, matches=[0]))
+    # In the sandbox, no later seed follows from one that was chosen.
+    settings = {"sandbox": Sandbox()}
+    assert "seed-1" in page_of(store(tmp_path / "whole.db", TWO, BRIEF, **settings))
+    assert "seed-1" not in page_of(store(tmp_path / "part.db", TWO, BRIEF, matches=[0], **settings))
 
 
 def test_a_bot_that_faults_does_not_flatten_the_chart(tmp_path):

@@ -157,14 +157,15 @@ def test_next_week_replaces_feedback_and_nothing_else(referee, league, tmp_path)
 
 
 @pytest.mark.slow
-def test_the_report_of_a_sandboxed_run_quotes_no_bot_unless_asked(referee, league, tmp_path):
+def test_the_report_quotes_no_bot_unless_asked(referee, league, tmp_path):
     def report(*options):
         out = tmp_path / "r.html"
         out.unlink(missing_ok=True)
         referee("report", "r.db", *options)
         return out.read_text(encoding="utf-8")
 
-    assert marks_in(report()) >= {"ANN-MOVE", "BOB-SOURCE", "CAT-SOURCE"}
+    assert marks_in(report()) == set()
+    assert marks_in(report("--logs")) >= {"ANN-MOVE", "BOB-SOURCE", "CAT-SOURCE"}
     as_if_confined(league)
     page = report()
     assert marks_in(page) == marks_in(report("--round=1")) == set()
