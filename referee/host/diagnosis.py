@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import reprlib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from typing import TYPE_CHECKING, Any
@@ -99,14 +100,29 @@ def how_to_allow_more(*, starting: bool) -> str:
     return "The limit can be raised with --move-ms, or move_ms under [limits] in a tournament file."
 
 
-def too_big(memory_mb: int, programs: set[str]) -> Fault:
+def too_big(memory_mb: int, programs: set[str], *, confined: bool = False) -> Fault:
     cause = "The limit is for all its processes together."
+    if confined:
+        cause += " In the sandbox, each file in /tmp or /dev/shm counts as 1 KB."
     if programs & {"java", "java.exe"}:
         cause += (
             " Java sizes its heap by the machine's memory, and lets garbage fill it: put "
             f"-Xmx{max(memory_mb // 2, 8)}m after java in its command."
         )
     return Fault("memory", f"held more than {memory_mb} MB of memory", cause=cause)
+
+
+def refused_in_sandbox(stderr: str) -> str:
+    """Advice for a sandboxed program whose last words are an error that the filter gives."""
+    last_words = stderr[-2000:]
+    if re.search("function not implemented|ENOSYS", last_words, re.IGNORECASE):
+        return (
+            "It may need a system call that the sandbox refuses, such as memfd_create, inotify, "
+            "io_uring, keyrings or System V IPC. Use pipes, or files in /tmp or /dev/shm."
+        )
+    if re.search("address family not supported|EAFNOSUPPORT", last_words, re.IGNORECASE):
+        return "The sandbox has no network, and allows only Unix and loopback sockets."
+    return ""
 
 
 def _is_utf16(line: bytes) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from referee.errors import CannotContinue
 from referee.game.view import Params
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
@@ -27,6 +28,7 @@ _TOOLCHAINS = {
 _SHELL_WORDS = {"cd", "source", ".", "export", "exec"}
 _SHELLS = {"sh", "bash", "dash", "zsh"}
 _PYTHON = re.compile(r"(python[\d.]*|py)(\.exe)?")
+_NO_PROCESS = re.compile("(bwrap|setpriv|prlimit): .*Resource temporarily unavailable")
 _USE_OURS = "write {python} for the referee's own Python, which has msgpack and referee.bot"
 _USE_LF = "save it with LF line endings"
 
@@ -113,7 +115,11 @@ def why_not_run(launch: Launch, reason: str) -> str:
 def why_it_ended(launch: Launch, stderr: str) -> str:
     """Advice for a program that ended at once, because the sandbox, a shell or `env` could not
     run what it named, or because its Python lacks a module. Otherwise "".
+
+    Raises `CannotContinue` if the machine had no process to spare for the sandbox.
     """
+    if launch.confined and _NO_PROCESS.match(stderr):
+        _require_spare_processes()
     _, found, reason = stderr.partition(f"prlimit: failed to execute {launch.program}: ")
     if found and launch.confined:
         return why_not_run(launch, reason.strip())
@@ -136,6 +142,16 @@ def why_it_ended(launch: Launch, stderr: str) -> str:
 
 def not_installed(program: str) -> str:
     return f"{program} was not found; install {_TOOLCHAINS.get(program, 'it')}"
+
+
+def _require_spare_processes() -> None:
+    """A bot can print what bubblewrap would, so only a trial of our own is believed."""
+    with suppress(BlockingIOError):
+        if not _NO_PROCESS.match(Sandbox().trial().stderr):
+            return
+    raise CannotContinue(
+        "could not start the sandbox, as this user may start no more processes: raise ulimit -u"
+    )
 
 
 def _crlf_script(launch: Launch) -> str:

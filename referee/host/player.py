@@ -17,6 +17,7 @@ from referee.host.diagnosis import (
     drained_bank,
     excerpt,
     how_to_allow_more,
+    refused_in_sandbox,
     summary,
     too_big,
     too_long,
@@ -233,7 +234,7 @@ class Player(trio.abc.AsyncResource):
         limit = self._limits.memory_mb * 1024 * 1024
         tree = self._link.process.tree
         if not self._too_big and tree.holds_more_than(limit):
-            self._too_big = too_big(self._limits.memory_mb, tree.programs())
+            self._too_big = too_big(self._limits.memory_mb, tree.programs(), confined=tree.confined)
         if self._too_big:
             tree.strike()
         return self._too_big
@@ -332,6 +333,8 @@ class Player(trio.abc.AsyncResource):
         fault.got = fault.got or excerpt(link.reader.unfinished or link.stray)
         fault.used_ms = round(self._used * 1000, 1)
         fault.stderr = link.stderr.tail()
+        if fault.exit and not fault.cause and link.process.launch.confined:
+            fault.cause = refused_in_sandbox(fault.stderr)
         if fault.exit and not fault.cause:
             fault.cause = "The end of its stderr should say why." if fault.stderr else ""
         return fault

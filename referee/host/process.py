@@ -15,6 +15,7 @@ import trio
 from referee.errors import CannotContinue
 from referee.host.launch import Launch, why_not_run
 from referee.host.process_tree import KILL_SECONDS, TAG, ProcessTree
+from referee.host.sandbox import handing_over
 
 Child: TypeAlias = "subprocess.Popen[bytes] | trio.Process"
 
@@ -102,7 +103,10 @@ def describe_exit(status: int, *, confined: bool) -> str:
     # bubblewrap reports a signal as a shell does.
     number = status - 128 if confined and status > 128 else -status
     if number in signal.Signals.__members__.values():
-        return f"was killed by {signal.Signals(number).name}"
+        name = signal.Signals(number).name
+        if confined and name == "SIGSYS":
+            return "was killed by SIGSYS, as the sandbox allows only 64-bit system calls"
+        return f"was killed by {name}"
     if status >= 0xC0000000:  # Windows' codes for a crash are known in this form
         return f"exited with status 0x{status:X}"
     return f"exited with status {status}"
@@ -132,11 +136,12 @@ else:
         watchdog.watch(tree)
         try:
             # Not through trio, whose helper thread would not pass on this thread's core.
-            process = subprocess.Popen(launch.argv, start_new_session=True, **options)
+            with handing_over(launch.argv) as (argv, handed):
+                process = subprocess.Popen(argv, pass_fds=handed, start_new_session=True, **options)
         except (OSError, UnicodeEncodeError):
             watchdog.forget(tree)
             raise
-        tree.leader = process.pid
+        tree.leader, tree.confined = process.pid, launch.confined
         watchdog.watch(tree)
         return process, tree
 

@@ -13,6 +13,8 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from referee.host.scratch import held_by_files
+
 TAG = "REFEREE_FAMILY"
 KILL_SECONDS = 5
 _OWN_SCHEDSTAT = "/proc/thread-self/schedstat"
@@ -29,6 +31,7 @@ class ProcessTree:
     def __init__(self, tag: str) -> None:
         self.tag = tag
         self.leader = 0  # set once it has started
+        self.confined = False
 
     def cpu(self) -> float:
         """CPU seconds used since the last call."""
@@ -235,6 +238,8 @@ class LinuxProcessTree(ProcessTree):
     def holds_more_than(self, limit: int) -> bool:
         self._look_if_any_started()
         resident = {pid: stat.resident for pid in self._members if (stat := _stat(pid))}
+        if self.confined:  # any process inside the sandbox shows the same folders
+            limit -= next(filter(None, map(held_by_files, self._members - {self.leader})), 0)
         # Resident size counts a page once for each fork that shares it. The exact figure is slow.
         return sum(resident.values()) > limit and (
             sum(_proportional_size(pid, size) for pid, size in resident.items()) > limit

@@ -2,11 +2,14 @@
 
 import glob
 import os
+import platform
 import secrets
 import shutil
 import subprocess
 import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -14,8 +17,10 @@ import msgpack
 from msgspec import Struct
 
 from referee.errors import BadInput
+from referee.host import call_filter
 from referee.host.limits import Limits
 from referee.host.remedies import why_it_failed, why_no_bubblewrap
+from referee.host.scratch import PLACES
 
 PACKAGE = Path(__file__).resolve().parent.parent
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"]
@@ -30,8 +35,20 @@ _SETTINGS = [
 _PACKAGES = [PACKAGE, Path(msgpack.__file__).resolve().parent]  # all that `referee.bot` needs
 _MIB = 1024 * 1024
 _USER = "bot"
+_KEYS = "/proc/keys"  # lists the organiser's
 BUILD_PROCESSES = 1024
 BUILD_SCRATCH_MB = 2048
+
+
+class _Handed(str):
+    """A word that stands for a descriptor, from which bubblewrap reads these contents."""
+
+    contents: bytes
+
+    def __new__(cls, contents: bytes) -> "_Handed":
+        word = super().__new__(cls, "FD")
+        word.contents = contents
+        return word
 
 
 class Sandbox(Struct, frozen=True):
@@ -69,17 +86,25 @@ class Sandbox(Struct, frozen=True):
     ) -> list[str]:
         """The program finds `files`, a folder or a script, at the path `home`.
 
-        It can also read `packages`, which hold its own requirements.
+        It can also read `packages`, which hold its own requirements. Start the command with
+        `handing_over`.
         """
         folder = home.parent if os.path.isfile(files) else home
         scratch = (BUILD_SCRATCH_MB if building else limits.scratch_mb) * _MIB
         processes = BUILD_PROCESSES if building else limits.processes
+        if _is_real_root():
+            user = group = _builder(home) if building else _stranger(secrets.randbits(32))
+        else:
+            user, group = os.getuid(), os.getgid()
         words = [shutil.which("bwrap") or "bwrap", "--cap-drop", "ALL"]
+        words += ["--seccomp", _Handed(call_filter.program(_machine(), building=building))]
         words += [f"--unshare-{space}" for space in ("net", "pid", "ipc", "uts", "cgroup-try")]
         words += ["--proc", "/proc", "--dev", "/dev", "--dir", "/etc"]
-        for number, name in (("8", "/etc/passwd"), ("9", "/etc/group")):
-            words += ["--perms", "0644", "--file", number, name]
-        for place in ("/tmp", "/dev/shm"):
+        if os.path.exists(_KEYS):
+            words += ["--ro-bind", os.devnull, _KEYS]
+        for name, text in _accounts(user, group).items():
+            words += ["--perms", "0644", "--file", _Handed(text.encode()), name]
+        for place in PLACES:
             words += ["--perms", "1777", "--size", str(scratch), "--tmpfs", place]
         # bubblewrap makes missing parents for its own user alone, which would shut out any other.
         readable = self.readable() + ([packages] if packages else [])
@@ -92,35 +117,71 @@ class Sandbox(Struct, frozen=True):
                 words += ["--ro-bind", str(path), str(path)]
         words += ["--bind" if building else "--ro-bind", str(files), str(home)]
         words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)]
-        if _is_real_root():
-            user = group = _builder(home) if building else _stranger(secrets.randbits(32))
-            words += _as_user(user)
-        else:
-            user, group = os.getuid(), os.getgid()
-            words += ["--unshare-user", "--disable-userns", "--"]
+        words += _as_user(user) if _is_real_root() else ["--unshare-user", "--disable-userns", "--"]
         # One more than asked for, since bubblewrap's own first process may count.
-        words += ["prlimit", f"--nproc={processes + 1}", "--core=0", "--", *argv]
-        return [*_with_accounts(user, group), *words]
+        allowed = _within_hard_limit(processes + 1)
+        return [*words, "prlimit", f"--nproc={allowed}", "--core=0", "--", *argv]
 
     def builder(self, home: Path) -> int | None:
         """The user who must own a folder in order to build in it, if that is not ourselves."""
         return _builder(home) if _is_real_root() else None
 
+    def trial(self) -> "subprocess.CompletedProcess[str]":
+        """Runs a program of our own in the sandbox."""
+        argv = [sys.executable, "-c", "import referee.bot"]
+        with handing_over(self.confine(argv, PACKAGE, PACKAGE, Limits())) as (words, descriptors):
+            return subprocess.run(
+                words,
+                pass_fds=descriptors,
+                env=self.env(),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+            )
+
     def require(self) -> None:
         """Refuses to go on unless this machine really can confine a bot."""
         if not shutil.which("bwrap"):
             raise BadInput(why_no_bubblewrap())
-        argv = [sys.executable, "-c", "import referee.bot"]
-        trial = subprocess.run(
-            self.confine(argv, PACKAGE, PACKAGE, Limits()),
-            env=self.env(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
+        trial = self.trial()
         if trial.returncode:
             raise BadInput(why_it_failed(trial.stderr))
+
+
+@contextmanager
+def handing_over(argv: list[str]) -> Iterator[tuple[list[str], list[int]]]:
+    """Gives the words to run, and the descriptors that they name, which the child must inherit.
+
+    These are pipes, so nothing is left on disk. Each holds less than a page, so no write waits.
+    """
+    words, descriptors = list(argv), []
+    with ExitStack() as opened:
+        for index, word in enumerate(argv):
+            if isinstance(word, _Handed):
+                reader, writer = os.pipe()
+                opened.callback(os.close, reader)
+                with open(writer, "wb") as pipe:
+                    pipe.write(word.contents)
+                words[index] = str(reader)
+                descriptors.append(reader)
+        yield words, descriptors
+
+
+def _machine() -> str:
+    """A 32-bit system may run on a 64-bit kernel, and the filter would kill all its programs."""
+    return platform.machine() if sys.maxsize > 2**32 else f"32-bit {platform.machine()}"
+
+
+def _within_hard_limit(processes: int) -> int:
+    """Asking for more than `ulimit -u` allows would fail, as if the bot had."""
+    if sys.platform != "win32":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_NPROC)
+        if hard != resource.RLIM_INFINITY:
+            return min(processes, hard)
+    return processes
 
 
 def _stranger(number: int) -> int:
@@ -131,14 +192,10 @@ def _builder(home: Path) -> int:
     return _stranger(zlib.crc32(bytes(home)))
 
 
-def _with_accounts(user: int, group: int) -> list[str]:
-    """A shell that becomes the command after it, with a passwd file open as 8 and a group as 9.
-
-    So nothing is left on disk. The kernel shows as 65534 any owner that it hides from the bot.
-    """
-    passwd = f"{_USER}:x:{user}:{group}::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false"
-    groups = f"{_USER}:x:{group}:\nnogroup:x:65534:"
-    return ["/bin/sh", "-c", f'exec "$@" 8<<END 9<<END\n{passwd}\nEND\n{groups}\nEND\n', "sh"]
+def _accounts(user: int, group: int) -> dict[str, str]:
+    """The kernel shows as 65534 any owner that it hides from the bot."""
+    passwd = f"{_USER}:x:{user}:{group}::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"
+    return {"/etc/passwd": passwd, "/etc/group": f"{_USER}:x:{group}:\nnogroup:x:65534:\n"}
 
 
 def _as_user(user: int) -> list[str]:

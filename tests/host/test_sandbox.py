@@ -1,21 +1,28 @@
 """Each promise is tried on a decoy, and a control run with no sandbox shows that it can fail."""
 
+import ctypes
 import json
 import os
+import platform
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from referee.bots.build import build
 from referee.bots.manifest import from_folder
+from referee.errors import BadInput, CannotContinue
+from referee.host.call_filter import NUMBERS
 from referee.host.limits import Limits
-from referee.host.sandbox import Sandbox
+from referee.host.sandbox import Sandbox, handing_over
 from tests.hosted import entry, kinds, marked, match, new_mark, words
-from tests.support import require_programs
+from tests.support import ROOT, require, require_programs
 
 LIMITS = {"processes": 10, "scratch_mb": 2}
 EVERYTHING = {"read a file", "connect", "see a process", "see the environment", "use scratch"}
@@ -143,21 +150,184 @@ def test_a_sandbox_that_is_missing_or_broken_is_an_error_with_the_remedy(referee
     assert not (referee.folder / "results").exists()
 
 
+def output_of(source, folder, *, building=False):
+    sandbox, argv = Sandbox(), [sys.executable, "-c", source]
+    confined = sandbox.confine(argv, folder, folder, Limits(), building=building)
+    with handing_over(confined) as (argv, handed):
+        return subprocess.check_output(argv, pass_fds=handed, env=sandbox.env(), text=True)
+
+
+def doing(folder, source, more=""):
+    """A bot that runs this source at its first turn."""
+    entry(folder, "good", more)
+    (folder / "good.py").write_text(f"import wire\nwire.before(lambda: exec({source!r}, {{}}))")
+    return from_folder(folder)
+
+
 ACCOUNTS = """
 import getpass, grp, os, pwd
 user = pwd.getpwuid(os.getuid())
 print(getpass.getuser(), user.pw_name, user.pw_dir, grp.getgrgid(os.getgid()).gr_name)
 print(*[one[0] for one in pwd.getpwall() + grp.getgrall()])
-print(os.access("/etc/passwd", os.W_OK), [n for n in (8, 9) if os.path.exists(f"/dev/fd/{n}")])
+print(os.access("/etc/passwd", os.W_OK), [n for n in range(3, 99) if os.path.exists(f"/dev/fd/{n}")])
 """
 
 
 @pytest.mark.parametrize("building", [False, True])
-@pytest.mark.parametrize("ordinary", [False, True])
-def test_a_bot_has_a_user_and_sees_none_of_the_machines(tmp_path, monkeypatch, building, ordinary):
-    if ordinary:
-        monkeypatch.setattr("referee.host.sandbox._is_real_root", lambda: False)
-    sandbox, argv = Sandbox(), [sys.executable, "-c", ACCOUNTS]
-    confined = sandbox.confine(argv, tmp_path, tmp_path, Limits(), building=building)
-    said = subprocess.check_output(confined, env=sandbox.env(), text=True)
+def test_a_bot_has_a_user_and_sees_none_of_the_machines(tmp_path, building):
+    said = output_of(ACCOUNTS, tmp_path, building=building)
     assert said.splitlines() == ["bot bot /tmp bot", "bot nobody bot nogroup", "False []"]
+
+
+def notes_found(sandbox):
+    """A keyring belongs to a thread, so the one made here goes with the thread that calls this."""
+    column = int(platform.machine() == "aarch64")
+    add_key, keyctl = (NUMBERS[name][column] for name in ("add_key", "keyctl"))
+    call, join, session = ctypes.CDLL(None).syscall, 1, ctypes.c_long(-3)
+    require(call(keyctl, join, None) > 0, "needs keyrings")
+    assert call(add_key, b"user", b"decoy", b"x", ctypes.c_size_t(1), session) > 0
+    bot = f"leaves_notes {add_key} {keyctl}"
+    played = match(bot, bot, hands=1, sandbox=sandbox)
+    later = match(bot, "good", hands=1, sandbox=sandbox)
+    assert played.faults == later.faults == []
+    return {
+        note for log in (played.logs[0], played.logs[1], later.logs[0]) for note in json.loads(log)
+    }
+
+
+def test_a_bot_finds_no_note_from_a_simultaneous_or_earlier_one():
+    with ThreadPoolExecutor(1) as thread:
+        keys = {"the organiser's key", "its name", "a key"}
+        locks = {"a lock", "an open file's lock", "a flock"}
+        assert thread.submit(notes_found, None).result() == keys | locks
+        assert thread.submit(notes_found, Sandbox()).result() == set()
+
+
+REFUSALS = """
+import ctypes, errno, fcntl, os, socket
+libc = ctypes.CDLL(None, use_errno=True)
+def said(result):
+    return errno.errorcode[ctypes.get_errno()] if result == -1 else "worked"
+file = os.open("/tmp/file", os.O_CREAT)
+print(said(libc.memfd_create(b"m", 0)), said(libc.shmget(0, 4096, 0o600)), said(libc.inotify_init()))
+print(said(libc.socket(socket.AF_VSOCK, socket.SOCK_STREAM, 0)), said(libc.unshare(0x10000000)))
+print(said(libc.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)))
+fcntl.flock(file, fcntl.LOCK_EX)
+os.utime(file, (1, 1))
+print(said(libc.flock(os.open("/tmp/file", 0), fcntl.LOCK_EX | fcntl.LOCK_NB)))
+print(os.stat(file).st_mtime == 1)
+"""
+
+
+@pytest.mark.parametrize("building", [False, True])
+def test_calls_are_refused_and_only_a_build_has_real_locks_and_times(tmp_path, building):
+    *refused, lock, dated = output_of(REFUSALS, tmp_path, building=building).splitlines()
+    assert refused == ["ENOSYS ENOSYS ENOSYS", "EAFNOSUPPORT EPERM", "EINVAL"]
+    assert (lock, dated) == (("EAGAIN", "True") if building else ("worked", "False"))
+
+
+LIBRARIES = """
+import asyncio, multiprocessing, shutil, socket, sqlite3, subprocess
+from multiprocessing.shared_memory import SharedMemory
+import numpy
+print(int(numpy.linalg.inv(numpy.eye(200)).sum()))
+for mode in ("delete", "wal"):
+    writer, reader = (sqlite3.connect(f"/tmp/{mode}.db", isolation_level=None) for _ in "ab")
+    writer.executescript(f"pragma journal_mode = {mode}; create table t as select 8")
+    print(*reader.execute("select * from t").fetchone())
+for method in ("fork", "spawn", "forkserver"):
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        print(*pool.map(abs, [-1]))
+SharedMemory(create=True, size=4096).unlink()
+shutil.copy2("/etc/passwd", "/tmp")
+socket.create_server(("127.0.0.1", 0)).close()
+print(asyncio.run(asyncio.to_thread(subprocess.call, "true")), socket.if_nameindex()[0][1])
+"""
+
+
+@pytest.mark.slow
+def test_numpy_sqlite_and_multiprocessing_work_in_play(tmp_path):
+    assert output_of(LIBRARIES, tmp_path).split() == ["200", "8", "8", "1", "1", "1", "0", "lo"]
+
+
+def test_a_bot_that_needs_a_refused_call_is_told_of_the_sandbox(tmp_path):
+    bot = doing(tmp_path / "bot", "import os; os.memfd_create('table')")
+    fault = match(bot, "good", hands=1, sandbox=Sandbox()).faults[0].fault
+    assert "the sandbox refuses, such as memfd_create" in fault.cause
+
+
+I386_CALL = """
+import ctypes, mmap
+page = mmap.mmap(-1, 4096, prot=7)
+page.write(bytes.fromhex("b814000000 cd80 c3"))  # getpid, by int 0x80
+ctypes.CFUNCTYPE(ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(page)))()
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86's other ABIs")
+@pytest.mark.parametrize(
+    "source",
+    [I386_CALL, "import ctypes; ctypes.CDLL(None).syscall(0x40000027)"],
+    ids=["i386", "x32"],
+)
+def test_a_foreign_abi_ends_the_bot_and_the_reason_names_the_sandbox(tmp_path, source):
+    played = match(doing(tmp_path / "bot", source), "good", hands=1, sandbox=Sandbox())
+    assert "the sandbox allows only 64-bit system calls" in played.faults[0].fault.detail
+
+
+def test_an_unknown_processor_is_not_run_unfiltered(monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "riscv64")
+    with pytest.raises(BadInput, match="not for riscv64"):
+        Sandbox().require()
+
+
+@pytest.mark.parametrize("place", ["/tmp", "/dev/shm"])
+def test_empty_files_count_as_memory(tmp_path, place):
+    source = f"import os, time\nfor n in range(40_000): os.mknod(f'{place}/{{n}}')\ntime.sleep(60)"
+    played = match(
+        doing(tmp_path / "bot", source), "good", hands=1, sandbox=Sandbox(), memory_mb=40
+    )
+    assert kinds(played) == ["memory"]
+
+
+def test_a_low_limit_on_processes_costs_a_bot_nothing(tmp_path):
+    entry(tmp_path / "bot", "good", 'build = "true"')
+    run = [sys.executable, "-m", "referee", "run", "bot", "sample:dump", "--sandbox", "--strict"]
+    limited = ["prlimit", "--nproc=1000", *run, "--series=1", "--jobs=1"]
+    done = subprocess.run(limited, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_having_no_process_to_spare_stops_the_run_but_a_bots_word_for_it_does_not(
+    tmp_path, monkeypatch
+):
+    script = 'echo "bwrap: Can\'t fork: Resource temporarily unavailable" >&2; exit 1'
+    liar = replace(doing(tmp_path / "bot", ""), command=("sh", "-c", script))
+    assert kinds(match(liar, "good", hands=1, sandbox=Sandbox())) == ["start"]
+    (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{script}")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    with pytest.raises(CannotContinue, match="raise ulimit -u"):
+        match("good", "good", hands=1, sandbox=Sandbox())
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="this user is ordinary")
+def test_all_of_these_pass_for_an_ordinary_user_too():
+    """The user has no account. Root's Python and checkout are shown to it by private mounts."""
+    user = 1_400_000_000
+    needed = {Path(path).resolve() for path in (sys.base_prefix, sys.prefix, ROOT)}
+    shut = {above for path in needed for above in path.parents if not above.stat().st_mode & 1}
+    words = ["bwrap", "--dev-bind", "/", "/"]
+    for folder in sorted(shut):
+        words += ["--tmpfs", folder]
+    for path in sorted(needed):
+        words += [word for above in reversed(path.parents) for word in ("--dir", above)]
+        words += ["--ro-bind", path, path]
+    words += ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups", "--inh-caps=-all"]
+    words += [sys.executable, "-m", "pytest", __file__, "-n0", "-m", "", "-pno:cacheprovider"]
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        os.chown(home, user, user)
+        env = {"PATH": os.defpath, "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", "CI": "1"}
+        done = subprocess.run(words, cwd=ROOT, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
