@@ -12,6 +12,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 from msgspec.structs import replace
 
@@ -169,7 +170,8 @@ import getpass, grp, os, pwd
 user = pwd.getpwuid(os.getuid())
 print(getpass.getuser(), user.pw_name, user.pw_dir, grp.getgrgid(os.getgid()).gr_name)
 print(*[one[0] for one in pwd.getpwall() + grp.getgrall()])
-print(os.access("/etc/passwd", os.W_OK), [n for n in range(3, 99) if os.path.exists(f"/dev/fd/{n}")])
+inherited = [n for n in range(3, 99) if os.path.exists(f"/dev/fd/{n}")]
+print(os.access("/etc/passwd", os.W_OK), inherited)
 """
 
 
@@ -209,7 +211,8 @@ libc = ctypes.CDLL(None, use_errno=True)
 def said(result):
     return errno.errorcode[ctypes.get_errno()] if result == -1 else "worked"
 file = os.open("/tmp/file", os.O_CREAT)
-print(said(libc.memfd_create(b"m", 0)), said(libc.shmget(0, 4096, 0o600)), said(libc.inotify_init()))
+print(said(libc.memfd_create(b"m", 0)), said(libc.shmget(0, 4096, 0o600)))
+print(said(libc.inotify_init()))
 print(said(libc.socket(socket.AF_VSOCK, socket.SOCK_STREAM, 0)), said(libc.unshare(0x10000000)))
 print(said(libc.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)))
 fcntl.flock(file, fcntl.LOCK_EX)
@@ -222,7 +225,7 @@ print(os.stat(file).st_mtime == 1)
 @pytest.mark.parametrize("building", [False, True])
 def test_calls_are_refused_and_only_a_build_has_real_locks_and_times(tmp_path, building):
     *refused, lock, dated = output_of(REFUSALS, tmp_path, building=building).splitlines()
-    assert refused == ["ENOSYS ENOSYS ENOSYS", "EAFNOSUPPORT EPERM", "EINVAL"]
+    assert refused == ["ENOSYS ENOSYS", "ENOSYS", "EAFNOSUPPORT EPERM", "EINVAL"]
     assert (lock, dated) == (("EAGAIN", "True") if building else ("worked", "False"))
 
 
@@ -281,6 +284,7 @@ def test_an_unknown_processor_is_not_run_unfiltered(monkeypatch):
         Sandbox().require()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["/tmp", "/dev/shm"])
 def test_empty_files_count_as_memory(tmp_path, place):
     source = f"import os, time\nfor n in range(40_000): os.mknod(f'{place}/{{n}}')\ntime.sleep(60)"
@@ -290,7 +294,11 @@ def test_empty_files_count_as_memory(tmp_path, place):
     assert kinds(played) == ["memory"]
 
 
+@pytest.mark.slow
 def test_a_low_limit_on_processes_costs_a_bot_nothing(tmp_path):
+    everyone = [one.info for one in psutil.process_iter(["uids", "num_threads"])]
+    ours = sum(one["num_threads"] for one in everyone if one["uids"].real == os.getuid())
+    require(ours < 900, "needs a user with few processes")
     entry(tmp_path / "bot", "good", 'build = "true"')
     run = [sys.executable, "-m", "referee", "run", "bot", "sample:dump", "--sandbox", "--strict"]
     limited = ["prlimit", "--nproc=1000", *run, "--series=1", "--jobs=1"]
