@@ -20,6 +20,7 @@ KILL_SECONDS = 5
 _OWN_SCHEDSTAT = "/proc/thread-self/schedstat"
 _THREADS_EXCUSED = 4  # a reply may pass through a few threads in turn
 _CROWD = 8  # more threads than this wait side by side, not in turn
+_COUNTER_LAG = 0.01  # a counter that is further behind `/proc` is missing something
 _WARY_SECONDS = 1  # for which a tree is read often, after a child has ended and left no trace
 _SEARCH_SECONDS = 0.1  # until the next search for new processes
 _QUIET_SEARCH_SECONDS = 2  # likewise, if none has started since the search before
@@ -149,7 +150,8 @@ class LinuxProcessTree(ProcessTree):
         self._ran: dict[str, int] = {}
         self._waited: dict[str, int] = {}
         self._counter: int | None = None
-        self._seen = self._reported = 0.0  # CPU seconds in all: in `/proc`, and by `cpu`
+        # CPU seconds in all: as found in `/proc`, on the counter, and given by `cpu`.
+        self._seen = self._counted = self._reported = 0.0
         self._wary_until = 0.0
 
     def count_descendants(self) -> None:
@@ -159,16 +161,15 @@ class LinuxProcessTree(ProcessTree):
 
     def cpu(self) -> float:
         self._seen += self._cpu_in_proc()
-        total = self._seen
         if self._counter is not None:
-            # The kernel stops counting a process that runs a program which it may not read.
-            total = max(total, int.from_bytes(os.read(self._counter, 8), sys.byteorder) / 1e9)
-        used = max(0.0, total - self._reported)
+            self._counted = int.from_bytes(os.read(self._counter, 8), sys.byteorder) / 1e9
+        # The kernel stops counting a process that runs a program which it may not read.
+        used = max(0.0, max(self._seen, self._counted) - self._reported)
         self._reported += used
         return used
 
     def needs_watching(self) -> bool:
-        return self._counter is None and time.monotonic() < self._wary_until
+        return self._seen > self._counted + _COUNTER_LAG and time.monotonic() < self._wary_until
 
     def open_files(self) -> Iterator[os.stat_result]:
         self._look_if_any_started()
