@@ -137,6 +137,15 @@ def discard_all_but(needs: Callable[[], Needs], results: Path) -> None:
                     _remove(place)
 
 
+def discard_those_of(name: str, but: set[Path], results: Path) -> None:
+    """All that were taken under this name, even in part, and the lock that is called after it."""
+    owner = owner_named(name)
+    for place in {*folder_of(results).glob(f"*-{owner}")} - but:
+        _remove(place)
+    with suppress(OSError):
+        (folder_of(results) / _LOCKS / owner).unlink()
+
+
 def remove_folder_if_empty(results: Path) -> None:
     """With the private folder too, if that holds nothing else. No check may be running."""
     folders.remove(folder_of(results) / _LOCKS)

@@ -8,7 +8,7 @@ import click
 
 from referee.cli import options
 from referee.cli.options import GroupedCommand
-from referee.errors import BadInput
+from referee.errors import BadInput, CannotContinue
 
 if TYPE_CHECKING:
     from referee.store.private import PrivateFolder
@@ -163,7 +163,7 @@ def _import(
     new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
     kept = f" Those who were already on the roster ({known:,}) keep their links." if known else ""
     by = f"The ids are in the column {links.roster.id_column!r}."
-    _say(*sheet.notices, f"Made {count(new, 'new link')}. {by}{kept}")
+    _say(*sheet.notices, *links.notices, f"Made {count(new, 'new link')}. {by}{kept}")
 
 
 def _revoke_people(private: "PrivateFolder", given: list[str]) -> None:
@@ -177,16 +177,13 @@ def _revoke_people(private: "PrivateFolder", given: list[str]) -> None:
 
 def _forget(private: "PrivateFolder", given: str) -> None:
     from referee.display.text import command
-    from referee.site.people.forgetting import await_erasing, forget
+    from referee.site.people.forgetting import forget
 
-    forgotten = forget(private, given)
-    _say(str(forgotten))
-    if not await_erasing(private) and not forgotten.shared:
+    forgotten = forget(private, given, by="referee invite")
+    if forgotten.obstacle:
         again = command("invite", private.results, "--forget", forgotten.entry)
-        _say(
-            "One of its uploads is being checked, so its built copies are still there. If a site "
-            f"is running, it will erase them soon. Otherwise, run this after the check: {again}"
-        )
+        raise CannotContinue(f"{forgotten} To finish it yourself, run: {again}")
+    _say(str(forgotten))
 
 
 def _say(*lines: str) -> None:

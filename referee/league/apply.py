@@ -117,6 +117,8 @@ def has_effect(event: LeagueEvent, league: ScheduleReader) -> bool:
     was = league.moment
     if (event.settings, event.state) != (was.settings, was.state) or event.opens_round:
         return True
+    if event.renamed:
+        return True
     written = league.written() if event.written else {}
     return bool(event.entries or event.versions or event.blocks or event.erased) or any(
         files != written.get(name, type(files)()) for name, files in event.written.items()
@@ -131,7 +133,8 @@ class _Planner:
         next_entry, self._next_table, self._next_match = (
             league.next_numbers() if league else (0, 0, 0)
         )
-        self._ids = dict(league.moment.ids) if league else {}
+        ids = league.moment.ids if league else {}
+        self._ids = {wanted.renamed.get(name, name): entry for name, entry in ids.items()}
         # Those that play come first, so that a seed's tables do not depend on who was excluded.
         new = [name for name in wanted.entries if name not in self._ids]
         new.sort(key=lambda name: not wanted.entries[name].plays)
@@ -184,6 +187,7 @@ class _Planner:
             versions=list(self._versions()),
             written=wanted.written,
             erased=[self._ids[name] for name in wanted.erased],
+            renamed=wanted.renamed,
             seated=seated,
             retired=retired,
             blocks=in_order(blocks, self._settings.design),

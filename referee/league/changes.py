@@ -38,6 +38,7 @@ class Wanted:
     bots: dict[str, Bot] = field(default_factory=dict)  # to store as their entries' versions
     written: dict[str, Written] = field(default_factory=dict)
     erased: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # each new name, by the old one
     fresh: bool = False
     settling_asked: bool = False
     more: "PlayMore | None" = None
@@ -136,6 +137,27 @@ class Forget:
     def make(self, wanted: Wanted) -> None:
         wanted.entries[self.name] = Entry(status="withdrawn")
         wanted.erased.append(self.name)
+
+
+@dataclass(frozen=True)
+class Rename:
+    """An entry has this name from now on, and in the past too. Apply it alone.
+
+    Doing it again changes nothing. `site/people/renaming.py` keeps the private folder in step.
+    """
+
+    old: str
+    new: str
+
+    def make(self, wanted: Wanted) -> None:
+        if self.old not in wanted.entries:
+            return
+        if self.new in wanted.entries:
+            raise Conflict(f"The name {self.new} is taken.")
+        if wanted.entry(self.old).origin in ("named", "matched"):
+            raise Conflict(f"{self.old} has its name from the organiser's files. Change it there.")
+        wanted.entries[self.new] = wanted.entries.pop(self.old)
+        wanted.renamed[self.old] = self.new
 
 
 @dataclass(frozen=True)

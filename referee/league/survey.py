@@ -126,9 +126,16 @@ class Survey:
             self._set_status(_named(name, self._names()), "withdrawn")
         if refuse_clashes:
             self._refuse_entrants_names()
+        strangers = {*self.found.matched} - {*self._stored, *self._entrants.values()}
+        forgotten = private.people.forgotten_among("bot", strangers)
+        self.notices += [
+            f"Left out {name}, whose author was forgotten. Delete its file, or enter it with --add."
+            for name in sorted(forgotten)
+        ]
+        left_out = self._uploaded | forgotten
         self.found = self.found._replace(
-            bots=[bot for bot in self.found.bots if bot.name not in self._uploaded],
-            excluded=[gone for gone in self.found.excluded if gone.bot not in self._uploaded],
+            bots=[bot for bot in self.found.bots if bot.name not in left_out],
+            excluded=[gone for gone in self.found.excluded if gone.bot not in left_out],
         )
         self.notices += self.found.notices
         self.settings = replace(

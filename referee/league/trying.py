@@ -193,8 +193,10 @@ def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
 def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> None:
     """Accepts or rejects it. Trouble that is not its author's is raised, and leaves it waiting."""
     with checking_lock(private, upload.name):
-        if upload.id not in {one.id for one in private.uploads.waiting()}:
+        if (upload.id, upload.name) not in {one[:2] for one in private.uploads.waiting()}:
             return
+        if upload.name in private.renamings().values():
+            raise Outdated(f"{upload.name} is being renamed; try again")
         present = read_present(context.path)
         settings, entry = present.settings.located(context.path), present.entries.get(upload.name)
         if entry and entry.version and entry.upload == upload.id:

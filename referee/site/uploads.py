@@ -91,7 +91,7 @@ class Reception:
             if after is not None and any(one.id > after for one in self._stored.of(name)):
                 raise HTTPException(409, "A newer upload was handed in for this entry meanwhile.")
             self._admit(name, size)
-            return self._stored.add(name, label, contents)
+            return self._stored.add(name, label, contents, by_link=True)
 
         async with self.adding:  # so that uploads sent together are counted one by one
             return await trio.to_thread.run_sync(add)

@@ -1,7 +1,7 @@
 """Writes one event: all the rows by which a change leaves the league different."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePath
@@ -9,13 +9,17 @@ from pathlib import PurePath
 import msgspec
 from msgspec.structs import astuple, replace
 
-from referee.bots.manifest import Version
+from referee.bots.copies import owner_named
+from referee.bots.manifest import Bot, Version
 from referee.bots.versions import Written
 from referee.schedule.matches import Block, MatchRecord, Table, matches_of
 from referee.schedule.plan import Entry, State
 from referee.schedule.settings import Settings
+from referee.store.moments import decode_settings
 from referee.store.schedule_reader import AMONG
 from referee.store.schema import STILL, Recap, Round, as_json
+
+_ERASED = Bot("", "archive", "/erased", ("erased",))  # it has no digest, so no files match it
 
 
 @dataclass
@@ -33,6 +37,7 @@ class LeagueEvent:
     versions: list[Version] = field(default_factory=list)
     written: dict[str, Written] = field(default_factory=dict)
     erased: list[int] = field(default_factory=list)  # entries
+    renamed: dict[str, str] = field(default_factory=dict)  # each new name, by the old one
     seated: list[Table] = field(default_factory=list)  # the tables that start to count
     retired: list[int] = field(default_factory=list)  # the tables that stop counting
     blocks: list[tuple[Table, Block]] = field(default_factory=list)  # to be played
@@ -64,6 +69,8 @@ def put_event(database: sqlite3.Connection, event: LeagueEvent, mark: str | None
             mark,
         ),
     )
+    for old, new in event.renamed.items():
+        _rename(database, event.ids[new], old, new)
     _put_entries(database, event)
     _retire(database, event)
     _seat(database, event)
@@ -142,25 +149,58 @@ def _seat(database: sqlite3.Connection, event: LeagueEvent) -> None:
     database.execute(queueing, (event.first_match,))
 
 
+def _rename(database: sqlite3.Connection, entry: int, old: str, new: str) -> None:
+    def renamed(settings: Settings) -> Settings:
+        # A small league that has no name of its own is called after its bots.
+        bots = settings.name.split(" v ")
+        name = " v ".join(new if one == old else one for one in bots)
+        return replace(settings, name=name) if len(bots) > 1 else settings
+
+    database.execute("UPDATE entries SET name = ? WHERE id = ?", (new, entry))
+    _rewrite_settings(database, renamed)
+    for version in _versions_of(database, entry):
+        if version.bot.digest and not version.bot.owner:  # its copy was found by its name
+            bot = replace(version.bot, owner=owner_named(old))
+            put_version(database, replace(version, bot=bot))
+
+
 def _erase(database: sqlite3.Connection, entry: int) -> None:
-    """Takes out what an entry's author wrote. Its name and its hands stay."""
+    """Takes out what an entry's author or bot wrote. Its name and its hands stay.
+
+    Faults and versions are made anew, so that a field which is added later is erased too.
+    """
     database.execute("DELETE FROM logs WHERE bot = ?", (entry,))
     database.execute("UPDATE entries SET written = NULL WHERE id = ?", (entry,))
     database.execute(
         "UPDATE entry_states SET state = json_remove(state, '$.refusal') WHERE entry = ?", (entry,)
     )
     database.execute(
-        "UPDATE faults SET fault = json_remove(fault, '$.stderr', '$.got', '$.cause') WHERE ? = ("
-        "SELECT json_extract(entries, '$[' || seat || ']') FROM matches WHERE id = faults.match)",
+        "UPDATE faults SET fault ="
+        " json_object('kind', json_extract(fault, '$.kind'), 'detail', 'details erased')"
+        " WHERE ? = (SELECT json_extract(entries, '$[' || seat || ']') FROM matches"
+        "  WHERE id = faults.match)",
         (entry,),
     )
-    query = "SELECT version FROM versions WHERE entry = ?"
-    for (text,) in database.execute(query, (entry,)).fetchall():
-        version = msgspec.json.decode(text, type=Version)
-        # People call their files after themselves.
-        path = PurePath(version.bot.path)
-        if path.parent.parent.name == "uploads":
-            name = f"bot{path.suffix}"
-            words = tuple(word.replace(path.name, name) for word in version.bot.command)
-            bot = replace(version.bot, path=str(path.with_name(name)), command=words)
-            put_version(database, replace(version, bot=bot))
+    for version in _versions_of(database, entry):
+        put_version(database, Version(entry, version.number, _ERASED))
+    [(name,)] = database.execute("SELECT name FROM entries WHERE id = ?", (entry,)).fetchall()
+
+    def without_its_files(settings: Settings) -> Settings:
+        others = [one for one in settings.skipped if PurePath(one.file).stem != name]
+        return replace(settings, skipped=others)
+
+    _rewrite_settings(database, without_its_files)
+
+
+def _versions_of(database: sqlite3.Connection, entry: int) -> list[Version]:
+    found = database.execute("SELECT version FROM versions WHERE entry = ?", (entry,)).fetchall()
+    return [msgspec.json.decode(text, type=Version) for (text,) in found]
+
+
+def _rewrite_settings(database: sqlite3.Connection, change: Callable[[Settings], Settings]) -> None:
+    """Those of past rounds too."""
+    for number, text in database.execute("SELECT id, settings FROM settings").fetchall():
+        if (now := change(was := decode_settings(text))) != was:
+            database.execute(
+                "UPDATE settings SET settings = ? WHERE id = ?", (as_json(now), number)
+            )

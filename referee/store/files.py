@@ -112,6 +112,19 @@ def sole_writer(path: Path) -> Iterator[None]:
             _remove(file)  # while it is held, so that no other writer has it; Windows refuses
 
 
+@contextmanager
+def holding(lock: Path, otherwise: str) -> Iterator[None]:
+    """Waits a moment for a lock file, and then raises `InUse` with those words."""
+    import filelock
+
+    try:
+        held = filelock.FileLock(lock).acquire(_LOCK_SECONDS)
+    except filelock.Timeout:
+        raise InUse(otherwise) from None
+    with held:
+        yield
+
+
 def has_writer(path: Path) -> bool:
     """Whether another process is in `sole_writer`. It only asks, and never takes a lock."""
     with suppress(OSError), _lock_file(path).open("rb") as file:

@@ -8,6 +8,7 @@ mode cannot work, readers and writers take turns.
 import os
 import sqlite3
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -116,12 +117,16 @@ class Writer:
             database.execute(noting, (as_json(recap), number))
 
     def compact(self, tick: Callable[[], None] = lambda: None) -> None:
-        """Writes the file anew, so that nothing erased stays in its free space or its log."""
+        """Writes the file anew, so that nothing erased stays in its free space or its log.
+
+        Raises `InUse` while a reader keeps the old pages alive.
+        """
         self._database.set_progress_handler(tick, 100_000)
         try:
             with self._trouble_named():
+                self._empty_log()  # first too, or each try would add a whole copy to the log
                 self._wait("VACUUM")
-                self._wait("PRAGMA wal_checkpoint(TRUNCATE)")
+                self._empty_log()
         finally:
             self._database.set_progress_handler(None, 0)
 
@@ -147,6 +152,14 @@ class Writer:
             _OPEN.add(self)
             self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
         return self._connection
+
+    def _empty_log(self) -> None:
+        """SQLite tells of a reader in this statement's answer, and not by an error."""
+        until = time.monotonic() + _SEAL_SECONDS
+        while self._wait("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > until:
+                raise files.InUse(f"another program is reading {self.path}; close it")
+            time.sleep(0.01)
 
     def _put_log(self, entry: int, match: int, packed: bytes) -> None:
         """An entry's oldest logs make room, whichever of its versions wrote them.

@@ -6,10 +6,12 @@ import sqlite3
 import tarfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
+
+from filelock import FileLock
 
 from referee.bots import copies, folders
 from referee.bots.files import is_private
@@ -24,6 +26,7 @@ from referee.store.private import PrivateFolder
 from referee.store.reader import Results, open_results
 
 _TRIES = 3
+_LOCK, _NOTE = "backup.lock", "backup.scratch"  # in the private folder
 
 
 class Backup(NamedTuple):
@@ -43,7 +46,7 @@ def back_up(path: Path, archive: Path) -> Backup:
     try:
         # An upload may be deleted to make room before it is packed. A later snapshot knows that.
         for tries_left in reversed(range(_TRIES)):
-            with folders.scratch(archive.resolve().parent) as aside:
+            with _scratch(private, archive.resolve().parent) as aside:
                 packed = aside / "archive"
                 folder, lost = _pack(path.resolve(), private.folder, project, packed)
                 if not (lost and tries_left):
@@ -54,6 +57,44 @@ def back_up(path: Path, archive: Path) -> Backup:
     except (OSError, sqlite3.DatabaseError) as error:
         raise CannotContinue(f"could not write {archive}: {error}") from None
     return Backup(folder, notices + [f"The upload {file} is missing." for file in lost])
+
+
+def remove_leftovers(private: PrivateFolder) -> None:
+    """Those of a backup that was killed. Raises `InUse` while one is being made."""
+    results = private.results.resolve()
+    with files.holding(private.folder / _LOCK, "a backup is being made"):
+        _remove_noted(private)
+        # One that could leave no note is known by the snapshot in it.
+        for depth in ("", "*/"):
+            for folder in results.parent.glob(f"{depth}{folders.SCRATCH}*"):
+                if os.path.exists(folder / "then" / results.name) or any(
+                    folder.glob(f"then/*{glob.escape(results.name)}.*")
+                ):
+                    folders.remove(folder)
+
+
+@contextmanager
+def _scratch(private: PrivateFolder, within: Path) -> Iterator[Path]:
+    """It will hold the roster, so its place is noted where forgetting finds it after a kill."""
+    with ExitStack() as stack:
+        noting = private.file.exists() and os.access(private.folder, os.W_OK)
+        if noting:
+            stack.enter_context(FileLock(private.folder / _LOCK))
+            _remove_noted(private)
+            stack.callback(_remove_noted, private)
+        aside = stack.enter_context(folders.scratch(within))
+        if noting:
+            with suppress(OSError):  # a league on a full disk needs its backup most of all
+                (private.folder / _NOTE).write_bytes(os.fsencode(aside))
+        yield aside
+
+
+def _remove_noted(private: PrivateFolder) -> None:
+    with suppress(FileNotFoundError):
+        folder = Path(os.fsdecode((private.folder / _NOTE).read_bytes()))
+        if folder.name.startswith(folders.SCRATCH):
+            folders.remove(folder)
+        (private.folder / _NOTE).unlink()
 
 
 def _project_files(results: Results) -> tuple[list[Path], list[str]]:
@@ -108,7 +149,13 @@ def _pack(results: Path, own: Path, project: list[Path], packed: Path) -> tuple[
         bots = [one.bot for one in present_versions(then)]
     built = [copies.place_of(bot, results) for bot in bots if copies.built(bot, results)]
     live = {side for path in databases for side in (*side_files(path), Path(f"{path}.lock"))}
-    live |= {aside, own / "trials", *private.glob("*/*.lock"), copies.folder_of(results)}
+    live |= {
+        aside,
+        own / _NOTE,
+        own / "trials",
+        *private.glob("*/*.lock"),
+        copies.folder_of(results),
+    }
 
     root = Path(os.path.commonpath([path.parent for path in (results, *project)]))
     # With its time, so that unpacking it never writes over the league that it came from.

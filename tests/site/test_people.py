@@ -46,7 +46,7 @@ def test_forgetting_erases_an_entry_while_the_site_plays(referee):
         site.hand_in(bob["token"], bot(each_move=in_league("time.sleep(5)")))  # a long round
         wait_until(lambda: not site.table()["complete"])
         referee("invite", "r.db", "--forget", "0071")
-        assert private_of(referee).erasures() == {}
+        assert private_of(referee).erasures.pending() == []
         assert traces() == []
         assert ann["entry"] not in logged()
         assert bob["entry"] in logged()

@@ -16,7 +16,7 @@ from referee.league.apply import apply
 from referee.league.changes import Conflict, Enter
 from referee.results.marks import read_marks
 from referee.site import people, staff_changes
-from referee.site.people.forgetting import finish_erasing, forget
+from referee.site.people.forgetting import forget
 from referee.site.people.league import stored_names
 from referee.site.people.roster import ChosenColumns, import_sheet
 from referee.site.people.sheet import read_sheet
@@ -105,17 +105,15 @@ def test_forgetting_takes_one_entry_and_leaves_its_lines(private, staff):
         staff.to_entry(name, OUT)
         number = upload(private, name)
         private.trials.add_trial(name, "bot.py", io.BytesIO(b"pass"), "mine")
-    forget(private, "1", by="tess")
-    assert [*private.erasures()] == ["ann"]
-    finish_erasing(private.results)
+    name = forget(private, "1", by="tess").entry
     assert lines(private) == [
         "Disqualified mary ann: Copied",
-        "Disqualified ann",
-        "Forgot a person in ann",
+        f"Disqualified {name}",
+        f"Forgot a person in {name}",
     ]
     kept = [*private.uploads.waiting(), *private.trials.waiting_trials()]
     assert [one.name for one in kept] == private.links.names() * 2 == ["mary ann"] * 2
-    assert (len([*private.folder.rglob("bot.py")]), private.erasures()) == (2, {})
+    assert (len([*private.folder.rglob("bot.py")]), private.erasures.pending()) == (2, [])
     assert upload(private, "mary ann") > number
 
 
@@ -123,9 +121,9 @@ def test_one_update_renames_an_entry_throughout(private, staff):
     staff.to_entry("ann", OUT)
     upload(private, "ann")
     [token] = private.links.invite(["ann"]).values()
-    with closing(sqlite3.connect(private.file)) as database, database:
-        database.execute("PRAGMA foreign_keys = ON")
-        database.execute("UPDATE names SET name = 'bea' WHERE name = 'ann'")
+    private.rename("ann", "bea")
+    private.renamed("ann")
+    with closing(sqlite3.connect(private.file)) as database:
         assert "'ann'" not in "".join(database.iterdump())
     assert private.links.holder_of(token).name == "bea"
 

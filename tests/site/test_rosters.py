@@ -146,9 +146,13 @@ def test_forgetting_leaves_nothing_of_a_person_in_the_private_folder(path, refer
     assert "its hands stay" in referee("invite", "r.db", "--forget", "007").stderr
     assert b"Zo" not in kept()
     assert b"COPIED" not in kept()
-    assert (read_present(path).entries[team].status, private.erasures()) == ("withdrawn", {})
+    assert (read_present(path).entries[team].status, private.erasures.pending()) == (
+        "withdrawn",
+        [],
+    )
     assert [one.what for one in history(private)] == [
         f"Disqualified {team}",
         "Withdrew dump",
         f"Withdrew keeper: Like {team}: late",
+        *[f"Forgot a person in {team}"] * 2,
     ]

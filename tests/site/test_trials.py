@@ -25,7 +25,7 @@ def films(page):
 def test_entrants_take_turns_and_old_trials_are_cleared_away(referee):
     referee("run", "sample:keeper", "sample:dump", "--series", "1", "--out", "r.db")
     private = private_of(referee)
-    private.prepare()
+    private.links.invite(["ann", "bob"])
 
     def add(name):
         return private.trials.trial(
@@ -83,7 +83,7 @@ def test_a_trial_compares_points_to_errors_and_is_private(referee):
         assert site.table()["hands"] == before["hands"]
 
         private = private_of(referee)
-        forget(private, "ann")
+        forget(private, "ann", by="tess")
         assert (private.trials.trials_of("ann"), [*private.folder.glob("trials/*")]) == ([], [])
 
 

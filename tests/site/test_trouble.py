@@ -116,6 +116,7 @@ def test_retries_leave_room_for_new_uploads_and_crashes_go_one_at_a_time(bench):
 
 def test_a_slow_trial_lets_one_more_start_and_a_failed_one_is_not_run_again(bench):
     trials = bench.private.trials
+    bench.private.links.invite("abcdefg")
     for name in "aabcdefg":
         trials.add_trial(name, "bot.py", io.BytesIO(b"x"), "mine")
     assert (bench.after(), bench.after(29)) == (["trial 1"], ["trial 1"])

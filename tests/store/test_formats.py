@@ -22,6 +22,7 @@ from referee.errors import BadInput
 from referee.league.admission import intact
 from referee.results.hands.export import lines
 from referee.results.verify import verify
+from referee.site.people.forgetting import forget
 from referee.store import schema
 from referee.store.migrations import converting
 from referee.store.private import PrivateFolder
@@ -284,8 +285,7 @@ def test_the_staffs_decisions_are_in_the_results(tmp_path):
     assert uploads == {"ann": 5, "bob": 2, "cat": 3, "dan": 6}
     assert ([one.name for one in private.uploads.waiting()], now.state.hosted) == (["eve"], True)
     assert private.actions.reasons()["cat", "disqualified"] == "Copied from ann"
-    private.forget("cat", "cat@example.org")
-    private.compact()
+    forget(private, "cat@example.org", by="tess")
     kept = b"".join(files_in(tmp_path / "r.db.private").values())
     assert (b"cat@example.org" in kept, b"Copied from" in kept) == (False, False)
 

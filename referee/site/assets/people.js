@@ -46,11 +46,13 @@ async function importRoster({ target: button }) {
   }
   const download = byId("many-links").firstElementChild;
   download.href = URL.createObjectURL(new Blob([made.csv], { type: "text/csv" }));
-  showLinks(`New links for your mail merge: ${made.new}`, "");
+  showLinks(`New links for your mail merge: ${made.new}`, "", made.notices);
   download.click();
 }
 
-function showLinks(heading, link) {
+function showLinks(heading, link, notices = []) {
+  byId("links-notices").textContent = notices.join(" ");
+  byId("links-notices").hidden = !notices.length;
   byId("links-for").textContent = heading;
   byId("one-link").firstElementChild.textContent = link;
   byId("one-link").hidden = !link;
@@ -68,10 +70,10 @@ if (byId("roster-file")) {
   byId("roster-import").addEventListener("click", importRoster);
   byId("links-made").addEventListener("close", () => location.reload());
   addEventListener("answered", (event) => {
-    const { link, id, name } = event.detail;
+    const { link, id, name, notices } = event.detail;
     if (!link) return;
     event.preventDefault();
-    showLinks(`The link for ${event.target.dataset.whose || id || name}`, link);
+    showLinks(`The link for ${event.target.dataset.whose || id || name}`, link, notices);
   });
 }
 for (const button of document.querySelectorAll(".given-link [data-copy]")) {

@@ -104,6 +104,11 @@ def spelt(name: str, known: Iterable[str]) -> str | None:
     return alike.pop() if alike else None
 
 
+def is_pseudonym(name: str) -> bool:
+    found = re.fullmatch(r"(\w+)-(\w+)-\d\d", name)
+    return bool(found and found[1] in _FIRST.split() and found[2] in _SECOND.split())
+
+
 def pseudonym(taken: Container[str]) -> str:
     """Drawn at random, so that it says nothing about a person or their place on the roster."""
     while True:

@@ -148,7 +148,8 @@ def sign_up(private: PrivateFolder, code: str, given: str) -> tuple[str, str]:
     with private.transaction():
         places_left(private, code)  # again, now that nobody else can take one
         invited = private.links.names()
-        if folded(name) in map(folded, [*invited, *reserved(league)]):
+        leaving = [*private.renamings(), *(one.entry for one in private.erasures.pending())]
+        if folded(name) in map(folded, [*invited, *leaving, *reserved(league)]):
             raise SignUpRefused(
                 409,
                 "That name is taken, or differs from a taken one only in capitals or accents. "

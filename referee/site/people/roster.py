@@ -32,6 +32,7 @@ class ChosenColumns(NamedTuple):
 class RosterLinks(NamedTuple):
     roster: Roster
     tokens: dict[str, str]  # by id, for those who have a new one
+    notices: Sequence[str] = ()
 
     def as_csv(self, site: str) -> str:
         roster, rows = self.roster, []
@@ -59,7 +60,17 @@ def import_sheet(
         host(private)
         roster = roster._replace(rows=named)
         new = private.people.import_roster(roster)
-        return RosterLinks(roster, private.links.invite_people(new))
+        notices = [
+            f"{who} had been forgotten, and is now back. If that is a mistake, forget them again."
+            for who in forgotten_among(private, new)
+        ]
+        return RosterLinks(roster, private.links.invite_people(new), notices)
+
+
+def forgotten_among(private: PrivateFolder, ids: Sequence[str]) -> list[str]:
+    """Those who were forgotten at some time."""
+    found = private.people.forgotten_among("id", map(caseless, ids))
+    return [one for one in ids if caseless(one) in found]
 
 
 def find_person(roster: Roster, given: str) -> RosterRow | None:

@@ -1,7 +1,6 @@
 """The staff's page of people, and what it does. The log names entries, and never a person."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any
 
 import trio
@@ -16,7 +15,12 @@ from referee.site.access import Caller, Endpoints
 from referee.site.people.forgetting import forget
 from referee.site.people.league import spelt, stored_names
 from referee.site.people.links import open_sign_up
-from referee.site.people.roster import ChosenColumns, import_sheet, require_people
+from referee.site.people.roster import (
+    ChosenColumns,
+    forgotten_among,
+    import_sheet,
+    require_people,
+)
 from referee.site.people.sheet import MOST_BYTES, MOST_MB, Sheet, read_sheet
 from referee.site.routes.bodies import body_of, json_of
 from referee.site.state import Site
@@ -72,12 +76,18 @@ async def preview_roster(site: Site, request: Request, caller: Caller) -> Respon
     def preview() -> _Answer:
         sheet, was = read_sheet(data), site.private.people.roster()
         rows = [list(cells.values()) for cells in sheet.rows.values()]
+        column = sheet.find(was.id_column) or sheet.columns[0]
+        new = {cells[column] for cells in sheet.rows.values()} - {one.id for one in was.rows}
+        back = [
+            f"{who} was forgotten, and importing this would bring them back."
+            for who in forgotten_among(site.private, sorted(new))
+        ]
         return {
             "columns": sheet.columns,
             "rows": rows[:_PREVIEW_ROWS],
             "people": len(rows),
-            "notices": sheet.notices,
-            "id": sheet.find(was.id_column) or sheet.columns[0],
+            "notices": [*sheet.notices, *back],
+            "id": column,
             "team": sheet.find(was.team_column) or "",
             "name": sheet.find(was.name_column) or "",
         }
@@ -96,7 +106,8 @@ async def import_roster(site: Site, request: Request, caller: Caller) -> Respons
             links = import_sheet(site.private, sheet, chosen, league)
             new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
             site.private.actions.record(caller.name, Action("roster", None, {"links": new}))
-        return {"new": new, "known": known, "csv": "\ufeff" + links.as_csv(caller.url)}
+        made = "\ufeff" + links.as_csv(caller.url)
+        return {"new": new, "known": known, "csv": made, "notices": links.notices}
 
     return await _answer(site, change)
 
@@ -119,7 +130,8 @@ async def add_person(site: Site, request: Request, caller: Caller) -> Response:
         except BadInput as error:
             raise BadInput(str(error).replace("row 2", "this person", 1)) from None
         entry = links.roster.rows[0].entry
-        return Action("person", entry), _link(caller, links.tokens[person], id=person, entry=entry)
+        link = _link(caller, links.tokens[person], id=person, entry=entry)
+        return Action("person", entry), link | {"notices": links.notices}
 
     return await _recorded(site, caller, change)
 
@@ -156,11 +168,15 @@ async def forget_person(site: Site, request: Request, caller: Caller) -> Respons
 
     def change() -> _Answer:
         forgotten = forget(site.private, whom.id or whom.entry, by_name=not whom.id, by=caller.name)
-        return {"entry": forgotten.entry, "withdrawn": not forgotten.shared, "said": str(forgotten)}
+        return {
+            "entry": forgotten.entry,
+            "withdrawn": not forgotten.shared,
+            "finished": not forgotten.obstacle,
+            "said": str(forgotten),
+            "message": str(forgotten),
+        }
 
-    # An upload that was being stored meanwhile would bring the entry's row back.
-    async with site.require_uploads().adding if site.takes_uploads else nullcontext():
-        return await _answer(site, change)
+    return await _answer(site, change)
 
 
 @routes.add("POST", "/api/staff/staff", access.STAFF)

@@ -161,8 +161,8 @@ class CheckQueue:
             else:
                 self._start(min(own, key=lambda one: chores.due_at(upload_subject(one.id))))
 
-    def stop(self, name: str) -> None:
-        if name in self._running:
+    def stop_all_but(self, names: Container[str]) -> None:
+        for name in [one for one in self._running if one not in names]:
             self._chores.stop(upload_subject(self._running[name][0].id))
 
     def _start(self, upload: Upload) -> None:
@@ -228,8 +228,8 @@ class TrialQueue:
             work = partial(run_trial, self._private, trial, place, crowded)
             chores.start(Chore(subject, work, None, partial(self._end, trial)))
 
-    def stop(self, name: str) -> None:
-        if name in self._running:
+    def stop_all_but(self, names: Container[str]) -> None:
+        for name in [one for one in self._running if one not in names]:
             self._chores.stop(self._running[name][0])
 
     def _end(self, trial: Trial, attempt: Attempt) -> None:

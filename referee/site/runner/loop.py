@@ -231,7 +231,7 @@ class _Entrants:
         self._stamp: int | None = None
         self._waiting: list[Upload] = []
         self._waiting_trials: list[Trial] = []
-        self._forgotten: list[str] = []
+        self._to_erase = False
         self._trouble, self._cleared = "", -inf
 
     def troubles(self) -> dict[str, str]:
@@ -253,7 +253,8 @@ class _Entrants:
                 work = partial(self._private.trials.clear_old_trials, time())
                 chores.start(Chore(_CLEARING, work, None))
         # Erasing writes the results anew, and the loop would wait that long to store a match.
-        league.paused = _ERASING in chores.running
+        # A retry pauses nothing, or a lasting obstacle would keep stopping the slow matches.
+        league.paused = _ERASING in chores.running and _ERASING not in chores.setbacks
         if league.moment and not league.moment.state.unchecked:
             chores.forget_setbacks(_SETTINGS)
         elif league.moment and chores.is_due(_SETTINGS):
@@ -266,19 +267,19 @@ class _Entrants:
         if (stamp := private.stamp()) != self._stamp:
             was, self._waiting = self._waiting, private.uploads.waiting()
             self._waiting_trials = private.trials.waiting_trials()
-            self._forgotten, self._stamp = [*private.erasures()], stamp
+            self._to_erase = bool(private.erasures.pending() or private.renamings())
+            names, self._stamp = set(private.links.names()), stamp
+            self._checks.stop_all_but(names)  # the others have been forgotten or renamed
+            self._trials.stop_all_but(names)
             if not {*was} <= {*self._waiting}:
                 league.tidy()
 
     def _erase(self) -> None:
-        if not self._forgotten:
+        if not self._to_erase:
             self._chores.forget_setbacks(_ERASING)
         elif self._chores.is_due(_ERASING):
-            for name in self._forgotten:
-                self._checks.stop(name)
-                self._trials.stop(name)
             work = partial(finish_erasing, self._context.path)
-            self._chores.start(Chore(_ERASING, work, "a forgotten entry is still to be erased"))
+            self._chores.start(Chore(_ERASING, work, "an entry is still to be erased or renamed"))
 
 
 class _Server:

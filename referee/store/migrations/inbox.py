@@ -114,8 +114,7 @@ def _private_rows(old: Rows, folder: Path) -> Rows:
     actions, reasons = _history(old, set(invited))
     entries = invited | dict.fromkeys(one["entry"] for one in reasons)
     erasures = [
-        {"entry": one["name"], "folders": json.dumps([*map(_parent, json.loads(one["files"]))])}
-        for one in old["erasures"]
+        {"entry": one["name"], "becomes": one["name"], "shared": False} for one in old["erasures"]
     ]
     names = entries | dict.fromkeys(one["entry"] for one in (*actions, *erasures) if one["entry"])
     holders = (
@@ -147,10 +146,6 @@ def _private_rows(old: Rows, folder: Path) -> Rows:
         "reasons": reasons,
         "erasures": erasures,
     }
-
-
-def _parent(file: str) -> str:
-    return str(PurePosixPath(file).parent)
 
 
 def _findings_of(upload: Json, folder: Path) -> Json:

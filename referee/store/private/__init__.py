@@ -3,12 +3,12 @@
 Nothing here decides what is played. That is all in the results file.
 """
 
-import json
 from contextlib import AbstractContextManager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from referee.store.private.actions import Actions
-from referee.store.private.database import Database
+from referee.store.private.database import Database, require_settled
+from referee.store.private.erasures import Erasures
 from referee.store.private.links import Invitation, Links, MemorySessions, Sessions
 from referee.store.private.people import People
 from referee.store.private.trials import StoredTrials, Trial
@@ -26,6 +26,7 @@ class PrivateFolder:
         self.links, self.sessions = Links(database), Sessions(database)
         self.people, self.actions = People(database), Actions(database)
         self.uploads, self.trials = StoredUploads(database), StoredTrials(database)
+        self.erasures = Erasures(database)
 
     @property
     def folder(self) -> Path:
@@ -60,28 +61,23 @@ class PrivateFolder:
     def public_url(self) -> str:
         return self.setting("url") or ""
 
-    def forget(self, entry: str, person: str | None) -> bool:
-        """Says whether others share the entry. If none do, it is noted in `erasures`."""
+    def names(self) -> list[str]:
+        """Of every entry that anything here refers to, even if it is only a line in History."""
+        return [name for (name,) in self._database.read("SELECT name FROM names")]
+
+    def rename(self, old: str, new: str) -> None:
+        """It is among the `renamings` until `renamed` is called."""
         with self._database.transaction() as database:
-            database.execute("DELETE FROM people WHERE id = ?", (person,))
-            # The staff may have named the person in a reason that they gave to the team.
-            database.execute("DELETE FROM reasons WHERE entry = ?", (entry,))
-            if database.execute("SELECT 1 FROM people WHERE entry = ?", (entry,)).fetchall():
-                return True
-            folders = self.erasures().get(entry, [])
-            folders += [str(PurePosixPath(one.file).parent) for one in self.uploads.of(entry)]
-            folders += [one.folder for one in self.trials.trials_of(entry)]
-            database.execute("DELETE FROM entries WHERE name = ?", (entry,))
-            database.execute("REPLACE INTO erasures VALUES (?, ?)", (entry, json.dumps(folders)))
-        return False
+            require_settled(database, old)
+            database.execute("UPDATE names SET name = ? WHERE name = ?", (new, old))
+            database.execute("INSERT INTO renamings VALUES (?, ?)", (old, new))
 
-    def erasures(self) -> dict[str, list[str]]:
-        """Each entry that is still to be erased elsewhere, with the folders that it had here."""
-        found = self._database.read("SELECT entry, folders FROM erasures")
-        return {entry: json.loads(folders) for entry, folders in found}
+    def renamings(self) -> dict[str, str]:
+        """Each new name that the results may still lack, by the old one."""
+        return dict(self._database.read("SELECT old, new FROM renamings"))
 
-    def erased(self, entry: str) -> None:
-        self._database.write("DELETE FROM erasures WHERE entry = ?", entry)
+    def renamed(self, old: str) -> None:
+        self._database.write("DELETE FROM renamings WHERE old = ?", old)
 
     def compact(self) -> None:
         self._database.compact()

@@ -2,10 +2,10 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from referee.store.private.database import Database, add_entry
+from referee.store.private.database import Database, add_entry, require_settled
 from referee.store.reader import open_results
 
 
@@ -31,6 +31,7 @@ class Actions:
         with self._database.transaction() as database:
             for kind, entry, values, reason in actions:
                 if entry is not None:
+                    require_settled(database, entry)
                     database.execute("INSERT OR IGNORE INTO names VALUES (?)", (entry,))
                 row = time.time(), by, kind, entry, json.dumps(values), mark
                 added = database.execute("INSERT INTO actions VALUES (NULL, ?,?,?,?,?,?)", row)
@@ -39,9 +40,21 @@ class Actions:
                     given = added.lastrowid, entry, reason
                     database.execute("INSERT INTO reasons VALUES (?, ?, ?)", given)
 
-    def typed(self) -> list[str]:
-        """Every reason that is kept."""
-        return [reason for (reason,) in self._database.read("SELECT reason FROM reasons")]
+    def typed(self) -> list[tuple[str, str]]:
+        """Every reason that is kept, after its entry."""
+        return self._database.read("SELECT entry, reason FROM reasons")
+
+    def reword(self, change: Callable[[str], str]) -> None:
+        """Changes all free text: the reasons, the notes and the announcements."""
+        with self._database.transaction() as database:
+            database.create_function("reworded", 1, change)
+            database.execute("UPDATE reasons SET reason = reworded(reason)")
+            database.execute("UPDATE announcements SET text = reworded(text)")
+            database.execute(
+                "UPDATE actions SET fields ="
+                " json_set(fields, '$.text', reworded(json_extract(fields, '$.text')))"
+                " WHERE kind = 'note'"
+            )
 
     def erase_reasons(self, reasons: Iterable[str]) -> None:
         for reason in reasons:

@@ -4,7 +4,7 @@ import os
 import shlex
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,10 @@ from referee.store.writer import open_writer
 
 PATIENCE_SECONDS = 30  # for another program to let go of either database
 _under_way = ContextVar[tuple[Path, sqlite3.Connection] | None]("transaction", default=None)
+
+
+class EntryGone(BadInput):
+    """The entry was forgotten or renamed while its file was on the way."""
 
 
 class Database:
@@ -113,6 +117,12 @@ class Database:
         with self.transaction() as database:
             return database.execute(statement, values).rowcount
 
+    def adding(self, kind: str) -> AbstractContextManager[object]:
+        """Hold it from making a folder of this kind until its row is there."""
+        from filelock import FileLock
+
+        return FileLock(self.folder / f"{kind}.lock")
+
     def compact(self) -> None:
         """Writes the file anew, so that no old copy of a row stays in its free space."""
         with self._connect() as database:
@@ -151,12 +161,28 @@ class Database:
 
 def add_entry(database: sqlite3.Connection, name: str, *, invited: bool = True) -> bool:
     """Gives an entry the row that the rest of its things hang on. Says whether it is new."""
+    require_settled(database, name)
+    if database.execute(
+        "SELECT 1 FROM erasures WHERE entry = ? AND NOT shared", (name,)
+    ).fetchall():
+        raise BadInput(f"{name} is being erased. Try again when that is done")
     database.execute("INSERT OR IGNORE INTO names VALUES (?)", (name,))
     adding = (
         "INSERT INTO entries (name, invited) VALUES (?, ?)"
         " ON CONFLICT (name) DO UPDATE SET invited = 1 WHERE excluded.invited > invited"
     )
     return bool(database.execute(adding, (name, invited)).rowcount)
+
+
+def require_entry(database: sqlite3.Connection, name: str) -> None:
+    if not database.execute("SELECT 1 FROM entries WHERE name = ?", (name,)).fetchall():
+        raise EntryGone("a file was not kept, since its entry was just forgotten or renamed")
+
+
+def require_settled(database: sqlite3.Connection, name: str) -> None:
+    """While the two databases differ on a name, using it could make two entries of one."""
+    if database.execute("SELECT 1 FROM renamings WHERE ? IN (old, new)", (name,)).fetchall():
+        raise BadInput(f"{name} is being renamed. Try again when that is done")
 
 
 def sync_folder(folder: Path) -> None:

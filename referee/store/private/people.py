@@ -1,14 +1,17 @@
 """The roster: who the people behind the entries are. Only the staff may see any of it."""
 
+import hmac
 import json
+import secrets
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from referee.store.private.database import Database, add_entry
 
 _OURS = {"entry", "token", "link", "status", "version", "rank", "mean", "low", "high", "faults"}
 _OURS |= {"last_upload", "final"}
+_Known = Literal["id", "bot"]  # by a roster's id, or by the name of a bot that a pattern found
 
 
 class RosterRow(NamedTuple):
@@ -56,6 +59,19 @@ class People:
         ]
         return Roster(columns, rows, *chosen)
 
+    def note_forgotten(self, kind: _Known, who: str) -> None:
+        """Only a keyed hash is kept."""
+        with self._database.transaction() as database:
+            keying = "INSERT OR IGNORE INTO settings VALUES ('forgotten_key', ?)"
+            database.execute(keying, (secrets.token_hex(32),))
+            [hashed] = self._hashes(kind, [who])
+            database.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (hashed,))
+
+    def forgotten_among(self, kind: _Known, given: Iterable[str]) -> set[str]:
+        hashes = self._hashes(kind, given)
+        noted = self._database.read("SELECT hash FROM forgotten")
+        return {hashes[one] for (one,) in noted if one in hashes}
+
     def import_roster(self, new: Roster) -> list[str]:
         """Adds its people, or updates their cells. Returns the ids that are new."""
         with self._database.transaction() as database:
@@ -75,3 +91,12 @@ class People:
                 row = one.id, one.entry, cells, one.team, number
                 database.execute("INSERT INTO people VALUES (NULL, ?, ?, ?, ?, ?)", row)
         return [one.id for one in new.rows if one.id not in known]
+
+    def _hashes(self, kind: _Known, given: Iterable[str]) -> dict[str, str]:
+        """Each by its hash. There are none until somebody has been forgotten."""
+        found = self._database.read("SELECT value FROM settings WHERE name = 'forgotten_key'")
+        return {
+            hmac.digest(key.encode(), f"{kind} {one}".encode(), "sha256").hex(): one
+            for (key,) in found
+            for one in given
+        }

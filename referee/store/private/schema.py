@@ -75,10 +75,12 @@ _PARTS = [
     """TABLE announcements (
         id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL
     )""",
-    # Each is a keyed hash of the id of a person who was forgotten.
+    # Each is a keyed hash of a forgotten person's id, or of the name of their bot's file.
     "TABLE forgotten (hash TEXT PRIMARY KEY)",
-    # These entries are forgotten here, but not yet everywhere. `folders` is a JSON list.
-    f"TABLE erasures (entry TEXT PRIMARY KEY {_NAME}, folders TEXT NOT NULL)",
+    # Each is an `Erasure`.
+    f"TABLE erasures (entry TEXT PRIMARY KEY {_NAME}, becomes TEXT, shared INTEGER NOT NULL)",
+    # These entries are renamed here, but perhaps not yet in the results.
+    "TABLE renamings (old TEXT PRIMARY KEY, new TEXT NOT NULL UNIQUE)",
 ]
 
 

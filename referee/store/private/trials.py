@@ -9,13 +9,12 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from referee.bots import folders
 from referee.bots.archives.names import stored_name
-from referee.store.private.database import Database, add_entry
+from referee.store.private.database import Database, require_entry
 
 # `broken` is by trouble on the organiser's side, and `cleared` has lost its folder to newer ones.
 TrialState = Literal["waiting", "answered", "broken", "cleared"]
 KEPT_TRIALS = 20  # of one entrant's
 KEPT_HOURS = 24
-_ADDING_SECONDS = 60  # a folder is made before its row
 
 
 class Trial(NamedTuple):
@@ -48,22 +47,10 @@ class StoredTrials:
         return [one for _, one in sorted(turns, key=lambda turn: turn[0])]
 
     def add_trial(self, name: str, label: str, contents: BinaryIO, against: str) -> int:
+        """Raises `EntryGone` unless the entry is still here."""
         self._database.ensure()
-        folder, file = f"trials/{secrets.token_hex(8)}", f"bot/{stored_name(label, contents)}"
-        path = self._database.folder / folder / file
-        try:
-            path.parent.mkdir(parents=True)
-            with path.open("xb") as kept:
-                shutil.copyfileobj(contents, kept)
-            path.chmod(0o644)  # whatever the umask, since a sandboxed bot may be another user
-            with self._database.transaction() as database:
-                add_entry(database, name)
-                adding = "INSERT INTO trials (name, folder, file, against, at) VALUES (?,?,?,?,?)"
-                row = name, folder, file, against, time.time()
-                return database.execute(adding, row).lastrowid or 0
-        except BaseException:
-            folders.remove(self._database.folder / folder)
-            raise
+        with self._database.adding("trials"):
+            return self._add(name, label, contents, against)
 
     def end_trial(self, trial: Trial, state: Literal["answered", "broken"]) -> None:
         """Only its answer is kept, and only while it is among its entrant's latest."""
@@ -85,13 +72,33 @@ class StoredTrials:
         old = "state != 'waiting' AND at < ?", now - KEPT_HOURS * 3600
         if self._trials(*old):
             self._database.write(f"DELETE FROM trials WHERE {old[0]}", old[1])
-        kept = {
-            self._database.folder / one.folder
-            for one in self._trials("state IN ('waiting', 'answered')")
-        }
-        for folder in {*self._database.folder.glob("trials/*")} - kept:
-            if folder.stat().st_mtime < now - _ADDING_SECONDS:
+        if (self._database.folder / "trials").exists():
+            self.remove_strays()
+
+    def remove_strays(self) -> None:
+        """The folders that have no trial: a forgotten entry's, and any that a kill has left."""
+        with self._database.adding("trials"):
+            live = self._trials("state IN ('waiting', 'answered')")
+            kept = {self._database.folder / one.folder for one in live}
+            for folder in {*self._database.folder.glob("trials/*")} - kept:
                 folders.remove(folder)
+
+    def _add(self, name: str, label: str, contents: BinaryIO, against: str) -> int:
+        folder, file = f"trials/{secrets.token_hex(8)}", f"bot/{stored_name(label, contents)}"
+        path = self._database.folder / folder / file
+        try:
+            path.parent.mkdir(parents=True)
+            with path.open("xb") as kept:
+                shutil.copyfileobj(contents, kept)
+            path.chmod(0o644)  # whatever the umask, since a sandboxed bot may be another user
+            with self._database.transaction() as database:
+                require_entry(database, name)
+                adding = "INSERT INTO trials (name, folder, file, against, at) VALUES (?,?,?,?,?)"
+                row = name, folder, file, against, time.time()
+                return database.execute(adding, row).lastrowid or 0
+        except BaseException:
+            folders.remove(self._database.folder / folder)
+            raise
 
     def _trials(self, which: str, *values: object) -> list[Trial]:
         rows = self._database.read(

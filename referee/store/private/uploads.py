@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
+from referee.bots import folders
 from referee.bots.archives.names import stored_name
-from referee.store.private.database import Database, add_entry, sync_folder
+from referee.store.private.database import Database, add_entry, require_entry, sync_folder
 
 State = Literal["waiting", "rejected", "accepted"]
 _KEPT = 2  # of an entrant's accepted uploads, even when room is short
@@ -81,28 +82,18 @@ class StoredUploads:
     def path_of(self, upload: Upload) -> Path:
         return self._database.folder / upload.file
 
-    def add(self, name: str, label: str, contents: BinaryIO) -> int:
-        """It is on the disk when this returns."""
+    def add(self, name: str, label: str, contents: BinaryIO, *, by_link: bool = False) -> int:
+        """It is on the disk when this returns. One that came `by_link` may raise `EntryGone`."""
         self._database.ensure()
-        file = Path("uploads", secrets.token_hex(8), stored_name(label, contents))
-        path = self._database.folder / file
-        try:
-            path.parent.mkdir(parents=True)
-            with path.open("xb") as kept:
-                shutil.copyfileobj(contents, kept)
-                kept.flush()
-                os.fsync(kept.fileno())
-            path.chmod(0o644)  # whatever the umask, since a sandboxed bot may be another user
-            for folder in path.parents[:3]:
-                sync_folder(folder)
-            with self._database.transaction() as database:
-                add_entry(database, name)
-                row = name, label, file.as_posix(), path.stat().st_size, time.time()
-                adding = "INSERT INTO uploads (name, label, file, size, at) VALUES (?,?,?,?,?)"
-                return database.execute(adding, row).lastrowid or 0
-        except BaseException:
-            shutil.rmtree(path.parent, ignore_errors=True)
-            raise
+        with self._database.adding("uploads"):
+            return self._add(name, label, contents, by_link)
+
+    def remove_strays(self) -> None:
+        """The folders that have no row: a forgotten entry's, and any that a kill has left."""
+        with self._database.adding("uploads"):
+            kept = {self.path_of(one).parent for one in self._uploads("1")}
+            for folder in {*self._database.folder.glob("uploads/*")} - kept:
+                folders.remove(folder)
 
     def accept(self, upload: Upload, digest: str) -> None:
         self._decide(upload._replace(state="accepted", digest=digest))
@@ -136,6 +127,27 @@ class StoredUploads:
             if is_free():
                 return True
         return False
+
+    def _add(self, name: str, label: str, contents: BinaryIO, by_link: bool) -> int:
+        file = Path("uploads", secrets.token_hex(8), stored_name(label, contents))
+        path = self._database.folder / file
+        try:
+            path.parent.mkdir(parents=True)
+            with path.open("xb") as kept:
+                shutil.copyfileobj(contents, kept)
+                kept.flush()
+                os.fsync(kept.fileno())
+            path.chmod(0o644)  # whatever the umask, since a sandboxed bot may be another user
+            for folder in path.parents[:3]:
+                sync_folder(folder)
+            with self._database.transaction() as database:
+                (require_entry if by_link else add_entry)(database, name)
+                row = name, label, file.as_posix(), path.stat().st_size, time.time()
+                adding = "INSERT INTO uploads (name, label, file, size, at) VALUES (?,?,?,?,?)"
+                return database.execute(adding, row).lastrowid or 0
+        except BaseException:
+            shutil.rmtree(path.parent, ignore_errors=True)
+            raise
 
     def _decide(self, one: Upload) -> None:
         deciding = "UPDATE uploads SET state = ?, reason = ?, output = ?, digest = ?, line = ?"
