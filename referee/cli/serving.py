@@ -97,7 +97,7 @@ def serve(
         _create_if_missing(source, path, jobs, submissions, trust)
     elif out:
         raise BadInput(f"--out goes with a tournament file, and {path} is not one")
-    server.serve(path, host, port, hosting if submissions else None, jobs, first_round=from_file)
+    server.serve(path, host, port, hosting if submissions else None, jobs, from_file, trust)
 
 
 def _create_if_missing(

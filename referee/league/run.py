@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from referee.bots.manifest import Excluded
 from referee.errors import BadInput, Stopped
-from referee.league import sandboxing
+from referee.league import sandboxing, vouching
 from referee.league.admission import Admission, admit, discard_unused, screen
 from referee.league.apply import apply, create
 from referee.league.changes import Change, Enter, NoteWritten, Refuse, Settle, StartAfresh
@@ -20,7 +20,6 @@ from referee.league.workers import workers_for
 from referee.schedule.tournament_file import Draft
 from referee.store import files
 from referee.store.connection import side_files
-from referee.store.private import PrivateFolder
 from referee.store.reader import open_results
 from referee.store.writer import open_writer
 
@@ -67,8 +66,8 @@ def resume(context: Context, allow_changed: bool, concurrency: int | None = None
         if complete:
             output.seal()
             return
-        PrivateFolder(context.path).require()
-        output.convert()
+        vouching.vouch(context.path, context.trust, context.watcher.notice)
+        vouching.convert(output)
         if changes := _since_stopping(context, pool, allow_changed):
             apply(output, *changes)
             discard_unused(context.path)

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from referee.bots.files import TooLarge, walk
 from referee.errors import BadInput, CannotContinue, Stopped
-from referee.league import sandboxing
+from referee.league import sandboxing, vouching
 from referee.league.admission import discard_unused
 from referee.league.apply import apply
 from referee.league.changes import (
@@ -89,8 +89,10 @@ def update(context: Context, request: Request) -> Settling | None:
     path, notice = context.path, context.watcher.notice
     read_present(path)  # so that no lock is made beside another kind of file
     with files.sole_writer(path), context.pool() as pool, open_writer(path, notice) as output:
+        vouching.vouch(path, context.trust, notice)
         with open_results(path) as results:
             before, work = Before(results), _Update(context, results, request)
+            vouching.require_signed_for(results, work.survey.settings, work.field.bots)
             # This comes first, so that an update that is refused builds and writes nothing.
             forecast = work.foresee(results)
         hand_ins, settings = work.survey.hand_ins, work.survey.settings
@@ -100,10 +102,11 @@ def update(context: Context, request: Request) -> Settling | None:
         if hand_ins or work.lineup.untried or not forecast.idle:
             if request.fresh:
                 sandboxing.require(context, settings, work.field)
-            if output.convert() or hand_ins:
+            if vouching.convert(output) or hand_ins:
                 request = _with_hand_ins_taken(context, request, hand_ins)
                 with open_results(path) as results:
                     work = _Update(context, results, request)
+                    vouching.require_signed_for(results, work.survey.settings, work.field.bots)
             work.admit(pool)
             with open_results(path) as results:
                 forecast = work.foresee(results)
@@ -155,6 +158,7 @@ def proposal(path: Path) -> Proposal | None:
         keys, of_bots = differences(stored, survey.settings), lineup.changes()
         if not (keys or of_bots):
             return None
+        vouching.require_signed_for(results, survey.settings, survey.found.bots, on_a_site=True)
         replays = any(one.replays for one in keys)
         to_apply: list[Change] = [
             PutSettings(survey.settings),
@@ -170,6 +174,7 @@ def check_bots(path: Path) -> list[Change]:
     """Admits the organiser's bots under the settings that the staff applied, in this process."""
     with open_results(path) as results:
         moment, survey = results.moment, Survey(results, stored_settings(results))
+        vouching.require_signed_for(results, survey.settings, survey.found.bots, on_a_site=True)
         lineup = Lineup(Context(path, Unwatched()), results, survey.settings)
     everybody = moment.state.unchecked == "all"
     lineup.follow(survey.found, survey.out, retry_slow=everybody)

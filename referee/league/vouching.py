@@ -16,8 +16,10 @@ from referee.bots.trust import config_folder
 from referee.bots.versions import locate
 from referee.errors import BadInput
 from referee.host.sandbox import Sandbox
+from referee.league.context import Context
 from referee.schedule.settings import Settings
 from referee.store import signature
+from referee.store.migrations import hidden_beside
 from referee.store.private import PrivateFolder
 from referee.store.reader import Results, open_results
 from referee.store.writer import Writer, open_writer
@@ -31,6 +33,7 @@ def vouch(path: Path, trust: bool, notice: Callable[[str], None]) -> None:
     """Call it before going on with a league. With `trust` it signs, and without it may refuse."""
     with open_results(path) as results:
         results.require_original("go on with it")
+        PrivateFolder(path).require()
         if not trust:
             _require(results, _stored_risks(results))
             return
@@ -38,7 +41,10 @@ def vouch(path: Path, trust: bool, notice: Callable[[str], None]) -> None:
             return
     with open_writer(path, notice) as output, output.transaction() as database:
         signature.sign(database)
-    notice(f"Signed {path} as your own, so it may run whatever it names.")
+    if signature.lasts():
+        notice(f"Signed {path} as your own, so it may run whatever it names.")
+    else:
+        notice(f"Trusting {path} only this once, since {config_folder()} cannot be written.")
 
 
 def convert(output: Writer) -> bool:
@@ -57,10 +63,13 @@ def require_signed_for(
     _require(results, risks, "start `referee serve` again" if on_a_site else _AGAIN)
 
 
-def require_signed_to_start(
-    results: Results, bot: Bot, sandbox: Sandbox | None, *, stored: bool
+def vouch_to_start(
+    context: Context, results: Results, bot: Bot, sandbox: Sandbox | None, *, stored: bool
 ) -> None:
-    """The same for one bot, which is `stored` if the file described it, and not the user."""
+    """For one bot, which is `stored` if the file chose it or how it is run, and not the user.
+
+    Here `--trust` may be meant for the bot alone, so it signs only a file that would be refused.
+    """
 
     def risks() -> Iterator[str]:
         yield from _sandbox_risks(sandbox)
@@ -69,7 +78,10 @@ def require_signed_to_start(
         elif bot.install_requirements:
             yield _INSTALLS
 
-    _require(results, risks())
+    if not context.trust:
+        _require(results, risks())
+    elif any(risks()):
+        vouch(results.path, True, context.watcher.notice)
 
 
 def _require(results: Results, risks: Iterator[str], again: str = _AGAIN) -> None:
@@ -126,10 +138,15 @@ def _bot_risks(results: Path, bot: Bot, sandbox: Sandbox | None) -> Iterator[str
         return
     if bot.install_requirements:
         yield _INSTALLS
-    home, copy = Path(os.path.realpath(bot.path)), copies.built(bot, results)
-    if copy and not _is_private(Path(copy.copy), results):
-        yield f"let {bot.name} read {os.path.realpath(copy.copy)}"
-    if os.path.exists(home) and not (_is_private(home, results) or _is_itself(bot, home, results)):
+    home, of_copies = Path(os.path.realpath(bot.path)), copies.folder_of(results)
+    built = copies.built(bot, results)
+    copy = Path(built.copy) if built else copies.place_of(bot, results)
+    if bot.digest and (os.path.realpath(copy) != str(copy) or not bot.digest.isalnum()):
+        yield f"let {bot.name} read {os.path.realpath(copy)}"
+    # Among the copies, another bot's build could put a link at a path where there is nothing yet.
+    if home.is_relative_to(of_copies) or (
+        os.path.exists(home) and not (_is_private(home, results) or _is_itself(bot, home, results))
+    ):
         yield f"let {bot.name} read {home}"
 
 
@@ -144,7 +161,8 @@ def _is_our_sample(bot: Bot) -> bool:
 
 def _is_private(path: Path, results: Path) -> bool:
     """What lies there came with the file. No link counts, not even one for the folder itself."""
-    return Path(os.path.realpath(path)).is_relative_to(private_folder(results))
+    real = Path(os.path.realpath(path))
+    return any(map(real.is_relative_to, (private_folder(results), hidden_beside(results))))
 
 
 def _is_itself(bot: Bot, home: Path, results: Path) -> bool:

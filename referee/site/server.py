@@ -20,6 +20,8 @@ from referee.display.text import command, plain
 from referee.errors import BadInput
 from referee.extras import from_extra
 from referee.host.event_loop import run_async
+from referee.host.sandbox import Sandbox
+from referee.league import vouching
 from referee.site import people
 from referee.site.pages.taking_part import has_passed
 from referee.site.runner import Runner
@@ -28,6 +30,7 @@ from referee.site.times import with_zone
 from referee.store.files import InUse, sole_writer
 from referee.store.private import PrivateFolder
 from referee.store.reader import Results, open_results, read_present
+from referee.store.writer import open_writer
 
 with from_extra("serve", "serve needs Starlette and Hypercorn"):
     import hypercorn.trio
@@ -60,6 +63,7 @@ def serve(
     hosting: Hosting | None,
     jobs: int | None,
     first_round: bool = False,
+    trust: bool = False,
 ) -> None:
     """With `first_round`, even a site that takes no uploads plays what round 1 lacks."""
     takes_uploads = hosting is not None
@@ -67,8 +71,13 @@ def serve(
         with open_results(path) as results:
             environment = templates(results, PathHider(results), site=True)
             first_round = first_round and results.plan.round == 1 and not results.complete
-            if hosting:
-                _require_sandboxed(results)
+            sandbox = _sandbox_of(results) if hosting else None
+        if hosting or first_round:
+            vouching.vouch(path, trust, lambda said: print(plain(said), file=sys.stderr))
+            with open_writer(path) as output:
+                vouching.convert(output)
+        if sandbox:  # only now, since trying it runs programs from the folders that it shows
+            sandbox.require()
         private = PrivateFolder(path)
         if hosting:
             people.host(private)
@@ -98,14 +107,14 @@ def serve(
     raise KeyboardInterrupt
 
 
-def _require_sandboxed(results: Results) -> None:
+def _sandbox_of(results: Results) -> Sandbox:
     people.require_league(results)
     if not (sandbox := results.plan.settings.located(results.path).sandbox):
         raise BadInput(
             f"{results.path}: --submissions runs strangers' code, so the league must be "
             "sandboxed; have everybody play again with `referee update --fresh --sandbox`"
         )
-    sandbox.require()
+    return sandbox
 
 
 def _tell_deadline(private: PrivateFolder, hosting: Hosting) -> None:

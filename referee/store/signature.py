@@ -75,14 +75,23 @@ def _signature(secret: bytes, covered: list[Any]) -> str:
     return hmac.digest(secret, msgspec.msgpack.encode(covered), "sha256").hex()
 
 
+def lasts() -> bool:
+    """Whether a later command will know what this one has signed."""
+    return bool(_stored_secret())
+
+
 def _secret() -> bytes:
     """It is empty if this user has never signed anything."""
+    return _stored_secret() or os.environ.get(_PASSING_SECRET, "").encode()
+
+
+def _stored_secret() -> bytes:
     with suppress(OSError):
         if (file := config_folder() / "secret").is_absolute():
             secret = file.read_bytes()[:_SECRET_BYTES]
             if len(secret) == _SECRET_BYTES:
                 return secret
-    return os.environ.get(_PASSING_SECRET, "").encode()
+    return b""
 
 
 def _new_secret() -> bytes:

@@ -8,9 +8,10 @@ from referee.bots import manifest
 from referee.bots.files import TooLarge
 from referee.bots.manifest import Bot, Version
 from referee.bots.references import Entries, find_bot, find_bots
+from referee.bots.trust import is_own
 from referee.bots.versions import Written, digest_of, locate
 from referee.host.sandbox import Sandbox
-from referee.league import sandboxing
+from referee.league import sandboxing, vouching
 from referee.league.context import Context
 from referee.store.reader import Results
 
@@ -55,16 +56,20 @@ def sandbox_for(
     rounds = map(results.settings_of, sorted(results.rounds, reverse=True))
     sandboxed = next((one for one in rounds if one.sandbox), None)
     played, way_round = bool(versions_of(results, bot)), ""
+    stored = _is_entry(results, given)
     if played and asked is None and sandboxed:
         asked, way_round = True, "So it did in this league. If it is your own, pass --no-sandbox."
     elif played and asked is None:
         asked = results.plan.settings.sandbox_asked
+        stored = stored or (asked is False and not is_own(bot, _is_pattern(results, given)))
     shown = sandboxed and sandboxed.located(results.path).sandbox
     sandbox = None if asked is False else shown or Sandbox()
     settings = replace(results.plan.settings, sandbox=sandbox, sandbox_asked=asked)
     entries = Entries([bot], [], {bot.name} if _is_pattern(results, given) else set(), [])
     # For an entry that must stay in the sandbox, `--trust` only vouches for the results file.
     deciding = context._replace(trust=False) if way_round else context
+    decided = sandboxing.decided(deciding, settings, entries).sandbox
+    vouching.vouch_to_start(context, results, bot, decided, stored=stored)
     settings = sandboxing.decide(deciding, settings, entries)
     return sandboxing.with_advice(context, settings, entries, way_round), settings.sandbox
 

@@ -159,7 +159,11 @@ def test_no_version_looks_changed_and_no_copy_is_lost(tmp_path, name):
 def test_a_bot_of_format_1_that_was_edited_is_a_new_version(referee):
     unpacked("format-1-runs", referee.folder)
     referee.write("first.py", bot())
-    assert versions(referee.json("update", "league.db")) == {"first": 2, "last": 1, "starter": 1}
+    before = files_in(referee.folder)
+    assert "--trust" in referee("update", "league.db", status=2).stderr
+    assert files_in(referee.folder) == before
+    table = referee.json("update", "league.db", "--trust")
+    assert versions(table) == {"first": 2, "last": 1, "starter": 1}
 
 
 def test_format_1_resumes_to_the_same_hands(referee):
@@ -178,11 +182,11 @@ def test_runs_go_on_and_replay_nothing(referee, name):
     expected = unpacked(name, referee.folder)
     for file in expected.keys() & {"league.db", "plain.db", "archive.db"}:
         was = expected[file]["tables"][-1]
-        now = referee.json("update", file)
+        now = referee.json("update", file, "--trust")
         assert (now["hands"], now["round"]) == (was["hands"], was.get("round", 1))
         assert referee.json("update", file, "--add", "sample:dump")["hands"] > was["hands"]
     for file in expected.keys() & {"duel-unfinished.db", "gauntlet.db"}:
-        referee("resume", file)
+        referee("resume", file, "--trust")
         assert referee.json("table", file)["complete"]
     for file, printed in expected.items():
         referee("verify", file)
@@ -335,6 +339,18 @@ def test_settings_that_were_approved_are_put_in_force(tmp_path, edit, since, unc
     now = read_present(tmp_path / "r.db")
     assert {key: getattr(now.settings, key) for key in edit} == edit
     assert (now.state.since, now.state.unchecked) == (since, unchecked)
+
+
+def test_approved_settings_do_not_widen_the_sandbox_of_an_unsigned_site(referee):
+    """No reader sees them, since only the migration puts them in force."""
+    unpacked("format-3-site", referee.folder)
+    query = "SELECT json_patch(plan, lists.lists) FROM rounds JOIN lists ON id = rounds.lists"
+    with closing(sqlite3.connect(referee.folder / "r.db")) as database:
+        settings = json.loads(database.execute(query).fetchall()[-1][0])
+    wider = settings | {"sandbox": {"extra": [str(referee.folder / "keys")]}}
+    approval = json.dumps({"settings": wider, "replays": False})
+    change_inbox(referee.folder, f"REPLACE INTO settings VALUES ('approved', '{approval}')")
+    assert "let every bot read" in referee("resume", "r.db", status=2).stderr
 
 
 def test_an_accepted_upload_with_no_record_of_its_check_is_checked_again(tmp_path):

@@ -26,10 +26,17 @@ from referee.errors import CannotContinue
 from referee.store import schema
 from referee.store.connection import blaming_the_file, connect, format_of, side_files
 from referee.store.migrations import hidden_folder
-from referee.store.migrations.hidden_folder import unmoved_folder
+from referee.store.migrations.hidden_folder import hidden_beside, unmoved_folder
 from referee.store.migrations.rows import INBOX, began_of
 
-__all__ = ["migrate", "place_of_private_folder", "private_view", "unmoved_folder", "view"]
+__all__ = [
+    "hidden_beside",
+    "migrate",
+    "place_of_private_folder",
+    "private_view",
+    "unmoved_folder",
+    "view",
+]
 
 
 def view(path: Path, database: sqlite3.Connection, version: int) -> None:
@@ -63,7 +70,7 @@ def place_of_private_folder(path: Path) -> Path:
     """Where the release that last wrote these results kept it."""
     with blaming_the_file(path), closing(connect(path)) as database:
         old = format_of(database, path) < 4
-    return hidden_folder.hidden_beside(path) if old else private_folder(path)
+    return hidden_beside(path) if old else private_folder(path)
 
 
 def migrate(path: Path, database: sqlite3.Connection) -> bool:
