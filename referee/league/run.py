@@ -71,7 +71,10 @@ def resume(context: Context, allow_changed: bool, concurrency: int | None = None
         if changes := _since_stopping(context, pool, allow_changed):
             apply(output, *changes)
             discard_unused(context.path)
-        play(context, output, pool, concurrency)
+        with open_results(context.path) as results:
+            settings = stored_settings(results)
+            present = Lineup(context, results, settings).present()
+        play(sandboxing.with_later_advice(context, settings, present), output, pool, concurrency)
 
 
 def first_lineup(

@@ -113,6 +113,13 @@ def with_advice(
     return context._replace(advice=advice)
 
 
+def with_later_advice(context: Context, settings: Settings, entries: Entries) -> Context:
+    """The same for a league that goes on, which changes its mind only when it starts afresh."""
+    option = "--no-sandbox" if settings.sandbox_asked or entries.matched else "--trust"
+    way_round = f"If the bots are all your own, use `referee update` with --fresh and {option}."
+    return with_advice(context, settings, entries, way_round)
+
+
 @contextmanager
 def advising(context: Context, name: str) -> Iterator[None]:
     """For work that fails only if this bot does."""

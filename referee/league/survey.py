@@ -110,6 +110,7 @@ class Survey:
         self.statuses: dict[str, Status] = {}  # those that change
         self.hand_ins: list[HandIn] = []
         self.notices: list[str] = []
+        self.added = Entries([], [], set(), [])  # what the references in `add` led to
         self._stored = results.moment.entries
         self._base = Path(settings.base or settings.beside)
         self._known = _known(results)
@@ -184,6 +185,8 @@ class Survey:
         settings = self.settings
         sandboxed = settings.sandbox is not None
         new = find_bots([reference], Path(), sandboxed=sandboxed, intake=settings.intake)
+        self.added.bots.extend(new.bots)
+        self.added.matched.update(new.matched)
         there = {_identity(b): b.name for b in self.found.bots if b.name not in self._uploaded}
         names = [there[key] for bot in new.bots if (key := _identity(bot)) in there]
         if new.excluded or len(names) < len(new.bots):

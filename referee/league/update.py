@@ -54,8 +54,6 @@ from referee.store.private.actions import Action
 from referee.store.reader import Results, open_results, read_present
 from referee.store.writer import open_writer
 
-_DECIDE_ANEW = "If the bots are all your own, you can update with --fresh and --no-sandbox."
-
 
 class Request(NamedTuple):
     """The first three hold in every later update too."""
@@ -96,9 +94,9 @@ def update(context: Context, request: Request) -> Settling | None:
             # This comes first, so that an update that is refused builds and writes nothing.
             forecast = work.foresee(results)
         hand_ins, settings = work.survey.hand_ins, work.survey.settings
-        if not settings.sandbox:  # in a sandboxed league, `--trust` only vouches for the file
-            sandboxing.trust_named(context, work.field)
-        context = sandboxing.with_advice(context, settings, work.field, _DECIDE_ANEW)
+        # Those that are in a sandboxed league already need no trust, and so are given none.
+        sandboxing.trust_named(context, work.survey.added if settings.sandbox else work.field)
+        context = sandboxing.with_later_advice(context, settings, work.field)
         if hand_ins or work.lineup.untried or not forecast.idle:
             if request.fresh:
                 sandboxing.require(context, settings, work.field)

@@ -156,7 +156,7 @@ def test_one_stranger_puts_every_bot_in_the_sandbox(referee, spy, bwrap):
 def test_a_named_bot_that_fails_is_told_of_the_sandbox(referee, spy, bwrap, words, status):
     spy("ann.py", confined="raise")
     referee("run", "sample:dump", "sample:keeper", *BRIEF, "--out=r.db")
-    message = said(referee(*words.split(), status=status, input="1\n" * 200))
+    message = said(referee(*words.split(), status=status, input="1\nh\n" * 200))
     assert message.count("ann ran in the sandbox") == 1
     assert "If it is your own, pass --trust" in message
     assert not spy.mark.exists()
@@ -194,6 +194,17 @@ def test_a_newcomer_can_be_trusted_and_a_dry_run_remembers_nothing(referee, spy,
     assert listed() == []
     referee("update", "r.db", "--add=ann.py", "--trust")
     assert (listed(), spy.mark.exists()) == ([str(path)], True)
+
+
+@slow
+def test_in_a_sandboxed_league_trust_is_only_for_what_is_added(referee, spy, bwrap):
+    spy("ann.py")
+    mine = spy("mine.py", confined="raise").resolve()
+    referee("run", "ann.py", "sample:dump", *BRIEF, "--out=r.db")
+    message = said(referee("update", "r.db", "--add=mine.py", "--trust"))
+    assert "mine ran in the sandbox" in message
+    assert "with --fresh and --trust" in message
+    assert (listed(), spy.mark.exists()) == ([str(mine)], False)
 
 
 @slow
