@@ -57,13 +57,13 @@ class IdleBots(trio.abc.AsyncResource):
 
 @cache
 def most_kept() -> int:
-    """Each holds three of our open files, and a full table must still fit."""
+    """Each holds up to four of our open files, and a full table must still fit."""
     if sys.platform == "win32":
         return 0  # a pipe is tied for good to the first `trio.run` that uses it
     import resource
 
     files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return MOST_KEPT if files < 0 else max(0, min(MOST_KEPT, (files - 64) // 3))
+    return MOST_KEPT if files < 0 else max(0, min(MOST_KEPT, (files - 64) // 4))
 
 
 @cache
