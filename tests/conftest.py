@@ -1,4 +1,5 @@
 import os
+import secrets
 import shutil
 import tempfile
 
@@ -17,6 +18,8 @@ def _shared_config(tmp_path_factory):
     """For the fixtures that outlive a test, so that nothing touches the real ~/.config."""
     with pytest.MonkeyPatch.context() as patch:
         folder = tmp_path_factory.mktemp("config")
+        (folder / "referee").mkdir()
+        (folder / "referee" / "secret").write_text(secrets.token_hex(16))
         patch.setenv("XDG_CONFIG_HOME", str(folder))
         patch.setenv(trusting.SWITCH, "1")
         patch.setattr(f"{trusting.MODULE}.is_own", trusting.is_own)

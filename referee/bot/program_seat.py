@@ -107,7 +107,7 @@ class ProgramSeat:
         )
 
     def _with_advice(self, *lines: str) -> str:
-        advice = self._sandbox and f"It was sandboxed. {self._how_to_trust()}"
+        advice = f"It was sandboxed. {self._how_to_trust()}" if self._sandbox else ""
         return "\n".join(filter(None, [*lines, advice]))
 
     def _ask(self, request: _Request) -> Any:

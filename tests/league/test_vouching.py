@@ -36,7 +36,6 @@ def make(folder, settings):
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     """Gives a copy of a league with these settings. It is played only once."""
-    make(tmp_path_factory.mktemp("first"), SAMPLES)  # so that every test inherits one secret
     folders = {}
 
     def copy(settings, to):
@@ -94,7 +93,6 @@ def test_its_maker_may_copy_and_change_a_file_and_a_public_copy_has_no_signature
     change(unsandboxed, SetStatus("ann", "playing"), SetFrozen(False))
     unsandboxed("update", "r.db", "--add", "sample:dump")
     assert is_signed(unsandboxed)
-    assert stat.S_IMODE((config_folder() / "secret").stat().st_mode) == 0o600
     unsandboxed("export", "r.db", "--public", "public.db")
     assert b"signature" not in (unsandboxed.folder / "public.db").read_bytes()
 
@@ -135,6 +133,7 @@ def test_a_strangers_bot_runs_unsandboxed_only_after_trust(unsandboxed, become_a
     assert (unsandboxed.folder / "r.db").read_bytes() == before
     assert "Signed r.db" in unsandboxed(*command, "--trust").stderr
     assert is_signed(unsandboxed)
+    assert stat.S_IMODE((config_folder() / "secret").stat().st_mode) == 0o600
 
 
 def test_a_strangers_file_does_not_unsandbox_a_bot_named_by_its_path(unsandboxed, become_another):
