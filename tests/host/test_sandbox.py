@@ -122,9 +122,9 @@ def test_resume_refuses_results_that_were_moved_to_where_a_bot_could_read_them(r
     assert "holds the results file" in referee("resume", "bad/r.db", status=2).stderr
 
 
-def test_check_takes_its_sandbox_from_the_tournament_file(referee):
+def test_a_file_of_rules_turns_the_sandbox_on_but_cannot_widen_it(referee):
     referee.write("data/book.txt", "")
-    build = "sh -c 'test -e ../data/book.txt && test ! -e ../t.toml'"
+    build = "sh -c 'test ! -e ../data/book.txt && test ! -e ../t.toml'"
     entry(referee.folder / "reader", "good", f'build = "{build}"')
     referee.write("t.toml", 'sandbox = true\nsandbox_read = ["data"]')
     assert "checks passed" in referee("check", "reader", "--rules", "t.toml").stdout
