@@ -75,8 +75,16 @@ def within(was, now):
     return now
 
 
+def with_seed_withheld(table, path):
+    """Earlier releases printed the seed of an unfinished round, and that of a gauntlet."""
+    with open_results(path) as results:
+        in_use = not table["complete"] or results.plan.design.keeps_deals
+    return table | {"seed": None} if in_use else table
+
+
 def assert_as_released(path, expected):
     for number, was in enumerate(expected["tables"], 1):
+        was = with_seed_withheld(was, path)
         with open_results(path) as results:
             if number < results.round.number:
                 results.go_back_to(number)
@@ -200,7 +208,8 @@ def test_a_site_of_format_2_opens_whole_and_goes_on(referee):
     expected = unpacked("format-2-site", referee.folder)
 
     def is_as_released(number):
-        was, now = expected["tables"][number - 1], referee.json("table", "r.db", "--round", number)
+        was = with_seed_withheld(expected["tables"][number - 1], referee.folder / "r.db")
+        now = referee.json("table", "r.db", "--round", number)
         both = zip(was.pop("standings"), now["standings"], strict=True)
         return was.items() <= now.items() and all(a.items() <= b.items() for a, b in both)
 
