@@ -5,8 +5,9 @@ and a row for every match, whether it has been played or not. Nothing else decid
 
 An *entry* is a name. It plays if its status is "playing" and it has a *version*, which is one
 state of its files, known by their digest. A *table* seats some entries, each in one version, so a
-hand can only ever count for the version that played it. A table plays its series in *blocks*, and
-each seating of a block is a *match*. The matches that have not been played are the *queue*.
+hand can only ever count for the version that played it. A table's series of hands are cut into
+*blocks*. Each block is played once for every way of seating the bots, and each of those is a
+*match*. The matches that have not been played are the *queue*.
 
 There are two things to do to a league.
 
@@ -25,8 +26,9 @@ So `run` is create and play, `resume` is play, and `update` is apply and play. O
 accepted upload or a staff action is an apply, and the runner plays all the time.
 
 Each apply is an *event*, and events are numbered. Nothing that an event decides is overwritten:
-a row says from which event until which it holds. A freeze is therefore only an event's number, at
-which the public's reader stands. A *round* is an event that changed who plays or what is to be
+a row says from which event until which it holds. So the league can be read as it stood at any
+event, and a freeze only notes the event that the public is shown.
+A *round* is an event that changed who plays or what is to be
 played. It has a seed of its own, from which the matches that it queued are dealt.
 
 These promises hold after every transaction, and `tests/league/test_promises.py` checks them.
@@ -35,8 +37,8 @@ These promises hold after every transaction, and `tests/league/test_promises.py`
 - Every counting table has played or queued all its series, in every seating.
 - A queued match belongs to a counting table. When a table is retired, its unfinished blocks are
   dropped for good, with any seating that was played, because their cards may now be shown.
-- A deal is secret while one of its matches is queued, and a seed while its round may still play.
-  In a sandboxed league no seed follows from an earlier one.
+- A deal is secret while one of its matches is queued. A round's seed is secret until that round
+  can play no more, and in a sandboxed league it cannot be worked out from an earlier round's.
 - Hands that count together were played under the same rules and limits. Changing those is a fresh
   start, which retires every table.
 

@@ -286,10 +286,10 @@ class Playing:
             touched = edits.look()
         except Edited as edit:
             self._start_over()
-            otherwise = "resume with --allow-changed" if edit.in_version else "start a new run"
+            otherwise = "add --allow-changed below" if edit.in_version else "start a new run"
             raise Stopped(
                 f"{edit.name} was changed during play ({edit.file}), so the run has stopped. "
-                f"Put that file back, or {otherwise} to play the new version."
+                f"Put that file back before you resume, or {otherwise} to play the new version."
             ) from None
         if touched:  # a bot may have been started from a file that was different for a moment
             self._stop_jobs()
