@@ -131,6 +131,7 @@ async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> 
     match = Match(job.rules, asdict(job.limits), job.deals)
     hands: list[HandRow] = []
     faults: list[HandFault] = []
+    began = trio.current_time()
 
     def keep(finished: Finished) -> None:
         hands.append(hand_row(finished))
@@ -159,4 +160,5 @@ async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> 
         for entry, player in zip(job.record.entries, players, strict=True)
     ]
     logs = [player.log.contents() for player in players]
-    return PlayedMatch(Summary(job.record, seats, match.totals), hands, faults, logs)
+    summary = Summary(job.record, seats, match.totals, trio.current_time() - began)
+    return PlayedMatch(summary, hands, faults, logs)

@@ -22,6 +22,7 @@ class RunnerStatus(Struct, frozen=True, tag=True):
     queue: list[str] = []  # the entries that wait for a rank, next first
     troubles: dict[str, str] = {}  # by subject
     plays: bool = True  # it is false once a site that takes no uploads has played its round
+    workers: int = 1  # how many matches it plays at once
 
 
 class Trouble(NamedTuple):

@@ -250,7 +250,7 @@ class Results(ScheduleReader):
             s.hands > 0 and len(s.totals) == len(s.won) == len(s.faults) == size for s in series
         ):
             raise Damaged(f"the summary of match {match.id} does not fit the schedule")
-        return Summary(match, summary.seats, series)
+        return Summary(match, summary.seats, series, summary.seconds)
 
 
 @contextmanager

@@ -60,12 +60,14 @@ class Summary(NamedTuple):
     match: MatchRecord
     seats: list[SeatRecord]
     series: list[SeriesTotals]
+    seconds: float = 0.0  # of wall time, with the starting of its bots, or 0 if it was not timed
 
 
-class StoredSummary(Struct):
+class StoredSummary(Struct, omit_defaults=True):
     id: int
     seats: list[SeatRecord]
     series: list[tuple[int, list[int], list[int], list[int]]]  # the fields of `SeriesTotals`
+    seconds: float = 0.0
 
 
 class PlayedMatch(NamedTuple):

@@ -260,9 +260,9 @@ def open_writer(
 
 def put_play(database: sqlite3.Connection, played: PlayedMatch) -> None:
     """A match's summary, hands and faults."""
-    match, seats, series = played.summary
+    match, seats, series, seconds = played.summary
     totals = [(one.hands, one.totals, one.won, one.faults) for one in series]
-    summary = as_json(StoredSummary(match.id, seats, totals))
+    summary = as_json(StoredSummary(match.id, seats, totals, round(seconds, 3)))
     database.execute("INSERT INTO summaries (id, summary) VALUES (?, ?)", (match.id, summary))
     database.executemany(f"INSERT INTO hands VALUES ({match.id:d}{', ?' * 9})", played.hands)
     database.executemany(

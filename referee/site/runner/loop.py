@@ -59,7 +59,7 @@ def run(
     """Until stdin ends."""
     context = Context(path, Unwatched(), workers)
     with context.pool() as pool:
-        chores, server = Chores(pool), _Server(to_server)
+        chores, server = Chores(pool), _Server(to_server, context.workers)
         league = _League(context, pool, chores, notice) if plays else None
         entrants = _Entrants(context, chores) if takes_uploads else None
         next_poll = 0.0
@@ -285,8 +285,8 @@ class _Entrants:
 class _Server:
     """The runner's ends of its two pipes."""
 
-    def __init__(self, to_server: int) -> None:
-        self._out, self._due = to_server, 0.0
+    def __init__(self, to_server: int, workers: int) -> None:
+        self._out, self._workers, self._due = to_server, workers, 0.0
         self._told: tuple[RunnerStatus, list[int]] | None = None
         os.set_blocking(sys.stdin.fileno(), False)
 
@@ -305,7 +305,7 @@ class _Server:
         """The matches change too often to be told at once. Their turn shows that it is alive."""
         troubles = troubles | {PLAY: league.trouble if league else ""}
         troubles = {subject: what for subject, what in troubles.items() if what}
-        status = RunnerStatus(troubles=troubles, plays=bool(league))
+        status = RunnerStatus(troubles=troubles, plays=bool(league), workers=self._workers)
         playing, moment = (league.playing, league.moment) if league else (None, None)
         if playing and not playing.over and (playing.queue or not playing.unready):
             status = replace(status, state="playing")
