@@ -175,6 +175,9 @@ class _Planner:
             state = replace(state, since=round.number) if wanted.fresh else state
             if state.settling:
                 state = replace(state, settling=replace(state.settling, round=round.number))
+        if state.final and wanted.fresh:
+            most = self._hands_in(blocks) + (state.settling.max_hands if state.settling else 0)
+            state = replace(state, final=replace(state.final, most_hands=most))
         was = league.moment.entries if league else {}
         decided = bool(league and league.moment.state.deciding and not state.deciding)
         return LeagueEvent(
@@ -275,6 +278,10 @@ class _Planner:
                 f"that would be {matches:,} matches, past the limit of {MAX_MATCHES:,} at once; "
                 "have each bot meet only some others with `opponents`, or play fewer series"
             )
+
+    def _hands_in(self, blocks: Iterable[tuple[Table, Block]]) -> int:
+        rules = self._settings.rules
+        return sum(block.series for _, block in blocks) * rules.players * rules.hands
 
     def _blocks_at(self, tables: Iterable[int]) -> dict[int, list[PlannedBlock]]:
         return self._league.blocks_at(tables) if self._league else {}

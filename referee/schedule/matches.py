@@ -19,6 +19,11 @@ class Table(Struct, frozen=True, array_like=True, gc=False):
     entries: tuple[int, ...]
     versions: tuple[int, ...]
 
+    @property
+    def seats(self) -> set[tuple[int, int]]:
+        """Each entry with its version."""
+        return set(zip(self.entries, self.versions, strict=True))
+
 
 class Block(Struct, frozen=True, order=True, gc=False):
     """Some series, which every seating of a table plays as one match.

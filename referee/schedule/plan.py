@@ -21,7 +21,15 @@ from referee.schedule.measures import Measure
 from referee.schedule.settings import Settings
 
 Status = Literal["playing", "withdrawn", "disqualified"]
+FinalState = Literal["none", "playing", "played"]
 Origin = Literal["named", "matched", "upload"]  # by a reference, by a pattern, or on the site
+
+
+class Late(Struct, frozen=True):
+    """A version that came after the final. It is kept out of the standings."""
+
+    version: int
+    seated: bool = False  # against the final's field, which it is once it can upload no more
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
@@ -33,12 +41,18 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     upload: int | None = None  # the id of the upload that the bot came from
     refusal: Excluded | None = None  # of its latest files; with a version, an earlier one plays on
     extension: datetime | None = None
+    late: Late | None = None  # `version` is then the one that played the final, if any did
     provisional: bool = False  # it had no rank yet when the round opened
     changed: bool = False  # its files changed while a run was unfinished
 
     @property
     def plays(self) -> bool:
         return self.status == "playing" and self.version is not None
+
+    @property
+    def latest(self) -> int | None:
+        """The version that its files or its upload became."""
+        return self.late.version if self.late else self.version
 
 
 class Settling(Struct, frozen=True):
@@ -54,6 +68,7 @@ class Settling(Struct, frozen=True):
 class Final(Struct, frozen=True):
     places: int
     played: bool = False
+    most_hands: int = 0  # that it can take, which is worked out as it starts
 
 
 class State(Struct, frozen=True, omit_defaults=True):
@@ -87,6 +102,10 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     since: int = 1
     settling: Settling | None = None
     sequential: bool = False
+    final: Final | None = None
+    late: dict[int, int] = {}  # the late version of each entry that has one and is not out
+    late_tables: list[Table] = []  # each seats one of those, and counts for that one alone
+    hosted: bool = False
     provisional: frozenset[int] | None = None  # the entries that may still be, if not all
     excluded: list[Excluded] = []
     turned_away: list[Excluded] = []  # an earlier version plays on
@@ -110,9 +129,17 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     def measure(self) -> Measure:
         return self.settings.measure
 
+    @property
+    def final_state(self) -> FinalState:
+        """A final is nothing while so many entries are out that it has no table."""
+        if not (self.final and self.tables):
+            return "none"
+        return "played" if self.final.played else "playing"
+
     @cached_property
     def table_numbered(self) -> dict[int, Table]:
-        return {table.number: table for table in self.tables}
+        """With the late tables."""
+        return {table.number: table for table in (*self.tables, *self.late_tables)}
 
     @cached_property
     def estimates(self) -> bool:

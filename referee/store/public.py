@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from referee.bots.manifest import Bot, Excluded, Version
 from referee.errors import BadInput
@@ -81,6 +81,7 @@ def _copy_events(results: Results, database: sqlite3.Connection) -> None:
     for *row, text in events:
         was = msgspec.json.decode(str(text), type=State)
         state = State(was.since, was.settling, was.sequential, was.deciding, final=was.final)
+        state = replace(state, hosted=was.hosted)
         database.execute(f"INSERT INTO events VALUES (?{', ?' * 5}, NULL)", (*row, as_json(state)))
     query = "SELECT id, settings FROM settings WHERE id <= ?"
     for number, text in results.rows(query, max(row[4] for row in events)):
@@ -97,6 +98,7 @@ def _copy_entries(results: Results, database: sqlite3.Connection) -> None:
             state = Entry(
                 status="playing" if was.status == "playing" else "withdrawn",
                 version=was.version,
+                late=was.late,
                 refusal=was.refusal and Excluded("", WITHHELD),
                 provisional=was.provisional,
                 changed=was.changed,

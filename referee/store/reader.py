@@ -95,6 +95,14 @@ class Results(ScheduleReader):
         )
         return dict(rows)
 
+    def hands_counted(self) -> int:
+        """How many were played at the tables of the standings."""
+        return self._ids(
+            "SELECT coalesce(sum(json_extract(value, '$[0]')), 0)"
+            f" FROM summaries, json_each(summary, '$.series') WHERE summaries.id {AMONG}",
+            as_json(self.counted()),
+        )[0]
+
     def finished_at(self, table: Table) -> list[int]:
         """Its stored matches, in all rounds."""
         return self._ids(

@@ -320,14 +320,18 @@ class ScheduleReader:
         counting = f"{TABLE} FROM counting JOIN tables ON number = table_number WHERE {HOLDS}"
         tables = self._decoded(Table, f"{counting} ORDER BY number", moment.event)
         lineup, size = moment.lineup, moment.settings.rules.players
-        playing = set(lineup)
+        entries = {name: one for name, one in moment.entries.items() if one.status == "playing"}
+        late = {moment.ids[name]: one.late.version for name, one in entries.items() if one.late}
+        playing = {*lineup, *late}
         if not playing <= self.names.keys() or any(
             not len(playing.intersection(table.entries)) == len(table.entries) == size
             for table in tables
         ):
             raise Damaged("its schedule makes no sense")
         state, recap = moment.state, self.recap_of(moment.round)
-        entries = {name: one for name, one in moment.entries.items() if one.status == "playing"}
+        late_tables = [one for one in tables if one.seats & late.items()] if late else []
+        if late_tables:
+            tables = [one for one in tables if not one.seats & late.items()]
         return Plan(
             settings=moment.settings,
             seed=self.seed_of(moment.round),
@@ -337,6 +341,10 @@ class ScheduleReader:
             since=state.since,
             settling=state.settling,
             sequential=state.sequential,
+            final=state.final,
+            late=late,
+            late_tables=late_tables,
+            hosted=state.hosted,
             provisional=frozenset(moment.ids[name] for name, e in entries.items() if e.provisional),
             excluded=[one.refusal for one in entries.values() if one.refusal and not one.plays],
             turned_away=[one.refusal for one in entries.values() if one.refusal and one.plays],

@@ -1,0 +1,71 @@
+"""How far a final has got, whose results are the final's, and what a late version scored."""
+
+import dataclasses
+from copy import copy
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from referee.results.findings import Findings, findings_of
+from referee.results.findings.records import Side
+from referee.results.standings import Standing
+from referee.schedule.plan import FinalState
+from referee.store.reader import Results
+
+
+class FinalProgress(NamedTuple):
+    state: FinalState
+    hands: int
+    most_hands: int
+
+
+class LateResult(NamedTuple):
+    standing: Standing  # with the rank that its mean would have had in the final
+    against_baselines: dict[int, Side | None]
+
+
+def progress_of(results: Results) -> FinalProgress:
+    """With no final, both counts are 0. `league.forecast.final_progress` foresees one."""
+    plan = results.plan
+    if not plan.final or plan.final_state == "none":
+        return FinalProgress("none", 0, 0)
+    hands = results.hands_counted()
+    return FinalProgress(plan.final_state, hands, max(hands, plan.final.most_hands))
+
+
+def with_final_result(results: Results) -> set[int]:
+    """The entries whose latest version has played all that the final asks of it."""
+    plan = results.plan
+    if plan.final_state != "played":
+        return set()
+    seated = {entry for table in plan.tables for entry in table.entries}
+    return (seated - plan.late.keys()) | _late_and_played(results)
+
+
+def late_results(results: Results, findings: Findings) -> dict[int, LateResult]:
+    """By entry, for the late versions that have played. Each has met only the final's field."""
+    return {entry: _late_result(results, findings, entry) for entry in _late_and_played(results)}
+
+
+def _late_and_played(results: Results) -> set[int]:
+    plan, waiting = results.plan, results.tables_to_play
+    seated, busy = set[int](), set[int]()
+    for table in plan.late_tables:
+        for entry, _ in table.seats & plan.late.items():
+            (busy if table.number in waiting else seated).add(entry)
+    return seated - busy
+
+
+def _late_result(results: Results, findings: Findings, entry: int) -> LateResult:
+    """It is read from the final as that would stand with this version in the place of its own."""
+    plan, version = results.plan, results.plan.late[entry]
+    tables = [table for table in plan.tables if entry not in table.entries]
+    tables += [table for table in plan.late_tables if (entry, version) in table.seats]
+    joined = copy(results)
+    joined.plan = replace(plan, lineup=plan.lineup | {entry: version}, tables=tables)
+    found = findings_of(joined)
+    own, sign = found.league.by_entry[entry], plan.measure.sign
+    others = [bot.mean for bot in findings.standings if bot.entry != entry]
+    rank = 1 + sum(mean is not None and sign * mean > sign * (own.mean or 0) for mean in others)
+    standing = dataclasses.replace(own, rank=rank, provisional=False)
+    return LateResult(standing, found.against_baselines(entry))
