@@ -16,7 +16,7 @@ from statistics import median
 from referee.host.cpu_counter import open_counter
 from tests.benchmarks.measure import REFEREE
 
-RUN = ["run", "sample:keeper", "sample:dump", "--sandbox", "--seed=1", "--jobs=1", "--series=20"]
+RUN = ["run", "sample:keeper", "sample:dump", "--sandbox", "--seed=1", "--jobs=1", "--series=80"]
 
 
 def cpu_seconds(referee):
