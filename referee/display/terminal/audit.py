@@ -115,7 +115,8 @@ def _lopsided(balance: Balance, names: Mapping[int, str], measure: PlayScore) ->
     else:
         note = (
             f"No pair can be judged. That takes two bots that have played each other and the same "
-            f"{LEAST_WITNESSES} others, or {LEAST_OPPONENTS} opponents each, for at least 2 series."
+            f"{LEAST_WITNESSES} others, or {LEAST_OPPONENTS} opponents each, for at least 2 series "
+            "from each seat."
         )
     if balance.judged and balance.unjudged:
         note += f" {count(balance.unjudged, 'pair')} met, but had too few results to be judged."
