@@ -147,25 +147,27 @@ def audit(path: Path, style: str, round_number: int | None) -> None:
     default="csv",
     help="Print the marks in this format.  [default: csv]",
 )
-def marks(path: Path, style: str) -> None:
+@click.option("--live", is_flag=True, help="Fill in the figures of marks that are not final too.")
+def marks(path: Path, style: str, live: bool) -> None:
     """Prints the gradebook.
 
-    Each person on the roster gets a row, which includes the roster's own columns. After those comes
-    a row for every other entry that is invited or playing. The marks are up to date even during a
-    freeze.
+    Each person on the roster gets a row, which includes the roster's own columns. With no roster,
+    or in JSON, every other entry but the baselines gets one too. A row's rank and figures are empty
+    until they are final. On a site, that is once the final has been played, even during a freeze.
     """
     from referee.display.terminal.grid import as_json
-    from referee.display.terminal.marks import as_spreadsheet, luck_warning
-    from referee.display.text import paragraph
+    from referee.display.terminal.marks import as_spreadsheet, not_final_notice, off_roster_notice
     from referee.results.marks import read_marks
     from referee.store.reader import open_results
 
     with open_results(path) as results:
-        found = read_marks(results)
+        found = read_marks(results, live=live)
     text = as_json({"marks": found.rows}) if style == "json" else as_spreadsheet(found)
     sys.stdout.buffer.write(text.encode())  # in UTF-8, whatever the locale
-    if warning := luck_warning(found):
-        print(paragraph(warning), file=sys.stderr)
+    if found.not_final:
+        print(not_final_notice(found, path, live=live), file=sys.stderr)
+    if found.off_roster and style == "csv":
+        print(off_roster_notice(found, path), file=sys.stderr)
 
 
 @click.command(short_help="Pack a league and its site's files into one archive.")

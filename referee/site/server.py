@@ -98,6 +98,7 @@ def serve(
                 await tasks.start(_keep_readers_moving)
                 await tasks.start(site.pages.run)
                 await tasks.start(runner.run)
+                tasks.start_soon(site.audit_finals)
                 url = _announce(path, host, listener, takes_uploads)
                 if takes_uploads and not private.links.staff_names():
                     _offer_staff_link(path, private.public_url() or url)

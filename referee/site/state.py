@@ -11,6 +11,8 @@ from referee.site.runner import Runner
 from referee.site.uploads import Reception, UploadLimits
 from referee.store.private import MemorySessions, PrivateFolder
 
+_FINAL_SECONDS = 0.2  # between looks for the end of a final
+
 
 class Site:
     def __init__(
@@ -29,6 +31,18 @@ class Site:
         self.reception = Reception(private, limits, self.pages.present) if limits else None
         self.adding_trial = trio.Lock()
         self._templates = templates
+
+    async def audit_finals(self) -> None:
+        """An audit is not stored, so a final that was played before a restart is audited anew."""
+        while True:
+            if results := self.pages.live_results():
+                league = results.moment
+                # A league that is not hosted, such as a public copy, has no staff to tell.
+                if not (league.state.hosted and league.state.final and league.state.final.played):
+                    self.audits.follow(None)
+                elif results.complete:
+                    self.audits.follow((league.began, league.round, frozenset(league.out)))
+            await trio.sleep(_FINAL_SECONDS)
 
     def require_uploads(self) -> Reception:
         if not self.reception:

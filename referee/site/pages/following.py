@@ -22,7 +22,7 @@ from referee.store.connection import blaming_the_file, side_files
 from referee.store.files import has_writer
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
-from referee.store.reader import read_present
+from referee.store.reader import Results, read_present
 
 T = TypeVar("T")
 _LOOK_SECONDS = 0.1
@@ -85,6 +85,10 @@ class Pages:
         except (BadInput, OSError):
             return self._moment
         return now
+
+    def live_results(self) -> Results | None:
+        """Those of the latest snapshot, whatever the freeze. Their file is closed."""
+        return self._snapshot.live.results if self._snapshot else None
 
     async def make(self, page: Callable[[Snapshot], T], *, turn: str) -> T:
         """The snapshot may be frozen, so a page for the staff uses its `live`.

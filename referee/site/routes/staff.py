@@ -52,9 +52,7 @@ async def entry_page(site: Site, request: Request, caller: Caller) -> Response:
 
 @routes.add("GET", "/staff/contest", STAFF)
 async def contest_page(site: Site, request: Request, caller: Caller) -> Response:
-    entries = await _entries(site)
-    unsettled = sum(one.status == "playing" and not one.final for one in entries)
-    values = {"entries": entries, "unsettled": unsettled, "now": await _now(site)}
+    values = {"entries": await _entries(site), "now": await _now(site)}
     return await _page(site, request, caller, "staff_contest.html", values)
 
 
@@ -127,7 +125,7 @@ async def _now(site: Site) -> dict[str, Any]:
         }
 
     health = {"troubles": site.health.troubles(), "runner": site.health.runner}
-    return await trio.to_thread.run_sync(stored) | health
+    return await trio.to_thread.run_sync(stored) | health | {"audit": site.audits.latest}
 
 
 @lru_cache(1)

@@ -80,21 +80,23 @@ async def _make(site: Site, change: Callable[[], str]) -> Response:
 
 @routes.add("GET", "/api/staff/marks", access.STAFF)
 async def marks_json(site: Site, request: Request, _: Caller) -> Response:
-    return JSONResponse({"marks": (await _marks(site)).rows})
+    return JSONResponse({"marks": (await _marks(site, request)).rows})
 
 
 @routes.add("GET", "/staff/marks.csv", access.STAFF)
 async def marks_csv(site: Site, request: Request, _: Caller) -> Response:
-    body = as_spreadsheet(await _marks(site)).encode("utf-8-sig")
+    body = as_spreadsheet(await _marks(site, request)).encode("utf-8-sig")
     headers = {"Content-Disposition": 'attachment; filename="marks.csv"'}
     return Response(body, headers=headers, media_type="text/csv")
 
 
-async def _marks(site: Site) -> Marks:
+async def _marks(site: Site, request: Request) -> Marks:
     """They are read anew, since the pages may be a little behind the results."""
+    if (live := request.query_params.get("live", "0")) not in ("0", "1"):
+        raise HTTPException(400, "Send live=1, or leave it out.")
 
     def read(_: object) -> Marks:
         with open_results(site.path) as results:
-            return read_marks(results)
+            return read_marks(results, live=live == "1")
 
     return await site.pages.make(read, turn="/marks")

@@ -6,6 +6,7 @@ for an audit. It ends when its stdin does, so it does not outlive a server that 
 
 import sys
 import time
+from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
@@ -33,6 +34,7 @@ class AuditState(NamedTuple):
     running: bool = False
     found: dict[str, Any] | None = None  # what `referee audit --format json` prints
     failure: str = ""
+    of_final: bool = False  # it began after the end of the final that now stands
 
 
 class Audits:
@@ -41,15 +43,28 @@ class Audits:
     def __init__(self) -> None:
         self.latest = AuditState()
         self.asked = trio.Event()
+        self._final: Hashable = None  # as it stood when it was last audited
 
     def start(self) -> None:
         """Does nothing while one runs."""
         if not self.latest.running:
-            self.latest = AuditState(time.time(), running=True)
+            self.latest = AuditState(time.time(), running=True, of_final=self._final is not None)
             self.asked.set()
 
+    def follow(self, final: Hashable) -> None:
+        """Audits a played final once for each way that it stands, which is None if there is none.
+
+        Call it often, since an audit that began earlier must end first.
+        """
+        if final == self._final:
+            return
+        self._final, self.latest = None, self.latest._replace(of_final=False)
+        if final is not None and not self.latest.running:
+            self._final = final
+            self.start()
+
     def end(self, ended: AuditEnded) -> None:
-        self.latest = AuditState(self.latest.began, False, ended.found, ended.failure)
+        self.latest = self.latest._replace(running=False, found=ended.found, failure=ended.failure)
 
 
 class Runner:
