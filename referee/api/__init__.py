@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from referee.api.bots import AnyBot, Bots
-from referee.api.calling import call, play
+from referee.api.calling import play
 from referee.api.results import Error, Results, as_error, printed
 from referee.store.reader import open_results
 
@@ -39,6 +39,4 @@ def load(path: str | os.PathLike[str]) -> Results:
     """Opens any results file."""
     file = Path(path).expanduser().absolute()
     with as_error(), open_results(file) as stored:
-        if not stored.plan.design.needs_luck:
-            return Results(file, printed(stored, None))
-    return Results(file, call("load", file, {}, {}))  # working luck out takes workers
+        return Results(file, printed(stored, None))

@@ -77,18 +77,15 @@ def main() -> None:
 def _answer(
     command: str, bots: dict[str, Any], settings: dict[str, Any], path: Path, progress: Progress
 ) -> dict[str, str]:
-    jobs, luck = None, False
-    if command != "load":
-        flags = _flags(command, settings)
-        jobs, cluster = flags.pop("jobs", None), flags.pop("cluster", None)
-        strict, luck = flags.pop("strict", False), flags.pop("luck", False)
-        trust = flags.pop("trust", False)
-        draft = _draft(command, bots["bots"], bots.get("against", []), flags, luck)
-        with running(path, jobs, cluster, strict, progress, trust=trust) as context:
-            play_draft(context, draft, luck)
+    flags = _flags(command, settings)
+    jobs, cluster = flags.pop("jobs", None), flags.pop("cluster", None)
+    strict, luck = flags.pop("strict", False), flags.pop("luck", False)
+    trust = flags.pop("trust", False)
+    draft = _draft(command, bots["bots"], bots.get("against", []), flags, luck)
+    with running(path, jobs, cluster, strict, progress, trust=trust) as context:
+        play_draft(context, draft, luck)
     with open_results(path) as results, progress:
-        wanted = luck or results.plan.design.needs_luck
-        return printed(results, weigh(Context(path, progress, jobs), results) if wanted else None)
+        return printed(results, weigh(Context(path, progress, jobs), results) if luck else None)
 
 
 def _draft(
@@ -97,7 +94,7 @@ def _draft(
     if command == "run":
         return draft_league(bots, flags)
     if command == "gauntlet":
-        return draft_gauntlet(bots, against, flags)
+        return draft_gauntlet(bots, against, flags, luck)
     margin, max_hands = flags.pop("margin", None), flags.pop("max_hands", None)
     return draft_duel(bots, flags.pop("company", []), flags, margin, max_hands, luck)
 

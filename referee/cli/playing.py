@@ -142,7 +142,7 @@ def gauntlet(
     from referee.league.tournaments import draft_gauntlet
 
     how = _take_how(given)
-    _start(draft_gauntlet(candidates, against, given), style, **how)
+    _start(draft_gauntlet(candidates, against, given, how["luck"]), style, **how)
 
 
 @click.command(

@@ -71,7 +71,7 @@ def show(
     with open_results(path) as results:
         if settling and results.plan.settling != settling:  # there was nothing to play for it
             results.plan = replace(results.plan, settling=settling)
-        luck = luck_if(lucky or results.plan.design.needs_luck, results, jobs)
+        luck = luck_if(lucky, results, jobs)
         findings = findings_of(results, luck)
         if findings.duel or style == "csv":  # these have no other place for it
             print(f"Results: {plain(path)}", file=sys.stderr)

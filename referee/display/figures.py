@@ -4,30 +4,18 @@ from collections.abc import Sequence
 from math import ceil, floor, isclose
 
 from referee.results.gauntlet import Estimate
-from referee.results.standings import Standing
+from referee.results.standings import Pair, Standing
 from referee.schedule.measures import Measure
-
-WINS_CAVEAT = (
-    "The referee finishes a hand for a bot that has a fault, and such a win is not the bot's own. "
-    "So ≤ marks the most hands that the bot can have won by itself."
-)
-
-
-def own_wins(bot: Standing) -> int:
-    """At most. Its stored count includes the hands that were won for it after a fault."""
-    return min(bot.hands_won, max(0, bot.hands - bot.faults))
-
-
-def wins_in_doubt(bot: Standing) -> bool:
-    return bool(bot.faults and own_wins(bot))
-
-
-def wins_as_count(bot: Standing) -> str:
-    return "≤" * wins_in_doubt(bot) + str(own_wins(bot))
+from referee.schedule.plan import Plan
 
 
 def wins_as_share(bot: Standing) -> str:
-    return "≤" * wins_in_doubt(bot) + f"{own_wins(bot) / bot.hands:.1%}" if bot.hands else "-"
+    return f"{bot.hands_won / bot.hands:.1%}" if bot.hands else "-"
+
+
+def series_played(plan: Plan, pair: Pair) -> int:
+    """As the standings count them. A pair's own count is of those from each seat."""
+    return pair.series * plan.rules.players
 
 
 def movement(bot: Standing) -> str:

@@ -9,7 +9,7 @@ that hand, with the first legal move, and the seat starts afresh at the next dea
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import add
 from typing import NamedTuple
 
@@ -73,6 +73,11 @@ class SeriesTotals:
     totals: list[int]  # with fault penalties
     won: list[int]
     faults: list[int]
+    # Those of `won` that the referee finished after a fault. It is empty if there was no fault.
+    stand_in_wins: tuple[int, ...] = field(default=(), kw_only=True)
+
+    def own_wins(self, seat: int) -> int:
+        return self.won[seat] - (self.stand_in_wins[seat] if self.stand_in_wins else 0)
 
     def add(self, finished: Finished) -> None:
         self.hands += 1
@@ -81,6 +86,9 @@ class SeriesTotals:
             self.won[finished.outcome.winner] += 1
         for found in finished.faults:
             self.faults[found.seat] += 1
+            wins = list(self.stand_in_wins or [0] * len(self.won))
+            wins[found.seat] += found.seat == finished.outcome.winner
+            self.stand_in_wins = tuple(wins)
 
 
 class Match:

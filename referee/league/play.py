@@ -272,9 +272,9 @@ class Playing:
         if self._touched(self._edits):
             return
         for job, played in finished:
-            batch = [played]
+            batch = [self._with_luck(job, played)]
             if self._judge:
-                batch = self._judge.take(self._with_luck(job, played))
+                batch = self._judge.take(batch[0])
             if stored := batch and self._output.store(batch):
                 self._context.watcher.advance(self._judge.so_far if self._judge else "")
                 if self._judge and self._judge.over:

@@ -114,10 +114,10 @@ def budget_notices(draft: Draft) -> Iterator[str]:
         return
     max_hands, series = duel.max_hands, draft.settings.flags.get("series")
     seatings = duel.possible_tables(len(draft.entries.bots), rules.players) * rules.players
-    needs = f"for a verdict, which needs at least {LEAST_SERIES} series"
+    needs = f"for a verdict, which needs at least {LEAST_SERIES} series from each seat"
     length = min(rules.hands, _HANDS_TO_A_TARGET) if rules.target else rules.hands
     hands = LEAST_SERIES * seatings * length
-    instead = "the duel will end undecided, with a fixed-size interval from 2 series on."
+    instead = "the duel will end undecided, with at best a fixed-size interval."
     if series and series < LEAST_SERIES:
         yield f"--series {series} is too few {needs}. So {instead}"
     elif max_hands < hands and rules.target:
@@ -127,7 +127,7 @@ def budget_notices(draft: Draft) -> Iterator[str]:
 
 
 def draft_gauntlet(
-    candidates: Sequence[Reference], against: Sequence[Reference], flags: Flags
+    candidates: Sequence[Reference], against: Sequence[Reference], flags: Flags, luck: bool = False
 ) -> Draft:
     if not (candidates and against):
         raise BadInput("a gauntlet needs at least one bot, and at least one to play against")
@@ -139,6 +139,6 @@ def draft_gauntlet(
     # As in a duel, too small a field fills a table with more of the same.
     lacking = max(0, settings.rules.players - 1 - len(field.bots))
     references = [*candidates, *against, *islice(cycle(against), lacking)]
-    design = Gauntlet(against=(len(candidates), len(references)))
+    design = Gauntlet(against=(len(candidates), len(references)), luck=luck)
     name = gauntlet_name([bot.name for bot in field.bots])
     return draft_of(replace(settings, name=name, design=design, references=references))

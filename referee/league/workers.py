@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from time import monotonic
 from typing import Protocol
 
@@ -117,6 +118,8 @@ class ConcurrentWorkers(LocalWorkers):
 @contextmanager
 def workers_for(context: Context, settings: Settings, pool: Pool) -> Iterator[Workers]:
     """It refuses at once if they cannot be had, so enter it before a results file is made."""
+    if settings.design.needs_luck:
+        import_module("referee.league.luck")  # which needs an extra
     if context.cluster is not None:
         from referee.league.cluster import Cluster
 

@@ -154,9 +154,10 @@ class DuelJudge:
 
     @property
     def decided_by_faults(self) -> bool:
-        """Whether what faults cost makes up half of a winning gap, or more."""
-        won = self.verdict in ("better", "worse")
-        return won and self.advantage_without_faults / self.advantage <= 0.5
+        """Whether their penalties make up half of the gap or more, or made the bots equal."""
+        if self.verdict == "equal":
+            return abs(self.advantage_without_faults) > self.margin
+        return bool(self.advantage) and self.advantage_without_faults / self.advantage <= 0.5
 
     def _forgive(self, series: SeriesTotals) -> SeriesTotals:
         rules, penalty = self._plan.rules, self._plan.limits.fault_penalty

@@ -154,7 +154,7 @@ class Tally:
             for seat, bot in enumerate(seated):
                 bot.hands += series.hands
                 bot.total += series.totals[seat]
-                bot.hands_won += series.won[seat]
+                bot.hands_won += series.own_wins(seat)
                 bot.faults += series.faults[seat]
                 bot.series[best if seat in winners else "lost"] += 1
 

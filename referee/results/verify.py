@@ -98,7 +98,8 @@ class _MatchCheck:
             problems.append(f"has totals for {len(summary.series)} series, not {len(match.totals)}")
         both = zip(summary.series, match.totals, strict=False)
         for number, (stored, true) in enumerate(both, self._record.first_series):
-            for field, should in vars(true).items():
+            for field in ("hands", "totals", "won", "faults"):
+                should = getattr(true, field)
                 if (was := getattr(stored, field)) != should and number not in self._broken:
                     problems.append(f"series {number}: {field}: stored {was}, should be {should}")
         if not self._broken and [seat.decisions for seat in summary.seats] != self._decisions:

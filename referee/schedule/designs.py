@@ -37,7 +37,7 @@ class _Design(Struct, frozen=True):
 
     @property
     def needs_luck(self) -> bool:
-        """Whether each match's luck must be known as soon as it is played."""
+        """Whether it is judged with luck taken out, so that each match is stored with its luck."""
         return False
 
     def named(self, origins: Origins) -> Self:
@@ -125,6 +125,11 @@ class Gauntlet(_Design, frozen=True, tag="gauntlet"):
     against: tuple[int, int]  # the field's range in the list of references
     field: tuple[int, ...] = ()
     field_names: tuple[str, ...] = ()  # with any that were excluded
+    luck: bool = False  # whether it is judged by the adjusted scores
+
+    @property
+    def needs_luck(self) -> bool:
+        return self.luck
 
     def named(self, origins: Origins) -> Self:
         names = tuple(name for name, place in origins if place in range(*self.against))

@@ -68,6 +68,15 @@ class Score(Measure):
 class LuckyTotals(SeriesTotals):
     luck: list[int]  # what it added to each total, in `LUCK_PARTS`
 
+    @classmethod
+    def of(cls, series: SeriesTotals, luck: list[int]) -> "LuckyTotals":
+        return cls(**vars(series) | {"luck": luck})
+
+
+def luck_in(series: list[SeriesTotals]) -> list[list[int]]:
+    """By series and seat, or nothing if it is not known."""
+    return [one.luck for one in series if isinstance(one, LuckyTotals)]
+
 
 class Adjusted(Score):
     """The score with luck taken out, for series whose luck is known."""

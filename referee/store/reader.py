@@ -13,6 +13,7 @@ from referee.errors import BadInput, unknown
 from referee.game.faults import Fault, HandFault
 from referee.game.match import SeriesTotals
 from referee.schedule.matches import MatchRecord, Table
+from referee.schedule.measures import LuckyTotals
 from referee.store import migrations
 from referee.store.connection import (
     Damaged,
@@ -258,7 +259,25 @@ class Results(ScheduleReader):
             s.hands > 0 and len(s.totals) == len(s.won) == len(s.faults) == size for s in series
         ):
             raise Damaged(f"the summary of match {match.id} does not fit the schedule")
+        if summary.luck:
+            if [len(own) for own in summary.luck] != [size] * len(series):
+                raise Damaged(f"the luck of match {match.id} does not fit the schedule")
+            series = [*map(LuckyTotals.of, series, summary.luck)]
+        for number, one in enumerate(series, match.first_series):
+            if any(one.faults):
+                one.stand_in_wins = self._stand_in_wins(match.id, number, one)
         return Summary(match, summary.seats, series, summary.seconds)
+
+    def _stand_in_wins(self, match: int, number: int, series: SeriesTotals) -> tuple[int, ...]:
+        """No format stores them, so they come from the hands, unless the totals leave no doubt."""
+        both = list(zip(series.won, series.faults, strict=True))
+        if all(not won or faults in (0, series.hands) for won, faults in both):
+            return tuple(won if faults else 0 for won, faults in both)
+        query = (
+            "SELECT seat FROM faults JOIN hands USING (match, series, number)"
+            " WHERE match = ? AND series = ? AND winner = seat"
+        )
+        return tuple(map(self._ids(query, match, number).count, range(len(both))))
 
 
 @contextmanager

@@ -68,6 +68,7 @@ class StoredSummary(Struct, omit_defaults=True):
     seats: list[SeatRecord]
     series: list[tuple[int, list[int], list[int], list[int]]]  # the fields of `SeriesTotals`
     seconds: float = 0.0
+    luck: list[list[int]] = []  # by series and seat, if a verdict rests on it
 
 
 class PlayedMatch(NamedTuple):

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from referee.errors import CannotContinue
 from referee.game.faults import Fault
+from referee.schedule.measures import luck_in
 from referee.store import files, migrations, signature
 from referee.store.connection import (
     blaming_the_file,
@@ -262,7 +263,7 @@ def put_play(database: sqlite3.Connection, played: PlayedMatch) -> None:
     """A match's summary, hands and faults."""
     match, seats, series, seconds = played.summary
     totals = [(one.hands, one.totals, one.won, one.faults) for one in series]
-    summary = as_json(StoredSummary(match.id, seats, totals, round(seconds, 3)))
+    summary = as_json(StoredSummary(match.id, seats, totals, round(seconds, 3), luck_in(series)))
     database.execute("INSERT INTO summaries (id, summary) VALUES (?, ?)", (match.id, summary))
     database.executemany(f"INSERT INTO hands VALUES ({match.id:d}{', ?' * 9})", played.hands)
     database.executemany(

@@ -94,13 +94,17 @@ def test_every_surface_agrees(path, lucky, monkeypatch):
             assert json.loads(site.table_json()).items() <= table.items()
             own = {
                 name: [feedback.render(results, name), site.entry_page(results.find_bot(name), [])]
-                for name in bots
+                for name in results.names.values()
+                if name != "boss"
             }
         headline, sentences = verdicts.of_run(findings)
 
     for row, bot in zip(sheet, bots.values(), strict=True):
         assert all(row[key] == str(x) for key, x in bot.items() if isinstance(x, float))
-    ranked = [name for name in bots if name not in ("left", "right")]
+    ranked = list(bots)
+    assert "too_short" not in table
+    assert not {"left", "right"} & {*ranked}
+    assert [bot["rank"] for bot in bots.values()] == [*range(1, len(ranked) + 1)]
     for page in fronts:
         assert " ".join([headline, *sentences]) in words(part(page, "header"))
         assert ("UNFINISHED" in page) == ("UNFINISHED" in text) == (not table["complete"])
@@ -135,6 +139,53 @@ def test_every_surface_agrees(path, lucky, monkeypatch):
         sure = bots[name]["best_rank"] == bots[name]["worst_rank"]
         assert all(f"{name} ranks {bots[name]['rank']} of 3" in one for one in said)
         assert all(("Chance does not explain" in one) == sure for one in said)
+
+
+def test_asking_for_luck_later_does_not_judge_a_duel_again(tmp_path):
+    path = store(tmp_path / "r.db", {"new": 0, "old": 1}, ONE_HAND, design=Duel(0.1, 80), **LONG)
+    with open_results(path) as results:
+        plain, lucky = (findings_of(results, luck) for luck in (None, some_luck(results)))
+    for style in ("json", "text"):
+        assert league.outcome(lucky, style) == league.outcome(plain, style)
+
+
+def test_faults_decide_a_duel_that_is_too_short_for_a_verdict(tmp_path):
+    bots = {"good": 0, "bad": 0}
+    path = store(tmp_path / "r.db", bots, design=Duel(1, 40), crashes={"bad": 1})
+    with open_results(path) as results:
+        findings = findings_of(results)
+    found = json.loads(league.outcome(findings, "json"))
+    assert (found["verdict"], found["decided_by_faults"]) == ("undecided", True)
+    said = " ".join(league.outcome(findings, "text").split())
+    assert "faults make up at least half of that gap (bad had 40)" in said
+
+
+def test_series_are_counted_as_the_standings_count_them(tmp_path):
+    bots, size = {"new": 0, "old": 1}, {"series": 20, "series_per_match": 10}
+    path = store(tmp_path / "r.db", bots, ONE_HAND, design=Duel(0.1, 40), **size)
+    with open_results(path) as results:
+        table, met = league.show(results, "text"), pairs.show(results, "text", None)
+    assert sum(map(int, re.search(r"(\d+)-(\d+)-(\d+)", table).groups())) == 40
+    assert "to play 60 series, which is 30 from each seat" in " ".join(table.split())
+    assert re.search(r"(new|old) +40 ", met)
+
+
+def test_a_very_short_run_shows_no_intervals_that_its_ranks_contradict(tmp_path):
+    bots = {"ann": 0, "bob": 0.5, "cat": 1, "dan": 0.2}
+    path = store(tmp_path / "r.db", bots, resolve("classic", 4), seed="26")
+    with open_results(path) as results:
+        table, text = json.loads(league.show(results, "json")), league.show(results, "text")
+        site = Visitors(results, list(results.summaries()), final=True)
+        pages = [render(results, []), site.table_page(None), feedback.render(results, "ann")]
+        own = site.entry_page(0, [])
+    first, *_, last = table["standings"]
+    assert first["high"] < last["low"]
+    assert (first["worst_rank"], last["best_rank"], table["too_short"]) == (4, 1, True)
+    assert re.search(rf"{first['mean']:.2f} +- ", text)
+    for said in (" ".join(text.split()), *map(words, pages)):
+        assert "too short to measure chance well: no bot has played more than 8 series" in said
+    for bot in table["standings"]:
+        assert not any(f"{bot['low']:.2f} to {bot['high']:.2f}" in one for one in (*pages, own))
 
 
 def check_duel(found, text, fronts, heads):

@@ -1,15 +1,20 @@
 """`--luck`, through the commands."""
 
+import json
 import os
 import subprocess
 import sys
 
 import pytest
 
+from referee import api
 from referee.game.presets import resolve
 from referee.results.luck.weighing import dealt_in, luck_of_match, moments
+from referee.schedule.designs import Duel
 from referee.schedule.measures import LUCK_PARTS
+from referee.site.pages.visitors import Visitors
 from referee.store.reader import open_results
+from tests.display.pages.test_page import words
 from tests.stored_runs import store
 
 ADDED = ["luck", "adjusted", "adjusted_low", "adjusted_high"]
@@ -21,6 +26,13 @@ def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
     return folder / "referee" / "luck.db"
+
+
+def without_numba(referee, *asked):
+    program = "import sys; sys.modules['numba'] = sys.modules['numpy'] = None; "
+    program += "from referee.cli import main; main()"
+    command = [sys.executable, "-c", program, *asked]
+    return subprocess.run(command, cwd=referee.folder, capture_output=True, text=True)
 
 
 def test_luck_is_added_to_the_real_table_and_the_file_is_left_alone(referee):
@@ -79,6 +91,40 @@ def test_a_duel_stops_sooner(referee):
     assert lucky["hands"] < plain["hands"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command", [("duel", "sample:dump"), ("gauntlet", "--against", "sample:dump")], ids=str
+)
+def test_a_run_played_with_luck_keeps_its_verdict_everywhere(referee, command):
+    path, (design, *rest) = referee.folder / "a.db", command
+    options = "--series", 4, "--seed", 1, "--luck", "--out", path
+    reached = referee.json(design, "sample:keeper", *rest, *options)
+    found = reached if design == "duel" else reached["standings"][0]
+    gap = f"{abs(found['advantage']):.2f} points a hand"
+
+    table = json.loads(without_numba(referee, "table", path, "--format=json").stdout)
+    assert table == referee.json("table", path, "--luck")
+    assert table.get("duel", table["standings"][0])["advantage"] == found["advantage"]
+    assert api.load(path).summary() == reached
+    without_numba(referee, "report", path)
+    without_numba(referee, "feedback", path, "--out", "own")
+    pages = [(referee.folder / name).read_text() for name in ("a.html", "own/keeper.html")]
+    with open_results(path) as results:
+        site = Visitors(results, list(results.summaries()), final=True)
+    assert json.loads(site.table_json()).items() <= table.items()
+    for page in [*pages, site.table_page(None)]:
+        assert gap in words(page)
+        assert "luck taken out" in words(page)
+
+
+@pytest.mark.slow
+def test_a_duel_whose_luck_was_not_stored_is_weighed_again(referee):
+    path = store(referee.folder / "a.db", TWO, design=Duel(1, 40, luck=True))
+    assert referee.json("table", path) == referee.json("table", path, "--luck")
+    said = " ".join(without_numba(referee, "table", path).stdout.split())
+    assert "That goes by the real scores" in said
+
+
 @pytest.mark.parametrize("preset", ["classic", "last-card", "switch"])
 def test_the_viewers_draws_add_up_to_the_tables_luck(tmp_path, preset):
     path = store(tmp_path / "a.db", TWO, resolve(preset, 2, {"hands": 2}), series=1)
@@ -92,14 +138,7 @@ def test_the_viewers_draws_add_up_to_the_tables_luck(tmp_path, preset):
 
 def test_numba_is_needed_only_for_luck_and_review(referee):
     path = store(referee.folder / "a.db", TWO, series=1)
-    without = "import sys; sys.modules['numba'] = sys.modules['numpy'] = None; "
-    without += "from referee.cli import main; main()"
-
-    def run(*words):
-        command = [sys.executable, "-c", without, *words]
-        return subprocess.run(command, cwd=referee.folder, capture_output=True, text=True)
-
-    assert run("report", path).returncode == 0
-    for words in (["table", path, "--luck"], ["review", path, "weak", "--coach", "sample:dump"]):
-        done = run(*words)
+    assert without_numba(referee, "report", path).returncode == 0
+    for asked in (["table", path, "--luck"], ["review", path, "weak", "--coach", "sample:dump"]):
+        done = without_numba(referee, *asked)
         assert (done.returncode, 'pip install ".[lab]"' in done.stderr) == (2, True)

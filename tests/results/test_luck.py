@@ -11,8 +11,8 @@ from referee.display.terminal.progress import Progress
 from referee.game.presets import resolve
 from referee.league.context import Context
 from referee.league.luck import luck_of
-from referee.results.luck.adjusted import Luck, luck_in
-from referee.schedule.measures import LUCK_PARTS
+from referee.results.luck.adjusted import Luck
+from referee.schedule.measures import LUCK_PARTS, luck_in
 from referee.store.reader import open_results
 from tests.stored_runs import store
 
@@ -39,7 +39,7 @@ def test_nobody_is_lucky_in_the_long_run(tmp_path, preset, seats):
         own = [
             series[one.match.entries.index(bot.entry)] / LUCK_PARTS / 10
             for one in luck.summaries
-            for series in luck_in(one)
+            for series in luck_in(one.series)
         ]
         errors = fmean(own) / (stdev(own) / sqrt(len(own)))
         print(f"{preset}, {bot.bot}: {fmean(own):+.3f} a hand, {errors:+.1f} standard errors")

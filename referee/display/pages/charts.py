@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
 from referee.display import figures
-from referee.display.text import count, plain
+from referee.display.text import plain
 from referee.results.findings import Findings
 from referee.results.findings.details import MeansSoFar, OpponentGaps, rates_of
 from referee.results.standings import Pair, Standing
@@ -91,7 +91,7 @@ def comparison(findings: Findings) -> dict[str, list[Bar]]:
 
     rates, scoring = [rates_of(findings.plan, bot) for bot in bots], findings.plan.rules.scoring
     percent, points = "{:.1%}".format, "{:z.2f}".format
-    adjusted = bool(findings.luck) and not findings.round_robin
+    adjusted = findings.judged_without_luck
     judged = [findings.compared_standings[bot.entry] if adjusted else bot for bot in bots]
     suffix = ", without luck" * adjusted
     rows = {measure.name + suffix: bars([bot.mean or 0 for bot in judged], measure.write)}
@@ -103,10 +103,9 @@ def comparison(findings: Findings) -> dict[str, list[Bar]]:
             bar._replace(length=bar.length * (lead > 0))
             for bar, lead in zip(shown, leads, strict=True)
         ]
-    won = bars([figures.own_wins(bot) / bot.hands for bot in bots], percent)
-    rows["Hands won"] = [bar._replace(text=figures.wins_as_share(bar.bot)) for bar in won]
+    rows["Hands won"] = bars([bot.hands_won / bot.hands for bot in bots], percent)
     if any(bot.faults for bot in bots):
-        # The figures below would count the referee's wins as the bot's.
+        # The figures below would count the points of the referee's play as the bot's.
         return rows | {"Hands with a fault": bars([r.hands_with_a_fault for r in rates], percent)}
     if scoring == "penalty":
         rows["Penalty when it does not win"] = bars([one.points_a_loss for one in rates], points)
@@ -134,7 +133,7 @@ def heat_map(findings: Findings, axis: Axis) -> HeatMap:
         depth = min(_SHADES, ceil(_SHADES * abs(pair.advantage) / wide))
         gap = measure.write(pair.advantage, signed=True)
         span = "" if pair.low is None else f" ({measure.span(pair.low, pair.high)})"
-        told = f"{gap}{span} over {count(pair.series, 'series', 'series')}"
+        told = f"{gap}{span} over {figures.series_played(findings.plan, pair):,} series"
         return Cell(f"{_lean(pair)} d{depth}", gap, told)
 
     return HeatMap(bots, {(pair.bot.entry, pair.other.entry): cell(pair) for pair in pairs})
@@ -166,7 +165,7 @@ def opponents(
                 _lean(pair),
                 measure.write(pair.advantage, signed=True),
                 measure.span(pair.low, pair.high),
-                pair.series,
+                figures.series_played(findings.plan, pair),
                 [round(50 + 50 * max(-1, min(1, end / reach))) for end in _ends(pair)],
             ]
             for pair in own

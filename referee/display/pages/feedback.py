@@ -202,7 +202,7 @@ class Entrants:
             self._common,
             excluded=[],
             turned_away=turned_away,
-            standing=self._findings.standing_of(bot.entry) or bot,
+            standing=self._findings.as_shown(self._findings.standing_of(bot.entry) or bot),
             placing=verdicts.of_entry(self._findings, bot.entry),
             opponents=charts.opponents(self._findings, self._gaps, self._axis, [bot]),
             kinds=kinds,

@@ -149,7 +149,8 @@ class Library:
             * plan.settings.series_per_match
             > searched
         ):
-            how += f" At most {searched:,} series were searched: those whose totals differed most."
+            played = searched * plan.matches_sharing(plan.tables[0].deals)
+            how += f" At most {played:,} series were searched: those whose totals differed most."
         swings = self._gate.swings(_SWINGS, among)
         self._shelve(title, how, map(self._swing, swings), _EVENTS_A_SHELF)
 

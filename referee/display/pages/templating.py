@@ -91,7 +91,6 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "lines": lambda text: Markup.escape(plain_lines(text)),
         "mean": results.plan.measure.write,
         "movement": figures.movement,
-        "own_wins": figures.own_wins,
         "page_of": _page_of,
         "plain": plain,
         "rank_range": figures.rank_range,
@@ -101,7 +100,6 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "wins_as_share": figures.wins_as_share,
         "with_faces": lambda fault: with_faces(fault, faces),
     }
-    environment.tests["won_at_most"] = figures.wins_in_doubt
     environment.globals |= editor
     environment.globals |= {
         "cards": _cards(results.plan.rules),
@@ -118,7 +116,6 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "site": site,
         "style": style,
         "version": __version__,
-        "wins_caveat": figures.WINS_CAVEAT,
     }
     return environment
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
 
-from referee.display import figures, verdicts
+from referee.display import verdicts
 from referee.display.figures import interval_column, movement, rank_range
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import command, count, paragraph, plain
@@ -52,6 +52,8 @@ def table(findings: Findings, style: str) -> str:
     plan, skipped = findings.plan, findings.plan.settings.skipped
     grid = _candidates(findings, findings.gauntlet) if findings.gauntlet else _standings(findings)
     grid.title = round_title(findings.name, plan.round)
+    if findings.luck:
+        grid.notes.append(f"Luck is in {plan.measure.gap_words}, and positive when lucky.")
     grid.notes += refusals(plan.turned_away, plan.excluded)
     grid.notes += [f"Skipped: {one.file}: {one.reason}" for one in skipped[:_SKIPPED]]
     if more := len(skipped[_SKIPPED:]):
@@ -113,8 +115,6 @@ def _standings(findings: Findings) -> Grid:
         grid.notes.append(
             "A rank with * is provisional: that bot has played at under half its tables."
         )
-    if "hands\nwon" in grid.headings and any(map(figures.wins_in_doubt, findings.standings)):
-        grid.notes.append(figures.WINS_CAVEAT)
     return grid
 
 
@@ -124,7 +124,9 @@ def _grid(findings: Findings) -> Grid:
     estimates = findings.plan.estimates
     headings = ["rank", "bot", "could\nbe", "hands", "bots\nmet" if estimates else "total"]
     headings.append("per\nhand")
-    means = [Estimate(bot.mean, bot.low, bot.high) for bot in findings.standings]
+    means = [
+        Estimate(bot.mean, bot.low, bot.high) for bot in map(findings.as_shown, findings.standings)
+    ]
     heading, intervals = interval_column(findings.measure, means)
     headings += ["series\nshare"] * by_series + [heading, "hands\nwon", "series\nW-D-L", "faults"]
     rows = []
@@ -134,7 +136,7 @@ def _grid(findings: Findings) -> Grid:
         row.append(str(bot.opponents if estimates else bot.total))
         if by_series:
             row.append(f"{bot.total / bot.hands:z.2f}" if bot.hands else "-")
-        row += [write(bot.mean), interval, figures.wins_as_count(bot)]
+        row += [write(bot.mean), interval, str(bot.hands_won)]
         rows.append([*row, "-".join(map(str, bot.series.values())), str(bot.faults)])
     if not findings.plan.previous_ranks:
         return Grid(headings, rows, {1})
@@ -150,7 +152,9 @@ def _beside_luck(usual: Grid, findings: Findings, luck: LuckPart) -> Grid:
     kept = [n for n in range(at) if usual.headings[n] not in _MAKE_ROOM_FOR_LUCK]
     rows = []
     found = [luck.fortunes[bot.entry] for bot in findings.standings]
-    heading, intervals = interval_column(findings.measure, [Estimate(*one[1:]) for one in found])
+    adjusted = (findings.as_shown(findings.compared.by_entry[b.entry]) for b in findings.standings)
+    means = [Estimate(bot.mean, bot.low, bot.high) for bot in adjusted]
+    heading, intervals = interval_column(findings.measure, means)
     for row, (lucky, mean, _, _), interval in zip(usual.rows, found, intervals, strict=True):
         added = [write(lucky, signed=True), write(mean), interval]
         rows.append([*(row[n] for n in kept), *added, row[at]])

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from msgspec.structs import astuple
 
+from referee.display.figures import series_played
 from referee.display.terminal.grid import Grid, as_csv, as_json
 from referee.display.text import columns, paragraph, plain
 from referee.display.verdicts.run import duel_sentences, without_luck
@@ -52,7 +53,7 @@ def _grid(findings: Findings, pairs: list[Pair], title: str) -> Grid:
         [
             pair.bot.bot,
             pair.other.bot,
-            str(pair.series),
+            str(series_played(plan, pair)),
             plan.measure.write(pair.advantage, signed=True),
             plan.measure.span(pair.low, pair.high),
             _verdict(findings, pair),

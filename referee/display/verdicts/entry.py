@@ -133,6 +133,8 @@ def _in_gauntlet(findings: Findings, gauntlet: GauntletPart, entry: int) -> Entr
         return EntryVerdict("has no rank yet", [f"It plays against {field_of(gauntlet)}."])
     (gap, advantage), candidates = gauntlet.marks[entry], len(findings.standings)
     said = [against_the_field(findings, gauntlet, bot)]
+    if findings.luck:
+        said.append("Its gaps have luck taken out, while its mean and rank go by the real scores.")
     figures = [_gap_figure(findings.measure, "Lead over the field", *advantage)]
     if candidates > 1:
         rank = f"It ranks {bot.rank} of {count(candidates, 'candidate')}."

@@ -3,7 +3,7 @@
 from referee.bots.manifest import Excluded
 from referee.display.rules import in_brief
 from referee.display.text import count, listed
-from referee.display.verdicts.run import field_of
+from referee.display.verdicts.run import field_of, if_unfinished
 from referee.results.findings import Findings
 from referee.results.settling import Places
 from referee.schedule.measures import Measure
@@ -25,6 +25,8 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
     if not plan.tables:
         lines.append(f"Nothing can be played yet, since a table needs {plan.rules.players} bots.")
     lines += verdict or []
+    if findings.too_short:
+        lines.append(_too_short(findings))
     if plan.settling and findings.settled:
         lines.append(_settled(findings.settled, plan.settling, plan.measure))
     key = key or '"Could be" is where the true rank may lie, with 95% confidence.'
@@ -32,8 +34,7 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
     if plan.estimates:
         lines.append(ESTIMATE)
     if findings.luck:
-        words = plan.measure.gap_words
-        lines.append(f"Luck is in {words}, and positive when lucky. Real scores decide the ranks.")
+        lines.append("Real scores decide the ranks, with their luck left in.")
     if plan.sequential:
         lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
     lines.append(f"Rules: {in_brief(plan.rules)}.")
@@ -77,6 +78,13 @@ def luck_story(findings: Findings) -> str:
         f"The cards were kindest to {best} ({gained} {measure.gap_words}) "
         f"and least kind to {worst} ({lost}). {top}"
     )
+
+
+def _too_short(findings: Findings) -> str:
+    most = max(sum(bot.series.values()) for bot in findings.standings)
+    said = f"This run is too short{if_unfinished(findings)} to measure chance well: no bot has "
+    said += f"played more than {count(most, 'series', 'series')}."
+    return said + " So the means are shown without intervals." * findings.hides_intervals
 
 
 def _who_played(findings: Findings) -> list[str]:

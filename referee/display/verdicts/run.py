@@ -18,8 +18,10 @@ AGAINST_THE_FIELD = {
     "early": "too few series",
 }
 _TOO_FEW = "Too few series have been played to tell skill from chance."
-_BY_LUCK = "This duel was judged with luck taken out. Add --luck to see that verdict."
-_FIXED = f"That is a fixed-size 95% interval, since a verdict needs at least {LEAST_SERIES} series."
+_BY_LUCK = (
+    "That goes by the real scores. An earlier release judged this duel with luck taken out, and "
+    "its verdict can be shown only where the extra named lab is installed."
+)
 
 
 class Verdict(NamedTuple):
@@ -124,18 +126,25 @@ def _of_duel(findings: Findings, duel: DuelPart) -> Verdict:
 def duel_sentences(findings: Findings, duel: DuelPart, side: int | None = None) -> list[str]:
     """From the side of one rival, which is by default the one that was named first."""
     found = duel.verdict if side is None else duel.verdict.of(side)
-    said = [_gap(findings, found, duel.design.margin), *[_FIXED] * (found.interval_kind == "fixed")]
+    said = [_gap(findings, found, duel.design.margin)]
+    if found.interval_kind == "fixed":
+        said.append(f"That is a fixed-size 95% interval, since {_needs(findings)}.")
     return said + [_BY_LUCK] * (duel.design.luck and not findings.luck)
+
+
+def _needs(findings: Findings) -> str:
+    """It counts series as the standings beside it do."""
+    least = LEAST_SERIES * findings.plan.rules.players
+    return (
+        f"a verdict needs each bot to play {least} series, which is {LEAST_SERIES} from each seat"
+    )
 
 
 def _gap(findings: Findings, found: DuelVerdict, margin: float) -> str:
     first, second = findings.names[found.bot], findings.names[found.other]
     measure, hands = findings.measure, count(found.hands, "hand")
     if not found.interval:
-        return (
-            f"Undecided between {first} and {second} after {hands}: "
-            f"a verdict needs at least {LEAST_SERIES} series."
-        )
+        return f"Undecided between {first} and {second} after {hands}: {_needs(findings)}."
     gap, span = measure.write(found.advantage, signed=True), measure.span(*found.interval)
     if found.verdict == "equal":
         size = f"{measure.write(margin)} {measure.gap_words}"
@@ -149,7 +158,7 @@ def _gap(findings: Findings, found: DuelVerdict, margin: float) -> str:
         near, far = map(measure.write, sorted(map(abs, found.interval)))
         size = f"{measure.write(abs(found.advantage))} {measure.gap_words}"
         said = f"{first} is {found.verdict} than {second} by {size} ({near} to {far})"
-    hands += " with luck taken out" * bool(findings.luck)
+    hands += " with luck taken out" * findings.judged_without_luck
     return f"{said}, over {hands}{_faults(findings, found)}."
 
 
@@ -158,12 +167,15 @@ def _faults(findings: Findings, found: DuelVerdict) -> str:
     had = [f"{names[entry]} had {faults:,}" for entry, faults in found.faults.items() if faults]
     if not had:
         return ""
-    if not found.decided_by_faults:
+    if found.verdict != "undecided" and not found.decided_by_faults:
         return f"; faults did not decide it ({listed(had)})"
     lead = found.advantage_without_faults
     gap = f"{findings.measure.write(abs(lead))} {'behind' if lead < 0 else 'ahead'}"
+    part = "decided it"
+    if found.verdict == "undecided":
+        part = "make up at least half of that gap" if found.decided_by_faults else "were charged"
     return (
-        f"; faults decided it ({listed(had)}), "
+        f"; faults {part} ({listed(had)}), "
         f"and without their penalties {names[found.bot]} would be {gap}"
     )
 

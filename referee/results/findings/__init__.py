@@ -6,6 +6,7 @@ and would make `table` or a site's refresh dear, is in `details` and is asked fo
 
 import dataclasses
 from collections.abc import Iterable
+from itertools import combinations
 
 from msgspec.structs import replace
 
@@ -23,7 +24,7 @@ from referee.results.findings.records import (
 )
 from referee.results.gate import spent_seed
 from referee.results.gauntlet import marks
-from referee.results.luck.adjusted import Luck
+from referee.results.luck.adjusted import Luck, own_luck
 from referee.results.settling import places
 from referee.results.standings import League, Pair, Standing
 from referee.schedule.designs import Duel, Gauntlet, gauntlet_name, league_name
@@ -32,6 +33,8 @@ from referee.store.records import Summary
 
 __all__ = ["Findings", "findings_of", "name_of"]
 
+_ENOUGH_SERIES = 10  # from each seat, over all of a bot's tables
+
 
 def findings_of(
     results: Results,
@@ -39,11 +42,12 @@ def findings_of(
     summaries: list[Summary] | None = None,
     name: str = "",
 ) -> Findings:
-    """Given both the summaries that count and the `name_of` the run, the file may be closed."""
+    """Given the summaries that count, `name_of` and any `own_luck`, the file may be closed."""
 
     def real() -> Iterable[Summary]:
         return results.summaries() if summaries is None else summaries
 
+    luck = luck or own_luck(results, real())
     league = League(results.plan, results.names, real())
     findings = _common(results, name or name_of(results), league, luck)
     compared = luck.summaries if luck else real()
@@ -54,6 +58,8 @@ def findings_of(
             findings = _as_gauntlet(findings, design, compared)
         case _:
             findings = _as_round_robin(findings)
+    if _is_too_short(findings):
+        findings = replace(findings, too_short=True, hides_intervals=_intervals_mislead(findings))
     return _with_luck(findings, luck) if luck else findings
 
 
@@ -121,9 +127,10 @@ def _as_round_robin(findings: Findings) -> Findings:
 
 
 def _as_duel(findings: Findings, design: Duel, summaries: Iterable[Summary]) -> Findings:
-    """Its standings are the two rivals alone."""
+    """Its standings are the two rivals alone. Asking for luck later does not judge it again."""
     first, second, *fillers = findings.plan.lineup
-    judge = DuelJudge(findings.plan, design, summaries, findings.compared.measure)
+    judged = findings.compared if design.luck else findings.league
+    judge = DuelJudge(findings.plan, design, summaries, judged.measure)
     fixed = judge.fixed_interval if findings.complete else None
     verdict = DuelVerdict(
         first,
@@ -162,6 +169,28 @@ def _as_gauntlet(findings: Findings, design: Gauntlet, summaries: Iterable[Summa
     )
     contenders = [league.by_entry[bot.entry] for bot in compared.standings]
     return replace(findings, gauntlet=part, contenders=contenders)
+
+
+def _is_too_short(findings: Findings) -> bool:
+    """Even the busiest bot has played so little that chance itself is badly measured."""
+    bots = findings.standings
+    most = max((sum(bot.series.values()) for bot in bots), default=0)
+    in_doubt = any(bot.best_rank < bot.worst_rank for bot in bots)
+    return in_doubt and 0 < most < _ENOUGH_SERIES * findings.plan.rules.players
+
+
+def _intervals_mislead(findings: Findings) -> bool:
+    """Whether two of them do not overlap, though the ranks cannot tell those bots apart."""
+    spans = [
+        (bot.entry, bot.low, bot.high)
+        for bot in findings.standings
+        if bot.low is not None and bot.high is not None
+    ]
+    apart = () if findings.duel else findings.league.apart
+    return any(
+        max(low, other_low) > min(high, other_high) and (ahead, behind) not in apart
+        for (ahead, low, high), (behind, other_low, other_high) in combinations(spans, 2)
+    )
 
 
 def _with_luck(findings: Findings, luck: Luck) -> Findings:

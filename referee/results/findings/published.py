@@ -88,7 +88,7 @@ class Published(Struct, frozen=True, kw_only=True):
     no_winner: int
     sandbox: bool
     results: str | UnsetType
-    standings: list[Row]  # with the bots that fill a duel's seats, ranked as in a league
+    standings: list[Row]
     excluded: list[Refusal]
     changed: list[str]
     round: int
@@ -99,6 +99,7 @@ class Published(Struct, frozen=True, kw_only=True):
     settled_by: Reason | UnsetType
     duel: DuelResult | UnsetType
     luck: bool | UnsetType
+    too_short: bool | UnsetType
 
 
 class PairRow(Struct, frozen=True):
@@ -131,7 +132,7 @@ def table_of(findings: Findings) -> Published:
         no_winner=league.no_winner,
         sandbox=plan.settings.sandbox is not None,
         results=str(findings.path),
-        standings=[_row(findings, bot) for bot in league.standings],
+        standings=[_row(findings, bot) for bot in findings.standings],
         excluded=[Refusal(one.bot, one.reason) for one in plan.excluded],
         changed=plan.changed,
         round=plan.round,
@@ -142,11 +143,12 @@ def table_of(findings: Findings) -> Published:
         settled_by=settled.reason if settled else UNSET,
         duel=duel,
         luck=True if findings.luck else UNSET,
+        too_short=findings.too_short or UNSET,
     )
 
 
 def duel_result(findings: Findings, duel: DuelPart) -> DuelResult:
-    luck = True if findings.luck else UNSET
+    luck = findings.judged_without_luck or UNSET
     return replace(_verdict(duel), results=str(findings.path), luck=luck)
 
 

@@ -1,5 +1,6 @@
 """What a run found, as plain data. No record here holds a results file, so each outlives it."""
 
+import dataclasses
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -139,10 +140,21 @@ class Findings(Struct, frozen=True, kw_only=True):
     duel: DuelPart | None = None
     gauntlet: GauntletPart | None = None
     luck: LuckPart | None = None
+    too_short: bool = False  # to trust its intervals
+    hides_intervals: bool = False  # of means, from people, since they would contradict "could be"
 
     @property
     def measure(self) -> Measure:
         return self.plan.measure
+
+    @property
+    def judged_without_luck(self) -> bool:
+        """Whether the verdict has luck taken out. A league's never has."""
+        return bool(self.luck and (self.duel.design.luck if self.duel else self.gauntlet))
+
+    def as_shown(self, bot: Standing) -> Standing:
+        """For the terminal and the pages. Programs get every interval, and `too_short`."""
+        return dataclasses.replace(bot, low=None, high=None) if self.hides_intervals else bot
 
     def standing_of(self, entry: int) -> Standing | None:
         return self.standings[self.rows[entry]] if entry in self.rows else None

@@ -1,11 +1,12 @@
 """Standings with luck taken out. They stand beside the real ones, which alone decide ranks."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from referee.errors import BadInput
 from referee.game.rules import Rules
 from referee.results.standings import League, Standing
-from referee.schedule.measures import Adjusted, LuckyTotals
+from referee.schedule.measures import Adjusted, LuckyTotals, luck_in
 from referee.store.reader import Results
 from referee.store.records import Summary
 
@@ -32,15 +33,32 @@ class Luck:
         return Fortune(luck, bot.mean, bot.low, bot.high)
 
 
+def own_luck(results: Results, summaries: Iterable[Summary]) -> Luck | None:
+    """What a duel or gauntlet that was played with `--luck` is judged by.
+
+    It is stored with each match. An earlier release's duel has none, so it is worked out again from
+    the open file, which cannot be done without numba.
+    """
+    if not results.plan.design.needs_luck or results.plan.rules.target:
+        return None
+    known = list(summaries)
+    if not all(luck_in(one.series) for one in known):
+        try:
+            from referee.results.luck.cache import open_cache
+            from referee.results.luck.weighing import dealt_in
+        except BadInput:
+            return None
+        with open_cache() as cache:
+            known = [
+                with_luck(one, luck_in(one.series) or cache.luck_of(dealt_in(results, one.match)))
+                for one in known
+            ]
+    return Luck(results, known)
+
+
 def with_luck(summary: Summary, luck: list[list[int]]) -> Summary:
     both = zip(summary.series, luck, strict=True)
-    series = [LuckyTotals(one.hands, one.totals, one.won, one.faults, own) for one, own in both]
-    return summary._replace(series=[*series])
-
-
-def luck_in(summary: Summary) -> list[list[int]]:
-    """Nothing, unless it is `with_luck`."""
-    return [one.luck for one in summary.series if isinstance(one, LuckyTotals)]
+    return summary._replace(series=[LuckyTotals.of(one, own) for one, own in both])
 
 
 def require_scores(rules: Rules) -> None:

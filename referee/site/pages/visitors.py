@@ -19,6 +19,7 @@ from referee.results.findings import Findings, findings_of, name_of
 from referee.results.findings.details import OpponentGaps
 from referee.results.findings.published import table_of
 from referee.results.gate import PUBLIC, Gate
+from referee.results.luck.adjusted import own_luck
 from referee.results.standings import Standing
 from referee.results.versions import VersionFindings
 from referee.schedule.plan import Plan
@@ -46,6 +47,7 @@ class Visitors:
         gate, self.in_play = Gate(results, PUBLIC), in_play
         self._watchable, self._stints = gate.watchable(summaries), results.stints()
         self._final, self._summaries, self._secret = final, summaries, gate.seed is None
+        self._luck = own_luck(results, summaries)
         self._public = copy(results)
         self._public.plan = _public_plan(results.plan, gate.seed)
         self._name = name_of(results)  # the public plan does not say whether the organiser chose it
@@ -55,7 +57,7 @@ class Visitors:
     @cached_property
     def findings(self) -> Findings:
         """This is the slow part, so it waits until the file is closed and a writer can seal it."""
-        return findings_of(self._public, summaries=self._summaries, name=self._name)
+        return findings_of(self._public, self._luck, self._summaries, self._name)
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -96,7 +98,7 @@ class Visitors:
             root="../",
             name=self.findings.names[entry],
             plan=plan,
-            standing=bot,
+            standing=bot and findings.as_shown(bot),
             placing=verdicts.of_entry(findings, entry),
             unfinished=not self.findings.complete,
             in_play=self.in_play,
@@ -106,7 +108,8 @@ class Visitors:
         )
 
     def standing_of(self, name: str) -> Standing | None:
-        return next((bot for bot in self.findings.league.standings if bot.bot == name), None)
+        shown = map(self.findings.as_shown, self.findings.league.standings)
+        return next((bot for bot in shown if bot.bot == name), None)
 
     def placing_of(self, bot: Standing) -> EntryVerdict:
         return verdicts.of_entry(self.findings, bot.entry)

@@ -134,7 +134,7 @@ def _comparison(
     lead = lead if answer.advantage else "level"
     if answer.low is None or answer.high is None:
         said = [f"Against {opponent}, your bot was {lead} over {hands}."]
-        said.append("One series is too few to tell that from chance.")
+        said.append("One series from each seat is too few to tell that from chance.")
     elif answer.verdict == "unsure":
         said = [f"It is too close to call against {opponent}: your bot was {lead} over {hands}."]
         said.append(f"Its true lead is likely to be from {measure.span(answer.low, answer.high)}.")
@@ -145,7 +145,8 @@ def _comparison(
     if shortened:
         said.append("This trial was kept short, because many others were waiting.")
     elif trial.ending == "time":
-        said.append(f"The trial's {FULL.seconds} seconds ran out after {trial.series:,} series.")
+        played = trial.series * trial.plan.rules.players
+        said.append(f"The trial's {FULL.seconds} seconds ran out after {played:,} series.")
     return said
 
 
