@@ -30,7 +30,7 @@ def narrow(results: Results, only: Sequence[str], without: Sequence[str]) -> Non
     field = plan.lineup.keys() - set(plan.design.ranked(plan.lineup))
     barred = set(map(results.find_bot, without))
     kept = field.union(named.values() or plan.lineup) - barred
-    plan = replace(plan, previous_ranks={}, settling=None)
+    plan = replace(plan, previous_ranks={}, settling=None, final=None)
     alone = _at_tables_of(plan, kept)
     if plan.estimates and len(alone.tables) < comb(len(kept), plan.rules.players):
         results.plan = _estimated(plan, kept, barred)

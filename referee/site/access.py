@@ -100,6 +100,14 @@ async def sign_out(site: Site, request: Request) -> dict[str, str]:
     return {"Set-Cookie": await trio.to_thread.run_sync(end)}
 
 
+async def is_staff(site: Site, request: Request) -> bool:
+    """For a route that anyone may use, and that tells the staff more."""
+    try:
+        return (await _by_any(site, request)).staff
+    except HTTPException:
+        return False
+
+
 def public_url(site: Site, request: Request) -> str:
     """The organiser's, or else where the request says the site is. Call it in a thread."""
     return site.private.public_url() or f"{_scheme(request)}://{_host(request)}"

@@ -89,7 +89,7 @@ def test_every_surface_agrees(path, lucky, monkeypatch):
         fronts, own = [render(results, [], luck=luck)], {}
         bots = {bot["bot"]: bot for bot in table["standings"]}
         if not lucky:  # the site and feedback show real scores only
-            site = Visitors(results, list(results.summaries()), final=True)
+            site = Visitors(results, list(results.summaries()), closed=True)
             fronts.append(site.table_page(None))
             assert json.loads(site.table_json()).items() <= table.items()
             own = {
@@ -273,4 +273,4 @@ def test_only_a_default_name_follows_the_bots_that_are_playing(tmp_path, given, 
         tables = [table for table in results.plan.tables if 1 not in table.entries]
         results.plan = replace(results.plan, lineup={0: 1, 2: 1}, tables=tables)
         assert name_of(results) == name
-        assert f"<title>{name}</title>" in Visitors(results, [], final=True).table_page(None)
+        assert f"<title>{name}</title>" in Visitors(results, [], closed=True).table_page(None)

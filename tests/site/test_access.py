@@ -60,6 +60,7 @@ ROUTES = {
     "GET /staff": "staff bearer cookie",
     "GET /staff/bots/{name:path}": "staff bearer cookie",
     "GET /staff/contest": "staff bearer cookie",
+    "GET /staff/reveal": "staff bearer cookie",
     "GET /staff/history": "staff bearer cookie",
     "GET /staff/audit": "staff bearer cookie",
     "POST /api/staff/audit": "staff bearer cookie",

@@ -65,7 +65,11 @@ def render(
 
 
 def standings_section(
-    findings: Findings, turned_away: list[Excluded], excluded: list[Excluded], *, final: bool = True
+    findings: Findings,
+    turned_away: list[Excluded],
+    excluded: list[Excluded],
+    *,
+    closed: bool = True,
 ) -> dict[str, Any]:
     """What the headline, league.html and field.html need."""
     field = field_of(findings.gauntlet) if findings.gauntlet else ""
@@ -73,7 +77,7 @@ def standings_section(
         "field": field,
         "findings": findings,
         "league": findings.league,
-        "verdict": verdicts.of_run(findings, final=final),
+        "verdict": verdicts.of_run(findings, closed=closed),
         "against_the_field": AGAINST_THE_FIELD,
         "noun": "candidate" if field else "bot",
         "mean_name": findings.measure.name,

@@ -26,6 +26,7 @@ from referee.display.text import command, count, plain, plain_lines
 from referee.display.verdicts import title
 from referee.errors import BadInput
 from referee.game.rules import Rules
+from referee.results.findings import name_of
 from referee.results.gate import PUBLIC, Gate
 from referee.store.reader import Results
 
@@ -60,9 +61,10 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     style, script = _joined(__package__, _STYLES), _joined(__package__, _SCRIPTS)
     if site:
         style += _joined(
-            _SITE, ["site.css", "staff.css", "people.css", "versions.css", "manual.css"]
+            _SITE,
+            ["site.css", "staff.css", "people.css", "versions.css", "manual.css", "reveal.css"],
         )
-        script += _joined(_SITE, ["live.js", "site.js", "staff.js", "people.js"])
+        script += _joined(_SITE, ["live.js", "site.js", "staff.js", "people.js", "reveal.js"])
     styles, scripts, editor = _digest(style), _digest(script), {}
     if site:  # only an entrant's page carries the editor, but all pages have one policy
         editor = {
@@ -106,7 +108,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "cards_of": _cards,
         "command": command,
         "cuts": cuts(map(plain, results.names.values())),
-        "event": title(results),
+        "event": name_of(results) if site else title(results),
         "kit_labels": {language: kit.label for language, kit in KITS.items()},
         "policy": f"default-src 'none'; style-src {styles}; script-src {scripts}; "
         f"img-src data:; base-uri 'none'; {talks}",

@@ -51,7 +51,7 @@ def table(findings: Findings, style: str) -> str:
         return _csv(findings)
     plan, skipped = findings.plan, findings.plan.settings.skipped
     grid = _candidates(findings, findings.gauntlet) if findings.gauntlet else _standings(findings)
-    grid.title = round_title(findings.name, plan.round)
+    grid.title = round_title(findings.name, plan)
     if findings.luck:
         grid.notes.append(f"Luck is in {plan.measure.gap_words}, and positive when lucky.")
     grid.notes += refusals(plan.turned_away, plan.excluded)
@@ -108,6 +108,9 @@ def _standings(findings: Findings) -> Grid:
     if findings.luck:
         grid = _beside_luck(grid, findings, findings.luck)
     said = duel_sentences(findings, findings.duel) if findings.duel else []
+    if findings.plan.final_state != "none":
+        headline, sentences = verdicts.of_run(findings)
+        said = [" ".join([f"{headline}.", *sentences])]
     grid.notes = notes(findings, verdict=said)
     if findings.baselines:
         grid.notes.append("A name in [brackets] is a baseline.")

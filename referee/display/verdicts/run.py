@@ -7,8 +7,10 @@ from referee.display.text import count, listed
 from referee.results.duel import LEAST_SERIES
 from referee.results.findings import Findings, name_of
 from referee.results.findings.records import DuelPart, DuelVerdict, GauntletPart, RoundRobinPart
+from referee.results.prizes import Prize
 from referee.results.standings import Standing
 from referee.schedule.measures import Measure
+from referee.schedule.plan import Plan
 from referee.store.reader import Results
 
 AGAINST_THE_FIELD = {
@@ -17,6 +19,7 @@ AGAINST_THE_FIELD = {
     "unsure": "too close to call against the field",
     "early": "too few series",
 }
+_IN_THE_FINAL = "The standings count only its hands, and may change until it is over."
 _TOO_FEW = "Too few series have been played to tell skill from chance."
 _BY_LUCK = (
     "That goes by the real scores. An earlier release judged this duel with luck taken out, and "
@@ -29,12 +32,16 @@ class Verdict(NamedTuple):
     sentences: list[str]
 
 
-def of_run(findings: Findings, *, final: bool = True) -> Verdict:
-    """Unless `final`, more rounds are expected."""
+def of_run(findings: Findings, *, closed: bool = True) -> Verdict:
+    """Unless the league is `closed`, more rounds are expected."""
     if not findings.plan.tables:
         size, there = findings.plan.rules.players, len(findings.plan.lineup)
         so_far = f"so far there {'is' if there == 1 else 'are'} {there or 'none'}"
         return Verdict("Waiting for entries", [f"Play starts with {size} bots, and {so_far}."])
+    if findings.plan.final_state == "playing":
+        return Verdict("The final is being played", [_IN_THE_FINAL])
+    if findings.plan.final_state == "played":
+        return _of_final(findings)
     if not findings.league.matches:
         return Verdict("No match has finished yet", [])
     if findings.duel:
@@ -42,15 +49,56 @@ def of_run(findings: Findings, *, final: bool = True) -> Verdict:
     if findings.gauntlet:
         return _of_gauntlet(findings, findings.gauntlet)
     assert findings.round_robin
-    return _of_league(findings, findings.round_robin, over=final and findings.complete)
+    return _of_league(findings, findings.round_robin, over=closed and findings.complete)
 
 
 def title(results: Results) -> str:
-    return round_title(name_of(results), results.plan.round)
+    return round_title(name_of(results), results.plan)
 
 
-def round_title(name: str, number: int) -> str:
-    return name if number == 1 else f"{name}, round {number}"
+def round_title(name: str, plan: Plan) -> str:
+    """A contest opens a round for every upload, so the number would mean nothing to a reader."""
+    return name if plan.round == 1 or plan.hosted or plan.final else f"{name}, round {plan.round}"
+
+
+def prize_title(prize: Prize) -> str:
+    if prize.place == 1:
+        return "Joint winners" if prize.bots[1:] else "The winner"
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(prize.place % 10, "th")
+    place = f"{prize.place}{'th' if prize.place % 100 in (11, 12, 13) else ending} place"
+    return f"Joint {place}" if prize.bots[1:] else place
+
+
+def _of_final(findings: Findings) -> Verdict:
+    if not findings.prizes:
+        return Verdict("Final standings", ["Nobody wins, since no bot in them may take a prize."])
+    prize = findings.prizes[0]
+    winners = _some([bot.bot for bot in prize.bots])
+    headline = f"Final standings: {winners} {'share first place' if prize.bots[1:] else 'wins'}"
+    said = _winning_lead(findings.measure, prize)
+    above = [bot for bot in findings.standings if bot.rank <= prize.bots[0].rank]
+    if baselines := [bot.bot for bot in above if bot.baseline]:
+        ranks = "rank" if baselines[1:] else "ranks"
+        said.append(f"{_some(baselines)} {ranks} at least as high, but baselines take no prize.")
+    if late := [bot.bot for bot in above if bot.entry in findings.plan.late]:
+        said.append(f"{_some(late)} handed in after the final, and so can take no prize.")
+    return Verdict(headline, said)
+
+
+def _winning_lead(measure: Measure, prize: Prize) -> list[str]:
+    first, second = prize.bots[0], prize.next_best
+    if prize.bots[1:]:
+        return ["Their means are equal."]
+    if not second:
+        return []
+    gap = _gap_size(measure, abs((first.mean or 0) - (second.mean or 0)))
+    lead = f"It leads {second.bot} by {gap}"
+    if not prize.challengers:
+        return [f"{lead}, and is surely ahead of every other entrant."]
+    if prize.challengers == [second]:
+        return [f"{lead}, which could be chance."]
+    others = _some([bot.bot for bot in prize.challengers], "or")
+    return [f"{lead}, but its win could be chance, since {others} could be as good."]
 
 
 def _of_league(findings: Findings, league: RoundRobinPart, *, over: bool) -> Verdict:

@@ -25,6 +25,7 @@ from referee.results.findings.records import (
 from referee.results.gate import spent_seed
 from referee.results.gauntlet import marks
 from referee.results.luck.adjusted import Luck, own_luck
+from referee.results.prizes import prizes_of
 from referee.results.settling import places
 from referee.results.standings import League, Pair, Standing
 from referee.schedule.designs import Duel, Gauntlet, gauntlet_name, league_name
@@ -123,7 +124,8 @@ def _as_round_robin(findings: Findings) -> Findings:
         top_pair=_top_pair(findings, may_lead),
         first_but_for_faults=_first_but_for_faults(findings, may_lead),
     )
-    return replace(findings, round_robin=part, contenders=may_lead + provisional)
+    prizes = prizes_of(findings.league)
+    return replace(findings, round_robin=part, contenders=may_lead + provisional, prizes=prizes)
 
 
 def _as_duel(findings: Findings, design: Duel, summaries: Iterable[Summary]) -> Findings:

@@ -83,6 +83,7 @@ class Published(Struct, frozen=True, kw_only=True):
     ranked_by: str
     seed: str | UnsetType | None
     complete: bool
+    final: bool  # whether these are the standings of a final that has been played
     hands: int
     decisions: int
     no_winner: int
@@ -127,6 +128,7 @@ def table_of(findings: Findings) -> Published:
         ranked_by=plan.measure.key,
         seed=findings.spent_seed,
         complete=findings.complete,
+        final=plan.final_state == "played",
         hands=league.hands,
         decisions=league.decisions,
         no_winner=league.no_winner,

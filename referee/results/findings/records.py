@@ -9,6 +9,7 @@ from msgspec import Struct
 from referee.results.duel import Finding
 from referee.results.gauntlet import Mark
 from referee.results.luck.adjusted import Fortune
+from referee.results.prizes import Prize
 from referee.results.settling import Places
 from referee.results.standings import League, Pair, Standing
 from referee.schedule.designs import Duel
@@ -136,6 +137,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     baselines: list[int]  # those that are playing, in the order of the tournament file
     settled: Places | None  # once a round that was to settle its first places is over
 
+    prizes: list[Prize] = []  # once a final has been played
     round_robin: RoundRobinPart | None = None
     duel: DuelPart | None = None
     gauntlet: GauntletPart | None = None

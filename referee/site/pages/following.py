@@ -17,7 +17,7 @@ from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
 from referee.results.past_play import PastPlay
 from referee.site.health import Health
-from referee.site.pages.snapshot import Front, Snapshot, staff_choices
+from referee.site.pages.snapshot import Front, Page, Snapshot, staff_choices
 from referee.store.connection import blaming_the_file, side_files
 from referee.store.files import has_writer
 from referee.store.moments import Moment
@@ -89,6 +89,13 @@ class Pages:
     def live_results(self) -> Results | None:
         """Those of the latest snapshot, whatever the freeze. Their file is closed."""
         return self._snapshot.live.results if self._snapshot else None
+
+    def final_held_back(self) -> Page | None:
+        """The live table's JSON, if a final has been played and a freeze hides that."""
+        shown = self._snapshot
+        if shown and shown.freeze and (live := shown.live).results.plan.final_state == "played":
+            return live.front.table_json
+        return None
 
     async def make(self, page: Callable[[Snapshot], T], *, turn: str) -> T:
         """The snapshot may be frozen, so a page for the staff uses its `live`.

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from jinja2 import Environment
+from msgspec.structs import replace
 
+from referee.display import verdicts
 from referee.display.narration import played_by
 from referee.display.pages.feedback import Entrants, Private
 from referee.display.pages.hands import Library, Pick
@@ -20,6 +22,7 @@ from referee.results.gate import PUBLIC, Gate
 from referee.results.past_play import PastPlay
 from referee.results.subset import take_out
 from referee.schedule.plan import Status
+from referee.site.pages.final import StaffFinal, staff_final
 from referee.site.pages.staff import EntryEvidence, StaffEntry, evidence_of, staff_entries
 from referee.site.pages.taking_part import TakingPart, taking_part
 from referee.site.pages.versions import Versions
@@ -68,6 +71,7 @@ class StaffChoices(NamedTuple):
 
     league: str  # the file may be replaced by another league's
     freeze: int | None
+    final_begun: bool  # and not whether it is over, which a freeze keeps secret
     out: dict[str, Status]
     extensions: dict[str, datetime]
     taking_part: TakingPart | None  # None on a site that takes no uploads
@@ -77,7 +81,8 @@ def staff_choices(moment: Moment, private: PrivateFolder, takes_uploads: bool) -
     invitation = taking_part(moment, private) if takes_uploads else None
     out = {name: entry.status for name, entry in moment.out.items()}
     extensions = {name: one.extension for name, one in moment.entries.items() if one.extension}
-    return StaffChoices(moment.began, moment.state.freeze, out, extensions, invitation)
+    freeze, final_begun = moment.state.freeze, moment.state.final is not None
+    return StaffChoices(moment.began, freeze, final_begun, out, extensions, invitation)
 
 
 class _Kept(Generic[T]):
@@ -127,15 +132,17 @@ class Snapshot:
                 if self.freeze:
                     results.cut_at(self.freeze)
                     take_out(results, self.choices.out)
+                    results.plan = replace(results.plan, final=None)  # a freeze names no winner
                 self._summaries = list(results.summaries())
+                closed = not (takes_uploads or self.choices.final_begun)
                 self.visitors = visitors = Visitors(
-                    results, self._summaries, final=not takes_uploads, in_play=in_play
+                    results, self._summaries, closed=closed, in_play=in_play
                 )
                 self.hide_paths = PathHider(results)
             # The slow part comes once the file is closed, so that a writer can seal it.
             self.results, self.templates = results, visitors.templates
             self.versions = Versions(results, visitors, past or PastPlay())
-            self.templates.globals["frozen_at"] = frozen_at
+            self.templates.globals.update(frozen_at=frozen_at, final_news=self._final_news())
             self.front = Front(
                 Page.public(visitors.table_page(self.choices.taking_part)),
                 Page.public(visitors.table_json()),
@@ -148,6 +155,7 @@ class Snapshot:
         self._feedback = _Kept[Private | None](_PAGES_KEPT)
         self._evidence = _Kept[EntryEvidence](_PAGES_KEPT)
         self._staff_entries = _Kept[list[StaffEntry]]()
+        self._staff_final = _Kept[StaffFinal]()
         self._entrants = _Kept[Entrants]()
         self._reading_all = threading.Lock()  # so that what all entrants share is made only once
 
@@ -213,6 +221,20 @@ class Snapshot:
                 return evidence_of(self.results, name)
 
         return self._evidence.get(name, make)
+
+    def staff_final(self) -> StaffFinal:
+        def make() -> StaffFinal:
+            with self.results.reopened():
+                return staff_final(self.results, self.visitors.findings, self._summaries)
+
+        return self._staff_final.get((), make)
+
+    def _final_news(self) -> str:
+        if self.freeze and self.choices.final_begun:
+            return "The final has begun, and its result will be shown when the freeze is lifted"
+        if self.results.plan.final_state == "none":
+            return ""
+        return verdicts.of_run(self.visitors.findings).headline
 
 
 def _hand_page(results: Results, templates: Environment, wanted: HandId) -> Page | None:

@@ -41,18 +41,18 @@ class Meeting(NamedTuple):
 
 class Visitors:
     def __init__(
-        self, results: Results, summaries: list[Summary], *, final: bool, in_play: bool = False
+        self, results: Results, summaries: list[Summary], *, closed: bool, in_play: bool = False
     ) -> None:
-        """`results` must be open. Unless `final`, more entries may yet come."""
+        """`results` must be open. Unless the league is `closed`, more entries may yet come."""
         gate, self.in_play = Gate(results, PUBLIC), in_play
         self._watchable, self._stints = gate.watchable(summaries), results.stints()
-        self._final, self._summaries, self._secret = final, summaries, gate.seed is None
+        self._closed, self._summaries, self._secret = closed, summaries, gate.seed is None
         self._luck = own_luck(results, summaries)
         self._public = copy(results)
         self._public.plan = _public_plan(results.plan, gate.seed)
         self._name = name_of(results)  # the public plan does not say whether the organiser chose it
         self.templates = templates(results, PathHider(results), site=True)
-        self.templates.globals.update(frozen_at=None, of_comparison=of_comparison)
+        self.templates.globals.update(frozen_at=None, final_news="", of_comparison=of_comparison)
 
     @cached_property
     def findings(self) -> Findings:
@@ -70,7 +70,7 @@ class Visitors:
     def table_page(self, taking_part: TakingPart | None) -> str:
         plan = self.findings.plan
         shared = standings_section(
-            self.findings, plan.turned_away, plan.excluded, final=self._final
+            self.findings, plan.turned_away, plan.excluded, closed=self._closed
         )
         return self.templates.get_template("site_frozen.html").render(
             self.rules | shared,

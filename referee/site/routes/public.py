@@ -8,7 +8,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from referee.bots.kits import KITS
 from referee.schedule.tournament_file import rules_file
 from referee.site import manual
-from referee.site.access import ANYONE, Endpoints
+from referee.site.access import ANYONE, Endpoints, is_staff
 from referee.site.pages.snapshot import Page
 from referee.site.routes.errors import HeadedError
 from referee.site.state import Site
@@ -27,6 +27,10 @@ async def standings(site: Site, request: Request, _: None) -> Response:
 
 @routes.add("GET", "/api/table", ANYONE)
 async def standings_json(site: Site, request: Request, _: None) -> Response:
+    """A freeze does not keep the result of a final from the staff."""
+    if (held_back := site.pages.final_held_back()) and await is_staff(site, request):
+        headers = {"Cache-Control": "no-store"}
+        return Response(held_back.body, headers=headers, media_type="application/json")
     return _unless_known(request, site.pages.front.table_json, "application/json")
 
 

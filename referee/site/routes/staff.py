@@ -10,8 +10,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from referee.display.verdicts.run import prize_title
 from referee.site import upload_text
 from referee.site.access import STAFF, Caller, Endpoints
+from referee.site.pages.final import StaffFinal
 from referee.site.pages.snapshot import Page
 from referee.site.pages.staff import StaffEntry
 from referee.site.pages.taking_part import has_passed
@@ -52,8 +54,14 @@ async def entry_page(site: Site, request: Request, caller: Caller) -> Response:
 
 @routes.add("GET", "/staff/contest", STAFF)
 async def contest_page(site: Site, request: Request, caller: Caller) -> Response:
-    values = {"entries": await _entries(site), "now": await _now(site)}
+    values = {"entries": await _entries(site), "final": await _final(site), "now": await _now(site)}
     return await _page(site, request, caller, "staff_contest.html", values)
+
+
+@routes.add("GET", "/staff/reveal", STAFF)
+async def reveal_page(site: Site, request: Request, caller: Caller) -> Response:
+    values = {"final": await _final(site), "prize_title": prize_title}
+    return await _page(site, request, caller, "staff_reveal.html", values)
 
 
 @routes.add("GET", "/staff/history", STAFF)
@@ -107,6 +115,10 @@ async def live_hand(site: Site, request: Request, _: Caller) -> Response:
 
 async def _entries(site: Site) -> list[StaffEntry]:
     return await site.pages.make(lambda shown: shown.live.staff_entries(), turn="/staff")
+
+
+async def _final(site: Site) -> StaffFinal:
+    return await site.pages.make(lambda shown: shown.live.staff_final(), turn="/staff/final")
 
 
 async def _now(site: Site) -> dict[str, Any]:
