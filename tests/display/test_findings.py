@@ -175,7 +175,7 @@ def test_a_very_short_run_shows_no_intervals_that_its_ranks_contradict(tmp_path)
     path = store(tmp_path / "r.db", bots, resolve("classic", 4), seed="26")
     with open_results(path) as results:
         table, text = json.loads(league.show(results, "json")), league.show(results, "text")
-        site = Visitors(results, list(results.summaries()), final=True)
+        site = Visitors(results, list(results.summaries()), closed=True)
         pages = [render(results, []), site.table_page(None), feedback.render(results, "ann")]
         own = site.entry_page(0, [])
     first, *_, last = table["standings"]

@@ -110,7 +110,7 @@ def test_a_run_played_with_luck_keeps_its_verdict_everywhere(referee, command):
     without_numba(referee, "feedback", path, "--out", "own")
     pages = [(referee.folder / name).read_text() for name in ("a.html", "own/keeper.html")]
     with open_results(path) as results:
-        site = Visitors(results, list(results.summaries()), final=True)
+        site = Visitors(results, list(results.summaries()), closed=True)
     assert json.loads(site.table_json()).items() <= table.items()
     for page in [*pages, site.table_page(None)]:
         assert gap in words(page)
