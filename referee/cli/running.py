@@ -69,7 +69,8 @@ def show(
     from referee.store.reader import open_results
 
     with open_results(path) as results:
-        if settling and results.plan.settling != settling:  # there was nothing to play for it
+        stored = results.plan.settling
+        if settling and not (stored and stored.wish == settling.wish):  # it had nothing to play
             results.plan = replace(results.plan, settling=settling)
         luck = luck_if(lucky, results, jobs)
         findings = findings_of(results, luck)

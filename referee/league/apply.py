@@ -62,8 +62,8 @@ from referee.errors import BadInput
 from referee.league.changes import Change, Wanted
 from referee.schedule.designs import Meetings
 from referee.schedule.matches import MAX_MATCHES, Block, Table, blocks_after
-from referee.schedule.opponents import thinned
-from referee.schedule.plan import State, in_order
+from referee.schedule.opponents import more_for, thinned
+from referee.schedule.plan import BASELINE_TIMES, State, in_order, is_sample
 from referee.schedule.settings import Settings
 from referee.store import signature, writer
 from referee.store.connection import blaming_the_file
@@ -156,6 +156,8 @@ class _Planner:
         retired = sorted(counted.keys() - {table.number for table in tables})
         more_series = league and self._settings.series > league.plan.settings.series
         blocks = list(self._lacking(tables if more_series else seated))
+        if wanted.fresh and wanted.settling_asked:
+            seated, blocks = self._with_more_for_baselines(seated, blocks)
         opens = bool(wanted.fresh or seated or retired or blocks)
         opens = opens or not league or self._lineup != league.plan.lineup
         state = self._state_on_opening() if opens else wanted.state
@@ -167,8 +169,9 @@ class _Planner:
                 # The seed of a round that had finished may have been shown.
                 opens = opens or not league or settling.round != league.plan.round
                 first = self._next_match if settling.first_match is None else settling.first_match
-                state = replace(state, settling=replace(settling, first_match=first))
-                state = replace(state, sequential=True)
+                began = {**wanted.more.began_with, **settling.began_with}
+                settling = replace(settling, first_match=first, began_with=began)
+                state = replace(state, settling=settling)
         round = self._new_round() if opens or not league else league.round
         if opens:
             self._note_provisional()
@@ -240,9 +243,9 @@ class _Planner:
         versions = tuple(self._lineup[entry] for entry in company)
         return Table(number, number if deals is None else deals, company, versions)
 
-    def _lacking(self, tables: list[Table]) -> Iterator[tuple[Table, Block]]:
+    def _lacking(self, tables: list[Table], times: int = 1) -> Iterator[tuple[Table, Block]]:
         settings, planned = self._settings, self._blocks_at(table.number for table in tables)
-        due, per_match = settings.series_ahead, settings.series_per_match
+        due, per_match = times * settings.series_ahead, settings.series_per_match
         self._require_room(tables, planned, due)
         league = None if self._wanted.fresh else self._league
         shared = league and tables and settings.design.shares_deals
@@ -259,6 +262,23 @@ class _Planner:
                 earlier = [one.block for one in own]
             more = due - sum(block.series for block in kept)
             yield from ((table, block) for block in blocks_after(earlier, more, per_match))
+
+    def _with_more_for_baselines(
+        self, tables: list[Table], blocks: list[tuple[Table, Block]]
+    ) -> tuple[list[Table], list[tuple[Table, Block]]]:
+        """A final's fresh round. Where opponents are sampled, more of them tell the most."""
+        settings, lineup, times = self._settings, list(self._lineup), BASELINE_TIMES - 1
+        baselines = self._lineup.keys() & {self._ids.get(name) for name in settings.baselines}
+        if is_sample(settings, len(lineup), len(tables)):
+            size, companies = settings.rules.players, [table.entries for table in tables]
+            each = len(tables) * size // len(lineup)
+            wanting = dict.fromkeys(sorted(baselines), times * each)
+            drawn = more_for(wanting, companies, lineup, size, self._seed)
+            extra = [self._new_table(company, None) for company in drawn]
+            return [*tables, *extra], [*blocks, *self._lacking(extra)]
+        usual = [table for table in tables if baselines.isdisjoint(table.entries)]
+        longer = [table for table in tables if not baselines.isdisjoint(table.entries)]
+        return tables, [*self._lacking(longer, BASELINE_TIMES), *self._lacking(usual)]
 
     def _further(self, series: Iterable[tuple[int, int]]) -> Iterator[tuple[Table, Block]]:
         wanted, tables = dict(series), {table.number: table for table in self._before}
@@ -289,7 +309,7 @@ class _Planner:
     def _state_on_opening(self) -> State:
         """Settling ends when the league changes, unless it was asked for again or is a final's."""
         wanted = self._wanted
-        state = replace(wanted.state, sequential=False) if wanted.fresh else wanted.state
+        state = wanted.state
         if wanted.settling_asked or wanted.in_final:
             return state
         return replace(state, settling=None, deciding=self._settings.design.ends_early)

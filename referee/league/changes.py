@@ -14,11 +14,9 @@ from msgspec.structs import replace
 from referee.bots.manifest import Bot, Excluded, Version
 from referee.bots.versions import Written
 from referee.errors import BadInput
-from referee.schedule.plan import Entry, Final, Origin, Settling, State, Status
+from referee.schedule.plan import SETTLING_HANDS, Entry, Final, Origin, Settling, State, Status
 from referee.schedule.settings import Settings
 from referee.schedule.tables import Company
-
-SETTLING_HANDS = 100_000
 
 
 class Conflict(BadInput):
@@ -210,6 +208,7 @@ class Settle:
     places: int
     margin: float | None = None
     max_hands: int | None = None
+    anew: bool = False  # with a whole budget, even if it is under way
 
     def make(self, wanted: Wanted) -> None:
         if wanted.settings.design.keeps_deals:
@@ -217,11 +216,12 @@ class Settle:
                 "--settle cannot give some candidates more of the common deals: use --series"
             )
         margin = wanted.settings.measure.margin if self.margin is None else self.margin
-        asked = Settling(self.places, margin, self.max_hands or SETTLING_HANDS)
-        was = wanted.state.settling
+        was = None if wanted.fresh else wanted.state.settling
+        # Asking again is one more look at the same play, so it is remembered who has played on.
+        began = was.began_with if was else {}
+        asked = Settling(self.places, margin, self.max_hands or SETTLING_HANDS, began_with=began)
         # Asking again after an interruption goes on with the same budget.
-        goes_on = was and wanted.state.deciding and not wanted.fresh
-        if not (was and goes_on and replace(was, round=None, first_match=None) == asked):
+        if self.anew or not (was and wanted.state.deciding and was.wish == asked.wish):
             wanted.set_state(settling=asked, deciding=True)
         wanted.settling_asked = True
 
@@ -233,6 +233,7 @@ class PlayMore:
     after: int  # that event. If there has been another since, they must be looked at again
     tables: list[Company] = field(default_factory=list)
     series: Mapping[int, int] = field(default_factory=dict)  # by table
+    began_with: Mapping[int, int] = field(default_factory=dict)  # as in `Settling`
 
     def make(self, wanted: Wanted) -> None:
         if wanted.event == self.after + 1 and wanted.state.deciding:

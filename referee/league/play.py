@@ -24,7 +24,8 @@ from referee.league.queue import MatchQueue, Newcomer
 from referee.league.workers import LocalWorkers, Workers, workers_for
 from referee.results.duel import DuelJudge
 from referee.results.hands.faults import Incident
-from referee.results.settling import further_play, league_to_settle
+from referee.results.settling import further_play
+from referee.results.standings import League
 from referee.results.versions import recap_of
 from referee.schedule.designs import Duel
 from referee.schedule.matches import MatchRecord
@@ -373,9 +374,8 @@ def further_change(path: Path) -> Change:
         event, asked = results.moment.event, results.plan.settling
         if not (asked and results.moment.state.deciding):
             return Conclude(event)
-        league = league_to_settle(results.plan, results)
-    tables, series = further_play(league, asked)
-    return PlayMore(event, tables, series) if tables or series else Conclude(event)
+        further = further_play(League.of(results), asked)
+    return PlayMore(event, *further) if further else Conclude(event)
 
 
 def _kept(workers: Workers, plan: Plan, bots: list[Bot]) -> int:

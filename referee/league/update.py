@@ -45,7 +45,8 @@ from referee.league.survey import (
 )
 from referee.league.trying import check_upload
 from referee.league.workers import workers_for
-from referee.results.settling import further_play, league_to_settle
+from referee.results.settling import further_play
+from referee.results.standings import League
 from referee.schedule.plan import Settling
 from referee.store import files
 from referee.store.events import LeagueEvent
@@ -247,8 +248,8 @@ class _Update:
             self.settling = asked
             pending = self.lineup.untried or self.survey.hand_ins
             if results.complete and not (event.opens_round or pending):
-                league = league_to_settle(replace(results.plan, settling=asked), results)
-                if not any(further_play(league, asked)):
+                plan = replace(results.plan, settling=asked)
+                if not further_play(League(plan, results.names, results.summaries()), asked):
                     self._settle = None
                     return Forecast(results, self.changes())
         return forecast

@@ -95,7 +95,7 @@ def gain(companies: Sequence[tuple[Points, Points]], step: int) -> tuple[float, 
         # The variation between companies stands in for that within them, and is larger.
         if count < 2:
             return gaps[0], None
-        return fmean(gaps), Error(after.size(variance(gaps) / count, count), count - 1, count, 1)
+        return fmean(gaps), Error(after.size(variance(gaps) / count, count), count - 1, count)
     for number, (old, new) in enumerate(companies):
         before.extend(number, {0: old})
         after.extend(number, {0: new})

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from referee.game.series import series_winners
 from referee.results.stats.apart import Apart
-from referee.results.stats.bounds import DOUBT, AnytimeBounds, Bounds
+from referee.results.stats.bounds import DOUBT, Bounds
 from referee.results.stats.observations import points_by_entry
 from referee.results.stats.round_robin import FittedMeans
 from referee.results.stats.spread import Error, Spread
@@ -94,7 +94,7 @@ class Tally:
         self._tables_due = Counter(entry for _, entry in shared)
         self.played_to_settle = 0  # the hands that were added for that
         self.unit = self.measure.unit * plan.rules.players * common  # the points in a mean of 1
-        self.bounds = bounds_for(plan, self.measure, self.unit)
+        self.bounds = Bounds()
 
     def add(self, summary: Summary) -> None:
         self.observe(summary)
@@ -186,6 +186,7 @@ class League(Tally):
         self.standings = _ranked(self.bots, self.measure)
         for bot in self.bots:
             bot.best_rank, bot.worst_rank = 1, len(self.bots)
+        self._growths = self._growths_in_play_off()
         self.apart = self._apart_by_fit(self.fitted) if self.fitted else self._apart_by_pairs()
 
     @classmethod
@@ -237,6 +238,14 @@ class League(Tally):
         error = self.spread.of_league_gap(one.entry, other.entry, partial=partial)
         return error and ((one.mean - other.mean) * self.unit, error)
 
+    def growth(self, one: Standing, other: Standing) -> float:
+        """For `Bounds`, when it judges their order. It is 0 unless either was in the play-off."""
+        return max(self._growths.get(one.entry, 0), self._growths.get(other.entry, 0))
+
+    def _growths_in_play_off(self) -> dict[int, float]:
+        began = self.plan.settling.began_with if self.plan.settling else {}
+        return {e: max(1, self.spread.observations(e) / max(1, had)) for e, had in began.items()}
+
     def _is_provisional(self, entry: int) -> bool:
         """Only until its version has first played at half of its tables."""
         plan = self.plan
@@ -246,7 +255,7 @@ class League(Tally):
     def _apart_by_pairs(self) -> set[tuple[int, int]]:
         """Holm's method over all pairs, so that every range is right at once 95% of the time."""
         tests = [
-            (self.bounds.chance(*gap), ahead, behind)
+            (self.bounds.chance(*gap, self.growth(ahead, behind)), ahead, behind)
             for ahead, behind in combinations(self.standings, 2)
             if (gap := self.gap(ahead, behind))
         ]
@@ -263,15 +272,11 @@ class League(Tally):
     def _apart_by_fit(self, fitted: FittedMeans) -> Apart:
         """The same, for a league with too many pairs to go through."""
         scores = {bot.entry: self.measure.sign * (bot.mean or 0) * self.unit for bot in self.bots}
-        apart = Apart(scores, {e: fitted.against_any(e) for e in fitted.errors}, self.bounds)
+        apart = Apart(scores, {e: fitted.against_any(e) for e in fitted.errors}, self._growths)
         for entry in fitted.errors:
             self.by_entry[entry].best_rank += apart.ahead(entry)
             self.by_entry[entry].worst_rank -= apart.behind(entry)
         return apart
-
-
-def bounds_for(plan: Plan, measure: Measure, unit: int) -> Bounds:
-    return AnytimeBounds(measure.guard * unit) if plan.sequential else Bounds()
 
 
 def tally_of_means(results: Results) -> Tally:

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from referee.results.past_play import Company, PastPlay, TablePlay, gain
-from referee.results.standings import Standing, bounds_for, ranks_of, tally_of_means
+from referee.results.standings import Standing, Tally, ranks_of, tally_of_means
+from referee.results.stats.bounds import Bounds
 from referee.schedule.measures import Measure, within
 from referee.store.reader import Results, open_results
 from referee.store.schedule_reader import Stint
@@ -111,11 +112,12 @@ def _on_leaving(results: Results, stint: Stint) -> tuple[float | None, float | N
     # That round has no recap yet. Unless means are estimated, the entry's own tables are enough.
     then = copy(results)
     then.go_back_to(stint.last)
+    tally = Tally(then.plan, then.names)
     if not then.plan.estimates:
         own = [table for table in then.plan.tables if stint.entry in table.entries]
-        settings = replace(then.plan.settings, opponents=None)
-        then.plan = replace(then.plan, tables=own, settings=settings)
-    tally = tally_of_means(then)
+        then.plan = replace(then.plan, tables=own)
+    for summary in then.summaries():
+        tally.observe(summary)
     return tally.mean_of(stint.entry), *tally.interval_of(stint.entry)
 
 
@@ -134,7 +136,7 @@ def _compare(results: Results, old: list[TablePlay], new: list[TablePlay]) -> Ve
     advantage = measure.sign * points / unit + 0.0  # adding turns -0.0 into 0.0
     if not error:
         return VersionComparison(earlier, "too few", measure, len(opponents), advantage)
-    radius = bounds_for(results.plan, measure, unit).radius(error) / unit
+    radius = Bounds().radius(error) / unit
     low, high = within(measure.gap_range, advantage, radius)
     found = VersionComparison(earlier, "unsure", measure, len(opponents), advantage, low, high)
     if low > 0:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations
+from statistics import median_high
 
 from referee.game.chance import Seeded
 from referee.schedule.tables import Company, table_count
@@ -24,10 +25,12 @@ def extend_sample(
         while len(sample.tables) > count:
             sample.count(max(sample.tables, key=sample.crowding), -1)
     fair = count * size // len(entries)
+    # A final gives a few entries many more tables, and the rest need not catch up with those.
+    enough = median_high([times for times in sample.seated.values() if times] or [fair]) + 1
     while True:
         seated = sample.seated
         first = min(seated, key=seated.__getitem__)
-        if seated[first] >= max(fair - 1, max(seated.values()) - 1, 1):
+        if seated[first] >= max(fair - 1, min(max(seated.values()) - 1, enough), 1):
             break
         if not (new := sample.company_for([first])):
             break

@@ -1,7 +1,7 @@
 """The tables of a league in which each entry meets about `opponents` others."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice, zip_longest
 from math import comb
 from random import Random
@@ -11,7 +11,6 @@ from referee.schedule.tables import Company
 
 SPARE = 2  # tables that an entry may have beyond its due
 _TRIES = 40  # at random, before a slower way that is sure to work
-_GROWTH = 4  # each step of settling adds one table for so many that an entry has
 
 
 def tables_each(opponents: int, size: int) -> int:
@@ -56,11 +55,11 @@ def thinned(tables: Iterable[Company], size: int, opponents: int, seed: str) -> 
 
 
 def more_for(
-    wanting: Iterable[int], tables: list[Company], entries: Sequence[int], size: int, seed: str
+    wanting: Mapping[int, int], tables: list[Company], entries: Sequence[int], size: int, seed: str
 ) -> Iterator[Company]:
-    """Further tables for these entries, each in its turn, while there are any that they lack."""
+    """So many further tables for each of these entries, in turn, while it lacks any."""
     sample = _Sample(tables, entries, size, 0, Seeded(seed, f"more/{len(tables)}"))
-    aims = {entry: (has := len(sample.at[entry])) + max(2, has // _GROWTH) for entry in wanting}
+    aims = {entry: len(sample.at[entry]) + more for entry, more in wanting.items()}
 
     def own(entry: int) -> Iterator[Company]:
         for company in sample.unplayed_by(entry, aims[entry]):

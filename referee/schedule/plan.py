@@ -20,6 +20,9 @@ from referee.schedule.matches import Block, MatchRecord, Table, blocks_after, ma
 from referee.schedule.measures import Measure
 from referee.schedule.settings import Settings
 
+SETTLING_HANDS = 100_000
+BASELINE_TIMES = 3  # as much play as the others have in a final, since every `vs` rests on them
+
 Status = Literal["playing", "withdrawn", "disqualified"]
 FinalState = Literal["none", "playing", "played"]
 Origin = Literal["named", "matched", "upload"]  # by a reference, by a pattern, or on the site
@@ -63,6 +66,11 @@ class Settling(Struct, frozen=True):
     max_hands: int
     round: int | None = None  # the latest round that it has played in
     first_match: int | None = None  # the first that it added, from which its hands are counted
+    began_with: dict[int, int] = {}  # by entry in the play-off, the series that it had before
+
+    @property
+    def wish(self) -> tuple[int, float, int]:
+        return self.places, self.margin, self.max_hands
 
 
 class Final(Struct, frozen=True):
@@ -76,7 +84,6 @@ class State(Struct, frozen=True, omit_defaults=True):
 
     since: int = 1  # the round in which everybody last started afresh
     settling: Settling | None = None
-    sequential: bool = False  # how long some tables played depended on their results
     deciding: bool = False  # the results so far may still call for more matches, or for fewer
     deadline: datetime | None = None
     freeze: int | None = None  # the event at which the public standings stopped
@@ -101,7 +108,6 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     round: int = 1
     since: int = 1
     settling: Settling | None = None
-    sequential: bool = False
     final: Final | None = None
     late: dict[int, int] = {}  # the late version of each entry that has one and is not out
     late_tables: list[Table] = []  # each seats one of those, and counts for that one alone
@@ -144,8 +150,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def estimates(self) -> bool:
         """Whether the standings estimate a full round robin from a sample of its tables."""
-        every = comb(len(self.lineup), self.rules.players)
-        return self.settings.opponents is not None and len(self.tables) < every
+        return is_sample(self.settings, len(self.lineup), len(self.tables))
 
     def matches_sharing(self, deals: int) -> int:
         """How many matches play each block of these deals."""
@@ -161,6 +166,13 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def _tables_sharing(self) -> Counter[int]:
         return Counter(table.deals for table in self.tables)
+
+
+def is_sample(settings: Settings, entries: int, tables: int) -> bool:
+    """Whether so many tables are only some of a round robin's."""
+    size = settings.rules.players
+    may_sample = settings.opponents is not None or size > 2  # `max_tables` leaves pairs alone
+    return may_sample and not settings.design.shares_deals and tables < comb(entries, size)
 
 
 def in_order(blocks: list[tuple[Table, Block]], design: Design) -> list[tuple[Table, Block]]:

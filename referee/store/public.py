@@ -80,7 +80,7 @@ def _copy_events(results: Results, database: sqlite3.Connection) -> None:
     events = results.rows(query, results.moment.event)
     for *row, text in events:
         was = msgspec.json.decode(str(text), type=State)
-        state = State(was.since, was.settling, was.sequential, was.deciding, final=was.final)
+        state = State(was.since, was.settling, was.deciding, final=was.final)
         state = replace(state, hosted=was.hosted)
         database.execute(f"INSERT INTO events VALUES (?{', ?' * 5}, NULL)", (*row, as_json(state)))
     query = "SELECT id, settings FROM settings WHERE id <= ?"

@@ -340,7 +340,6 @@ class ScheduleReader:
             round=moment.round,
             since=state.since,
             settling=state.settling,
-            sequential=state.sequential,
             final=state.final,
             late=late,
             late_tables=late_tables,

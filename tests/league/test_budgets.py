@@ -15,7 +15,7 @@ def test_the_budget_for_settling_is_not_spent_on_the_rounds_own_hands(referee):
     assert (table["played"], table["settled_by"]) == (60, "max_hands")
     assert WENT_ON not in referee("table", "r.db").stdout
     with open_results(referee.folder / "r.db") as results:
-        assert not results.plan.sequential
+        assert not results.plan.settling.began_with
     assert referee.json(*settle, "--max-hands=40")["played"] == 60 + 40
     assert WENT_ON in referee("resume", "r.db").stdout
     with open_results(referee.folder / "r.db") as results:  # as a resumed round counts them

@@ -13,6 +13,7 @@ from referee.results.findings.details import history
 from referee.results.standings import League, ranks_of, tally_of_means
 from referee.results.subset import narrow
 from referee.schedule.measures import Adjusted, LuckyTotals
+from referee.schedule.plan import Settling
 from referee.store.reader import open_results
 from tests import simulated_rounds
 from tests.results import sampled_leagues
@@ -78,15 +79,17 @@ def test_eight_seats_and_a_table_each_give_means_and_no_claims():
 def test_rank_ranges_count_the_pairs_apart_and_agree_with_the_gaps():
     plan, played = real(36, 2, 20)
     found = []
-    for sequential in (False, True):
-        league = standings(replace(plan, sequential=sequential), played)
+    for began_with in ({}, dict.fromkeys(range(0, 36, 2), 30)):
+        settling = Settling(1, 0, 1, began_with=began_with)
+        league = standings(replace(plan, settling=settling), played)
         pairs = combinations(league.standings, 2)
         apart = [(one, other) for one, other in pairs if (one.entry, other.entry) in league.apart]
         for bot in league.bots:
             assert bot.best_rank == 1 + sum(behind is bot for _, behind in apart)
             assert bot.worst_rank == 36 - sum(ahead is bot for ahead, _ in apart)
         for one, other in apart:
-            assert league.bounds.chance(*league.gap(one, other)) < 0.05 / (630 - len(apart))
+            chance = league.bounds.chance(*league.gap(one, other), league.growth(one, other))
+            assert chance < 0.05 / (630 - len(apart))
         found.append(len(apart))
     assert 0 < found[1] < found[0]
 

@@ -35,8 +35,8 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
         lines.append(ESTIMATE)
     if findings.luck:
         lines.append("Real scores decide the ranks, with their luck left in.")
-    if plan.sequential:
-        lines.append("Play went on where ranks were in doubt, and the intervals allow for that.")
+    if plan.settling and plan.settling.began_with:
+        lines.append("Play went on where places were in doubt, and the ranks allow for that.")
     lines.append(f"Rules: {in_brief(plan.rules)}.")
     hands = count(league.hands, "hand")
     if plan.round > 1:
@@ -45,7 +45,8 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
         hands += f", {league.no_winner / league.hands:.1%} with no winner"
     lines.append(f"{hands}. Bots were {'' if plan.settings.sandbox else 'not '}sandboxed.")
     possible = plan.design.possible_tables(len(plan.lineup), plan.rules.players)
-    if len(plan.tables) < possible and not plan.estimates:
+    balanced = not (plan.estimates and (plan.settings.opponents or plan.settling))
+    if len(plan.tables) < possible and balanced:
         lines.append(
             f"The tables are a balanced sample of {len(plan.tables):,} out of {possible:,}."
         )

@@ -22,26 +22,32 @@ class Apart:
     """Holds `(ahead, behind)` for the pairs of entries that Holm's method tells apart."""
 
     def __init__(
-        self, scores: Mapping[int, float], errors: Mapping[int, Error], bounds: Bounds
+        self, scores: Mapping[int, float], errors: Mapping[int, Error], growths: Mapping[int, float]
     ) -> None:
-        """A higher score is better. Only the entries in `errors` are compared."""
+        """A higher score is better. Only the entries in `errors` are compared.
+
+        `growths` has those that played on, as `Bounds` takes it.
+        """
         self._scores = scores
-        numbers: dict[Error, int] = {}
-        self._group = {e: numbers.setdefault(_rounded(errors[e]), len(numbers)) for e in errors}
+        numbers: dict[tuple[Error, float], int] = {}
+        self._group = {
+            entry: numbers.setdefault((_rounded(error), ceil(growths.get(entry, 0))), len(numbers))
+            for entry, error in errors.items()
+        }
         members = defaultdict(list)
         for entry, group in self._group.items():
             members[group].append(scores[entry])
         self._rising = [sorted(members[group]) for group in range(len(numbers))]
         self._falling = [[-score for score in reversed(some)] for some in self._rising]
         gaps = {
-            (one, other): of_difference(first, second)
+            (one, other): (of_difference(first[0], second[0]), max(first[1], second[1]))
             for (first, one), (second, other) in combinations_with_replacement(numbers.items(), 2)
         }
         self._needed = [[0.0] * len(numbers) for _ in numbers]
         pairs, found = comb(len(errors), 2), 0
         for _ in range(_STEPS_DOWN if pairs else 0):
-            for (one, other), error in gaps.items():
-                radius = bounds.radius(error, DOUBT / (pairs - found))
+            for (one, other), (error, growth) in gaps.items():
+                radius = Bounds().radius(error, DOUBT / (pairs - found), growth)
                 self._needed[one][other] = self._needed[other][one] = radius
             before, found = found, sum(map(self.behind, errors))
             if found in (before, pairs):
@@ -67,9 +73,8 @@ class Apart:
 
 
 def _rounded(error: Error) -> Error:
-    observations = int(_down(error.observations))
     size = _SIZE_STEP ** ceil(log(error.size, _SIZE_STEP))
-    return Error(size, _down(error.freedom), observations, observations)
+    return Error(size, _down(error.freedom), 0)  # the count plays no part in a radius
 
 
 def _down(count: float) -> float:

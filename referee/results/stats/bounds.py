@@ -1,7 +1,8 @@
 """How far chance can carry an estimate, given how its data were gathered."""
 
+from collections.abc import Callable
 from functools import cache
-from math import erfc, exp, hypot, lgamma, log, log1p, sqrt
+from math import erfc, exp, lgamma, log, log1p, sqrt
 from statistics import NormalDist
 
 from referee.results.stats.spread import Error
@@ -11,40 +12,38 @@ _RHO_SQUARED = 0.0794  # makes anytime bounds tightest at about 100 series
 
 
 class Bounds:
-    """Student's, for a number of series that was fixed beforehand."""
+    """Student's, for a number of series that was fixed beforehand.
 
-    def radius(self, error: Error, chance: float = DOUBT) -> float:
+    A `growth` above 0 says that play could have stopped at any time since it had its planned
+    length, and how many times that length it has now. The bound is then Robbins and Siegmund's,
+    which holds however often anyone looks from that length on.
+    """
+
+    def radius(self, error: Error, chance: float = DOUBT, growth: float = 0) -> float:
+        if growth:
+            chance = erfc(sqrt((_first_boundary(chance) ** 2 + log(growth)) / 2))
         # Three figures of the degrees of freedom are plenty, and let the answers be cached.
         return error.size * critical(chance, float(f"{error.freedom:.3g}"))
 
-    def chance(self, gap: float, error: Error) -> float:
+    def chance(self, gap: float, error: Error, growth: float = 0) -> float:
         """Of so large a gap where there is none, or 1 if that is plainly above `DOUBT`."""
         t = abs(gap) / error.size
         if t < 1.9:
             return 1.0
-        return 0.0 if t > 12 and error.freedom > 30 else two_tails(t, error.freedom)
+        fixed = 0.0 if t > 12 and error.freedom > 30 else two_tails(t, error.freedom)
+        if not (growth and fixed):
+            return fixed
+        return _ever_crosses(sqrt(max(0, NormalDist().inv_cdf(fixed / 2) ** 2 - log(growth))))
 
 
-class AnytimeBounds(Bounds):
-    """For play that went on until it looked decided. They hold however often anyone looks."""
+def _ever_crosses(first: float) -> float:
+    """The chance that a mean is ever √(first² + ln growth) standard errors from the truth."""
+    return erfc(first / sqrt(2)) + 2 * first * NormalDist().pdf(first)
 
-    def __init__(self, guard: float) -> None:
-        """`guard` is one imagined outlier among the observations."""
-        self._guard = guard
 
-    def radius(self, error: Error, chance: float = DOUBT) -> float:
-        deviations = anytime_deviations(float(f"{error.depth:.3g}"), chance)
-        return super().radius(self._guarded(error), erfc(deviations / sqrt(2)))
-
-    def chance(self, gap: float, error: Error) -> float:
-        fixed = super().chance(gap, self._guarded(error))
-        if not fixed:
-            return 0.0
-        deviations, grown = NormalDist().inv_cdf(fixed / 2), error.depth * _RHO_SQUARED + 1
-        return min(1.0, sqrt(grown) * exp(-(deviations**2) * (grown - 1) / (2 * grown)))
-
-    def _guarded(self, error: Error) -> Error:
-        return error._replace(size=hypot(error.size, self._guard / error.observations))
+@cache
+def _first_boundary(chance: float) -> float:
+    return _falls_to(chance, _ever_crosses)
 
 
 def anytime_deviations(series: float, chance: float = DOUBT) -> float:
@@ -71,12 +70,16 @@ def two_tails(t: float, freedom: float) -> float:
 @cache
 def critical(chance: float, freedom: float) -> float:
     """The `t` whose two tails hold this chance."""
+    return _falls_to(chance, lambda t: two_tails(t, freedom))
+
+
+def _falls_to(chance: float, tail: Callable[[float], float]) -> float:
     low, high = 0.0, 2.0
-    while two_tails(high, freedom) > chance:
+    while tail(high) > chance:
         low, high = high, high * 2
     for _ in range(32):
         middle = (low + high) / 2
-        low, high = (middle, high) if two_tails(middle, freedom) > chance else (low, middle)
+        low, high = (middle, high) if tail(middle) > chance else (low, middle)
     return high
 
 

@@ -109,18 +109,13 @@ class FittedMeans:
         parts.append((max(0.0, doubt), fit.freedom * fit.left))
         seen = sum(self._tables[number].n for number in fit.tables_of[bot])
         size = self._spread.size(sum(variance for variance, _ in parts), seen)
-        # Play goes on by adding tables as well as series, so all its series measure how far it is.
-        return Error(size, _freedom(parts), seen, float(f"{seen:.2g}"))
+        return Error(size, _freedom(parts), seen)
 
 
 def of_difference(one: Error, other: Error) -> Error:
     parts = [(one.size**2, one.freedom), (other.size**2, other.freedom)]
-    return Error(
-        sqrt(parts[0][0] + parts[1][0]),
-        _freedom(parts),
-        min(one.observations, other.observations),
-        min(one.depth, other.depth),
-    )
+    observations = min(one.observations, other.observations)
+    return Error(sqrt(parts[0][0] + parts[1][0]), _freedom(parts), observations)
 
 
 def _freedom(parts: Sequence[tuple[float, float]]) -> float:

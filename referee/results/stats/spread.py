@@ -23,7 +23,6 @@ class Error(NamedTuple):
     size: float
     freedom: float
     observations: int
-    depth: float  # observations at each of its tables, as a harmonic mean
 
 
 class Sums:
@@ -131,6 +130,9 @@ class Spread:
     def tables_played(self, bot: int) -> int:
         return len(self._tables_of[bot])
 
+    def observations(self, bot: int) -> int:
+        return sum(table.n for table in self._tables_of[bot])
+
     def mean(self, bot: int) -> Fraction | None:
         """Exact, so that ties stay ties."""
         return _exact_mean(self._tables_of[bot], bot)
@@ -188,8 +190,7 @@ class Spread:
             return sum(means), None
         middle, count = fmean(means), sum(table.n for table in tables)
         variance = sum((mean - middle) ** 2 for mean in means) / (n * (n - 1))
-        depth = n / sum(1 / table.n for table in tables)
-        return middle, Error(self.size(variance, count), n - 1, count, depth)
+        return middle, Error(self.size(variance, count), n - 1, count)
 
     def _gap_across(self, one: int, other: int) -> Error | None:
         (x, first), (y, second) = self._across(one), self._across(other)
@@ -209,9 +210,7 @@ class Spread:
             freedom = min(freedom, max(1, parts.variance**2 / parts.squares))
             # Their formula flatters a noisy table that has been calm so far. One table is exact.
             freedom = max(min(freedom, depth - 1), freedom - 0.5, 1)
-        return Error(
-            self.size(parts.variance, parts.observations), freedom, parts.observations, depth
-        )
+        return Error(self.size(parts.variance, parts.observations), freedom, parts.observations)
 
     def size(self, variance: float, count: int) -> float:
         # No variation so far is no proof of none: about 3 observations in n could still differ.

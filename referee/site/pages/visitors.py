@@ -152,7 +152,6 @@ def _public_plan(plan: Plan, seed: str | None) -> Plan:
         round=plan.round,
         since=plan.since,
         settling=plan.settling,
-        sequential=plan.sequential,
         final=plan.final,
         late=plan.late,
         hosted=plan.hosted,

@@ -98,7 +98,6 @@ class _Conversion:
         deciding = not event.complete and bool(settling or plan["design"]["type"] == "duel")
         state = {
             "since": plan["since"],
-            "sequential": plan.get("sequential", False),
             "deciding": deciding,
             "hosted": site.exists or self._bots.has_uploads,
         }
