@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.results.finals import measure
 
-SIZES = [(30, 60, None), (120, 30, 50), (500, 10, 50)]  # students, finals, opponents
+SIZES = [(30, 40, None), (120, 24, 50), (500, 8, 50)]  # students, finals, opponents
 
 
 def shortfall_in(checkout, *size):

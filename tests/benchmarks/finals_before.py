@@ -6,12 +6,12 @@ from statistics import fmean
 
 from made_up_class import MadeUpClass
 from msgspec.structs import replace
-
 from referee.analysis.settling import further_play
 from referee.analysis.standings import League
+from tests.analysis.simulation import plan_for
+
 from referee.schedule.matches import Table
 from referee.schedule.plan import Settling
-from tests.analysis.simulation import plan_for
 
 
 def shortfall(truth, opponents):

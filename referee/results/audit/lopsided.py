@@ -5,11 +5,11 @@ gap of nearly 30 standard errors would be sure. So its noise is pooled with that
 of the same two bots. It is not pooled over the league, since some bots are noisier than the rest.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from math import sqrt
-from statistics import fmean, median, median_high, median_low
+from statistics import fmean, harmonic_mean, median, median_high, median_low
 from typing import NamedTuple
 
 from referee.game.faults import charged
@@ -200,14 +200,15 @@ def _gaps(plan: Plan, measure: PlayScore, summaries: Iterable[Summary]) -> tuple
         for table in {summary.match.table for summary in block}:
             for seen in observe(measure, [one for one in block if one.match.table == table]):
                 spread.add(table, seen)
-    shared = Counter(
-        two for sums in spread.tables() for two in combinations(sorted(sums.totals), 2)
-    )
+    depths = defaultdict(list)
+    for sums in spread.tables():
+        for two in combinations(sorted(sums.totals), 2):
+            depths[two].append(sums.n)
     gaps: _Gaps = defaultdict(dict)
     for one, other in (pairs := spread.pairs()):
         _, gap, error = spread.shared_gap(one, other)
         if error:
-            series = shared[one, other] * error.depth
+            series = len(depths[one, other]) * harmonic_mean(depths[one, other])
             gaps[one][other] = _Gap(measure.sign * gap, error, series)
             gaps[other][one] = _Gap(-measure.sign * gap, error, series)
     return gaps, len(pairs)
