@@ -3,13 +3,19 @@
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from referee.results.final import late_results, with_final_result
 from referee.results.findings import Findings, findings_of
-from referee.results.standings import Standing
+from referee.schedule.plan import FinalState
 from referee.store.private import PrivateFolder
 from referee.store.reader import Results
 
 Cell = str | bool | int | float | None
 Awaited = Literal["a final", "the final's end", "late entries", "fresh deals", "play"]
+_AWAITED_ON_A_SITE: dict[FinalState, Awaited] = {
+    "none": "a final",
+    "playing": "the final's end",
+    "played": "late entries",
+}
 _FIGURES = ["rank", "mean", "low", "high"]
 _COLUMNS = ["entry", "status", "version", *_FIGURES, "faults", "last_upload", "final"]
 
@@ -64,7 +70,7 @@ def marks_of(
         rows,
         heading_of.get(roster.id_column, ""),
         names if roster.rows else [],
-        entries.awaited(),
+        entries.awaited,
     )
 
 
@@ -82,39 +88,46 @@ class _Entries:
         self, results: Results, findings: Findings, private: PrivateFolder, live: bool
     ) -> None:
         self._plan = plan = results.plan
-        self._state, self._live = results.moment.state, live
-        self._findings, self.out = findings, results.moment.out
+        self._findings, self._live, self.out = findings, live, results.moment.out
         self._uploads = private.uploads.upload_tallies()
-        self.playing = {bot.bot: bot for bot in findings.standings if bot.bot not in self.out}
-        self._baselines = [results.names[entry] for entry in findings.baselines]
-        self.columns = [*_COLUMNS, *(f"vs {name}" for name in self._baselines)]
-        self._dealt_afresh = datetime.fromisoformat(results.rounds[plan.since].started)
-        self._fresh_lineup = results.opening_of(plan.since).lineup
-        waiting = results.tables_to_play
-        self._busy = {e for table in plan.tables if table.number in waiting for e in table.entries}
+        everybody = plan.lineup | plan.late
+        self.playing = {results.names[e]: e for e in everybody if results.names[e] not in self.out}
+        self._standings = {bot.entry: bot for bot in findings.standings}
+        self._late = late_results(results, findings)
+        self.columns = [*_COLUMNS, *(f"vs {results.names[one]}" for one in findings.baselines)]
+        if plan.hosted:
+            self._final = with_final_result(results)
+            self.awaited = _AWAITED_ON_A_SITE[plan.final_state]
+        else:
+            fresh = self._dealt_afresh(results)
+            self._final = fresh - _busy(results)
+            only_play = fresh == plan.lineup.keys() and not results.complete
+            self.awaited = "play" if only_play else "fresh deals"
 
     def cells_of(self, name: str) -> dict[str, Cell]:
-        uploads, bot = self._uploads.get(name), self.playing.get(name)
+        uploads = self._uploads.get(name)
         last = datetime.fromtimestamp(int(uploads.at), UTC) if uploads else None
         cells: dict[str, Cell] = dict.fromkeys(self.columns)
         cells |= {"entry": name, "status": self._status(name), "final": False}
         cells |= {"last_upload": last.isoformat() if last else None}
-        if bot:
-            cells |= {"version": bot.version, "faults": bot.faults}
-            cells |= {"final": bot.mean is not None and self._is_final(bot)}
-        if bot and bot.mean is not None and (self._live or cells["final"]):
+        return cells | self._result(self.playing[name]) if name in self.playing else cells
+
+    def _result(self, entry: int) -> dict[str, Cell]:
+        late, bot = self._late.get(entry), self._standings.get(entry)
+        if late:
+            bot = late.standing
+        elif entry in self._plan.late and not (self._live and bot):
+            # Until it has played, the standings hold at most the version that it replaced.
+            return {"version": self._plan.late[entry]}
+        if not bot:
+            return {}
+        final = bot.mean is not None and entry in self._final
+        cells: dict[str, Cell] = {"version": bot.version, "faults": bot.faults, "final": final}
+        if final or (self._live and bot.mean is not None):
             cells |= {figure: getattr(bot, figure) for figure in _FIGURES}
-            against = self._findings.against_baselines(bot.entry)
+            against = late.against_baselines if late else self._findings.against_baselines(entry)
             cells |= {f"vs {self._findings.names[one]}": against[one] for one in against}
         return cells
-
-    def awaited(self) -> Awaited:
-        if not self._state.hosted:
-            fresh = all(map(self._was_dealt_afresh, self.playing.values()))
-            return "play" if fresh and not self._findings.complete else "fresh deals"
-        if not self._state.final:
-            return "a final"
-        return "late entries" if self._state.final.played else "the final's end"
 
     def _status(self, name: str) -> str:
         if name in self.out:
@@ -125,21 +138,24 @@ class _Entries:
             return "no upload"
         return "rejected" if uploads.rejections == uploads.uploads else "waiting"
 
-    def _is_final(self, bot: Standing) -> bool:
-        if self._state.hosted:
-            played = bool(self._state.final and self._state.final.played)
-            return played and self._fresh_lineup.get(bot.entry) == bot.version
-        return (
-            self._was_dealt_afresh(bot)
-            and bot.entry not in self._busy
-            and (self._findings.complete or not self._plan.settling)
-        )
+    def _dealt_afresh(self, results: Results) -> set[int]:
+        """The entries whose hands were all dealt after their last upload.
 
-    def _was_dealt_afresh(self, bot: Standing) -> bool:
-        """A round's start is stored to the second, so the version must have been in it too."""
-        uploads = self._uploads.get(bot.bot)
-        uploaded_since = uploads and int(uploads.at) > self._dealt_afresh.timestamp()
-        return self._fresh_lineup.get(bot.entry) == bot.version and not uploaded_since
+        A round's start is stored to the second, so the version must have been in it too.
+        """
+        plan = results.plan
+        started = datetime.fromisoformat(results.rounds[plan.since].started).timestamp()
+        later = {name for name, uploads in self._uploads.items() if int(uploads.at) > started}
+        unchanged = plan.lineup.items() & results.opening_of(plan.since).lineup.items()
+        return {entry for entry, _ in unchanged if results.names[entry] not in later}
+
+
+def _busy(results: Results) -> set[int]:
+    """The entries that have more to play, as any may while the league is being settled."""
+    plan, waiting = results.plan, results.tables_to_play
+    if plan.settling and not results.complete:
+        return {*plan.lineup}
+    return {entry for table in plan.tables if table.number in waiting for entry in table.entries}
 
 
 def _alphabetical(name: str) -> tuple[str, str]:

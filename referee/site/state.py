@@ -36,12 +36,11 @@ class Site:
         """An audit is not stored, so a final that was played before a restart is audited anew."""
         while True:
             if results := self.pages.live_results():
-                league = results.moment
-                # A league that is not hosted, such as a public copy, has no staff to tell.
-                if not (league.state.hosted and league.state.final and league.state.final.played):
-                    self.audits.follow(None)
-                elif results.complete:
-                    self.audits.follow((league.began, league.round, frozenset(league.out)))
+                plan = results.plan
+                names = frozenset(results.names[entry] for entry in plan.lineup)
+                final = results.moment.began, plan.since, plan.settling, names
+                has_staff = plan.hosted and not plan.settings.public
+                self.audits.follow(final if has_staff and plan.final_state == "played" else None)
             await trio.sleep(_FINAL_SECONDS)
 
     def require_uploads(self) -> Reception:

@@ -155,7 +155,7 @@ def test_a_freeze_hides_later_rounds_and_outlasts_restarts(referee):
     names = ["ann", "bob", "cyd", "keeper", "dump"]
 
     def played(name, version):
-        rows = site.get("/api/staff/marks", headers=staff).json()["marks"]
+        rows = site.get("/api/staff/marks?live=1", headers=staff).json()["marks"]
         live = site.get("/staff/live/", headers=staff).text
         known = [(row["entry"], row["version"]) for row in rows if row["mean"] is not None]
         return (name, version) in known and "matches played" not in live and name in live

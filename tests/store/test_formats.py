@@ -238,8 +238,8 @@ def assert_site_as_released(site, expected):
 def test_a_site_is_served_and_marked_as_released_and_nothing_is_written(referee, name):
     expected = unpacked(name, referee.folder)
     before = files_in(referee.folder)
-    dropped = ",,,dump,withdrawn,,,,,,,,false,\n"  # which used to be another way of being out
-    assert referee("marks", "r.db").stdout.replace(dropped, "") == expected["marks"]
+    on_roster = [row for row in expected["marks"].splitlines() if not row.startswith(",")]
+    assert referee("marks", "r.db", "--live").stdout.splitlines() == on_roster
     with served(referee) as site:
         assert_site_as_released(site, expected)
         for person, was in expected["me"].items():

@@ -6,7 +6,6 @@ for an audit. It ends when its stdin does, so it does not outlive a server that 
 
 import sys
 import time
-from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
@@ -43,7 +42,7 @@ class Audits:
     def __init__(self) -> None:
         self.latest = AuditState()
         self.asked = trio.Event()
-        self._final: Hashable = None  # as it stood when it was last audited
+        self._final: object = None  # as it stood when it was last audited
 
     def start(self) -> None:
         """Does nothing while one runs."""
@@ -51,7 +50,7 @@ class Audits:
             self.latest = AuditState(time.time(), running=True, of_final=self._final is not None)
             self.asked.set()
 
-    def follow(self, final: Hashable) -> None:
+    def follow(self, final: object) -> None:
         """Audits a played final once for each way that it stands, which is None if there is none.
 
         Call it often, since an audit that began earlier must end first.

@@ -43,6 +43,7 @@ class Database:
             return
         now, folder = read_present(self.results), self.file.parent
         kept = now.state.hosted or any(one.origin == "upload" for one in now.entries.values())
+        kept = kept and not now.settings.public  # A public copy never had the folder.
         if kept and not (os.access(folder, os.R_OK) and not os.listdir(folder)):
             making = shlex.join(["mkdir", "-p", "-m", "700", str(folder.parent), str(folder)])
             raise BadInput(
