@@ -35,10 +35,9 @@ class Marks(NamedTuple):
 
 
 def read_marks(results: Results, *, live: bool = False) -> Marks:
-    """Unless `live`, a row that is not final has no figures, so that nobody grades by them."""
     private = PrivateFolder(results.path)
     private.require()
-    return marks_of(results, findings_of(results), private, live=live, baselines=False)
+    return marks_of(results, findings_of(results), private, live=live)
 
 
 def marks_of(
@@ -46,10 +45,10 @@ def marks_of(
     findings: Findings,
     private: PrivateFolder,
     *,
-    live: bool = True,
-    baselines: bool = True,
+    live: bool = False,
+    baselines: bool = False,
 ) -> Marks:
-    """By default, as the staff page lists them."""
+    """Unless `live`, a row that is not final has no figures, so that nobody grades by them."""
     roster, entries = private.people.roster(), _Entries(results, findings, private, live)
     headings = roster.headings(entries.columns)
     heading_of = dict(zip(roster.columns, headings, strict=True))

@@ -6,16 +6,19 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from referee.league.apply import apply
-from referee.league.changes import Conclude, Host, SetStatus, StartAfresh, StartFinal
+from referee.league.changes import Conclude, Enter, Extend, Host, SetStatus, StartAfresh, StartFinal
 from referee.results.marks import read_marks
 from referee.store.private import PrivateFolder
 from referee.store.reader import open_results, read_present
 from referee.store.writer import open_writer
 from tests.results.simulation import plan_for
 from tests.served import bearer, private_of, served
-from tests.simulated_rounds import begin, change, open_round, play, unplayed
+from tests.simulated_rounds import begin, bot, change, open_round, play, unplayed
 from tests.stored_runs import store
 
 BOTS = {"ann": 0, "bob": 1, "cyd": 0.5, "par": 0.5}
@@ -155,6 +158,30 @@ def test_on_a_site_only_the_final_gives_marks(referee):
     set_start(path, "2000-01-01T00:00:00+00:00", since=2)
     assert filled(path) == {"bot1": [*FIGURES, "final"], "bot2": [*FIGURES, "final"]}
     assert not referee("marks", "r.db").stderr
+
+
+@pytest.mark.parametrize("late", [2, 3], ids=["new version", "newcomer"])
+def test_a_late_entry_gets_final_marks_and_changes_nobody_elses(referee, late):
+    def rows():
+        with open_results(path) as results:
+            return {row["entry"]: row for row in read_marks(results).rows}
+
+    path, name = site_league(referee.folder), f"bot{late}"
+    change(path, StartFinal(1))
+    end_final(path)
+    before = rows()
+    change(path, Extend(name, datetime.now(UTC) + timedelta(hours=1)))
+    change(path, Enter(bot(late, 2), "upload"))
+    waiting = rows()[name]
+    assert (waiting["status"], waiting["final"], waiting["mean"]) == ("playing", False, None)
+    assert "when any extension has ended" in said(referee("marks", "r.db"))
+
+    change(path, Extend(name, None))
+    play(path)
+    after = rows()
+    assert filled(path)[name] == [*FIGURES, "final"]
+    assert after.pop(name)["version"] == waiting["version"] == (2 if name in before else 1)
+    assert after == {entry: row for entry, row in before.items() if entry != name}
 
 
 def test_a_baseline_that_was_dropped_has_no_row_either(tmp_path):

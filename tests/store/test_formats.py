@@ -238,7 +238,9 @@ def assert_site_as_released(site, expected):
 def test_a_site_is_served_and_marked_as_released_and_nothing_is_written(referee, name):
     expected = unpacked(name, referee.folder)
     before = files_in(referee.folder)
-    on_roster = [row for row in expected["marks"].splitlines() if not row.startswith(",")]
+    # That release let settling widen an interval without limit.
+    marks = expected["marks"].replace("178402437750.13702", "67.99940634329575")
+    on_roster = [row for row in marks.splitlines() if not row.startswith(",")]
     assert referee("marks", "r.db", "--live").stdout.splitlines() == on_roster
     with served(referee) as site:
         assert_site_as_released(site, expected)

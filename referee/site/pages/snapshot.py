@@ -19,6 +19,7 @@ from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.errors import BadInput
 from referee.results.gate import PUBLIC, Gate
+from referee.results.marks import Marks, marks_of
 from referee.results.past_play import PastPlay
 from referee.results.subset import take_out
 from referee.schedule.plan import Status
@@ -154,7 +155,7 @@ class Snapshot:
         self._entries, self._staff_table = _Kept[Page](_PAGES_KEPT), _Kept[Page]()
         self._feedback = _Kept[Private | None](_PAGES_KEPT)
         self._evidence = _Kept[EntryEvidence](_PAGES_KEPT)
-        self._staff_entries = _Kept[list[StaffEntry]]()
+        self._staff_entries, self._marks = _Kept[list[StaffEntry]](), _Kept[Marks]()
         self._staff_final = _Kept[StaffFinal]()
         self._entrants = _Kept[Entrants]()
         self._reading_all = threading.Lock()  # so that what all entrants share is made only once
@@ -214,6 +215,13 @@ class Snapshot:
                 return staff_entries(self.results, self.visitors.findings, self._private)
 
         return self._staff_entries.get(self._private.stamp(), make)
+
+    def marks(self) -> Marks:
+        def make() -> Marks:
+            with self.results.reopened():
+                return marks_of(self.results, self.visitors.findings, self._private)
+
+        return self._marks.get(self._private.stamp(), make)
 
     def staff_evidence(self, name: str) -> EntryEvidence:
         def make() -> EntryEvidence:

@@ -69,7 +69,9 @@ class EntryEvidence(NamedTuple):
 
 def staff_entries(results: Results, findings: Findings, private: PrivateFolder) -> list[StaffEntry]:
     """The gradebook's rows, joined with what was handed in, in the order of their names."""
-    marks: list[dict[str, Any]] = marks_of(results, findings, private).rows
+    marks: list[dict[str, Any]] = marks_of(
+        results, findings, private, live=True, baselines=True
+    ).rows
     people = defaultdict(list)
     for person in private.people.roster().rows:
         people[person.entry].append(person)

@@ -55,7 +55,8 @@ async def entry_page(site: Site, request: Request, caller: Caller) -> Response:
 @routes.add("GET", "/staff/contest", STAFF)
 async def contest_page(site: Site, request: Request, caller: Caller) -> Response:
     values = {"entries": await _entries(site), "final": await _final(site), "now": await _now(site)}
-    return await _page(site, request, caller, "staff_contest.html", values)
+    marks = await site.pages.make(lambda shown: shown.live.marks(), turn="/staff")
+    return await _page(site, request, caller, "staff_contest.html", values | {"marks": marks})
 
 
 @routes.add("GET", "/staff/reveal", STAFF)
