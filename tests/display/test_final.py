@@ -86,8 +86,11 @@ def test_baselines_take_no_prize_and_cast_no_doubt_on_one(tmp_path):
     assert headline == "Final standings: ann wins"
     assert lead.startswith("It leads bob")
     assert "chance" not in lead
-    assert note.startswith("strong")
+    assert note.startswith(("The baseline strong ranks", "The baselines strong and twin rank"))
     assert note.endswith("baselines take no prize.")
+    told = [verdicts.of_entry(findings, entry).sentences[0] for entry in (1, 3, 5)]
+    assert told[:2] == ["It wins the final.", "It takes 2nd place among the entrants."]
+    assert "place" not in told[2]
 
 
 def test_nobody_wins_a_final_of_baselines(tmp_path):

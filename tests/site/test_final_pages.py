@@ -119,9 +119,9 @@ def test_the_reveal_shows_one_place_at_a_time(referee, page):
     token = invite(referee, "--staff", "tess")["tess"]
 
     def shown():
-        """The name on the stage, and those that have been passed."""
+        """The name on the slide, and those that have been passed."""
         assert page.evaluate(OVERFLOW) == 0
-        return page.locator("#reveal :is(.stage, .passed) bdi:visible").all_inner_texts()
+        return page.locator("#reveal :is(.slides, .passed) bdi:visible").all_inner_texts()
 
     with served(referee) as site:
         page.goto(f"{site.url}join/{token}")

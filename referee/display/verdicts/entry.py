@@ -11,6 +11,7 @@ from referee.display.verdicts.run import (
     duel_sentences,
     field_of,
     if_unfinished,
+    prize_title,
 )
 from referee.results.findings import Findings
 from referee.results.findings.details import at_odds_with_rank, neighbours_of
@@ -18,6 +19,7 @@ from referee.results.findings.records import DuelPart, GauntletPart
 from referee.results.standings import Standing
 from referee.results.versions import VersionComparison
 from referee.schedule.measures import Measure
+from referee.schedule.plan import Late
 
 _RESULTS = {1: "it beat {}", -1: "it lost to {}", 0: "its result against {} is too close to call"}
 _ALONE = {1: "is ahead of {}", -1: "is behind {}", 0: "is too close to call against {}"}
@@ -75,11 +77,24 @@ def of_comparison(found: VersionComparison) -> Verdict:
     return Verdict(f"{found.verdict.capitalize()} than {earlier}.", [said])
 
 
+def of_late(late: Late, result: Standing | None, measure: Measure, *, frozen: bool) -> str:
+    """For the entrant who handed in that version."""
+    said = f"Version {late.version} came under an extension, so it takes no prize."
+    if not late.seated:
+        return f"{said} Your last version will play the final's field when the extension ends."
+    if frozen:
+        return f"{said} Its result will be shown when the freeze is lifted."
+    if not result:
+        return f"{said} It is playing the final's field."
+    mean = measure.write(result.mean)
+    return f"{said} Against the final's field its mean is {mean}, which would rank {result.rank}."
+
+
 def _in_league(findings: Findings, entry: int) -> EntryVerdict:
     bot = findings.standing_of(entry)
     if not bot or bot.mean is None:
         return EntryVerdict("has no rank yet")
-    said = [_how_sure_a_rank(bot)]
+    said = [*_prize_won(findings, bot), _how_sure_a_rank(bot)]
     if bot.provisional:
         said.insert(0, "That rank is provisional until it has played at half of its tables.")
     said += _against_baselines(findings, entry)
@@ -99,6 +114,17 @@ def _in_league(findings: Findings, entry: int) -> EntryVerdict:
     headline = f"ranks {bot.rank} of {len(findings.standings)}{if_unfinished(findings)}"
     headline = "provisionally " * bot.provisional + headline
     return EntryVerdict(headline, said, neighbours=neighbours_of(findings, entry))
+
+
+def _prize_won(findings: Findings, bot: Standing) -> list[str]:
+    for prize in findings.prizes:
+        if bot in prize.bots and prize.place == 1:
+            return [
+                "It shares first place in the final." if prize.bots[1:] else "It wins the final."
+            ]
+        if bot in prize.bots:
+            return [f"It takes {prize_title(prize).lower()} among the entrants."]
+    return []
 
 
 def _against_baselines(findings: Findings, entry: int) -> list[str]:

@@ -6,8 +6,7 @@ from referee.display.text import count, listed
 from referee.display.verdicts.run import field_of, if_unfinished
 from referee.results.findings import Findings
 from referee.results.settling import Places
-from referee.schedule.measures import Measure
-from referee.schedule.plan import Settling
+from referee.schedule.plan import Plan, Settling
 
 ESTIMATE = (
     "The standings are an estimate of the full round robin: each bot met a sample of the others, "
@@ -18,7 +17,9 @@ ESTIMATE = (
 def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = "") -> list[str]:
     """The terminal has no other place for the `verdict`, and may have its own `key` to columns."""
     plan, league, lines = findings.plan, findings.league, []
-    if not findings.complete:
+    if plan.final_state == "playing":  # it adds matches as it goes, so it has no fixed number
+        lines.append("UNFINISHED: the final has more hands to play.")
+    elif not findings.decided:
         played, planned = findings.progress
         of = "" if planned is None else f" of {planned:,}"
         lines.append(f"UNFINISHED: {played:,}{of} matches played.")
@@ -28,7 +29,7 @@ def notes(findings: Findings, *, verdict: list[str] | None = None, key: str = ""
     if findings.too_short:
         lines.append(_too_short(findings))
     if plan.settling and findings.settled:
-        lines.append(_settled(findings.settled, plan.settling, plan.measure))
+        lines.append(_settled(findings.settled, plan.settling, plan))
     key = key or '"Could be" is where the true rank may lie, with 95% confidence.'
     lines += [f"{plan.measure.ranking} {key}", *_who_played(findings)]
     if plan.estimates:
@@ -97,14 +98,15 @@ def _who_played(findings: Findings) -> list[str]:
     return []
 
 
-def _settled(found: Places, asked: Settling, measure: Measure) -> str:
+def _settled(found: Places, asked: Settling, plan: Plan) -> str:
     first = "first place is" if asked.places == 1 else f"first {asked.places} places are"
     pairs = [f"{one.bot} and {other.bot}" for one, other in found.open or found.equal]
     some = "; ".join(pairs[:3])
     if pairs[3:]:
         some += f"; and {count(len(pairs) - 3, 'more pair')}"
     if found.open:
-        return f"Not settled within --max-hands {asked.max_hands:,}. Still in doubt: {some}."
-    margin = f"{measure.write(asked.margin)} {measure.gap_words}"
+        budget = "the final's hands" if plan.final else f"--max-hands {asked.max_hands:,}"
+        return f"Not settled within {budget}. Still in doubt: {some}."
+    margin = f"{plan.measure.write(asked.margin)} {plan.measure.gap_words}"
     equal = f", or equal within {margin} ({some})" if found.equal else ""
     return f"Settled: the {first} sure{equal}."

@@ -76,10 +76,10 @@ def _of_final(findings: Findings) -> Verdict:
     winners = _some([bot.bot for bot in prize.bots])
     headline = f"Final standings: {winners} {'share first place' if prize.bots[1:] else 'wins'}"
     said = _winning_lead(findings.measure, prize)
-    above = [bot for bot in findings.standings if bot.rank <= prize.bots[0].rank]
+    above = [bot for bot in findings.standings if bot.rank < prize.bots[0].rank]
     if baselines := [bot.bot for bot in above if bot.baseline]:
-        ranks = "rank" if baselines[1:] else "ranks"
-        said.append(f"{_some(baselines)} {ranks} at least as high, but baselines take no prize.")
+        which = "baselines {} rank" if baselines[1:] else "baseline {} ranks"
+        said.append(f"The {which.format(_some(baselines))} higher, but baselines take no prize.")
     if late := [bot.bot for bot in above if bot.entry in findings.plan.late]:
         said.append(f"{_some(late)} handed in after the final, and so can take no prize.")
     return Verdict(headline, said)
@@ -290,7 +290,7 @@ def _some(names: Sequence[str], last: str = "and", most: int = 4) -> str:
 
 
 def if_unfinished(findings: Findings) -> str:
-    return "" if findings.complete else " so far"
+    return "" if findings.decided else " so far"
 
 
 def without_luck(findings: Findings) -> str:

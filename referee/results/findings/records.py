@@ -158,6 +158,11 @@ class Findings(Struct, frozen=True, kw_only=True):
         """For the terminal and the pages. Programs get every interval, and `too_short`."""
         return dataclasses.replace(bot, low=None, high=None) if self.hides_intervals else bot
 
+    @property
+    def decided(self) -> bool:
+        """Whether the standings will stay. A late version may play on, and changes none of them."""
+        return self.complete or self.plan.final_state == "played"
+
     def standing_of(self, entry: int) -> Standing | None:
         return self.standings[self.rows[entry]] if entry in self.rows else None
 

@@ -1,4 +1,4 @@
-// The reveal. Its stage holds an opening and then the places, of which one is shown at a time.
+// The reveal. Its slides are an opening and then the places, of which one is shown at a time.
 
 const PASSED_SHOWN = 4;
 // A presenter's remote control sends Page Down and Page Up.
@@ -6,7 +6,7 @@ const KEYS_ON = [" ", "Enter", "ArrowRight", "ArrowDown", "PageDown"];
 const KEYS_BACK = ["Backspace", "ArrowLeft", "ArrowUp", "PageUp"];
 
 function startReveal(reveal) {
-  const slides = [...reveal.querySelector(".stage").children];
+  const slides = [...reveal.querySelector(".slides").children];
   const passed = [...reveal.querySelectorAll(".passed li")].reverse();
   let at = 0;
 

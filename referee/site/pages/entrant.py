@@ -94,6 +94,7 @@ def _now(snapshot: Snapshot, account: Account) -> dict[str, Any]:
         "plan": results.plan,
         "standing": standing,
         "placing": standing and visitors.placing_of(standing),
+        "late_news": snapshot.late_news(name),
         "unfinished": not results.complete,
         "in_play": visitors.in_play,
         # This changes when the feedback does, and costs far less to work out.

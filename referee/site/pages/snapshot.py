@@ -17,12 +17,14 @@ from referee.display.narration import played_by
 from referee.display.pages.feedback import Entrants, Private
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
+from referee.display.verdicts.entry import of_late
 from referee.errors import BadInput
+from referee.results.final import LateResult, late_results
 from referee.results.gate import PUBLIC, Gate
 from referee.results.marks import Marks, marks_of
 from referee.results.past_play import PastPlay
 from referee.results.subset import take_out
-from referee.schedule.plan import Status
+from referee.schedule.plan import Entry, Status
 from referee.site.pages.final import StaffFinal, staff_final
 from referee.site.pages.staff import EntryEvidence, StaffEntry, evidence_of, staff_entries
 from referee.site.pages.taking_part import TakingPart, taking_part
@@ -157,6 +159,7 @@ class Snapshot:
         self._evidence = _Kept[EntryEvidence](_PAGES_KEPT)
         self._staff_entries, self._marks = _Kept[list[StaffEntry]](), _Kept[Marks]()
         self._staff_final = _Kept[StaffFinal]()
+        self._late = _Kept[dict[int, LateResult]]()
         self._entrants = _Kept[Entrants]()
         self._reading_all = threading.Lock()  # so that what all entrants share is made only once
 
@@ -205,6 +208,20 @@ class Snapshot:
                 return entrants.view(name) if name in entrants.names else None
 
         return self._feedback.get(name, make)
+
+    def late_news(self, name: str) -> str:
+        """For that entrant's eyes alone. It is empty unless they handed in after the final."""
+
+        def read() -> dict[int, LateResult]:
+            with self.results.reopened():
+                return late_results(self.results, self.visitors.findings)
+
+        now = self.live.results.moment
+        if not (late := now.entries.get(name, Entry()).late):
+            return ""
+        found = None if self.freeze else self._late.get((), read).get(now.ids[name])
+        result = found.standing if found else None
+        return of_late(late, result, self.results.plan.measure, frozen=bool(self.freeze))
 
     def staff_table(self) -> Page:
         return self._staff_table.get((), lambda: Page.of(self.visitors.table_page(None)))

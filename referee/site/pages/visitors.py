@@ -100,7 +100,7 @@ class Visitors:
             plan=plan,
             standing=bot and findings.as_shown(bot),
             placing=verdicts.of_entry(findings, entry),
-            unfinished=not self.findings.complete,
+            unfinished=not findings.decided,
             in_play=self.in_play,
             versions=versions[::-1],
             opponents=bot and self.opponents_of(bot),
