@@ -16,7 +16,6 @@ class ListedUpload(NamedTuple):
     upload: Upload
     version: int | None  # None unless it has played
     playing: bool
-    late: bool  # it is the entry's latest, and came after the final
     found: VersionFindings | None  # None too for a version that began after a freeze
 
     @property
