@@ -11,6 +11,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing
 from itertools import count
 
@@ -20,8 +21,10 @@ from referee.bots.versions import Written, digest_of, locate
 from referee.display.terminal import faults, league
 from referee.errors import BadInput
 from referee.league.admission import intact
+from referee.results.findings import findings_of
 from referee.results.hands.export import lines
 from referee.results.verify import verify
+from referee.schedule.designs import Duel
 from referee.site.people.forgetting import forget
 from referee.store import schema
 from referee.store.migrations import converting
@@ -82,12 +85,34 @@ def with_seed_withheld(table, path):
     return table | {"seed": None} if in_use else table
 
 
+def with_rows_mended(table, results):
+    """Earlier releases ranked a duel's seat fillers, and gave a bot the referee's wins for it."""
+    rows = table["standings"]
+    if isinstance(results.plan.design, Duel):
+        rivals = [results.names[entry] for entry in results.plan.lineup][:2]
+        rows = [row for row in rows if row["bot"] in rivals]
+        sure = findings_of(results).duel.verdict.verdict in ("better", "worse")
+        rows = [
+            row | {"rank": n, "best_rank": n if sure else 1, "worst_rank": n if sure else 2}
+            for n, row in enumerate(rows, 1)
+        ]
+    not_own = Counter()
+    for match in results.matches_with_faults():
+        faults = {fault[:3] for fault in results.faults(match)}
+        for hand in results.hands(match):
+            if (hand.series, hand.number, hand.winner) in faults:
+                not_own[results.names[results.match(match).entries[hand.winner]]] += 1
+    rows = [row | {"hands_won": row["hands_won"] - not_own[row["bot"]]} for row in rows]
+    return table | {"standings": rows}
+
+
 def assert_as_released(path, expected):
     for number, was in enumerate(expected["tables"], 1):
         was = with_seed_withheld(was, path)
         with open_results(path) as results:
             if number < results.round.number:
                 results.go_back_to(number)
+            was = with_rows_mended(was, results)
             now = json.loads(league.show(results, "json")) | {"results": was.get("results")}
         if "round" not in was:  # the first release had narrower intervals for a few series
             was["standings"] = [one | {"high": 0} for one in was["standings"]]
