@@ -70,7 +70,8 @@ class LuckyTotals(SeriesTotals):
 
     @classmethod
     def of(cls, series: SeriesTotals, luck: list[int]) -> "LuckyTotals":
-        return cls(**vars(series) | {"luck": luck})
+        counts = series.hands, series.totals, series.won, series.faults
+        return cls(*counts, luck, stand_in_wins=series.stand_in_wins)
 
 
 def luck_in(series: list[SeriesTotals]) -> list[list[int]]:
