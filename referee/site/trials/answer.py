@@ -50,7 +50,7 @@ class PlayedTrial:
     def own_hands(self) -> tuple[int, int]:
         """How many the tried bot has played, and in how many it faulted or sat out."""
         hands = faults = 0
-        for match, _, series in (one.summary for one in self.tryout.matches):
+        for match, _, series, _ in (one.summary for one in self.tryout.matches):
             if TRIED in match.entries:
                 hands += sum(one.hands for one in series)
                 faults += sum(one.faults[match.entries.index(TRIED)] for one in series)
@@ -159,7 +159,7 @@ def hands_of(trial: PlayedTrial, hide: PathHider) -> TrialHands:
 def _film(trial: PlayedTrial, wanted: HandId, hide: PathHider) -> dict[str, Any]:
     """With what the tried bot printed at each move, and nothing that another bot wrote."""
     plan, tryout = trial.plan, trial.tryout
-    (record, _, _), rows, faults, _ = tryout.matches[wanted.match]
+    (record, *_), rows, faults, _ = tryout.matches[wanted.match]
     row = next(one for one in rows if one[:2] == wanted[1:])
     shown = [
         one if record.entries[one.seat] == TRIED else one._replace(fault=public_fault(one.fault))
