@@ -160,14 +160,14 @@ def test_on_a_site_only_the_final_gives_marks(referee):
     assert not referee("marks", "r.db").stderr
 
 
-@pytest.mark.parametrize("late", [2, 3], ids=["new version", "newcomer"])
+@pytest.mark.parametrize("late", [3, 4], ids=["new version", "newcomer"])
 def test_a_late_entry_gets_final_marks_and_changes_nobody_elses(referee, late):
     def rows():
         with open_results(path) as results:
             return {row["entry"]: row for row in read_marks(results).rows}
 
     path, name = site_league(referee.folder), f"bot{late}"
-    change(path, StartFinal(1))
+    change(path, Enter(bot(3), "upload"), StartFinal(1))
     end_final(path)
     before = rows()
     change(path, Extend(name, datetime.now(UTC) + timedelta(hours=1)))
