@@ -83,7 +83,8 @@ def further_play(league: League, asked: Settling) -> Further | None:
     # More series would not lessen the luck of a draw of opponents, so more opponents come first.
     if plan.estimates and (tables := _more_tables(league, chosen, room // plan.settings.series)):
         return Further(tables, {}, had)
-    return Further([], _more_series(league, chosen, room), had) if room > 0 else None
+    more = _more_series(league, chosen, room)
+    return Further([], more, had) if more else None
 
 
 def contenders(league: League, asked: Settling) -> list[int]:
