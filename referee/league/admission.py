@@ -152,8 +152,12 @@ def discard_unused(results: Path) -> None:
 def present_versions(results: Results) -> list[Version]:
     """Those of the entries that are out too, since they may come back."""
     moment = results.moment
-    numbers = {moment.ids[name]: entry.version for name, entry in moment.entries.items()}
-    return [results.version(entry, number) for entry, number in numbers.items() if number]
+    entries = list(moment.entries.items())
+    if moment.state.final and not moment.state.final.played:  # which may yet be stopped
+        before = results.before_fresh_start().entries.items()
+        entries += [(name, one) for name, one in before if one.late and moment.entries[name].latest]
+    seats = ((moment.ids[name], n) for name, one in entries for n in (one.version, one.latest) if n)
+    return [results.version(*seat) for seat in dict.fromkeys(seats)]
 
 
 def _needs(path: Path) -> copies.Needs:

@@ -49,6 +49,7 @@ import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from hashlib import sha256
 from math import inf
 from pathlib import Path
@@ -61,22 +62,23 @@ from referee.bots.references import as_text
 from referee.errors import BadInput
 from referee.league.changes import Change, Wanted
 from referee.schedule.designs import Meetings
+from referee.schedule.final_field import lacking_for_late, lacking_in_field, tables_among
 from referee.schedule.matches import MAX_MATCHES, Block, Table, blocks_after
 from referee.schedule.opponents import more_for, thinned
-from referee.schedule.plan import BASELINE_TIMES, State, in_order, is_sample
+from referee.schedule.plan import BASELINE_TIMES, Plan, State, in_order, is_sample
 from referee.schedule.settings import Settings
 from referee.store import signature, writer
 from referee.store.connection import blaming_the_file
 from referee.store.events import LeagueEvent, put_event
 from referee.store.schedule_reader import PlannedBlock, ScheduleReader
-from referee.store.schema import Round
+from referee.store.schema import Recap, Round
 from referee.store.writer import Writer
 
 
 def create(path: Path, settings: Settings, changes: Iterable[Change]) -> LeagueEvent:
     """Makes a results file, with round 1 in its queue. Hold `files.sole_writer` meanwhile."""
     settings = replace(settings, beside=as_text(path.resolve().parent))
-    wanted = Wanted(settings, State(), {}, datetime.now(UTC), 1, lambda _: [])
+    wanted = Wanted(settings, State(), {}, datetime.now(UTC), 1, lambda _: [], None)
     for change in changes:
         change.make(wanted)
     wanted.fresh = True
@@ -109,7 +111,10 @@ def foresee(league: ScheduleReader, changes: Iterable[Change]) -> LeagueEvent:
         return league.versions_of(moment.ids[name]) if name in moment.ids else []
 
     entries, now = dict(moment.entries), datetime.now(UTC)
-    wanted = Wanted(moment.settings, moment.state, entries, now, moment.event + 1, versions_of)
+    before = cache(league.before_fresh_start)
+    wanted = Wanted(
+        moment.settings, moment.state, entries, now, moment.event + 1, versions_of, before
+    )
     for change in changes:
         change.make(wanted)
     return _Planner(league, wanted, as_text(league.path.resolve().parent)).event()
@@ -145,12 +150,21 @@ class _Planner:
         self._lineup = dict(sorted((e, wanted.entry(n).version or 0) for n, e in playing.items()))
         design = wanted.settings.design.numbered(playing)
         self._settings = replace(wanted.settings, design=design)
-        self._before = league.plan.tables if league and not wanted.fresh else []
+        # The plan to build on. It is the present one, unless a final has just been stopped.
+        self._was = league.plan if league and not wanted.fresh else None
+        self._goes_back = bool(self._was and self._was.since != wanted.state.since)
+        if league and self._goes_back:
+            self._was = league.plan_before_fresh_start()
+        self._before = self._was.tables if self._was else []
+        self._same_lineup = bool(self._was and self._was.lineup == self._lineup)
         self._seed = self._new_seed()
 
     def event(self) -> LeagueEvent:
         league, wanted = self._league, self._wanted
-        tables = self._tables()
+        if league and self._was and wanted.state.final:
+            tables = self._final_tables(league, self._was)
+        else:
+            tables = self._tables()
         counted = league.plan.table_numbered if league else {}
         seated = [table for table in tables if table.number not in counted]
         retired = sorted(counted.keys() - {table.number for table in tables})
@@ -159,8 +173,10 @@ class _Planner:
         if wanted.fresh and wanted.settling_asked:
             seated, blocks = self._with_more_for_baselines(seated, blocks)
         opens = bool(wanted.fresh or seated or retired or blocks)
-        opens = opens or not league or self._lineup != league.plan.lineup
+        opens = opens or self._goes_back or not self._same_lineup
         state = self._state_on_opening() if opens else wanted.state
+        if state.final and state.deciding:
+            state = replace(state, final=replace(state.final, played=False))
         if wanted.more:
             extra = [self._new_table(company, None) for company in wanted.more.tables]
             seated += extra
@@ -200,13 +216,14 @@ class _Planner:
             retired=retired,
             blocks=in_order(blocks, self._settings.design),
             empties_queue=decided and self._settings.design.ends_early,
+            recap=self._recap(),
         )
 
     def _tables(self) -> list[Table]:
         """Those that are to count. One that has counted since the fresh start keeps its hands."""
         league, version_of = self._league, self._lineup.__getitem__
-        if league and self._before and self._same_meetings(league):
-            if self._lineup == league.plan.lineup:
+        if self._was and self._before and self._same_meetings(self._was):
+            if self._same_lineup:
                 return self._before
             shared = self._settings.design.shares_deals
             meetings: Meetings = [(t.entries, t.deals if shared else None) for t in self._before]
@@ -214,33 +231,55 @@ class _Planner:
             meetings = self._new_meetings()
         known = {(table.entries, table.versions): table for table in self._before}
         seats = [(company, (*map(version_of, company),)) for company, _ in meetings]
-        if league and not self._wanted.fresh:
+        if league and self._was:
             others = (Table(0, 0, *one) for one in seats if one not in known)
-            earlier = list(league.earlier_tables(others, league.plan.since))
+            earlier = list(league.earlier_tables(others, self._was.since))
             known |= {(table.entries, table.versions): table for table in earlier}
         return [
             known.get(one) or self._new_table(*meeting)
             for one, meeting in zip(seats, meetings, strict=True)
         ]
 
-    def _same_meetings(self, league: ScheduleReader) -> bool:
+    def _final_tables(self, league: ScheduleReader, was: Plan) -> list[Table]:
+        """Those of its field, and then those at which the late versions meet that field."""
+        lineup, drawing = self._lineup, (self._settings, self._seed)
+        entries = [(self._ids[name], one) for name, one in self._wanted.entries.items()]
+        late = {e: one.late.version for e, one in entries if one.late and one.plays_late}
+        had = {seat for table in was.late_tables for seat in table.seats & was.late.items()}
+        if self._same_lineup and had == late.items():
+            return [*was.tables, *was.late_tables]
+        ever, field = league.tables_since(was.since), was.tables
+        if not self._same_lineup:
+            lacking = lacking_in_field(lineup, ever, *drawing)
+            field = [*tables_among(lineup, ever), *(self._new_table(one, None) for one in lacking)]
+        tables = list(field)
+        for entry, version in late.items():
+            joined = lineup | {entry: version}
+            tables += [table for table in tables_among(joined, ever) if entry in table.entries]
+            lacking = lacking_for_late(entry, joined, ever, field, *drawing)
+            tables += [self._new_table(company, None, joined) for company in lacking]
+        return tables
+
+    def _same_meetings(self, plan: Plan) -> bool:
         """A new version keeps the opponents of the old one."""
-        was, now = league.plan.settings, self._settings
-        same_entries = self._lineup.keys() == league.plan.lineup.keys()
+        was, now = plan.settings, self._settings
+        same_entries = self._lineup.keys() == plan.lineup.keys()
         return same_entries and (was.design, was.sizes) == (now.design, now.sizes)
 
     def _new_meetings(self) -> Meetings:
         settings, before = self._settings, [table.entries for table in self._before]
-        had = self._league.plan.settings.opponents if self._league else None
+        had = self._was.settings.opponents if self._was else None
         if settings.opponents and settings.opponents < (had or inf):
             present = (company for company in before if self._lineup.keys() >= {*company})
             before = thinned(present, settings.rules.players, settings.opponents, self._seed)
         return settings.design.meetings(before, list(self._lineup), settings.sizes, self._seed)
 
-    def _new_table(self, company: tuple[int, ...], deals: int | None) -> Table:
+    def _new_table(
+        self, company: tuple[int, ...], deals: int | None, lineup: dict[int, int] | None = None
+    ) -> Table:
         number = self._next_table
         self._next_table += 1
-        versions = tuple(self._lineup[entry] for entry in company)
+        versions = tuple((lineup or self._lineup)[entry] for entry in company)
         return Table(number, number if deals is None else deals, company, versions)
 
     def _lacking(self, tables: list[Table], times: int = 1) -> Iterator[tuple[Table, Block]]:
@@ -310,9 +349,17 @@ class _Planner:
         """Settling ends when the league changes, unless it was asked for again or is a final's."""
         wanted = self._wanted
         state = wanted.state
-        if wanted.settling_asked or wanted.in_final:
+        if state.final:  # whose prizes may be in doubt again, if its field has changed
+            return replace(state, deciding=state.deciding or not self._same_lineup)
+        if wanted.settling_asked or (self._goes_back and self._same_lineup):
             return state
         return replace(state, settling=None, deciding=self._settings.design.ends_early)
+
+    def _recap(self) -> Recap | None:
+        """Once a final is stopped, nobody is shown to have moved since that."""
+        if self._was and self._goes_back:
+            return Recap(self._was.previous_ranks)
+        return None if self._league else Recap()
 
     def _new_round(self) -> Round:
         number = self._league.plan.round + 1 if self._league else 1
@@ -333,8 +380,8 @@ class _Planner:
     def _note_provisional(self) -> None:
         """A rival's upload takes tables away, so whoever has a rank as a round opens keeps it."""
         league, wanted = self._league, self._wanted
-        had = league.plan.lineup if league and not wanted.fresh else {}
-        unranked = self._without_rank(league) if league and had else set()
+        had, noted = (self._was.lineup, self._was.provisional) if self._was else ({}, None)
+        unranked = self._without_rank(league, noted) if league and noted else set()
         for name, entry in self._ids.items():
             was, now = wanted.entry(name), self._lineup.get(entry)
             provisional = now is not None and (entry in unranked or had.get(entry) != now)
@@ -342,8 +389,7 @@ class _Planner:
                 changed = was.changed and (not wanted.fresh or name in wanted.bots)
                 wanted.set_entry(name, provisional=provisional, changed=changed)
 
-    def _without_rank(self, league: ScheduleReader) -> set[int]:
-        noted = league.plan.provisional or frozenset()
+    def _without_rank(self, league: ScheduleReader, noted: frozenset[int]) -> set[int]:
         theirs = [table for table in self._before if not noted.isdisjoint(table.entries)]
         planned = league.blocks_at(table.number for table in theirs)
         due, played = Counter[int](), Counter[int]()
@@ -355,7 +401,7 @@ class _Planner:
 
     def _versions(self) -> Iterator[Version]:
         for name, bot in self._wanted.bots.items():
-            number = self._wanted.entry(name).version or 0
+            number = self._wanted.entry(name).latest or 0
             version = Version(self._ids[name], number, replace(bot, copy=""), self._beside)
             if number and version not in self._wanted.versions_of(name):
                 yield version

@@ -4,7 +4,7 @@ A change only says how the league should now stand, by editing a `Wanted`. It ne
 or a match to retire, because `apply` works those out. To refuse, it raises `Conflict`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, Protocol
@@ -14,9 +14,20 @@ from msgspec.structs import replace
 from referee.bots.manifest import Bot, Excluded, Version
 from referee.bots.versions import Written
 from referee.errors import BadInput
-from referee.schedule.plan import SETTLING_HANDS, Entry, Final, Origin, Settling, State, Status
+from referee.schedule.final_field import tables_due
+from referee.schedule.plan import (
+    SETTLING_HANDS,
+    Entry,
+    Final,
+    Late,
+    Origin,
+    Settling,
+    State,
+    Status,
+)
 from referee.schedule.settings import Settings
 from referee.schedule.tables import Company
+from referee.store.moments import Moment
 
 
 class Conflict(BadInput):
@@ -33,6 +44,7 @@ class Wanted:
     now: datetime
     event: int  # the number that this change will have
     versions_of: Callable[[str], list[Version]]
+    before_fresh_start: Callable[[], Moment] | None  # None in a new file
     bots: dict[str, Bot] = field(default_factory=dict)  # to store as their entries' versions
     written: dict[str, Written] = field(default_factory=dict)
     erased: list[str] = field(default_factory=list)
@@ -49,6 +61,11 @@ class Wanted:
 
     def set_state(self, **fields: Any) -> None:
         self.state = replace(self.state, **fields)
+
+    def before_final(self) -> Moment:
+        """How the league stood as its final began."""
+        assert self.before_fresh_start
+        return self.before_fresh_start()
 
     @property
     def in_final(self) -> bool:
@@ -81,14 +98,32 @@ class Enter:
         same = [one.number for one in own if one.bot.digest == self.bot.digest]
         number = same[0] if same else len(own) + 1
         wanted.bots[name] = self.bot
+        version, late = self._placed(wanted, number)
         wanted.set_entry(
             name,
-            version=number,
+            version=version,
+            late=late,
             origin=self.origin,
             upload=self.upload,
             refusal=None,
             changed=self.changed or (was.changed and number == was.version),
         )
+
+    def _placed(self, wanted: Wanted, number: int) -> tuple[int | None, Late | None]:
+        """The entry's version in the standings, and its late one."""
+        was = wanted.entry(self.bot.name)
+        if number == was.latest:
+            return was.version, was.late
+        if not wanted.state.final or number == was.version:
+            return number, None
+        finalist = wanted.before_final().entries.get(self.bot.name, Entry())
+        if not was.version and number == finalist.latest:  # it had lost its files
+            return number, None
+        if self.origin == "upload" or was.extension:
+            return was.version, Late(number)
+        if not wanted.in_final:
+            EndFinal().make(wanted)
+        return number, None
 
 
 @dataclass(frozen=True)
@@ -100,9 +135,19 @@ class Refuse:
     upload: int | None = None  # the one that was checked, since another may have come meanwhile
 
     def make(self, wanted: Wanted) -> None:
-        if (was := wanted.entry(self.refusal.bot)).upload == self.upload:
-            version = was.version if self.plays_on else None
-            wanted.set_entry(self.refusal.bot, refusal=self.refusal, version=version)
+        name = self.refusal.bot
+        if (was := wanted.entry(name)).upload != self.upload:
+            return
+        wanted.set_entry(name, refusal=self.refusal)
+        if self.plays_on:
+            return
+        refused = [
+            v.number for v in wanted.versions_of(name) if v.bot.digest == self.refusal.digest
+        ]
+        if was.late and was.version not in refused:
+            wanted.set_entry(name, late=None)
+        else:
+            wanted.set_entry(name, version=None)
 
 
 @dataclass(frozen=True)
@@ -114,7 +159,8 @@ class Remove:
 
     def make(self, wanted: Wanted) -> None:
         if self.name in wanted.entries and wanted.entry(self.name).upload == self.upload:
-            wanted.set_entry(self.name, version=None, origin=None, upload=None, refusal=None)
+            gone = dict.fromkeys(["version", "late", "origin", "upload", "refusal"])
+            wanted.set_entry(self.name, **gone)
 
 
 @dataclass(frozen=True)
@@ -180,7 +226,14 @@ class PutSettings:
             raise Conflict("a league that has entrants' uploads must stay sandboxed")
         if self.settings.conditions != wanted.settings.conditions:
             StartAfresh().make(wanted)
+        elif wanted.state.final and self._asks_for_more(wanted):
+            EndFinal().make(wanted)
         wanted.settings = self.settings
+
+    def _asks_for_more(self, wanted: Wanted) -> bool:
+        was, now = wanted.settings, self.settings
+        playing = sum(entry.plays for entry in wanted.entries.values())
+        return now.series > was.series or tables_due(now, playing) > tables_due(was, playing)
 
 
 @dataclass(frozen=True)
@@ -200,7 +253,7 @@ class StartAfresh:
 
     def make(self, wanted: Wanted) -> None:
         wanted.fresh = True
-        wanted.set_state(final=None)
+        EndFinal().make(wanted)
 
 
 @dataclass(frozen=True)
@@ -266,7 +319,8 @@ class SetDeadline:
 
     def make(self, wanted: Wanted) -> None:
         if self.until is None or self.until > wanted.now:
-            _open_uploads(wanted)
+            _require_no_final_under_way(wanted)
+            EndFinal().make(wanted)
         wanted.set_state(deadline=self.until)
 
 
@@ -277,7 +331,7 @@ class Extend:
 
     def make(self, wanted: Wanted) -> None:
         if self.until and self.until > wanted.now:
-            _open_uploads(wanted)
+            _require_no_final_under_way(wanted)
         wanted.set_entry(self.name, extension=self.until)
 
 
@@ -306,12 +360,75 @@ class StartFinal:
             if entry.extension and entry.extension > wanted.now:
                 raise Conflict(f"{name} has an extension that has not ended.")
         StartAfresh().make(wanted)
+        playing = sum(entry.plays for entry in wanted.entries.values())
+        if playing < (size := wanted.settings.rules.players):
+            raise Conflict(
+                f"Too few bots for a final: a table needs {size}, and {playing} can play."
+            )
         Settle(self.places).make(wanted)
         wanted.set_state(final=Final(self.places), deadline=state.deadline or wanted.now)
 
 
-def _open_uploads(wanted: Wanted) -> None:
-    """A final stands only while nobody may upload."""
+@dataclass(frozen=True)
+class StopFinal:
+    """The league stands as it did before the final began, even if that was after another."""
+
+    def make(self, wanted: Wanted) -> None:
+        if not wanted.in_final:
+            raise Conflict("No final is under way.")
+        before, now = wanted.before_final(), wanted.state
+        EndFinal().make(wanted)
+        # A freeze that came during the final would go on showing its hands.
+        freeze = now.freeze and min(now.freeze, before.event + 1)
+        kept = {"unchecked": now.unchecked, "hosted": now.hosted}
+        wanted.state = replace(before.state, freeze=freeze, **kept)
+        if not wanted.state.final:
+            return
+        for name, entry in wanted.entries.items():
+            was = before.entries.get(name, Entry())
+            if not entry.version or entry.version == was.version:
+                continue
+            if entry.version == was.latest:
+                wanted.set_entry(name, version=was.version, late=was.late)
+            elif entry.origin == "upload":
+                wanted.set_entry(name, version=was.version, late=Late(entry.version))
+            else:  # one of the organiser's bots has changed, which that final never met
+                EndFinal().make(wanted)
+                return
+
+
+@dataclass(frozen=True)
+class EndFinal:
+    """The final's hands go on counting as a league's do, and late versions join the standings."""
+
+    def make(self, wanted: Wanted) -> None:
+        wanted.set_state(final=None)
+        for name, entry in wanted.entries.items():
+            if entry.late:
+                wanted.set_entry(name, version=entry.latest, late=None)
+
+
+@dataclass(frozen=True)
+class SeatLate:
+    """Each late version that is its entry's last plays the final's field."""
+
+    unchecked: Collection[str] = ()  # the entries that have an upload waiting for its check
+
+    def due(self, state: State, entries: Mapping[str, Entry], now: datetime) -> dict[str, Late]:
+        if not (state.final and state.final.played):
+            return {}
+        return {
+            name: entry.late
+            for name, entry in entries.items()
+            if entry.late and not entry.late.seated and name not in self.unchecked
+            if (state.deadline_of(entry) or now) <= now
+        }
+
+    def make(self, wanted: Wanted) -> None:
+        for name, late in self.due(wanted.state, wanted.entries, wanted.now).items():
+            wanted.set_entry(name, late=replace(late, seated=True))
+
+
+def _require_no_final_under_way(wanted: Wanted) -> None:
     if wanted.in_final:
         raise Conflict("Uploads stay closed until the final has been played.")
-    wanted.set_state(final=None)

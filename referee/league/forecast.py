@@ -12,6 +12,8 @@ from referee.schedule.matches import Table
 from referee.schedule.plan import Entry, Settling
 from referee.store.reader import Results
 
+ENDS_FINAL = "This ends the final, so no marks are final until another has been played."
+
 
 class Preview(NamedTuple):
     news: list[str]
@@ -37,6 +39,8 @@ class Before:
                     yield f"Back: {name}, version {number}"
                 else:
                     yield f"New: {name}" if number == 1 else f"Changed: {name}, version {number}"
+            if now.late and now.plays_late and was.late != now.late:
+                yield f"Late: {name}, version {now.late.version}, plays the final's field"
             if now.refusal and now.plays:
                 reason = now.refusal.reason
                 yield f"Rejected the new {name}, so version {number} plays on: {reason}"
@@ -53,6 +57,7 @@ class Forecast:
         self.event = event = foresee(results, changes)
         self.entries = results.moment.entries | event.entries
         self.idle = results.complete and not has_effect(event, results)
+        self.ends_final = bool(results.plan.final and not event.state.final)
         self._had_tables = bool(results.plan.tables)
         self._series = Counter[Table]()  # left to play, in all seatings
         retired = set(event.retired)
@@ -66,7 +71,7 @@ class Forecast:
     def to_play(self) -> list[str]:
         """The entries that would play a match, or might."""
         seated = {entry for table in self._series for entry in table.entries}
-        playing = (name for name, entry in self.entries.items() if entry.plays)
+        playing = (name for name, entry in self.entries.items() if entry.plays or entry.plays_late)
         return [n for n in playing if self.event.state.deciding or self.event.ids[n] in seated]
 
     def require_a_table(self) -> None:
@@ -75,13 +80,16 @@ class Forecast:
         if playing < (size := self.event.settings.rules.players) and self._had_tables:
             raise BadInput(f"too few bots: a table needs {size}, and {playing} can play")
 
+    def news(self, before: Before) -> list[str]:
+        return [*([ENDS_FINAL] if self.ends_final else []), *before.news(self.entries)]
+
     def preview(self, before: Before) -> Preview:
         event, left, rules = self.event, self._series, self.event.settings.rules
         settling = event.state.settling if event.state.deciding else None
         number = event.round.number if event.opens_round or left or settling else None
         if settling and settling.round != number and not left:  # its first match opens a round
             number = event.round.number + 1
-        news, hands = list(before.news(self.entries)), sum(left.values()) * rules.hands
+        news, hands = self.news(before), sum(left.values()) * rules.hands
         return Preview(news, number, len(left), hands, bool(rules.target), settling)
 
 

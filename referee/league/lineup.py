@@ -39,15 +39,15 @@ class Lineup:
         self._context, self._settings, self._path = context, settings, context.path
         self._entries, self._written = results.moment.entries, results.written()
         self._versions = {
-            name: results.version(results.moment.ids[name], entry.version)
+            name: results.version(results.moment.ids[name], entry.latest)
             for name, entry in self._entries.items()
-            if entry.version
+            if entry.latest
         }
         # The limits under which an upload was refused may have been the organiser's mistake.
         self._refused_uploads = [
             version
             for name, entry in self._entries.items()
-            if entry.origin == "upload" and entry.refusal and not entry.version
+            if entry.origin == "upload" and entry.refusal and not entry.latest
             for version in results.versions_of(results.moment.ids[name])
             if version.bot.digest == entry.refusal.digest
         ]
@@ -101,7 +101,7 @@ class Lineup:
             if entry.origin == "upload":
                 if self._upload_is_lost(name):
                     self._changes[name] = Remove(name, entry.upload)
-            elif name not in present and (entry.version or entry.refusal):
+            elif name not in present and (entry.latest or entry.refusal):
                 self._changes[name] = Remove(name)
         found = found._replace(bots=[bot for bot in found.bots if bot.name not in out])
         bots, refused = screen(found, self._settings, self._path)
@@ -208,7 +208,7 @@ class Lineup:
         """Only a copy is sure to be the earlier version still."""
         earlier = self._settings.sandbox and self._intact(refusal.bot)
         entry, plays_on = self._entries.get(refusal.bot, Entry()), bool(earlier and earlier.copy)
-        if (entry.refusal, entry.version is not None) != (refusal, plays_on):
+        if (entry.refusal, entry.latest is not None) != (refusal, plays_on):
             self._changes[refusal.bot] = Refuse(refusal, plays_on, entry.upload)
 
     def _check(self, bots: list[Bot], pool: Pool | None) -> list[Admission]:

@@ -218,17 +218,18 @@ class Playing:
             self.queue.add(ready)
 
     def _find_bots(self, results: Results, matches: list[MatchRecord]) -> None:
-        lineup, path = self._plan.lineup, self._context.path
-        wanted = set(lineup) if self._deciding else {e for one in matches for e in one.entries}
-        self._bots = {key: bot for key, bot in self._bots.items() if lineup.get(key[0]) == key[1]}
+        lineup, path = self._plan.lineup.items(), self._context.path
+        wanted = {seat for one in matches for seat in zip(one.entries, one.versions, strict=True)}
+        wanted.update(lineup if self._deciding else ())
+        present = {*lineup, *self._plan.late.items()}
+        self._bots = {key: bot for key, bot in self._bots.items() if key in present}
         found, self.unready = [], []
-        for entry in sorted(wanted):
-            if (entry, lineup[entry]) not in self._bots:
-                version = results.version(entry, lineup[entry])
-                if bot := intact(version, self._plan.settings, path):
-                    found.append(self._bots.setdefault((entry, version.number), bot))
-                else:
-                    self.unready.append(version)
+        for seat in sorted(wanted - self._bots.keys()):
+            version = results.version(*seat)
+            if bot := intact(version, self._plan.settings, path):
+                found.append(self._bots.setdefault(seat, bot))
+            else:
+                self.unready.append(version)
         if found:
             self._workers.expect(self._bots.values())
             # Only the first can run in place, since a league that others change is sandboxed.

@@ -199,10 +199,10 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
             raise Outdated(f"{upload.name} is being renamed; try again")
         present = read_present(context.path)
         settings, entry = present.settings.located(context.path), present.entries.get(upload.name)
-        if entry and entry.version and entry.upload == upload.id:
+        if entry and entry.latest and entry.upload == upload.id:
             # An earlier check was killed after it had entered the bot.
             with open_results(context.path) as results:
-                version = results.version(present.ids[upload.name], entry.version)
+                version = results.version(present.ids[upload.name], entry.latest)
             private.uploads.accept(upload, version.bot.digest)
             return
         if not settings.sandbox:

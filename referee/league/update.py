@@ -22,8 +22,10 @@ from referee.league.admission import discard_unused
 from referee.league.apply import apply
 from referee.league.changes import (
     Change,
+    EndFinal,
     PutSettings,
     Remove,
+    SeatLate,
     SetStatus,
     Settle,
     SetUnchecked,
@@ -109,7 +111,7 @@ def update(context: Context, request: Request) -> Settling | None:
             work.admit(pool)
             with open_results(path) as results:
                 forecast = work.foresee(results)
-        for said in (*work.survey.notices, *before.news(forecast.entries)):
+        for said in (*work.survey.notices, *forecast.news(before)):
             notice(said)
         for name in sorted(work.lineup.touched):
             if name in forecast.entries and forecast.entries[name].refusal:
@@ -164,7 +166,10 @@ def proposal(path: Path) -> Proposal | None:
             *(change for change in of_bots if isinstance(change, Remove)),
             SetUnchecked("all" if replays else "organiser's"),
         ]
-        found = Forecast(results, [*to_apply, *of_bots]).preview(Before(results))
+        forecast = Forecast(results, [*to_apply, *of_bots])
+        if forecast.ends_final:  # at once, though a new bot enters only after its check
+            to_apply.append(EndFinal())
+        found = forecast.preview(Before(results))
     digest = sha256(msgspec.json.encode([keys, survey.settings, of_bots])).hexdigest()[:32]
     return Proposal(keys, replays, found.news, found.hands, digest, to_apply)
 
@@ -232,6 +237,10 @@ class _Update:
             changes.append(PutSettings(self.survey.settings))
         changes += [SetStatus(*status) for status in self.survey.statuses.items()]
         changes += [*self.lineup.changes(), SetUnchecked("")]
+        if self._state.final:
+            changes.append(
+                SeatLate({one.name for one in PrivateFolder(self._path).uploads.waiting()})
+            )
         return [*changes, self._settle] if self._settle else changes
 
     def admit(self, pool: Pool) -> None:

@@ -107,7 +107,8 @@ def _stored_risks(results: Results) -> Iterator[str]:
     for version in results.versions.values():
         entry = entries.get(version.bot.name)
         # On a site, an entry that is out may come back, and so may an entrant's earlier version.
-        may_play = entry and (entry.plays or settings.sandbox) and version.number == entry.version
+        present = entry and version.number in (entry.version, entry.latest)
+        may_play = entry and present and (entry.status == "playing" or settings.sandbox)
         if may_play or (entry and entry.origin == "upload"):
             bots.append(locate(version, path))
     yield from _league_risks(path, settings, bots)

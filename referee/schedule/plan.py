@@ -53,6 +53,10 @@ class Entry(Struct, frozen=True, omit_defaults=True):
         return self.status == "playing" and self.version is not None
 
     @property
+    def plays_late(self) -> bool:
+        return self.status == "playing" and bool(self.late and self.late.seated)
+
+    @property
     def latest(self) -> int | None:
         """The version that its files or its upload became."""
         return self.late.version if self.late else self.version

@@ -27,8 +27,9 @@ from referee.errors import BadInput, unknown
 from referee.league import changes
 from referee.league.apply import apply
 from referee.league.changes import Change, Conflict
+from referee.league.forecast import ENDS_FINAL
 from referee.league.update import Proposal, proposal
-from referee.schedule.plan import Status
+from referee.schedule.plan import State, Status
 from referee.site.times import read_deadline, with_zone
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
@@ -37,7 +38,8 @@ from referee.store.private.database import PATIENCE_SECONDS
 from referee.store.reader import read_present
 from referee.store.writer import open_writer
 
-_REOPEN = "To open them again after it, set a new deadline or give an extension."
+_LATE = "To let an entrant hand in late, give an extension once it has been played."
+_RANKED_AGAIN = "The final is ranked again, and plays on if that leaves a prize in doubt."
 _VERBS = {"withdrawn": "Withdrew", "disqualified": "Disqualified", "playing": "Reinstated"}
 
 
@@ -50,7 +52,7 @@ class EntryChange(Struct, forbid_unknown_fields=True):
 class LeagueChange(Struct, forbid_unknown_fields=True):
     until: str | UnsetType | None = UNSET
     frozen: bool | UnsetType = UNSET
-    final: Annotated[int, Meta(ge=1, le=MAX_BOTS)] | UnsetType = UNSET
+    final: Annotated[int, Meta(ge=1, le=MAX_BOTS)] | UnsetType | None = UNSET
 
 
 class Agreement(Struct, forbid_unknown_fields=True):
@@ -81,21 +83,27 @@ class StaffChanges:
         if asked.until is not UNSET:
             if reason:
                 raise HTTPException(400, "A reason goes with a status. Send until alone.")
-            return self._extend(name, _time(asked.until), league.state.deadline)
+            return self._extend(name, _time(asked.until), league.state)
         assert status is not UNSET
         if status != "playing" and not reason:
             raise HTTPException(400, "Give a reason. The entrant will see it.")
         action = Action("status", name, {"status": status}, reason)
         self._act([changes.SetStatus(name, status)], [action])
+        again = f" {_RANKED_AGAIN}" if league.state.final else ""
         if status == "playing":
-            return f"{name} is back in the league, with the hands that it had played."
-        return f"{name} is {status}. Its hands are kept, in case it is reinstated."
+            return f"{name} is back in the league, with the hands that it had played.{again}"
+        return f"{name} is {status}. Its hands are kept, in case it is reinstated.{again}"
 
     def to_league(self, asked: LeagueChange) -> str:
         if asked == LeagueChange():
             raise HTTPException(400, "Send until, frozen or final.")
         league, wanted, actions, said = read_present(self._path), list[Change](), [], []
         until = league.state.deadline if asked.until is UNSET else _time(asked.until)
+        if asked.final is None:  # first, so that a deadline which comes with it holds
+            wanted.append(changes.StopFinal())
+            actions.append(Action("final", None, {"places": 0}))
+            what = "standings and the deadline are" if asked.until is UNSET else "standings are"
+            said.append(f"The final is stopped. The {what} back as they were before it.")
         if asked.frozen is not UNSET:
             wanted.append(changes.SetFrozen(asked.frozen))
             actions.append(Action("freeze", None, {"frozen": asked.frozen}))
@@ -106,14 +114,16 @@ class StaffChanges:
             said.append(
                 f"The deadline is {with_zone(until)}." if until else "There is no deadline."
             )
-        if asked.final is not UNSET:
+        if asked.final is not UNSET and asked.final is not None:
             self._require_runner()
             wanted.append(changes.StartFinal(asked.final))
             if not _in_final(league):  # or it was sent twice
                 self._require_ready_for_final(league, until)
                 actions.append(Action("final", None, {"places": asked.final}))
-            said.append(f"The final is under way, and uploads are closed. {_REOPEN}")
+            said.append(f"The final is under way, and uploads are closed. {_LATE}")
         self._act(wanted, actions)
+        if league.state.final and asked.final is UNSET and not read_present(self._path).state.final:
+            said.append(ENDS_FINAL)
         return " ".join(said)
 
     def to_settings(self, agreement: Agreement) -> str:
@@ -137,13 +147,14 @@ class StaffChanges:
         self._act(found.to_apply, [action])
         return f"{sentence(action)}."
 
-    def _extend(self, name: str, until: datetime | None, deadline: datetime | None) -> str:
+    def _extend(self, name: str, until: datetime | None, state: State) -> str:
         action = Action("extension", name, {"until": _as_text(until)})
         self._act([changes.Extend(name, until)], [action])
         if not until:
             return f"{name} has the same deadline as the others."
-        if deadline and deadline < until:
-            return f"The deadline for {name} is {with_zone(until)}."
+        if state.deadline and state.deadline < until:
+            late = " A version that it hands in will then play the final's field, for no prize."
+            return f"The deadline for {name} is {with_zone(until)}.{late if state.final else ''}"
         return f"{sentence(action)}. It has no effect unless the league's deadline is earlier."
 
     def _act(self, wanted: Sequence[Change], actions: Sequence[Action]) -> None:
@@ -189,6 +200,8 @@ def sentence(action: Action) -> str:
             return f"Set the deadline to {with_zone(datetime.fromisoformat(until))}"
         case "freeze", {"frozen": frozen}:
             return "Froze the standings" if frozen else "Lifted the freeze"
+        case "final", {"places": 0}:
+            return "Stopped the final"
         case "final", {"places": places}:
             return f"Started the final, to settle {count(places, 'place')}"
         case "settings", {"keys": keys, "replays": replays}:

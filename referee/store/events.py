@@ -42,6 +42,7 @@ class LeagueEvent:
     retired: list[int] = field(default_factory=list)  # the tables that stop counting
     blocks: list[tuple[Table, Block]] = field(default_factory=list)  # to be played
     empties_queue: bool = False
+    recap: Recap | None = None  # of the round that it opens, if that needs no working out
 
     @property
     def opens_round(self) -> bool:
@@ -53,7 +54,7 @@ class LeagueEvent:
 
 def put_event(database: sqlite3.Connection, event: LeagueEvent, mark: str | None = None) -> None:
     if event.opens_round:
-        recap = as_json(Recap()) if event.round.number == 1 else None
+        recap = event.recap and as_json(event.recap)
         database.execute(
             f"INSERT INTO rounds VALUES (?{', ?' * 6})", (*astuple(event.round), recap)
         )

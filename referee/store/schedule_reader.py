@@ -93,6 +93,9 @@ class ScheduleReader:
         done = sum(self.rounds[number].stored for number in shown)
         return done, done + sum(self._left.values())
 
+    def plan_before_fresh_start(self) -> Plan:
+        return self._plan_at(self.before_fresh_start())
+
     def go_back_to(self, number: int) -> None:
         """Looks at an earlier round as it was left, with whatever it has finished since."""
         if number not in self.rounds:
@@ -139,6 +142,10 @@ class ScheduleReader:
 
     def opening_of(self, number: int) -> Moment:
         return read_moment(self._thread.database, self.rounds[number].opened)
+
+    def before_fresh_start(self) -> Moment:
+        """How the league stood just before its latest one."""
+        return self._end_of(self.moment.state.since - 1)
 
     def time_of(self, event: int) -> datetime:
         return read_moment(self._thread.database, event).at
@@ -202,6 +209,10 @@ class ScheduleReader:
             yield from self._decoded(
                 Table, query, as_json(one.entries), as_json(one.versions), start
             )
+
+    def tables_since(self, start: int) -> list[Table]:
+        """All that have counted since a fresh start."""
+        return self._decoded(Table, f"{TABLE} FROM tables WHERE start = ? ORDER BY number", start)
 
     def blocks_at(self, tables: Iterable[int]) -> dict[int, list[PlannedBlock]]:
         """All that were ever planned, by table."""

@@ -3,8 +3,10 @@
 import sqlite3
 from collections import Counter, defaultdict
 from contextlib import suppress
+from copy import copy
 from datetime import UTC, datetime, timedelta
 from random import Random
+from typing import NamedTuple
 
 import pytest
 from msgspec.structs import replace
@@ -16,6 +18,7 @@ from referee.league.play import further_change
 from referee.results.standings import League
 from referee.results.verify import verify
 from referee.schedule.designs import Gauntlet
+from referee.schedule.plan import Plan
 from referee.store import events
 from referee.store.reader import open_results, read_present
 from referee.store.writer import open_writer
@@ -33,6 +36,12 @@ LEAGUES = {
 }
 
 
+class Seen(NamedTuple):
+    plan: Plan
+    deadline: datetime | None
+    counted: list
+
+
 class Walk:
     """Changes a league at random, and keeps its own account of who should be playing."""
 
@@ -42,8 +51,10 @@ class Walk:
         self.digests = {f"bot{entry}": "1" for entry in plan.lineup}
         self.out, self.frozen, self.unplayed, self.seeds = set(), None, [], {}
         self.dropped, self.queued, self.played = set(), set(), set()
+        self.last, self.made, self.before_final, self.seen = None, None, {}, Counter()
 
     def step(self, output):
+        self.made = None
         if self.random.random() < 0.3:
             self.play(output)
         elif self.random.random() < 0.05:
@@ -87,11 +98,13 @@ class Walk:
                 changes.SetFrozen(pick([True, False])),
                 changes.SetDeadline(pick([None, PAST, PAST, FUTURE])),
                 changes.Extend(name, pick([None, None, PAST])),
+                changes.StopFinal(),
                 pick([changes.StartFinal(1), changes.Settle(1, None, 200), changes.StartAfresh()]),
             ]
         )
 
     def note(self, change):
+        self.made = change
         if isinstance(change, changes.Enter):
             self.digests[change.bot.name] = change.bot.digest
         elif isinstance(change, changes.Remove):
@@ -102,10 +115,15 @@ class Walk:
     def check(self):
         with open_results(self.path) as results:
             plan, self.earlier, self.unplayed = results.plan, self.unplayed, results.unplayed()
-            playing = {one.bot.name: one.bot.digest for one in results.lineup()}
+            latest = [results.version(*seat) for seat in (plan.lineup | plan.late).items()]
+            playing = {one.bot.name: one.bot.digest for one in latest}
             assert playing == {n: d for n, d in self.digests.items() if n not in self.out}
             counted = [one.match for one in results.summaries()]
-            self.check_tables(plan, [*counted, *self.unplayed])
+            aside = copy(results)
+            aside.plan = replace(plan, tables=plan.late_tables)
+            late = [one.match for one in aside.summaries()]
+            self.check_tables(plan, [*counted, *late, *self.unplayed])
+            self.check_final(results, counted)
             rounds = {match.round for match in counted}
             assert all(
                 results.settings_of(one).conditions == plan.settings.conditions for one in rounds
@@ -120,9 +138,13 @@ class Walk:
             table = plan.table_numbered[match.table]
             seats = {*zip(match.entries, match.versions, strict=True)}
             assert seats == {*zip(table.entries, table.versions, strict=True)}
-            assert seats <= plan.lineup.items()
+            others = seats - plan.lineup.items()
+            assert others <= plan.late.items()
+            assert len(others) == (table in plan.late_tables)
             series[table.number] += match.series * (match.seating == 0)
-        assert all(series[table.number] >= plan.settings.series for table in plan.tables)
+        assert all(
+            series[table.number] >= plan.settings.series for table in plan.table_numbered.values()
+        )
         assert len({table.entries for table in plan.tables}) == len(plan.tables)
         if len(plan.lineup) >= plan.rules.players:
             assert {entry for table in plan.tables for entry in table.entries} == {*plan.lineup}
@@ -130,6 +152,46 @@ class Walk:
         for match in matches:
             dealt[match.deals, match.block].add((match.first_series, match.series))
         assert all(len(one) == 1 for one in dealt.values())
+
+    def check_final(self, results, counted):
+        plan, moment, made, last = results.plan, results.moment, self.made, self.last
+        self.last = now = Seen(plan, moment.state.deadline, counted)
+        seated = {seat for table in plan.late_tables for seat in table.seats - plan.lineup.items()}
+        if not plan.final:
+            assert not any(entry.late for entry in moment.entries.values())
+        else:
+            assert moment.state.deadline <= datetime.now(UTC)
+            assert all(match.round >= plan.since > 1 for match in counted)
+            assert plan.final.played != moment.state.deciding
+        if plan.final_state == "played":
+            assert counted
+            assert results.tables_to_play <= {table.number for table in plan.late_tables}
+            due = {moment.ids[name] for name, entry in moment.entries.items() if entry.plays_late}
+            assert {entry for entry, _ in seated} == due
+        if not last:
+            return
+        if isinstance(made, changes.StartFinal) and plan.since != last.plan.since:
+            assert plan.tables
+            self.before_final[plan.since] = last
+        if isinstance(made, changes.StopFinal):
+            was = self.before_final[last.plan.since]
+            assert (plan.since, now.deadline) == (was.plan.since, was.deadline)
+            if plan.lineup == was.plan.lineup:
+                assert (plan.tables, counted) == (was.plan.tables, was.counted)
+                self.seen["stopped"] += 1
+            self.frozen = None  # since a freeze during the final moves to its start
+        elif plan.final and last.plan.final and plan.since == last.plan.since:
+            assert plan.final.most_hands == last.plan.final.most_hands
+            assert {t for t in last.plan.tables if t.seats <= plan.lineup.items()} <= {*plan.tables}
+            if plan.lineup != last.plan.lineup:
+                assert not plan.final.played
+                self.seen["ranked again"] += 1
+            elif last.plan.final.played and plan.final.played:
+                assert (plan.tables, counted) == (last.plan.tables, last.counted)
+                self.seen["late"] += bool(seated)
+            for entry, _ in seated - {s for table in last.plan.late_tables for s in table.seats}:
+                if isinstance(made, changes.SeatLate):
+                    assert moment.deadline_of(results.names[entry]) <= datetime.now(UTC)
 
     def check_secrets(self, results):
         queued = {one.id for one in self.unplayed}
@@ -158,12 +220,37 @@ class Walk:
         assert (results.plan.lineup, then, results.unplayed(), results.progress) == self.frozen
 
 
-@pytest.mark.parametrize("kind", LEAGUES)
-def test_a_league_keeps_its_promises_through_random_changes(kind, tmp_path, monkeypatch):
+class WalkAroundFinals(Walk):
+    """It spends most of its time in a final or after one, which `Walk` soon ends."""
+
+    def change(self):
+        pick, entry = self.random.choice, self.random.choice(self.everybody)
+        name, now = f"bot{entry}", read_present(self.path)
+        extended = [one for one in now.entries if now.entries[one].extension]
+        if self.random.random() < 0.1:
+            return super().change()
+        if not now.state.final:
+            lifted = [changes.Extend(one, None) for one in extended]
+            return pick([changes.StartFinal(1), changes.SetDeadline(PAST), *lifted])
+        late = int(pick(extended or [name]).removeprefix("bot"))
+        return pick(
+            [
+                *[changes.Enter(bot(late, pick([1, 2, 3])))] * 3 * bool(extended),
+                *[changes.Extend(f"bot{pick([late, entry])}", pick([PAST, PAST, FUTURE]))] * 3,
+                *[changes.SeatLate()] * 3,
+                *[changes.SetStatus(one, "playing") for one in now.out],
+                pick([changes.SetStatus(name, "disqualified"), changes.SeatLate()]),
+                pick([changes.StartFinal(1), changes.StopFinal(), changes.SetFrozen(False)]),
+            ]
+        )
+
+
+def walked(walking, kind, path, monkeypatch):
     seeds = Random(kind)
     monkeypatch.setattr("secrets.token_hex", lambda _: str(seeds.random()))
     monkeypatch.setattr("referee.schedule.tables._EFFORT", 100)
-    walk = Walk(path := tmp_path / "r.db", LEAGUES[kind], Random(kind))
+    monkeypatch.setattr(changes, "SETTLING_HANDS", 100)
+    walk = walking(path, LEAGUES[kind], Random(kind))
     walk.check()
     with open_writer(path) as output:
         output.begin_play()
@@ -172,8 +259,21 @@ def test_a_league_keeps_its_promises_through_random_changes(kind, tmp_path, monk
             walk.step(output)
             walk.check()
     with open_results(path) as results:
-        assert len(results.rounds) > 80
         assert next(verify(results)).problems == []
+    return walk
+
+
+@pytest.mark.parametrize("kind", LEAGUES)
+def test_a_league_keeps_its_promises_through_random_changes(kind, tmp_path, monkeypatch):
+    walked(Walk, kind, path := tmp_path / "r.db", monkeypatch)
+    assert read_present(path).round > 80
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["everybody", "opponents", "sampled"])
+def test_a_final_keeps_its_promises_through_random_changes(kind, tmp_path, monkeypatch):
+    walk = walked(WalkAroundFinals, kind, tmp_path / "r.db", monkeypatch)
+    assert {*+walk.seen} == {"stopped", "ranked again", "late"}
 
 
 @pytest.fixture

@@ -49,6 +49,7 @@ ROUTES = {
     "POST /api/staff/signup": "staff bearer cookie",
     "POST /api/staff/entries/{name:path}": "staff bearer cookie",
     "POST /api/staff/league": "staff bearer cookie",
+    "GET /api/staff/final": "staff bearer cookie",
     "GET /api/staff/settings": "staff bearer cookie",
     "POST /api/staff/settings": "staff bearer cookie",
     "GET /api/staff/actions": "staff bearer cookie",

@@ -57,8 +57,9 @@ class Versions:
         found, listed = {one.number: one for one in shown.findings(name)}, []
         for one in own:
             latest = one.state == "accepted" and one.id == entry.upload
-            number = entry.version if latest and entry.version else numbers.get(one.digest)
-            listed.append(ListedUpload(one, number, latest and entry.plays, found.get(number or 0)))
+            number = entry.latest if latest and entry.latest else numbers.get(one.digest)
+            plays = latest and entry.status == "playing" and bool(entry.latest)
+            listed.append(ListedUpload(one, number, plays, found.get(number or 0)))
         return listed
 
     def _by_digest(self, name: str) -> dict[str, int]:

@@ -15,6 +15,8 @@ from starlette.responses import JSONResponse, Response
 
 from referee.display.terminal.marks import as_spreadsheet
 from referee.league.changes import Conflict
+from referee.league.forecast import final_progress
+from referee.results.final import FinalProgress
 from referee.results.marks import Marks, read_marks
 from referee.site import access
 from referee.site.access import Caller, Endpoints
@@ -43,6 +45,15 @@ async def change_entry(site: Site, request: Request, caller: Caller) -> Response
 async def change_league(site: Site, request: Request, caller: Caller) -> Response:
     change = await json_of(request, LeagueChange)
     return await _make(site, lambda: _changes(site, caller).to_league(change))
+
+
+@routes.add("GET", "/api/staff/final", access.STAFF)
+async def final(site: Site, request: Request, caller: Caller) -> Response:
+    def read() -> FinalProgress:
+        with open_results(site.path) as results:
+            return final_progress(results)
+
+    return JSONResponse((await trio.to_thread.run_sync(read))._asdict())
 
 
 @routes.add("GET", "/api/staff/settings", access.STAFF)

@@ -12,7 +12,7 @@ from referee.bots.versions import locate
 from referee.errors import BadInput, CannotContinue
 from referee.league.admission import admit, intact
 from referee.league.apply import apply
-from referee.league.changes import Refuse, SetUnchecked
+from referee.league.changes import Refuse, SeatLate, SetUnchecked
 from referee.league.context import Context
 from referee.league.trying import Outdated, Provided
 from referee.league.update import check_bots
@@ -45,6 +45,12 @@ def check_applied(path: Path) -> None:
             PrivateFolder(path).actions.record("referee", Action("note", None, {"text": text}))
 
 
+def seat_late(path: Path) -> None:
+    waiting = PrivateFolder(path).uploads.waiting()
+    with open_writer(path) as output:
+        apply(output, SeatLate({upload.name for upload in waiting}))
+
+
 def admit_again(context: Context, version: Version) -> None:
     """For one that has lost its copy. Files that have changed since are never let in by this."""
     path, name = context.path, version.bot.name
@@ -56,7 +62,9 @@ def admit_again(context: Context, version: Version) -> None:
     if found.bot.digest != version.bot.digest:
         raise CannotContinue(f"its copy is gone, and {bot.path} is missing or has changed")
     if found.refusal:
-        same = Provided(lambda now: now.entry(name).version == version.number)
+        same = Provided(
+            lambda now: version.number in (now.entry(name).version, now.entry(name).latest)
+        )
         with open_writer(path) as output:
             apply(output, same, Refuse(found.refusal, upload=entry.upload))
     elif not intact(version, settings, path):

@@ -9,6 +9,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from datetime import UTC, datetime
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -20,6 +21,7 @@ from msgspec.structs import replace
 from referee.errors import BadInput, CannotContinue, Stopped
 from referee.league import match
 from referee.league.admission import discard_unused
+from referee.league.changes import SeatLate
 from referee.league.context import Context, Unwatched
 from referee.league.play import Playing
 from referee.league.pool import Done, Pool
@@ -43,7 +45,7 @@ _CLEARING_SECONDS = 600
 _AUDIT_SECONDS = 900
 _TROUBLE = BadInput, CannotContinue, Stopped, OSError
 _AUDIT, _CLEARING, _COPIES = "audit", "clearing", "copies"
-_ERASING, _SETTINGS = "erasing", "applied settings"
+_ERASING, _SETTINGS, _LATE = "erasing", "applied settings", "late entries"
 
 Notice = Callable[[str], None]
 
@@ -248,6 +250,7 @@ class _Entrants:
             self._checks.step(self._waiting)
             self._trials.step(self._waiting_trials)
             self._erase()
+            self._seat_late(league.moment)
             if monotonic() > self._cleared + _CLEARING_SECONDS and chores.is_due(_CLEARING):
                 self._cleared = monotonic()
                 work = partial(self._private.trials.clear_old_trials, time())
@@ -273,6 +276,15 @@ class _Entrants:
             self._trials.stop_all_but(names)
             if not {*was} <= {*self._waiting}:
                 league.tidy()
+
+    def _seat_late(self, moment: Moment | None) -> None:
+        """No event marks the end of an extension, so the clock is watched."""
+        change = SeatLate({upload.name for upload in self._waiting})
+        if not (moment and change.due(moment.state, moment.entries, datetime.now(UTC))):
+            self._chores.forget_setbacks(_LATE)
+        elif self._chores.is_due(_LATE):
+            trouble = "a late entry has still to play the final, and the site will keep trying"
+            self._chores.start(Chore(_LATE, partial(jobs.seat_late, self._context.path), trouble))
 
     def _erase(self) -> None:
         if not self._to_erase:

@@ -81,7 +81,8 @@ def _final(now: Moment, site: OldSite) -> list[Change]:
     if not site.final or site.final["state"] == "done":
         return []
     if not now.state.final:
-        return [StartFinal(site.final["places"])]
+        has_a_table = len(now.lineup) >= now.settings.rules.players
+        return [StartFinal(site.final["places"])] if has_a_table else []
     return [] if now.state.settling else [Settle(site.final["places"])]
 
 
