@@ -18,7 +18,7 @@ from referee.league.play import further_change
 from referee.results.standings import League
 from referee.results.verify import verify
 from referee.schedule.designs import Gauntlet
-from referee.schedule.plan import Plan
+from referee.schedule.plan import Plan, State
 from referee.store import events
 from referee.store.reader import open_results, read_present
 from referee.store.writer import open_writer
@@ -38,8 +38,10 @@ LEAGUES = {
 
 class Seen(NamedTuple):
     plan: Plan
-    deadline: datetime | None
+    state: State
     counted: list
+    unplayed: list
+    progress: tuple
 
 
 class Walk:
@@ -121,7 +123,7 @@ class Walk:
             counted = [one.match for one in results.summaries()]
             aside = copy(results)
             aside.plan = replace(plan, tables=plan.late_tables)
-            late = [one.match for one in aside.summaries()]
+            late = [one.match for one in aside.summaries()] if plan.late else []
             self.check_tables(plan, [*counted, *late, *self.unplayed])
             self.check_final(results, counted)
             rounds = {match.round for match in counted}
@@ -155,7 +157,7 @@ class Walk:
 
     def check_final(self, results, counted):
         plan, moment, made, last = results.plan, results.moment, self.made, self.last
-        self.last = now = Seen(plan, moment.state.deadline, counted)
+        self.last = Seen(plan, moment.state, counted, self.unplayed, results.progress)
         seated = {seat for table in plan.late_tables for seat in table.seats - plan.lineup.items()}
         if not plan.final:
             assert not any(entry.late for entry in moment.entries.values())
@@ -175,11 +177,12 @@ class Walk:
             self.before_final[plan.since] = last
         if isinstance(made, changes.StopFinal):
             was = self.before_final[last.plan.since]
-            assert (plan.since, now.deadline) == (was.plan.since, was.deadline)
+            assert (plan.since, moment.state.deadline) == (was.plan.since, was.state.deadline)
             if plan.lineup == was.plan.lineup:
                 assert (plan.tables, counted) == (was.plan.tables, was.counted)
                 self.seen["stopped"] += 1
-            self.frozen = None  # since a freeze during the final moves to its start
+            if last.state.freeze not in (None, was.state.freeze):  # it came during the final
+                self.frozen = was.plan.lineup, was.counted, was.unplayed, was.progress
         elif plan.final and last.plan.final and plan.since == last.plan.since:
             assert plan.final.most_hands == last.plan.final.most_hands
             assert {t for t in last.plan.tables if t.seats <= plan.lineup.items()} <= {*plan.tables}

@@ -3,12 +3,14 @@
 import csv
 import json
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import pytest
 
 from referee.league.apply import apply
-from referee.league.changes import SetStatus
+from referee.league.changes import Extend, SetStatus, Settle, StartFinal
 from referee.site.staff_changes import history
+from referee.store.files import sole_writer
 from referee.store.reader import open_results, read_present
 from referee.store.writer import open_writer
 from tests.served import LEAGUE, bearer, bot, gone, in_league, open_league, private_of, served
@@ -158,6 +160,57 @@ def test_the_final_is_played_once_under_the_settings_in_force(contest):
         contest.post("league", until=None)
         assert contest.now().state.final is None
         assert contest.upload("ada") == 202
+
+
+@pytest.mark.slow
+def test_a_final_is_stopped_and_a_late_upload_plays_another_after_a_restart(contest):
+    def marks():
+        return {row.pop("entry"): row for row in contest.get("marks")["marks"]}
+
+    def hand_in(note):
+        contest.site.send_in(contest.tokens["ada"], f"{bot()}\n# {note}")
+        wait_until(lambda: not contest.private.uploads.waiting())
+
+    with contest.until_killed():
+        hand_in("in time")
+        contest.wait_for_lineup("keeper", "dump", "ada")
+        contest.post("league", 409, final=None)
+        foreseen, tables = contest.get("final"), contest.plan().tables
+        assert (foreseen["state"], foreseen["hands"]) == ("none", 0)
+    with open_writer(contest.private.results) as output:
+        apply(output, StartFinal(1))
+    with sole_writer(contest.private.results), contest.until_killed():  # so that it cannot end
+        assert contest.get("final") == foreseen | {"state": "playing"}
+        contest.post("league", final=None)
+        assert (contest.plan().tables, contest.now().state.deadline) == (tables, None)
+        assert contest.get("actions")["actions"][-1]["what"] == "Stopped the final"
+    with open_writer(contest.private.results) as output:
+        apply(output, StartFinal(1), Settle(1, max_hands=1))
+    with contest.until_killed():
+        wait_until(lambda: contest.get("final")["state"] == "played")
+        before, progress = marks(), contest.get("final")
+        contest.post("entries/ada", until=SOON)
+        contest.site.send_in(contest.tokens["ada"], "this is no bot")
+        wait_until(lambda: not contest.private.uploads.waiting())
+        assert marks()["ada"] | {"last_upload": 0} == before["ada"] | {"last_upload": 0}
+        hand_in("late")
+        hand_in("later")
+        assert (before["ada"]["final"], marks()["ada"]["final"]) == (True, False)
+        assert contest.plan().late_tables == []
+        assert contest.site.get(f"/join/{contest.tokens['ada']}", follow_redirects=True).is_success
+    with open_writer(contest.private.results) as output:
+        apply(output, Extend("ada", datetime.now(UTC)))
+    with contest.until_killed():
+        wait_until(lambda: marks()["ada"]["final"])
+        after = marks()
+        assert contest.get("final") == progress
+        assert contest.site.get("/").is_success
+    assert (before.pop("ada")["version"], after.pop("ada")["version"], after) == (1, 3, before)
+    contest.referee("verify", "r.db")
+    contest.referee("export", "r.db", "--public", "public.db")
+    contest.referee("verify", "public.db")
+    assert "This ends the final" in contest.referee("update", "r.db", "--fresh").stderr
+    assert (contest.plan().final_state, contest.now().entries["ada"].version) == ("none", 3)
 
 
 @pytest.mark.slow
