@@ -32,7 +32,7 @@ def change(path, *changes):
     """Applies them as `update` would, and returns the plan."""
     with open_writer(path, print) as output:
         event = apply(output, *changes)
-        if event and event.opens_round:
+        if event and event.opens_round and event.recap is None:
             output.note_recap(event.round.number, recap_of(path, event.round.number))
     with open_results(path) as results:
         return results.plan

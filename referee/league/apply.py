@@ -31,9 +31,16 @@ event, and a freeze only notes the event that the public is shown.
 A *round* is an event that changed who plays or what is to be
 played. It has a seed of its own, from which the matches that it queued are dealt.
 
+A *final* is a fresh start with a play-off, while uploads are closed. Its *field* is the versions
+that began it. An upload that comes after that is a *late* version, which stands beside the field:
+once its entry can upload no more it is seated against the field, at tables that count for it alone.
+Taking an entry out, or putting it back, sets the final going again. Stopping one brings back the
+tables that counted before it. Opening uploads to all, or asking for more play, ends it.
+
 These promises hold after every transaction, and `tests/league/test_promises.py` checks them.
 
-- Every counting table seats only entries that play, in their present versions.
+- Every counting table seats only entries that play, in their present versions, and one that has a
+  late version seats nobody else but the field.
 - Every counting table has played or queued all its series, in every seating.
 - A queued match belongs to a counting table. When a table is retired, its unfinished blocks are
   dropped for good, with any seating that was played, because their cards may now be shown.
@@ -41,6 +48,8 @@ These promises hold after every transaction, and `tests/league/test_promises.py`
   can play no more, and in a sandboxed league it cannot be worked out from an earlier round's.
 - Hands that count together were played under the same rules and limits. Changing those is a fresh
   start, which retires every table.
+- A final's table counts for as long as the final stands and all its seats are in the field. Once
+  the final is played, its standings change only if it is set going again.
 
 A new file is signed by its maker, and `apply` keeps that up. It never signs a file that was not.
 """
@@ -65,7 +74,7 @@ from referee.schedule.designs import Meetings
 from referee.schedule.final_field import lacking_for_late, lacking_in_field, tables_among
 from referee.schedule.matches import MAX_MATCHES, Block, Table, blocks_after
 from referee.schedule.opponents import more_for, thinned
-from referee.schedule.plan import BASELINE_TIMES, Plan, State, in_order, is_sample
+from referee.schedule.plan import BASELINE_TIMES, Final, Plan, State, in_order, is_sample
 from referee.schedule.settings import Settings
 from referee.store import signature, writer
 from referee.store.connection import blaming_the_file
@@ -150,6 +159,7 @@ class _Planner:
         self._lineup = dict(sorted((e, wanted.entry(n).version or 0) for n, e in playing.items()))
         design = wanted.settings.design.numbered(playing)
         self._settings = replace(wanted.settings, design=design)
+        self._baselines = {playing[name] for name in wanted.settings.baselines if name in playing}
         # The plan to build on. It is the present one, unless a final has just been stopped.
         self._was = league.plan if league and not wanted.fresh else None
         self._goes_back = bool(self._was and self._was.since != wanted.state.since)
@@ -161,7 +171,8 @@ class _Planner:
 
     def event(self) -> LeagueEvent:
         league, wanted = self._league, self._wanted
-        if league and self._was and wanted.state.final:
+        after_start = wanted.state.final and not wanted.fresh
+        if league and self._was and after_start:
             tables = self._final_tables(league, self._was)
         else:
             tables = self._tables()
@@ -172,11 +183,14 @@ class _Planner:
         blocks = list(self._lacking(tables if more_series else seated))
         if wanted.fresh and wanted.settling_asked:
             seated, blocks = self._with_more_for_baselines(seated, blocks)
+        elif after_start and not self._is_sample(tables):
+            blocks = self._longer_for_baselines(seated)
         opens = bool(wanted.fresh or seated or retired or blocks)
         opens = opens or self._goes_back or not self._same_lineup
         state = self._state_on_opening() if opens else wanted.state
-        if state.final and state.deciding:
-            state = replace(state, final=replace(state.final, played=False))
+        asked_again = league and state.deciding and not league.moment.state.deciding
+        if after_start and (asked_again or not self._same_lineup):
+            state = self._settling_again(state, tables, blocks)
         if wanted.more:
             extra = [self._new_table(company, None) for company in wanted.more.tables]
             seated += extra
@@ -194,9 +208,6 @@ class _Planner:
             state = replace(state, since=round.number) if wanted.fresh else state
             if state.settling:
                 state = replace(state, settling=replace(state.settling, round=round.number))
-        if state.final and wanted.fresh:
-            most = self._hands_in(blocks) + (state.settling.max_hands if state.settling else 0)
-            state = replace(state, final=replace(state.final, most_hands=most))
         was = league.moment.entries if league else {}
         decided = bool(league and league.moment.state.deciding and not state.deciding)
         return LeagueEvent(
@@ -307,17 +318,23 @@ class _Planner:
     ) -> tuple[list[Table], list[tuple[Table, Block]]]:
         """A final's fresh round. Where opponents are sampled, more of them tell the most."""
         settings, lineup, times = self._settings, list(self._lineup), BASELINE_TIMES - 1
-        baselines = self._lineup.keys() & {self._ids.get(name) for name in settings.baselines}
-        if is_sample(settings, len(lineup), len(tables)):
+        if self._is_sample(tables):
             size, companies = settings.rules.players, [table.entries for table in tables]
             each = len(tables) * size // len(lineup)
-            wanting = dict.fromkeys(sorted(baselines), times * each)
+            wanting = dict.fromkeys(sorted(self._baselines), times * each)
             drawn = more_for(wanting, companies, lineup, size, self._seed)
             extra = [self._new_table(company, None) for company in drawn]
             return [*tables, *extra], [*blocks, *self._lacking(extra)]
-        usual = [table for table in tables if baselines.isdisjoint(table.entries)]
-        longer = [table for table in tables if not baselines.isdisjoint(table.entries)]
-        return tables, [*self._lacking(longer, BASELINE_TIMES), *self._lacking(usual)]
+        return tables, self._longer_for_baselines(tables)
+
+    def _longer_for_baselines(self, tables: list[Table]) -> list[tuple[Table, Block]]:
+        usual = [table for table in tables if self._baselines.isdisjoint(table.entries)]
+        longer = [table for table in tables if not self._baselines.isdisjoint(table.entries)]
+        return [*self._lacking(longer, BASELINE_TIMES), *self._lacking(usual)]
+
+    def _is_sample(self, tables: list[Table]) -> bool:
+        field = tables_among(self._lineup, tables)
+        return is_sample(self._settings, len(self._lineup), len(field))
 
     def _further(self, series: Iterable[tuple[int, int]]) -> Iterator[tuple[Table, Block]]:
         wanted, tables = dict(series), {table.number: table for table in self._before}
@@ -338,10 +355,6 @@ class _Planner:
                 "have each bot meet only some others with `opponents`, or play fewer series"
             )
 
-    def _hands_in(self, blocks: Iterable[tuple[Table, Block]]) -> int:
-        rules = self._settings.rules
-        return sum(block.series for _, block in blocks) * rules.players * rules.hands
-
     def _blocks_at(self, tables: Iterable[int]) -> dict[int, list[PlannedBlock]]:
         return self._league.blocks_at(tables) if self._league else {}
 
@@ -349,15 +362,29 @@ class _Planner:
         """Settling ends when the league changes, unless it was asked for again or is a final's."""
         wanted = self._wanted
         state = wanted.state
-        if state.final:  # whose prizes may be in doubt again, if its field has changed
-            return replace(state, deciding=state.deciding or not self._same_lineup)
-        if wanted.settling_asked or (self._goes_back and self._same_lineup):
+        if wanted.settling_asked or state.final or (self._goes_back and self._same_lineup):
             return state
         return replace(state, settling=None, deciding=self._settings.design.ends_early)
 
+    def _settling_again(
+        self, state: State, tables: list[Table], blocks: list[tuple[Table, Block]]
+    ) -> State:
+        """A final whose field has changed is under way again, with a whole budget to settle it."""
+        assert state.final
+        settling, rules = state.settling, self._settings.rules
+        if settling and not self._same_lineup:
+            settling = replace(settling, first_match=None)
+        field = {table.number for table in tables_among(self._lineup, tables)}
+        planned = (one for own in self._blocks_at(field).values() for one in own)
+        series = sum(one.block.series for one in planned if not one.dropped)
+        series += sum(block.series for table, block in blocks if table.number in field)
+        most = series * rules.players * rules.hands + (settling.max_hands if settling else 0)
+        final = Final(state.final.places, most_hands=max(most, state.final.most_hands))
+        return replace(state, final=final, settling=settling, deciding=True)
+
     def _recap(self) -> Recap | None:
-        """Once a final is stopped, nobody is shown to have moved since that."""
-        if self._was and self._goes_back:
+        """Stopping a final, or seating a late version, does not change who has moved."""
+        if self._was and (self._goes_back or (self._wanted.state.final and self._same_lineup)):
             return Recap(self._was.previous_ranks)
         return None if self._league else Recap()
 

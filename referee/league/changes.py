@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from referee.bots.manifest import Bot, Excluded, Version
 from referee.bots.versions import Written
 from referee.errors import BadInput
-from referee.schedule.final_field import tables_due
+from referee.schedule.final_field import most_hands_of_final, tables_due
 from referee.schedule.plan import (
     SETTLING_HANDS,
     Entry,
@@ -61,6 +61,10 @@ class Wanted:
 
     def set_state(self, **fields: Any) -> None:
         self.state = replace(self.state, **fields)
+
+    @property
+    def playing(self) -> list[str]:
+        return [name for name, entry in self.entries.items() if entry.plays]
 
     def before_final(self) -> Moment:
         """How the league stood as its final began."""
@@ -231,8 +235,7 @@ class PutSettings:
         wanted.settings = self.settings
 
     def _asks_for_more(self, wanted: Wanted) -> bool:
-        was, now = wanted.settings, self.settings
-        playing = sum(entry.plays for entry in wanted.entries.values())
+        was, now, playing = wanted.settings, self.settings, len(wanted.playing)
         return now.series > was.series or tables_due(now, playing) > tables_due(was, playing)
 
 
@@ -360,13 +363,15 @@ class StartFinal:
             if entry.extension and entry.extension > wanted.now:
                 raise Conflict(f"{name} has an extension that has not ended.")
         StartAfresh().make(wanted)
-        playing = sum(entry.plays for entry in wanted.entries.values())
-        if playing < (size := wanted.settings.rules.players):
+        if (playing := len(wanted.playing)) < (size := wanted.settings.rules.players):
             raise Conflict(
                 f"Too few bots for a final: a table needs {size}, and {playing} can play."
             )
         Settle(self.places).make(wanted)
-        wanted.set_state(final=Final(self.places), deadline=state.deadline or wanted.now)
+        most = most_hands_of_final(wanted.settings, wanted.playing)
+        wanted.set_state(
+            final=Final(self.places, most_hands=most), deadline=state.deadline or wanted.now
+        )
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from referee.errors import BadInput
 from referee.league.apply import foresee, has_effect
-from referee.league.changes import Change, Extend, SetDeadline, StartFinal
-from referee.results.final import FinalProgress, progress_of
+from referee.league.changes import Change
 from referee.schedule.matches import Table
 from referee.schedule.plan import Entry, Settling
 from referee.store.reader import Results
@@ -91,17 +90,3 @@ class Forecast:
             number = event.round.number + 1
         news, hands = self.news(before), sum(left.values()) * rules.hands
         return Preview(news, number, len(left), hands, bool(rules.target), settling)
-
-
-def final_progress(results: Results) -> FinalProgress:
-    """Before a final, its most hands are those that one would take."""
-    found = progress_of(results)
-    if found.state != "none":
-        return found
-    moment = results.moment
-    lifted = [Extend(name, None) for name, entry in moment.entries.items() if entry.extension]
-    try:
-        final = foresee(results, [SetDeadline(None), *lifted, StartFinal(1)]).state.final
-    except BadInput:  # no final could be played
-        return found
-    return found._replace(most_hands=final.most_hands if final else 0)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from referee.results.findings import Findings, findings_of
 from referee.results.findings.records import Side
 from referee.results.standings import Standing
+from referee.schedule.final_field import most_hands_of_final
 from referee.schedule.plan import FinalState
 from referee.store.reader import Results
 
@@ -24,11 +25,12 @@ class LateResult(NamedTuple):
     against_baselines: dict[int, Side | None]
 
 
-def progress_of(results: Results) -> FinalProgress:
-    """With no final, both counts are 0. `league.forecast.final_progress` foresees one."""
+def final_progress(results: Results) -> FinalProgress:
+    """Before a final, its most hands are those that one would take."""
     plan = results.plan
     if not plan.final or plan.final_state == "none":
-        return FinalProgress("none", 0, 0)
+        playing = [results.names[entry] for entry in plan.lineup | plan.late]
+        return FinalProgress("none", 0, most_hands_of_final(plan.settings, playing))
     hands = results.hands_counted()
     return FinalProgress(plan.final_state, hands, max(hands, plan.final.most_hands))
 
@@ -61,11 +63,14 @@ def _late_result(results: Results, findings: Findings, entry: int) -> LateResult
     plan, version = results.plan, results.plan.late[entry]
     tables = [table for table in plan.tables if entry not in table.entries]
     tables += [table for table in plan.late_tables if (entry, version) in table.seats]
+    if settling := plan.settling:  # only the version that it replaced was in the play-off
+        began = {other: had for other, had in settling.began_with.items() if other != entry}
+        plan = replace(plan, settling=replace(settling, began_with=began))
     joined = copy(results)
     joined.plan = replace(plan, lineup=plan.lineup | {entry: version}, tables=tables)
     found = findings_of(joined)
     own, sign = found.league.by_entry[entry], plan.measure.sign
     others = [bot.mean for bot in findings.standings if bot.entry != entry]
     rank = 1 + sum(mean is not None and sign * mean > sign * (own.mean or 0) for mean in others)
-    standing = dataclasses.replace(own, rank=rank, provisional=False)
+    standing = dataclasses.replace(own, rank=rank, previous_rank=None, provisional=False)
     return LateResult(standing, found.against_baselines(entry))

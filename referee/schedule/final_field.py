@@ -5,11 +5,12 @@ there, so putting an entry back undoes taking it out.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from math import comb
 
 from referee.schedule.matches import Table
 from referee.schedule.opponents import plays_every_table, tables_each
+from referee.schedule.plan import BASELINE_TIMES, SETTLING_HANDS
 from referee.schedule.settings import Settings
 from referee.schedule.tables import Company, table_count
 
@@ -38,13 +39,27 @@ def lacking_for_late(
 
 
 def tables_due(settings: Settings, entries: int) -> int:
-    """About how many a round robin of so many entries has."""
+    """How many a round robin of so many entries has when it starts afresh."""
     size, opponents = settings.rules.players, settings.opponents
     if not opponents:
         return table_count(entries, size, settings.max_tables)
     if plays_every_table(entries, size, opponents):
         return comb(entries, size)
-    return entries * tables_each(opponents, size) // size
+    return -(-entries * tables_each(opponents, size) // size)
+
+
+def most_hands_of_final(settings: Settings, playing: Collection[str]) -> int:
+    """Its fresh round and its play-off. This is known before any table is drawn."""
+    size, entries = settings.rules.players, len(playing)
+    if entries < size:
+        return 0
+    tables, every = tables_due(settings, entries), comb(entries, size)
+    baselines, times = len({*settings.baselines} & {*playing}), BASELINE_TIMES - 1
+    if tables < every:
+        tables = min(every, tables + times * baselines * (tables * size // entries))
+    else:  # a table that plays longer is counted that many times
+        tables += times * (every - comb(entries - baselines, size))
+    return tables * settings.series * size * settings.rules.hands + SETTLING_HANDS
 
 
 def _lacking(

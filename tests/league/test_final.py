@@ -9,9 +9,8 @@ from referee.bots.manifest import Excluded
 from referee.host.sandbox import Sandbox
 from referee.league import changes
 from referee.league.admission import present_versions
-from referee.league.forecast import final_progress
 from referee.league.play import further_change
-from referee.results.final import late_results, with_final_result
+from referee.results.final import final_progress, late_results, with_final_result
 from referee.results.findings import findings_of
 from referee.store.reader import open_results, read_present
 from tests import simulated_rounds
@@ -31,6 +30,7 @@ class Contest:
     def __init__(self, path, kind):
         self.path, self._uploads = path, 0
         simulated_rounds.begin(path, LEAGUES[kind])
+        self.play()
         self.upload(ADA, 1)
         self.play()
 
@@ -67,8 +67,16 @@ class Contest:
     def figures(self):
         found = self.read(findings_of)
         return {
-            one.bot: (one.version, one.rank, one.mean, one.low, one.high, one.hands)
-            + (found.against_baselines(one.entry),)
+            one.bot: (
+                one.version,
+                one.rank,
+                one.mean,
+                one.low,
+                one.high,
+                one.hands,
+                one.previous_rank,
+                found.against_baselines(one.entry),
+            )
             for one in found.standings
         }
 
@@ -101,16 +109,16 @@ def test_the_total_is_known_beforehand_and_stays(any_contest):
     hands = contest.read(findings_of).league.hands
     contest.change(further_change(contest.path))
     assert contest.read(final_progress) == ("playing", hands, foreseen.most_hands)
-    assert foreseen.most_hands >= hands + changes.SETTLING_HANDS
+    assert foreseen.most_hands == hands + changes.SETTLING_HANDS
 
 
 def test_stopping_brings_back_the_standings_and_the_deadline(any_contest):
     contest = any_contest
-    before, moved = contest.figures(), contest.read(findings_of).plan.previous_ranks
+    before = contest.figures()
     contest.start()
     simulated_rounds.play(contest.path, simulated_rounds.unplayed(contest.path)[:9])
     plan = contest.change(changes.StopFinal())
-    assert (contest.figures(), plan.previous_ranks, plan.final) == (before, moved, None)
+    assert (contest.figures(), plan.final) == (before, None)
     assert (simulated_rounds.unplayed(contest.path), read_present(contest.path).state.deadline) == (
         [],
         None,
@@ -189,8 +197,9 @@ def test_taking_an_entry_out_and_back_draws_nothing_again(any_contest):
     assert plan.tables == [table for table in was.tables if 2 not in table.entries]
     assert (plan.final_state, contest.final_for()) == ("playing", set())
     assert contest.change(changes.SetStatus("bot2", "playing")).tables == was.tables
+    assert [one[:6] for one in contest.figures().values()] == [one[:6] for one in before.values()]
     contest.play()
-    assert (contest.figures(), contest.final_for()) == (before, {*before})
+    assert contest.final_for() == {*before}
 
 
 def test_the_prize_is_settled_again_without_the_winner(contest):
@@ -200,7 +209,8 @@ def test_the_prize_is_settled_again_without_the_winner(contest):
     hands = contest.read(final_progress).hands
     contest.play()
     assert contest.read(final_progress).hands > hands
-    assert contest.final_for() == {*contest.figures()} and winner not in contest.figures()
+    assert contest.final_for() == {*contest.figures()}
+    assert winner not in contest.figures()
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,7 @@ class Walk:
         else:
             assert moment.state.deadline <= datetime.now(UTC)
             assert all(match.round >= plan.since > 1 for match in counted)
+            assert results.hands_counted() <= plan.final.most_hands
             assert plan.final.played != moment.state.deciding
         if plan.final_state == "played":
             assert counted
@@ -184,12 +185,13 @@ class Walk:
             if last.state.freeze not in (None, was.state.freeze):  # it came during the final
                 self.frozen = was.plan.lineup, was.counted, was.unplayed, was.progress
         elif plan.final and last.plan.final and plan.since == last.plan.since:
-            assert plan.final.most_hands == last.plan.final.most_hands
             assert {t for t in last.plan.tables if t.seats <= plan.lineup.items()} <= {*plan.tables}
             if plan.lineup != last.plan.lineup:
                 assert not plan.final.played
                 self.seen["ranked again"] += 1
-            elif last.plan.final.played and plan.final.played:
+            elif last.plan.final.played == plan.final.played:
+                assert plan.final.most_hands == last.plan.final.most_hands
+            if last.plan.final.played and plan.final.played:
                 assert (plan.tables, counted) == (last.plan.tables, last.counted)
                 self.seen["late"] += bool(seated)
             for entry, _ in seated - {s for table in last.plan.late_tables for s in table.seats}:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from referee.display import verdicts
 from referee.display.text import count
-from referee.league.forecast import final_progress
-from referee.results.final import FinalProgress
+from referee.results.final import FinalProgress, final_progress
 from referee.results.findings import Findings
 from referee.results.prizes import Prize
 from referee.schedule.measures import Measure

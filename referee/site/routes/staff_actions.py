@@ -15,8 +15,7 @@ from starlette.responses import JSONResponse, Response
 
 from referee.display.terminal.marks import as_spreadsheet
 from referee.league.changes import Conflict
-from referee.league.forecast import final_progress
-from referee.results.final import FinalProgress
+from referee.results.final import FinalProgress, final_progress
 from referee.results.marks import Marks, read_marks
 from referee.site import access
 from referee.site.access import Caller, Endpoints
