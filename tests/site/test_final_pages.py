@@ -2,18 +2,22 @@
 
 import re
 import shutil
+from datetime import UTC, datetime
 from html import unescape
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from referee.league.changes import SetFrozen, StartFinal
+from referee.bots.manifest import Bot
+from referee.league.changes import Enter, Extend, SeatLate, SetFrozen, StartFinal
+from referee.site.pages.entrant import Account, own_status
 from referee.site.pages.final import pace_of, roughly
+from referee.site.pages.snapshot import Snapshot
 from referee.store.reader import open_results, read_present
 from tests.display.pages.browser import OVERFLOW, THRIFT
 from tests.finals import SECONDS_A_HAND, Contest
 from tests.results.simulation import seated, summary
-from tests.served import bearer, bot, in_league, invite, open_league, served
+from tests.served import bearer, bot, in_league, invite, open_league, private_of, served
 from tests.support import require_programs, wait_until
 
 MARKUP, LONG = "<img src=x onerror=alert(1)>", "W" * 60
@@ -95,6 +99,32 @@ def test_a_freeze_keeps_the_result_from_all_but_the_staff(referee):
         contest.apply(SetFrozen(True))
         wait_until(lambda: flags() == [False, False, False, True])
         assert not any("wins" in page.partition("Rules")[0] for page in seen_by_others())
+
+
+@pytest.mark.slow
+def test_an_entrant_is_told_what_becomes_of_a_late_version(referee):
+    contest = Contest(referee.folder / "r.db", {"ann": 10, "bob": 20, "cy": 30})
+    contest.play_final(1)
+    late = Bot("ann", "sample", "keeper", ("bot",), digest="late")
+    contest.apply(Extend("ann", datetime(2099, 1, 1, tzinfo=UTC)), Enter(late))
+
+    def told():
+        snapshot = Snapshot(contest.path, private_of(referee), True, in_play=False)
+        if snapshot.choices.freeze:
+            snapshot = Snapshot(
+                contest.path, private_of(referee), True, in_play=False, live=snapshot
+            )
+        return own_status(snapshot, Account("ann", [])).body.decode()
+
+    assert "will play the final&#39;s field when the extension ends" in told()
+    contest.apply(Extend("ann", None), SeatLate())
+    assert "It is playing the final&#39;s field" in told()
+    assert "so far" not in told()
+    contest.play()
+    assert "so it takes no prize" in told()
+    assert "which would rank 1." in told()
+    contest.apply(SetFrozen(True))
+    assert "would rank" not in told()
 
 
 @pytest.fixture
