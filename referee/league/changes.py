@@ -264,7 +264,6 @@ class Settle:
     places: int
     margin: float | None = None
     max_hands: int | None = None
-    anew: bool = False  # with a whole budget, even if it is under way
 
     def make(self, wanted: Wanted) -> None:
         if wanted.settings.design.keeps_deals:
@@ -277,7 +276,7 @@ class Settle:
         began = was.began_with if was else {}
         asked = Settling(self.places, margin, self.max_hands or SETTLING_HANDS, began_with=began)
         # Asking again after an interruption goes on with the same budget.
-        if self.anew or not (was and wanted.state.deciding and was.wish == asked.wish):
+        if not (was and wanted.state.deciding and was.wish == asked.wish):
             wanted.set_state(settling=asked, deciding=True)
         wanted.settling_asked = True
 

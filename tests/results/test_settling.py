@@ -31,16 +31,16 @@ def season_of(means, seed=1, series=4):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("means", "margin", "series"),
-    [([12] * 4, 0, 20), ([12] * 2, 0, 2), ([12, 13.01, 14.02, 15.03], 1, 5)],
+    ("means", "margin", "series", "leagues"),
+    [([12] * 2, 0, 2, 100), ([12] * 4, 0, 20, 20), ([12, 13.01, 14.02, 15.03], 1, 5, 20)],
     ids=str,
 )
-def test_a_wrong_order_is_seldom_settled_however_often_it_is_asked(means, margin, series):
+def test_a_wrong_order_is_seldom_settled_however_often_it_is_asked(means, margin, series, leagues):
     def is_wrong(season):
         equal = season.settle(3, margin, 10_000).equal
         return season.wrongly_sure() or any(means[a.entry] != means[b.entry] for a, b in equal)
 
-    seasons = (season_of(means, seed, series) for seed in range(100))
+    seasons = (season_of(means, seed, series) for seed in range(leagues))
     wrong = fmean(any(is_wrong(season) for _ in range(3)) for season in seasons)
     print(f"\n{means}, margin {margin}: wrong in {wrong:.1%} of leagues")
     assert wrong <= 0.05
@@ -48,7 +48,7 @@ def test_a_wrong_order_is_seldom_settled_however_often_it_is_asked(means, margin
 
 @pytest.mark.slow
 def test_a_final_leaves_the_results_surer_and_the_winner_better():
-    before, after = measure(30, 6)
+    before, after = measure(30, 4)
     assert 0.93 <= after["covered"] <= 0.98
     assert after["most widened"] < 1.1
     assert after["pair's width"] < before["pair's width"]

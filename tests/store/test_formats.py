@@ -106,6 +106,17 @@ def with_rows_mended(table, results):
     return table | {"standings": rows}
 
 
+def with_intervals_narrowed(was, now):
+    """Settling used to widen every interval and range of ranks. Today's must lie inside those."""
+    rows = []
+    for old, new in zip(was["standings"], now["standings"], strict=True):
+        for low, high in (("low", "high"), ("best_rank", "worst_rank")):
+            assert old[low] <= new[low] <= new[high] <= old[high]
+            old = old | {low: new[low], high: new[high]}
+        rows.append(old)
+    return was | {"standings": rows}
+
+
 def assert_as_released(path, expected):
     for number, was in enumerate(expected["tables"], 1):
         was = with_seed_withheld(was, path)
@@ -114,6 +125,8 @@ def assert_as_released(path, expected):
                 results.go_back_to(number)
             was = with_rows_mended(was, results)
             now = json.loads(league.show(results, "json")) | {"results": was.get("results")}
+        if any("settled" in one for one in expected["tables"][:number]):
+            was = with_intervals_narrowed(was, now)
         if "round" not in was:  # the first release had narrower intervals for a few series
             was["standings"] = [one | {"high": 0} for one in was["standings"]]
             now["standings"] = [one | {"high": 0} for one in now["standings"]]
