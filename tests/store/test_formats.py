@@ -125,8 +125,8 @@ def assert_as_released(path, expected):
                 results.go_back_to(number)
             was = with_rows_mended(was, results)
             now = json.loads(league.show(results, "json")) | {"results": was.get("results")}
-        if any("settled" in one for one in expected["tables"][:number]):
-            was = with_intervals_narrowed(was, now)
+            if results.plan.settling:
+                was = with_intervals_narrowed(was, now)
         if "round" not in was:  # the first release had narrower intervals for a few series
             was["standings"] = [one | {"high": 0} for one in was["standings"]]
             now["standings"] = [one | {"high": 0} for one in now["standings"]]
