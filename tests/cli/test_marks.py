@@ -11,7 +11,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from referee.league.apply import apply
-from referee.league.changes import Conclude, Enter, Extend, Host, SetStatus, StartAfresh, StartFinal
+from referee.league.changes import (
+    Conclude,
+    Enter,
+    Extend,
+    Host,
+    SeatLate,
+    SetStatus,
+    StartAfresh,
+    StartFinal,
+)
 from referee.results.marks import read_marks
 from referee.store.private import PrivateFolder
 from referee.store.reader import open_results, read_present
@@ -176,7 +185,7 @@ def test_a_late_entry_gets_final_marks_and_changes_nobody_elses(referee, late):
     assert (waiting["status"], waiting["final"], waiting["mean"]) == ("playing", False, None)
     assert "when any extension has ended" in said(referee("marks", "r.db"))
 
-    change(path, Extend(name, None))
+    change(path, Extend(name, None), SeatLate())
     play(path)
     after = rows()
     assert filled(path)[name] == [*FIGURES, "final"]
