@@ -117,8 +117,8 @@ def review(
 ) -> None:
     """Compares a bot's choices with those of another bot, the coach.
 
-    The coach is shown each position that the bot met. Wherever they choose differently, the review
-    estimates how many points the bot's choice cost. NAME is the bot's name in the standings.
+    The coach is shown each position that the bot met. The review estimates what share of the
+    difference between them comes from each kind of choice. NAME is the bot's name in the standings.
 
     \b
     referee review autumn.db mybot --coach sample:tracker

@@ -1,7 +1,7 @@
 """Shows a coach the positions that a bot met, as its seat saw them, and prices each difference."""
 
-from collections import defaultdict
-from itertools import groupby
+from collections import Counter, defaultdict
+from itertools import groupby, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -21,8 +21,9 @@ from referee.league.context import Context
 from referee.league.sandboxing import advising
 from referee.results.hands.stored_moves import sent
 from referee.results.luck.review import Advice, Difference, Review, differences
+from referee.schedule.matches import MatchRecord
 from referee.store.reader import Results, open_results
-from referee.store.records import HandId, Summary
+from referee.store.records import HandId
 from referee.tools.stored_bots import bot_named, sandbox_for
 
 _PATIENCE_MS = 10_000  # beyond the limits that the coach is told of
@@ -36,9 +37,21 @@ class Lesson(NamedTuple):
     sandbox: bool | None = None
 
 
+class _Part(NamedTuple):
+    """The start of a match, or all of it."""
+
+    match: MatchRecord
+    hands: list[int]  # how many of each series
+
+    @property
+    def last(self) -> HandId:
+        series = self.match.first_series + len(self.hands) - 1
+        return HandId(self.match.id, series, self.hands[-1] - 1)
+
+
 class _Job(NamedTuple):
     path: Path
-    match: int
+    last: HandId
     seat: int
     coach: Bot
     limits: Limits
@@ -68,37 +81,45 @@ def review(context: Context, lesson: Lesson) -> Review:
     ):
         context.watcher.stage("Reviewing", len(matches))
         jobs = (
-            _Job(context.path, number, one.match.entries.index(entry), ready, limits, sandbox)
-            for number, one in matches.items()
+            _Job(context.path, one.last, one.match.entries.index(entry), ready, limits, sandbox)
+            for one in matches.values()
         )
         for done in pool.map(_review_match, jobs):
             if isinstance(done, BadInput):
                 raise done
-            summary = matches[done[0]]
-            found.add(summary.match, [series.hands for series in summary.series], *done[1:])
+            found.add(*matches[done[0]], *done[1:])
             context.watcher.advance()
     return found
 
 
-def _chosen(results: Results, entry: int, max_hands: int | None) -> list[Summary]:
-    """Whole blocks, drawn from all its tables alike."""
+def _chosen(results: Results, entry: int, max_hands: int | None) -> list[_Part]:
+    """Blocks drawn from all its tables alike. The last is cut short in every seating alike."""
     own = (one for one in results.summaries() if entry in one.match.entries)
     blocks = [[*block] for _, block in groupby(own, lambda one: (one.match.deals, one.match.block))]
     Random(0).shuffle(blocks)
-    chosen, hands = list[Summary](), 0
-    for block in blocks:
-        hands += sum(series.hands for one in block for series in one.series)
-        if chosen and max_hands and hands > max_hands:
-            break
-        chosen += block
-    return chosen
+    hands = (
+        hand
+        for block in blocks
+        for hand in sorted(
+            (series, number, one.match.id)
+            for one in block
+            for series, totals in enumerate(one.series)
+            for number in range(totals.hands)
+        )
+    )
+    taken = defaultdict[int, Counter[int]](Counter)
+    for series, _, match in islice(hands, max_hands):
+        taken[match][series] += 1
+    records = {one.match.id: one.match for block in blocks for one in block}
+    return [_Part(records[match], [*counts.values()]) for match, counts in taken.items()]
 
 
 def _review_match(job: _Job) -> tuple[int, int, list[Difference]] | BadInput:
     try:
         with open_results(job.path) as results:
             decisions, advice = run_async(_consult, results, job)
-            return job.match, decisions, [*differences(results, results.match(job.match), advice)]
+            match = results.match(job.last.match)
+            return match.id, decisions, [*differences(results, match, advice)]
     except BadInput as error:
         return error
 
@@ -108,7 +129,7 @@ async def _consult(results: Results, job: _Job) -> tuple[int, Advice]:
     decisions, advice = 0, defaultdict[HandId, dict[int, str]](dict)
     async with hosting(job.limits, job.sandbox) as seat:
         coach = seat(program_of(job.coach), job.coach.wire)
-        for asked in sent(results, job.match, [job.seat]):
+        for asked in sent(results, job.last.match, [job.seat], job.last):
             message, answer = asked.message, None
             if isinstance(asked.then, Fault):
                 await coach.aclose()

@@ -5,7 +5,7 @@ import pytest
 
 from referee import api
 from referee.game.presets import resolve
-from referee.results.luck.review import kind_of, situations_of
+from referee.results.luck.review import Cost, kind_of, situations_of
 from tests.stored_runs import store
 from tests.support import ROOT, Referee, require_programs
 
@@ -57,7 +57,14 @@ def test_a_flaw_is_put_in_its_kind_with_examples_that_replay_shows(league):
     )
     assert {one["kind"]: one["count"] for one in others} == {"card": 0, "wild": 0, "draw": 0}
     text = league(*words, "--jobs", 1).stdout
-    assert f"Naming suits costs you {suit['cost']:.2f} points a hand ({suit['low']:.2f} to" in text
+    assert (review["unit"], suit["cost"], suit["verdict"]) == (
+        "share",
+        pytest.approx(1),
+        "weakness",
+    )
+    assert "Naming suits is a weakness, and makes up about 100% of the difference." in text
+    assert "In all, keeper chooses better than you." in text
+    assert "points a hand" not in text
     assert "hindsight" in text
     assert "Your play when a rival is nearly out" in text
     assert "Your rival held" in " ".join(text.split())
@@ -65,6 +72,36 @@ def test_a_flaw_is_put_in_its_kind_with_examples_that_replay_shows(league):
     assert f"referee replay a.db {example['id']} --as flawed@flaw=suit --move " in text
     shown = league("replay", "a.db", example["id"], "--as", "flawed@flaw=suit").stdout
     assert re.search(rf"^ *{example['move_number']}\b.*{example['move'][:2]}", shown, re.M)
+
+
+@pytest.mark.parametrize(
+    ("cost", "low", "high", "verdict"),
+    [
+        (0.5, 0.1, 0.9, "weakness"),
+        (-0.5, -0.9, -0.1, "strength"),
+        (0.5, -0.1, 1.1, "unclear"),
+        (0.0, 0.0, 0.0, "unclear"),
+        (1.0, None, None, "unclear"),
+    ],
+)
+def test_a_verdict_needs_an_interval_that_is_clear_of_nothing(cost, low, high, verdict):
+    assert Cost(1, cost, low, high, []).verdict == verdict
+
+
+@pytest.mark.parametrize("most", [1, pytest.param(25, marks=pytest.mark.slow)])
+def test_max_hands_can_end_within_a_series(league, most):
+    words = "review", "a.db", "random", "--coach", "sample:dump", "--jobs", 1, "--format", "csv"
+    review = league.json(*words[:-2], "--max-hands", most)
+    assert (review["hands"], review["low"] is None) == (most, most == 1)
+    reviewed = {one["id"] for kind in review["kinds"] for one in kind["examples"]}
+    assert 0 < len(reviewed) <= most
+    if most > 1:
+        some, every = (
+            {row["id"] for row in csv.DictReader(league(*words, *more).stdout.splitlines())}
+            for more in (["--max-hands", most], [])
+        )
+        beyond = {f"0.1.{n}" for n in range(3, 10)} | {f"1.1.{n}" for n in range(2, 10)}
+        assert some == every - beyond != every
 
 
 def test_where_each_situation_begins():
@@ -81,6 +118,7 @@ def test_situations_add_up_from_the_decisions_and_examples_are_mistakes(league):
     assert lines[0] == "id,move_number,kind,move,coach,cost,held,fewest,stock"
     rows = list(csv.DictReader(lines))
     assert len(rows) == review["differing"]
+    assert sum(abs(kind["cost"]) for kind in review["kinds"]) == pytest.approx(1)
     for part in review["situations"]:
         costs = [
             float(row["cost"])
@@ -138,14 +176,18 @@ def test_a_coach_that_played_in_the_sandbox_is_confined_again(referee):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flaw", ["suit", "wild", "card"])
-def test_a_planted_flaw_is_priced_within_a_fifth_of_its_true_cost(referee, flaw):
-    bots = f"{FLAWED}@flaw={flaw}", "sample:keeper"
-    referee("run", *bots, "--series", 1000, "--seed", 5, "--out", "a.db")
-    true = abs(referee.json("table", "a.db", "--view", "pairs")["pairs"][0]["advantage"])
-    words = f"flawed@flaw={flaw}", "--coach", "keeper", "--max-hands", 4000
-    review = referee.json("review", "a.db", *words)
-    worst = review["kinds"][0]
-    print(f"{flaw}: {worst['cost']:.2f} by review, {true:.2f} by play")
-    assert (review["hands"], worst["kind"], worst["count"]) == (4000, flaw, review["differing"])
-    assert worst["cost"] == pytest.approx(true, rel=0.2)
+def test_two_planted_flaws_get_the_shares_that_they_cost_in_play(referee):
+    both = "flawed@flaw=suit-wild"
+    alone = f"{FLAWED}@flaw=suit", f"{FLAWED}@flaw=wild"
+    gaps = []
+    for number, bot in enumerate(alone):
+        referee("run", bot, "sample:keeper", "--series", 400, "--seed", 5, "--out", f"{number}.db")
+        pair = referee.json("table", f"{number}.db", "--view", "pairs")["pairs"][0]
+        gaps.append(abs(pair["advantage"]))
+    bots = f"{FLAWED}@flaw=suit-wild", "sample:keeper"
+    referee("run", *bots, "--series", 50, "--seed", 5, "--out", "a.db")
+    kinds = referee.json("review", "a.db", both, "--coach", "keeper")["kinds"]
+    found = {one["kind"]: one for one in kinds}
+    for kind, gap in zip(("suit", "wild"), gaps, strict=True):
+        assert found[kind]["verdict"] == "weakness"
+        assert found[kind]["low"] <= gap / sum(gaps) <= found[kind]["high"]

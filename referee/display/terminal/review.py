@@ -20,7 +20,6 @@ from referee.results.luck.review import (
     Situation,
     big_hand,
 )
-from referee.schedule.measures import Score
 from referee.store.reader import Results
 
 _DOING: dict[Kind, str] = {
@@ -37,9 +36,8 @@ _WHEN: dict[Situation, str] = {
     "other": "at other times",
 }
 _CAVEATS = [
-    "The cost of one decision uses hindsight, since the playouts know every card. "
-    "Trust the totals.",
-    "The intervals cover chance only, and not the error of the playouts.",
+    "The examples are picked with hindsight, since the playouts know every card. Trust the shares.",
+    "A review says where two bots differ. To measure how far apart they are, play a duel.",
 ]
 
 
@@ -47,7 +45,10 @@ def show(results: Results, review: Review, style: str) -> str:
     if style == "json":
         return as_json(_whole(results, review))
     if style == "csv":
-        rows = ([kind, *cost[:-1]] for kind, cost in review.kinds.items())
+        rows = (
+            [kind, cost.times, cost.cost, cost.low, cost.high]
+            for kind, cost in review.kinds.items()
+        )
         return as_csv(["kind", "count", "cost", "low", "high"], rows)
     words = _Words(results, review)
     return _page(results, words) if style == "html" else _grids(results, words, style)
@@ -78,12 +79,12 @@ class _Words:
     def __init__(self, results: Results, review: Review) -> None:
         rules = results.plan.rules
         self.review, self.whole, self.kinds = review, review.whole, review.kinds
-        self.measure, self._ink = Score(rules), Ink(False, False, faces_for(rules))
+        self._ink = Ink(False, False, faces_for(rules))
         self.caveats = _CAVEATS
         self.situations = review.situations
         self.meaning = (
-            f"A cost is how many {self.measure.gap_words} you lose to your opponents by choosing "
-            "this way. It is negative where you chose better than the coach."
+            "A share is an estimate of how much of the difference between you and the coach comes "
+            "from these choices. It is negative where you chose better than the coach."
         )
         self.overlap = (
             f"A rival is nearly out with {NEARLY_OUT} cards or fewer, and a big hand has "
@@ -124,12 +125,21 @@ class _Words:
                 rows += [["", kind, *self.cells(cost)] for kind, cost in kinds.items()]
         return rows
 
+    def share(self, cost: Cost) -> str:
+        return f"{cost.cost:+z.0%}"
+
     def cells(self, cost: Cost) -> list[str]:
-        figure = self.measure.write(cost.cost, signed=True)
-        return [f"{cost.times:,}", figure, self.measure.span(cost.low, cost.high)]
+        return [f"{cost.times:,}", self.share(cost), cost.verdict if cost.times else "-"]
 
     def in_all(self) -> str:
-        return self._price(f"In all, playing unlike {self.review.coach}", self.whole)
+        coach = self.review.coach
+        if self.whole.low is None:
+            return f"In all, these hands are too few to say whether {coach} chooses better."
+        return {
+            "weakness": f"In all, {coach} chooses better than you.",
+            "strength": f"In all, you choose better than {coach}.",
+            "unclear": f"In all, it is not clear whether {coach} chooses better than you.",
+        }[self.whole.verdict]
 
     def example(self, one: Difference) -> str:
         ink = self._ink
@@ -140,28 +150,21 @@ class _Words:
             rivals = f"Your rivals held {', '.join(map(str, others))} and {last} cards"
         return (
             f"On {ink.card(one.top)}{follow}, holding {ink.hand(one.cards)}, you chose "
-            f"{ink.move(one.made)} and the coach {ink.move(one.advised)} "
-            f"({self.measure.write(one.cost, signed=True)}). "
+            f"{ink.move(one.made)} and the coach {ink.move(one.advised)}. "
             f"{rivals}, and the stock {f'had {one.stock}' if one.stock else 'was empty'}."
         )
 
     def _price(self, subject: str, cost: Cost) -> str:
-        write, unit = self.measure.write, self.measure.gap_words
-        if cost.low is None or cost.high is None:
-            return f"{subject} seems to cost you {write(cost.cost)} {unit}, from one series."
-        if cost.high < 0:
-            span = f"{write(-cost.high)} to {write(-cost.low)}"
-            return f"{subject} gains you {write(-cost.cost)} {unit} ({span})."
-        span = f"{write(cost.low)} to {write(cost.high)}"
-        if cost.low > 0:
-            return f"{subject} costs you {write(cost.cost)} {unit} ({span})."
-        return f"{subject} has no clear cost ({span} {unit})."
+        if cost.verdict == "unclear":
+            return f"{subject} has no clear cost."
+        share = f"about {abs(cost.cost):.0%} of the difference"
+        return f"{subject} is a {cost.verdict}, and makes up {share}."
 
 
 def _grids(results: Results, words: _Words, style: str) -> str:
     review, examples = words.review, []
     rows = [[kind, *words.cells(c)] for kind, c in [*words.kinds.items(), ("all", words.whole)]]
-    headings, split = ["kind", "times", "cost", "95% interval"], words.situation_rows()
+    headings, split = ["kind", "times", "share", "verdict"], words.situation_rows()
     title = f"Review of {review.bot}, with {review.coach} as coach"
     for kind, cost in words.kinds.items():
         lines = []
@@ -171,11 +174,11 @@ def _grids(results: Results, words: _Words, style: str) -> str:
             lines.append(f"  {command('replay', results.path, *where)}")
         examples += [Grid([], [], set(), words.doing(kind), lines)] if lines else []
     grids = [
-        Grid(headings, rows, {0}, title, [words.extent, words.meaning]),
+        Grid(headings, rows, {0, 3}, title, [words.extent, words.meaning]),
         Grid(
             ["situation", *headings],
             split,
-            {0, 1},
+            {0, 1, 4},
             "By situation",
             [words.overlap] if split else [],
         ),
@@ -203,7 +206,7 @@ def _page(results: Results, words: _Words) -> str:
 
 def _whole(results: Results, review: Review) -> dict[str, Any]:
     def figures(cost: Cost) -> dict[str, Any]:
-        return {"cost": cost.cost, "low": cost.low, "high": cost.high}
+        return {"cost": cost.cost, "low": cost.low, "high": cost.high, "verdict": cost.verdict}
 
     def part(cost: Cost) -> dict[str, Any]:
         return {"count": cost.times, **figures(cost), "examples": [*map(_decision, cost.examples)]}
@@ -217,6 +220,7 @@ def _whole(results: Results, review: Review) -> dict[str, Any]:
         "hands": review.hands,
         "decisions": review.decisions,
         "differing": review.whole.times,
+        "unit": "share",
         **figures(review.whole),
         "kinds": by_kind(review.kinds),
         "situations": [

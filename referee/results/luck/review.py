@@ -1,11 +1,15 @@
-"""What it cost a bot to choose differently from a coach.
+"""Where a bot loses by choosing differently from a coach, as shares of the whole difference.
 
 A difference is priced as the seat's lead after the coach's move, less its lead after its own.
 Both come from playouts with every card known, so one price has hindsight in it, but a sum has not.
+
+The prices add up to the gap between the two only if the playouts go on as the coach and the rivals
+would. They go on by a quick rule instead, so a `Review` gives out shares, and never points.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from math import fsum, sqrt
 from typing import Literal, NamedTuple, get_args
 
@@ -21,6 +25,7 @@ from referee.store.records import HandId
 
 Kind = Literal["card", "wild", "suit", "draw", "call"]
 Situation = Literal["rival_nearly_out", "big_hand", "empty_stock", "other"]
+Verdict = Literal["weakness", "strength", "unclear"]
 Advice = Mapping[HandId, Mapping[int, str]]  # the coach's moves where they differ, by number
 
 NEARLY_OUT = 2  # cards, at most
@@ -34,7 +39,7 @@ class Difference(NamedTuple):
     move: int  # as `replay` numbers it
     seat: int
     kind: Kind
-    cost: float
+    cost: float  # in points, until a `Review` puts it on the scale of its shares
     made: str
     advised: str
     top: str
@@ -46,13 +51,19 @@ class Difference(NamedTuple):
 
 
 class Cost(NamedTuple):
-    """A hand, and positive when the coach is better."""
+    """A share of the difference, which is positive when the coach is better."""
 
     times: int
     cost: float
     low: float | None
     high: float | None
     examples: list[Difference]  # the bot's worst mistakes
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.low is None or self.high is None or self.low <= 0 <= self.high:
+            return "unclear"
+        return "weakness" if self.cost > 0 else "strength"
 
 
 def kind_of(made: str, advised: str) -> Kind:
@@ -116,7 +127,10 @@ def _costliest(item: tuple[str, Cost]) -> tuple[bool, float]:
 
 
 class Review:
-    """The seatings of one series share their cards, so together they are one observation."""
+    """The seatings of one series share their cards, so together they are one observation.
+
+    Add every match before reading any cost.
+    """
 
     def __init__(self, bot: str, coach: str) -> None:
         self.bot, self.coach = bot, coach
@@ -127,7 +141,7 @@ class Review:
     def add(
         self, match: MatchRecord, hands: list[int], decisions: int, found: list[Difference]
     ) -> None:
-        """`hands` is how many each series had."""
+        """`hands` is how many were reviewed in each series, from the first."""
         self.decisions += decisions
         for series, count in enumerate(hands, match.first_series):
             self._hands[match.round, match.deals, series] += count
@@ -143,8 +157,8 @@ class Review:
 
     @property
     def priced(self) -> list[Difference]:
-        """In the order of play."""
-        return sorted(one for _, one in self._found)
+        """In the order of play. Their costs, divided by the hands, add up to the whole."""
+        return sorted(one for _, one in self._shares)
 
     @property
     def kinds(self) -> dict[Kind, Cost]:
@@ -170,9 +184,17 @@ class Review:
             lambda one: situation in (None, *one.situations) and kind in (None, one.kind)
         )
 
+    @cached_property
+    def _shares(self) -> list[tuple[tuple[int, int, int], Difference]]:
+        """The unit is the sum of the kinds without their signs, since their net may be nothing."""
+        kinds = ([one.cost for _, one in self._found if one.kind == k] for k in get_args(Kind))
+        unit = fsum(abs(fsum(costs)) for costs in kinds) / self.hands
+        scale = 1 / unit if unit else 0.0
+        return [(series, one._replace(cost=one.cost * scale)) for series, one in self._found]
+
     def _cost(self, counts: Callable[[Difference], bool]) -> Cost:
         by_series, found = defaultdict(list), []
-        for series, one in self._found:
+        for series, one in self._shares:
             if counts(one):
                 by_series[series].append(one.cost)
                 found.append(one)
