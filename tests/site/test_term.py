@@ -5,6 +5,7 @@ import io
 import re
 import subprocess
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -131,8 +132,11 @@ def test_a_term_from_an_empty_folder_to_the_marks(referee, tmp_path_factory):
 
     with served(referee, "--submissions", results=contest) as site:
         staff = Staff(site, link["token"])
-        wait_until(lambda: all(staff.marks()[name]["final"] for name in ("ann", "bob")))
-        wait_until(lambda: referee.json("table", RESULTS)["complete"], 180)
+        wait_until(lambda: staff.get("final")["state"] == "played", 180)
+        assert all(staff.marks()[name]["final"] for name in ("ann", "bob"))
+        assert referee.json("table", RESULTS)["complete"]
+        contest_tab = partial(site.get, "/staff/contest", headers=staff.headers)
+        wait_until(lambda: "See the whole audit" in contest_tab().text)
         assert site.table()["standings"] == frozen
         staff.post("league", frozen=False)
         wait_until(lambda: site.table()["complete"] and site.table()["standings"] != frozen)
@@ -140,7 +144,7 @@ def test_a_term_from_an_empty_folder_to_the_marks(referee, tmp_path_factory):
 
         download = site.get("/staff/marks.csv", headers=staff.headers).content
         assert download.startswith(b"\xef\xbb\xbf")
-        marks = rows_of(download.decode("utf-8-sig"))[: len(IDS)]
+        marks = rows_of(download.decode("utf-8-sig"))
         assert [row["Student ID"] for row in marks] == IDS
         assert marks[0]["Full name"] == "Zoë Quill"
         statuses = [row["status"] for row in marks]
