@@ -28,11 +28,13 @@ class LateResult(NamedTuple):
 def final_progress(results: Results) -> FinalProgress:
     """Before a final, its most hands are those that one would take."""
     plan = results.plan
+    playing = [results.names[entry] for entry in plan.lineup | plan.late]
+    foreseen = most_hands_of_final(plan.settings, playing)
     if not plan.final or plan.final_state == "none":
-        playing = [results.names[entry] for entry in plan.lineup | plan.late]
-        return FinalProgress("none", 0, most_hands_of_final(plan.settings, playing))
-    hands = results.hands_counted()
-    return FinalProgress(plan.final_state, hands, max(hands, plan.final.most_hands))
+        return FinalProgress("none", 0, foreseen)
+    # A final that an earlier release began has no total of its own.
+    hands, most = results.hands_counted(), plan.final.most_hands or foreseen
+    return FinalProgress(plan.final_state, hands, max(hands, most))
 
 
 def with_final_result(results: Results) -> set[int]:

@@ -213,6 +213,7 @@ def test_the_prize_is_settled_again_without_the_winner(contest):
     assert winner not in contest.figures()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "ends"),
     [

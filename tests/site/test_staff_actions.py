@@ -206,6 +206,10 @@ def test_a_final_is_stopped_and_a_late_upload_plays_another_after_a_restart(cont
         assert contest.get("final") == progress
         assert contest.site.get("/").is_success
     assert (before.pop("ada")["version"], after.pop("ada")["version"], after) == (1, 3, before)
+    contest.referee.write("late/bob.py", bot())
+    assert "Late: bob" in contest.referee("update", "r.db", "--add", "late/bob.py").stderr
+    rows = csv.DictReader(contest.referee("marks", "r.db", "--format=csv").stdout.splitlines())
+    assert {row["entry"]: row["final"] for row in rows}["bob"] == "true"
     contest.referee("verify", "r.db")
     contest.referee("export", "r.db", "--public", "public.db")
     contest.referee("verify", "public.db")
