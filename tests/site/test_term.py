@@ -110,7 +110,9 @@ def test_a_term_from_an_empty_folder_to_the_marks(referee, tmp_path_factory):
         staff.post("league", until=in_hours(-1))
         staff.post("entries/bob", until=in_hours(24))
         assert site.send_in(tokens["ann"], bot()).status_code == 403
-        assert site.hand_in(tokens["bob"], bot("# late"))["state"] == "accepted"
+        # It plays far worse than ann's, since the play-off of two equal bots would take minutes.
+        late = bot("# late", each_move="return view.legal[-1]")
+        assert site.hand_in(tokens["bob"], late)["state"] == "accepted"
         site.wait_for("bob", 2)
         staff.post("league", 409, final=1)
         staff.post("entries/bob", until=None)
