@@ -21,6 +21,8 @@ from referee.bots.versions import Written, digest_of, locate
 from referee.display.terminal import faults, league
 from referee.errors import BadInput
 from referee.league.admission import intact
+from referee.league.apply import apply
+from referee.league.changes import Settle
 from referee.results.findings import findings_of
 from referee.results.hands.export import lines
 from referee.results.verify import verify
@@ -317,7 +319,11 @@ def test_a_final_goes_on_where_it_was_stopped(referee):
     require_programs("bwrap")
     expected = unpacked("format-3-final", referee.folder)
     with served(referee, "--submissions") as site:
-        wait_until(lambda: read_present(referee.folder / "r.db").state.final.played, 300)
+        path = referee.folder / "r.db"
+        wait_until(lambda: read_present(path).state.settling.began_with, 300)
+        with open_writer(path) as output:  # its two entrants are too close for a quick play-off
+            apply(output, Settle(1, margin=20.0))
+        wait_until(lambda: read_present(path).state.final.played, 300)
         assert_site_as_released(site, expected)
     table = referee.json("table", "r.db")
     assert (table["round"], table["complete"], table["settled"]) == (3, True, True)
