@@ -1,16 +1,20 @@
-"""Names a beginner's likely slip, from the files of a Python bot that has failed to start."""
+"""Finds a beginner's slip: the line that an error points at, or why a script did not start."""
 
 import ast
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from referee.errors import rename_advice
 from referee.host.launch import Launch
 
 _MAX_BYTES = 200_000
 _NO_KEYBOARD = "but nobody types to a bot; remove that call, and take what you need from view"
+_KIND = re.compile(r"(?:^|[\d)]: )(?:fatal )?(error|warning)\b")
+_NOTE = re.compile(r"[:\d]*: note:")
+_INCLUDED = re.compile(r"(?:In file included| +) from ")
 
 
 class LikelySlip(NamedTuple):
@@ -60,10 +64,25 @@ def likely_slip(launch: Launch, stderr: str, *, ended_well: bool) -> LikelySlip 
 
 
 def error_line(text: str, file_name: str) -> int | None:
-    """The last line of this file that a traceback or a syntax error of Python's points at."""
-    name = re.escape(file_name)
-    lines = re.findall(rf'^ *File "(?:[^"\n]*[/\\])?{name}", line (\d{{1,9}})\b', text, re.M)
-    return int(lines[-1]) if lines else None
+    """The line of this file to mend: a compiler's first error, or a traceback's innermost call."""
+    name = f"(?:{re.escape(file_name)}|{re.escape(quote(file_name, errors='replace'))})"
+    if lines := re.findall(rf'^ *File "(?:[^"\n]*[/\\])?{name}", line (\d{{1,9}})\b', text, re.M):
+        return int(lines[-1])  # Python alone puts the innermost call last
+    place = re.compile(rf"(?<![\w.-]){name}(?::\(?|\(|:? line )(\d{{1,9}})\b(.*)")
+    notes: list[int] = []
+    warned = False
+    for line in text.splitlines():
+        # Rust says what is wrong on one line, and where on the next. GCC adds notes to a warning.
+        if kind := _KIND.search(line):
+            warned = kind[1] == "warning"
+        found = place.search(line)
+        if not found or _INCLUDED.match(line) or (kind and warned):
+            continue
+        if _NOTE.match(found[2]):
+            notes += [] if warned else [int(found[1])]
+        elif not (warned and line.lstrip().startswith(("-->", ":::"))):
+            return int(found[1])
+    return notes[0] if notes else None  # the error is in a library, and this line led to it
 
 
 def _uses_kit(words: set[object]) -> bool:
