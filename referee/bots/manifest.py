@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from referee.bots.archives import layout, unpacking
+from referee.bots.languages import Language
 from referee.bots.param_values import Ranges, applied, declared
 from referee.errors import BadInput, unknown
 from referee.game.view import Params, Value
@@ -84,6 +85,7 @@ class Intake(Struct, frozen=True):
     uploads: bool = False
     name_pattern: str = ""
     install_requirements: bool = False
+    languages: tuple[Language, ...] = ()  # those that the tournament file adds or changes
 
 
 class _Manifest(Struct):

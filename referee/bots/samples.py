@@ -6,18 +6,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from referee.bots.files import digest
+from referee.bots.languages import SAMPLES
 from referee.bots.manifest import Bot, carried_over, from_folder
 from referee.bots.requirements.installing import cache_folder, packages_of
 from referee.errors import BadInput, unknown
 from referee.host.launch import Program
-from referee.host.sandbox import PACKAGE
 
-# A wheel has them inside the package, and a checkout beside it.
-FOLDER = next(
-    folder
-    for folder in (PACKAGE / "sample_bots", PACKAGE.parent / "sample_bots")
-    if folder.is_dir()
-)
+FOLDER = SAMPLES
 NEED_NETWORK = {"llm"}  # which no sandboxed bot has
 
 

@@ -59,7 +59,7 @@ def launch(
     program: Program, limits: Limits, sandbox: Sandbox | None, *, building: bool = False
 ) -> Launch:
     words, home, files, packages = program.words, program.home, program.files, program.packages
-    argv = [word.replace("{python}", sys.executable) for word in words]
+    argv = [_filled(word, limits) for word in words]
     folder = files.parent if os.path.isfile(files) else files
     if sandbox:
         argv = sandbox.confine(argv, home, files, limits, building=building, packages=packages)
@@ -75,6 +75,13 @@ def launch(
     # A Python bot that loops over a set should play the same way every time.
     env["PYTHONHASHSEED"] = "0"
     return Launch(words[0], argv, folder, env, sandbox is not None, words[1:], packages)
+
+
+def _filled(word: str, limits: Limits) -> str:
+    # A virtual machine needs room beside its heap, for its own code and for its threads.
+    heap_mb = max(16, min(limits.memory_mb * 3 // 4, limits.memory_mb - 64))
+    word = word.replace("{memory_mb}", str(limits.memory_mb)).replace("{heap_mb}", str(heap_mb))
+    return word.replace("{python}", sys.executable)
 
 
 def why_not_run(launch: Launch, reason: str) -> str:

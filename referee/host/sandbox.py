@@ -31,6 +31,9 @@ _SETTINGS = [
     "/etc/localtime",
     "/etc/maven/m2.conf",
     "/etc/maven/logging",
+    "/etc/mono",
+    "/etc/fpc*.cfg",
+    "/var/lib/ghc",
 ]
 _PACKAGES = [PACKAGE, Path(msgpack.__file__).resolve().parent]  # all that `referee.bot` needs
 _MIB = 1024 * 1024
