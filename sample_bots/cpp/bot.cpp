@@ -1,0 +1,35 @@
+// Keeps wild cards for last, plays high from its longest suit, and names its longest suit.
+
+#include "referee.hpp"
+
+using namespace referee;
+
+// How many cards of a suit you hold, leaving out the wild ones.
+int held(const Turn &turn, char suit) {
+    int count = 0;
+    for (const std::string &card : turn.hand)  // a rank and a suit, such as "KD"
+        if (card[1] == suit && !turn.is_wild(card)) count++;
+    return count;
+}
+
+double merit(const Turn &turn, const std::string &move, double suit_weight) {
+    if (named_suit(move)) return held(turn, named_suit(move)) - 500;  // such as "8C:H"
+    if (plays_card(move)) return suit_weight * held(turn, move[1]) + rank_order(move);
+    return -1000;  // "draw" or "pass"
+}
+
+// Returns one of turn.legal. This is the function to edit, and printing is safe in it.
+// You can also ask for turn.unseen() and turn.time_left_ms().
+std::string choose(const Hello &hello, const Turn &turn) {
+    double suit_weight = hello.params.number("suit_weight", 13);  // see bot.toml
+    // Of equal moves this takes the first, which is the one that calls "last card".
+    std::string best = turn.legal[0];
+    for (const std::string &move : turn.legal)
+        if (merit(turn, move, suit_weight) > merit(turn, best, suit_weight)) best = move;
+    return best;
+}
+
+// One process may play many matches, so reset your own variables when turn.new_match is true.
+int main() {
+    return run(choose, REUSE);
+}
