@@ -223,6 +223,8 @@ namespace Referee
         {
             // Stdout is for replies, so whatever the bot prints from here on goes to its log.
             var replies = new Writer(Console.OpenStandardOutput());
+            // With no locale set, Mono's own writer would print a suit's symbol as "?".
+            Console.SetError(new StreamWriter(Console.OpenStandardError()) { AutoFlush = true });
             Console.SetOut(Console.Error);
 
             var input = new StreamReader(Console.OpenStandardInput());
@@ -363,6 +365,7 @@ namespace Referee
         public Writer(Stream output)
         {
             this.output = output;
+            output.WriteByte((byte)'\n'); // ends anything half printed before Run was called
         }
 
         public void Ready(bool reuse)

@@ -194,6 +194,7 @@ run reuse choose = do
   -- Stdout is for replies, so whatever the bot prints from here on goes to its log.
   replies <- hDuplicate stdout
   hDuplicateTo stderr stdout
+  hPutStr replies "\n" -- ends anything half printed before `run` was called
   mapM_ (\output -> hSetEncoding output utf8 >> hSetBuffering output LineBuffering) [stdout, stderr]
   let send fields = do
         Chars.hPut replies (Chars.pack (toBase64 (packMap fields) ++ "\n"))

@@ -145,6 +145,7 @@ module Referee
   REPLIES = STDOUT.dup
   private_constant :REPLIES
   REPLIES.sync = true
+  REPLIES.write("\n") # ends anything half printed before this file was loaded
   STDOUT.reopen(STDERR)
   STDOUT.sync = true
 end
