@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from referee.bots import copies, files, folders, samples
+from msgspec.structs import replace
+
+from referee.bots import copies, files, folders, go_cache, samples, sources
 from referee.bots.manifest import Bot
 from referee.bots.requirements.installing import install
 from referee.bots.versions import files_of
@@ -17,21 +19,23 @@ from referee.host.event_loop import run_async
 from referee.host.launch import Program
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
+from referee.host.slips import error_line
 
 
 def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
     if fault := install(bot, limits):
         return fault
+    if bot.language:
+        sources.stage(bot)
     if not bot.build:
         return None
     home = samples.home_of(bot)
     if bot.kind != "sample":
-        program = samples.program_of(bot)
-        fault = run_async(run_build, program._replace(words=bot.build), limits, sandbox)
+        fault = _build_own(bot, limits, sandbox)
         return fault or install(bot, limits)  # the build may have written requirements.txt
     if home.exists():
         return None
-    # A sample is our own code and must fetch its library, so its build is not sandboxed.
+    # A sample is our own code, so its build is not sandboxed.
     # It is built aside and then renamed, so that two runs at once never see half a build.
     try:
         home.parent.mkdir(parents=True, exist_ok=True)
@@ -52,10 +56,21 @@ def build(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
         ) from None
 
 
+def _build_own(bot: Bot, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
+    program = samples.program_of(bot)._replace(words=sources.filled(bot.build, bot))
+    if sandbox and bot.build[0] == "go":
+        program = program._replace(go_cache=go_cache.warm(sandbox))
+    fault = run_async(run_build, program, limits, sandbox)
+    if fault and bot.language:
+        fault.stderr = sources.in_authors_terms(fault.stderr, bot)
+        fault.line = error_line(fault.stderr, sources.authors_name(bot))
+    return fault
+
+
 def too_large(bot: Bot) -> Fault | None:
     """For one that has been built."""
     try:
-        files_of(bot, None)
+        files_of(replace(bot, kind="folder") if bot.language else bot, None)
     except files.TooLarge as error:
         return Fault("build", str(error))
     return None
@@ -68,7 +83,7 @@ def preparing(
     """Unpacks and builds any bot for a command that stores no round, and says why that failed."""
     # A league builds a sandboxed folder in its copy, so it would take anything that was built in
     # the folder itself for the author's work, and for a new version.
-    if bot.kind != "archive" and not (bot.kind == "folder" and bot.build and sandbox):
+    if not (copies.is_needed(bot, None) or (bot.kind == "folder" and bot.build and sandbox)):
         yield bot, build(bot, limits, sandbox)
         return
     with folders.scratch() as aside:

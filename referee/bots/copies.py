@@ -1,4 +1,4 @@
-"""The copy from which a sandboxed entry or an archive plays, so that no later edit reaches it.
+"""The copy from which an entry plays, if it is sandboxed, is an archive, or needs a library.
 
 A copy is `copies/DIGEST-OWNER/files` in the private folder. It is taken first, its digest is read
 from it, and then it is built where it lies. Once it is marked as built it is never written again.
@@ -22,16 +22,19 @@ from msgspec.structs import replace
 from referee.bots import files, folders
 from referee.bots.archives import unpacking
 from referee.bots.manifest import Bot
+from referee.bots.sources import source_in
 from referee.host.sandbox import Sandbox
 
 BUILT = "built"  # the mark, beside the files
-_FILES, _LOCKS = "files", "locks"
+_FILES, _LOCKS, _KEPT = "files", "locks", "kept-"
 _LOCKS_AT_ONCE = 100  # since each is an open file
 
 
 def is_needed(bot: Bot, sandbox: Sandbox | None) -> bool:
     """Any other bot runs in place, since it may import its neighbours or keep files."""
-    return bot.kind == "archive" or (sandbox is not None and bot.kind != "sample")
+    if bot.kind == "archive" or bot.language:
+        return True
+    return sandbox is not None and bot.kind != "sample"
 
 
 def folder_of(results: Path) -> Path:
@@ -43,7 +46,19 @@ def owner_named(name: str) -> str:
 
 
 def place_of(bot: Bot, results: Path) -> Path:
-    return folder_of(results) / f"{bot.digest[:32]}-{_owner(bot)}"
+    return folder_of(results) / f"{bot.digest[:32]}{variant_of(bot)}-{_owner(bot)}"
+
+
+def variant_of(bot: Bot) -> str:
+    """One version needs another copy under another file name, library or toolchain."""
+    if not bot.language:
+        return ""
+    return hashlib.sha256(repr((bot.source, bot.stamp)).encode()).hexdigest()[:8]
+
+
+def kept_builds_of(name: str, results: Path) -> Path:
+    """The folder for `kept_builds`, which lasts until this entrant is forgotten."""
+    return folder_of(results) / f"{_KEPT}{owner_named(name)}"
 
 
 def built(bot: Bot, results: Path) -> Bot | None:
@@ -92,6 +107,9 @@ def copied(bot: Bot, folder: Path) -> Bot:
     home, copy = Path(bot.path), folder / _FILES
     if bot.kind == "archive":
         unpacking.unpack(home, unpacking.contents(home), copy)
+    elif bot.kind == "script" and bot.language:
+        copy.mkdir()
+        copy_files(home, source_in(replace(bot, copy=str(copy))))
     else:
         copy_files(home, copy)
     return replace(bot, copy=str(copy))
@@ -122,7 +140,8 @@ class Needs(NamedTuple):
 
 
 def discard_all_but(needs: Callable[[], Needs], results: Path) -> None:
-    every = [place for place in folder_of(results).glob("*") if place.name != _LOCKS]
+    held = folder_of(results).glob("*")
+    every = [place for place in held if not place.name.startswith((_LOCKS, _KEPT))]
     unused = _unused(every, needs()) if every else []
     for start in range(0, len(unused), _LOCKS_AT_ONCE):
         some, locked = unused[start : start + _LOCKS_AT_ONCE], set()
@@ -148,7 +167,8 @@ def discard_those_of(name: str, but: set[Path], results: Path) -> None:
 
 def remove_folder_if_empty(results: Path) -> None:
     """With the private folder too, if that holds nothing else. No check may be running."""
-    folders.remove(folder_of(results) / _LOCKS)
+    for folder in [folder_of(results) / _LOCKS, *folder_of(results).glob(f"{_KEPT}*")]:
+        folders.remove(folder)
     with suppress(OSError):
         folder_of(results).rmdir()
         files.private_folder(results).rmdir()

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from referee.bots.archives import layout
 from referee.bots.archives.names import archive_stem, hidden_txt, is_archive
+from referee.bots.languages import has_shebang, is_library, language_of, with_added
 from referee.bots.manifest import Intake
 
-NOT_A_BOT = "neither a folder nor a .py file"
+NOT_A_BOT = "neither a folder nor a source file"
 NEEDS_UPLOADS = "an archive, which a glob takes only with uploads = true or --uploads"
 LITTER = "left by a system or a tool"
-_NOT_AN_UPLOAD = "not a folder, .py, .zip, .tar.gz or .tgz; hand in one of those"
+SCRIPT_NEEDS_UPLOADS = "a #! script, which a glob takes only with uploads = true or --uploads"
+_LIBRARY = "a kit's library"
+_NOT_AN_UPLOAD = "not a folder, source file, .zip, .tar.gz or .tgz; hand in one of those"
 
 
 def why_not_a_bot(path: Path, intake: Intake) -> str:
@@ -20,9 +23,15 @@ def why_not_a_bot(path: Path, intake: Intake) -> str:
         return LITTER
     if is_archive(path):
         return "" if intake.uploads else NEEDS_UPLOADS
-    if os.path.isdir(path) or path.suffix.lower() == ".py":
+    if os.path.isdir(path):
         return ""
-    return hidden_txt(path.name) or (_NOT_AN_UPLOAD if intake.uploads else NOT_A_BOT)
+    if language_of(path.name, with_added(intake.languages)):
+        return _LIBRARY if is_library(path.name) else ""
+    if advice := hidden_txt(path.name):
+        return advice
+    if has_shebang(path):
+        return "" if intake.uploads else SCRIPT_NEEDS_UPLOADS
+    return _NOT_AN_UPLOAD if intake.uploads else NOT_A_BOT
 
 
 def stem_of(path: Path) -> str:

@@ -1,7 +1,6 @@
 """The sample bots that `referee new` copies for an author to start from."""
 
 import os
-import shutil
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from referee.bots import samples
 from referee.bots.files import walk
+from referee.bots.languages import BUILT_IN
 from referee.errors import BadInput, unknown
+from referee.host import toolchains
 from referee.host.launch import not_installed
 
 
@@ -22,7 +23,7 @@ class Kit(NamedTuple):
 
     def missing(self) -> list[str]:
         """What to install before it can play."""
-        return [not_installed(program) for program in self.programs if not shutil.which(program)]
+        return [not_installed(program) for program in self.programs if not toolchains.find(program)]
 
     def copy_to(self, folder: Path) -> None:
         home = samples.FOLDER / self.sample
@@ -46,20 +47,16 @@ class Kit(NamedTuple):
         return packed.getvalue()
 
 
-_VENDOR_CRATES = "mkdir -p .cargo && cargo vendor > .cargo/config.toml"
 KITS = {
-    "python": Kit("Python", "keeper", "bot.py"),
-    "javascript": Kit("JavaScript", "javascript", "strategy.js", ("node", "npm"), "npm install"),
-    "c": Kit("C", "c", "strategy.c", ("make", "cc", "pkg-config")),
-    "rust": Kit("Rust", "rust", "src/strategy.rs", ("cargo", "cc"), _VENDOR_CRATES),
-    "go": Kit("Go", "go", "strategy.go", ("make", "go"), "go mod vendor"),
-    "java": Kit("Java", "java", "src/Strategy.java", ("make", "javac", "mvn"), "make lib"),
+    name: Kit(language.title, language.sample, language.file, tuple(language.programs))
+    for name, language in BUILT_IN.items()
 }
+_NICKNAMES = {"js": "javascript", "py": "python", "golang": "go", "c++": "cpp", "c#": "csharp"}
 
 
 def find(language: str) -> Kit:
     language = language.strip().lower()
-    language = {"js": "javascript", "py": "python", "golang": "go"}.get(language, language)
+    language = _NICKNAMES.get(language, language)
     if language not in KITS:
         raise BadInput(unknown("language", language, KITS))
     return KITS[language]

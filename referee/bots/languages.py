@@ -3,6 +3,7 @@
 A tournament file can add more, or change one, and its league's `Intake` then holds them.
 """
 
+import hashlib
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -12,6 +13,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
+from referee.bots import files
+from referee.host import toolchains
 from referee.host.sandbox import PACKAGE
 
 if TYPE_CHECKING:
@@ -60,7 +63,7 @@ def _built_in() -> dict[str, Language]:
 
 BUILT_IN = _built_in()
 # For a file that no extension claims, and whose first line names its own interpreter.
-SHEBANG = Language("#!", "#! script", (), ("{file}",))
+SHEBANG = Language("#!", "#! script", (), ("./{file}",))
 
 
 def with_added(added: Iterable[Language]) -> dict[str, Language]:
@@ -90,6 +93,17 @@ def starter(language: Language) -> str:
     if not language.file:
         return ""
     return (SAMPLES / language.sample / language.file).read_text(encoding="utf-8")
+
+
+def stamp_of(language: Language) -> str:
+    """It changes with the language's row, its library and its toolchain."""
+    library = [files.contents(SAMPLES / language.sample / name) for name in language.library]
+    tools = [toolchains.stamp(program) for program in language.programs]
+    return hashlib.sha256(repr((language, library, tools)).encode()).hexdigest()[:16]
+
+
+def is_library(file_name: str) -> bool:
+    return any(file_name in language.library for language in BUILT_IN.values())
 
 
 def has_shebang(file: Path) -> bool:

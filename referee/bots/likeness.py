@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from referee.bots import files, samples
+from referee.bots.languages import is_library
 from referee.bots.manifest import Bot
 from referee.bots.references import as_text
 from referee.bots.versions import Written, files_of
@@ -82,10 +83,13 @@ def _digest(bot: Bot, written: Written, results: Path | None) -> str:
     products = (_text(home / ".gitignore") or b"").decode(errors="replace") if bot.build else ""
     built = {line.strip("/") for line in products.splitlines()}
     code = []
-    for name, path in files_of(bot, results).items():
+    own = files_of(bot, results)
+    # Files that only have a library's name are all the code that there is.
+    has_more = any(not (is_library(name) or _NOT_CODE.fullmatch(name)) for name in own)
+    for name, path in own.items():
         parts = name.split("/")
         left_out = name in written.made or name in written.rewritten or parts[0] in built
-        if left_out or any(map(_NOT_CODE.fullmatch, parts)):
+        if left_out or (has_more and is_library(name)) or any(map(_NOT_CODE.fullmatch, parts)):
             continue
         if (text := _text(path)) != b"":
             code.append(hashlib.sha256(text or files.contents(path)).hexdigest())

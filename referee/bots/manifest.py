@@ -1,4 +1,4 @@
-"""What a bot is and how to run it: `bot.toml`, a `.py` file, an archive, or an inline table."""
+"""What a bot is and how to run it: `bot.toml`, a source file, an archive, or an inline table."""
 
 import glob
 import re
@@ -13,7 +13,14 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from referee.bots.archives import layout, unpacking
-from referee.bots.languages import Language
+from referee.bots.languages import (
+    BUILT_IN,
+    SHEBANG,
+    Language,
+    language_of,
+    stamp_of,
+    with_added,
+)
 from referee.bots.param_values import Ranges, applied, declared
 from referee.errors import BadInput, unknown
 from referee.game.view import Params, Value
@@ -22,6 +29,7 @@ from referee.toml_input import convert, read_toml
 
 Kind = Literal["sample", "folder", "script", "inline", "archive"]
 _MAX_CHARACTERS = 100_000  # `shlex` takes time by the square of a word's length
+Added = tuple[Language, ...]  # the languages that a tournament file adds or changes
 _ESCAPE = "" if sys.platform == "win32" else "\\"  # there, a backslash is part of a path
 _QUOTED = re.compile(
     r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""" if _ESCAPE else r"""'[^']*'|"[^"]*\"""", re.S
@@ -47,6 +55,11 @@ class Bot(Struct, frozen=True, omit_defaults=True):
     reuse: bool = False  # whether it offered to be kept running when it was greeted
     likeness: str = ""  # equal for two bots whose authors handed in the same code
     owner: Annotated[str, Meta(pattern="^[0-9a-f]*$")] = ""  # tells its copy from a twin's
+    # These are for a source file that is built and run as its language says. Python needs none.
+    language: str = ""
+    source: str = ""  # that file's name in its copy
+    added: Language | None = None  # its language, if a tournament file added or changed that
+    stamp: str = ""  # of its language's library and toolchain, when its files were read
     copy: str = ""  # the files that it plays from, unless it runs in place. Never stored
 
     @property
@@ -85,7 +98,7 @@ class Intake(Struct, frozen=True):
     uploads: bool = False
     name_pattern: str = ""
     install_requirements: bool = False
-    languages: tuple[Language, ...] = ()  # those that the tournament file adds or changes
+    languages: Added = ()
 
 
 class _Manifest(Struct):
@@ -128,7 +141,7 @@ def from_folder(folder: Path) -> Bot:
     return from_table(read_toml(found[0]), str(found[0]), "folder", str(home), home.name)
 
 
-def from_upload(folder: Path) -> Bot:
+def from_upload(folder: Path, added: Added = ()) -> Bot:
     """A folder that may wrap the bot's own, which may have no `bot.toml`."""
     try:
         way, requirements = layout.place_of_bot(lambda way: layout.level_of(folder / way), folder)
@@ -142,17 +155,21 @@ def from_upload(folder: Path) -> Bot:
         return from_table(read_toml(inner / found), str(inner / found), "folder", home, name)
     if len(glob.glob("*/bot.toml", root_dir=folder)) > 1:  # a folder of bots, not one of them
         return from_folder(folder)
-    script = layout.script_in(level, folder)
+    script = layout.script_in(level, folder, with_added(added))
+    if bot := _in_language(Bot(name, "folder", home, ()), script, added):
+        return bot
     if requirements:  # they are read from the bot's home, and a folder is never rearranged
         home = str((folder / requirements.parent).resolve())
         script = str(way.relative_to(requirements.parent) / script)
     return Bot(name, "folder", home, _running(script))
 
 
-def from_archive(archive: Path, name: str) -> Bot:
+def from_archive(archive: Path, name: str, added: Added = ()) -> Bot:
     held, home = unpacking.contents(archive), str(archive.resolve())
     if not (found := layout.manifest_in(held.level, archive)):
-        return Bot(name, "archive", home, _running(layout.script_in(held.level, archive)))
+        script = layout.script_in(held.level, archive, with_added(added))
+        bot = Bot(name, "archive", home, _running(script))
+        return _in_language(bot, script, added) or bot
     where = f"{archive}: {found}"
     with tempfile.TemporaryDirectory() as aside:
         (file := Path(aside, found)).write_bytes(held.manifest)
@@ -165,8 +182,10 @@ def from_archive(archive: Path, name: str) -> Bot:
 
 def reread(bot: Bot) -> Bot:
     """A stored bot as its files describe it now, not yet built."""
-    now = from_upload(Path(bot.path)) if bot.kind == "folder" else bot
-    now = from_archive(Path(bot.path), bot.name) if bot.kind == "archive" else now
+    home, added = Path(bot.path), (bot.added,) if bot.added else ()
+    now = from_upload(home, added) if bot.kind == "folder" else bot
+    now = from_archive(home, bot.name, added) if bot.kind == "archive" else now
+    now = from_script(home, added) if bot.kind == "script" and bot.language else now
     now = replace(carried_over(bot, now), install_requirements=bot.install_requirements)
     return replace(now, digest="", likeness="", owner=bot.owner, copy="")
 
@@ -182,9 +201,35 @@ def carried_over(stored: Bot, now: Bot) -> Bot:
     return override(replace(now, name=stored.name), stored.overrides)
 
 
-def from_script(script: Path) -> Bot:
+def from_script(script: Path, added: Added = ()) -> Bot:
+    """A lone source file. If no language has its extension, it is taken for a #! script."""
     home = script.resolve()
-    return Bot(script.stem, "script", str(home), _running(home.name))
+    bot = Bot(script.stem, "script", str(home), _running(home.name))
+    return _in_language(bot, script.name, added) or bot
+
+
+def language_row(bot: Bot) -> Language | None:
+    return bot.added or (SHEBANG if bot.language == SHEBANG.name else BUILT_IN.get(bot.language))
+
+
+def _in_language(bot: Bot, source: str, added: Added) -> Bot | None:
+    """None for Python, which imports its library from ours, and so needs no copy."""
+    language = language_of(source, with_added(added)) or SHEBANG
+    own = language if language in added else None
+    if language.name == "python" and not own:
+        return None
+    if bot.kind == "script" and source.lower() in map(str.lower, language.library):
+        source = language.file
+    return replace(
+        bot,
+        command=language.command,
+        build=language.build,
+        wire=language.wire,
+        language=language.name,
+        source=source,
+        added=own,
+        stamp=stamp_of(language),
+    )
 
 
 def _running(script: str) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from referee.bots import globs, manifest, params, samples
 from referee.bots.archives.names import hidden_txt, is_archive
 from referee.bots.files import is_private
+from referee.bots.languages import has_shebang, language_of, with_added
 from referee.bots.manifest import Bot, Excluded, Intake, Skipped
 from referee.errors import BadInput, unknown
 
@@ -100,7 +101,7 @@ def find_bots(
         for one, place in wanted
     ]
     finds = _set_matches(finds, settings, where, keys, lenient=bool(known))
-    needs_uploads = not intake.uploads and any(map(_needs_uploads, paths))
+    needs_uploads = not intake.uploads and any(_needs_uploads(path, intake) for path in paths)
     entries, renamed = Entries([], [], set(), skipped, (), needs_uploads), []
     origins, known_names = [], {bot.name for bot in known}
     for find, name in zip(finds, _names(finds, known), strict=True):
@@ -192,9 +193,12 @@ def find_bot(reference: Reference, intake: Intake = Intake()) -> Bot:  # noqa: B
 
 def uploaded(path: Path, name: str, intake: Intake) -> Bot | Excluded:
     """What an entrant handed in to the site, which lies alone in its folder."""
-    if not path.suffix:
-        return Excluded(name, "hand in a .py script, or a .zip, .tar.gz or .tgz of a bot's folder")
-    if isinstance(found := _or_excluded(path, name, uploads=True), Bot):
+    if not (_is_source(path, intake) or is_archive(path) or hidden_txt(path.name)):
+        return Excluded(
+            name,
+            "hand in a source file, such as bot.py, or a .zip, .tar.gz or .tgz of a bot's folder",
+        )
+    if isinstance(found := _or_excluded(path, name, intake, uploads=True), Bot):
         return replace(found, install_requirements=intake.install_requirements)
     return found
 
@@ -220,12 +224,12 @@ def _expand(
         if reference and os.path.exists(path):
             if is_archive(path):  # what it holds is its author's doing
                 name = as_text(globs.stem_of(path))
-                return [_set(_or_excluded(path, name, uploads=True), settings)]
-            return [_set(_from_path(path, uploads=True), settings)]
+                return [_set(_or_excluded(path, name, intake, uploads=True), settings)]
+            return [_set(_from_path(path, intake, uploads=True), settings)]
         paths = _matches(reference, base)
         if all(globs.why_not_a_bot(one, intake) for one in paths):
             advice = f". {_USE_UPLOADS}" * any(map(is_archive, paths))
-            raise BadInput(_nothing_there(reference, path) + advice * (not intake.uploads))
+            raise BadInput(_nothing_there(reference, path, intake) + advice * (not intake.uploads))
         return paths
     except BadInput as error:
         raise BadInput(f"{key}: {error}" if key else str(error)) from None
@@ -245,30 +249,39 @@ def _matches(pattern: str, base: Path) -> list[Path]:
     return [base / name for name in found if not any(map(is_private, Path(name).parts))]
 
 
-def _needs_uploads(path: Path) -> bool:
-    if why := globs.why_not_a_bot(path, Intake()):
+def _needs_uploads(path: Path, intake: Intake) -> bool:
+    if why := globs.why_not_a_bot(path, intake):
         return why == globs.NEEDS_UPLOADS
-    refused = isinstance(_or_excluded(path, "", uploads=False), Excluded)
-    return refused and isinstance(_or_excluded(path, "", uploads=True), Bot)
+    refused = isinstance(_or_excluded(path, "", intake, uploads=False), Excluded)
+    return refused and isinstance(_or_excluded(path, "", intake, uploads=True), Bot)
 
 
-def _from_path(path: Path, *, uploads: bool) -> Bot:
+def _is_source(path: Path, intake: Intake) -> bool:
+    if language_of(path.name, with_added(intake.languages)):
+        return os.path.isfile(path)
+    return has_shebang(path) and not hidden_txt(path.name)
+
+
+def _from_path(path: Path, intake: Intake, *, uploads: bool) -> Bot:
     _require_text(path, os.path.realpath(path))
+    added = intake.languages
     if os.path.isdir(path):
-        bot = manifest.from_upload(path) if uploads else manifest.from_folder(path)
+        bot = manifest.from_upload(path, added) if uploads else manifest.from_folder(path)
     elif path.name.lower() == "bot.toml":
         bot = manifest.from_folder(path.parent)
-    elif path.suffix.lower() == ".py" and os.path.isfile(path):
-        bot = manifest.from_script(path)
     elif is_archive(path):
-        bot = manifest.from_archive(path, globs.stem_of(path))
+        bot = manifest.from_archive(path, globs.stem_of(path), added)
+    elif _is_source(path, intake):
+        bot = manifest.from_script(path, added)
     elif advice := hidden_txt(path.name):
         raise BadInput(f"{path}: {advice}")
     else:
         hint = "; for a tournament file's rules, use --rules" * (path.suffix.lower() == ".toml")
-        forms = "sample:NAME, a folder, a .py file, or a .zip, .tar.gz or .tgz"
+        known = " ".join(one for row in with_added(added).values() for one in row.extensions)
+        source = f"a source file ({known}), a #! script"
+        forms = f"sample:NAME, a folder, {source}, or a .zip, .tar.gz or .tgz"
         raise BadInput(f"{path}: a bot is {forms}{hint}")
-    _require_text(path, bot.path, *bot.command)
+    _require_text(path, bot.path, bot.source, *bot.command)
     return bot
 
 
@@ -279,9 +292,9 @@ def _require_text(path: Path, *names: str) -> None:
         )
 
 
-def _or_excluded(path: Path, name: str, *, uploads: bool) -> Bot | Excluded:
+def _or_excluded(path: Path, name: str, intake: Intake, *, uploads: bool) -> Bot | Excluded:
     try:
-        return replace(_from_path(path, uploads=uploads), name=name)
+        return replace(_from_path(path, intake, uploads=uploads), name=name)
     except BadInput as error:
         return Excluded(name, as_text(str(error)).removeprefix(as_text(path)).lstrip(":/\\ "))
 
@@ -290,16 +303,16 @@ def _from_match(path: Path, sandboxed: bool, intake: Intake) -> Bot | Excluded:
     name = as_text(globs.name_of(path, intake))
     if sandboxed and os.path.islink(path):  # it could lead into a rival's folder, or anywhere
         return Excluded(name, "cannot be sandboxed, since it is a symbolic link")
-    bot = _or_excluded(path, name, uploads=intake.uploads)
-    if isinstance(bot, Excluded):
+    bot = _or_excluded(path, name, intake, uploads=intake.uploads)
+    if isinstance(bot, Excluded) or bot.language:
         return bot
     # Its neighbours are rivals, and one named random.py must not stand in for Python's own.
     python, *rest = bot.command
     return replace(bot, command=(python, "-P", *rest)) if bot.kind == "script" else bot
 
 
-def _nothing_there(reference: str, path: Path) -> str:
-    problem = f"{as_text(reference)!r} matches no folder or .py file"
+def _nothing_there(reference: str, path: Path, intake: Intake) -> str:
+    problem = f"{as_text(reference)!r} matches no folder or source file"
     if reference.lower() in samples.names():
         return f"{problem}; did you mean 'sample:{reference.lower()}'?"
     if "@" in path.name and "=" not in path.name:
@@ -307,6 +320,7 @@ def _nothing_there(reference: str, path: Path) -> str:
     if os.path.isfile(f"{path}.txt") and (advice := hidden_txt(f"{path.name}.txt")):
         return f"{problem}; {advice}"
     near = _matches("*", path.parent)
-    beside = [one.name for one in near if not globs.why_not_a_bot(one, Intake(uploads=True))]
+    lenient = replace(intake, uploads=True)
+    beside = [one.name for one in near if not globs.why_not_a_bot(one, lenient)]
     hint = unknown("bot", path.name, beside).partition("; ")[2]
     return f"{problem}; {hint}" if hint.startswith("did") else problem

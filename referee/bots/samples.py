@@ -6,9 +6,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from referee.bots.files import digest
-from referee.bots.languages import SAMPLES
+from referee.bots.languages import BUILT_IN, SAMPLES, stamp_of
 from referee.bots.manifest import Bot, carried_over, from_folder
 from referee.bots.requirements.installing import cache_folder, packages_of
+from referee.bots.sources import filled
 from referee.errors import BadInput, unknown
 from referee.host.launch import Program
 
@@ -42,7 +43,7 @@ def home_of(bot: Bot) -> Path:
 
 def program_of(bot: Bot) -> Program:
     return Program(
-        bot.command,
+        filled(bot.command, bot),
         home_of(bot),
         Path(bot.copy) if bot.copy else None,
         packages_of(bot),
@@ -52,4 +53,5 @@ def program_of(bot: Bot) -> Program:
 
 @cache
 def _cached(name: str) -> Path:
-    return cache_folder() / f"{name}-{digest(FOLDER / name)[:16]}"
+    toolchain = stamp_of(BUILT_IN[name])[:8] if name in BUILT_IN else ""
+    return cache_folder() / f"{name}-{digest(FOLDER / name)[:16]}{toolchain}"

@@ -1,5 +1,6 @@
 """Before play, each bot is built and started once. One that fails is excluded, with the reason."""
 
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
@@ -9,9 +10,11 @@ from msgspec.structs import asdict, replace
 from referee.bots import copies, files, folders, samples
 from referee.bots.build import build, too_large
 from referee.bots.edits import source_stamps
+from referee.bots.kept_builds import build_once
 from referee.bots.likeness import likeness_of
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.requirements.installing import install
+from referee.bots.sources import in_authors_terms
 from referee.bots.versions import Listing, Written, digest_from, listing, written_since
 from referee.errors import BadInput
 from referee.game.faults import Fault
@@ -30,6 +33,7 @@ class StartupCheck(NamedTuple):
     rules: Rules
     limits: Limits
     sandbox: Sandbox | None
+    kept: Path | None = None  # their entrant's kept builds
 
 
 class Admission(NamedTuple):
@@ -51,7 +55,7 @@ def run_check(check: StartupCheck) -> list[Bot | Excluded]:
     for bot in check.bots:
         if bot.build not in faults:
             faults[bot.build] = build(bot, check.limits, check.sandbox)
-    return [_started(bot, faults[bot.build], check) for bot in check.bots]
+    return [started(bot, faults[bot.build], check) for bot in check.bots]
 
 
 def check_versions(check: StartupCheck, written: list[Written], results: Path) -> list[Admission]:
@@ -104,16 +108,16 @@ def _check_copy(
     bot: Bot, written: Written, check: StartupCheck, results: Path, builds: _Builds
 ) -> Admission:
     if bot.likeness and (ready := copies.built(bot, results)):
-        return _admission(ready, _started(ready, None, check), written)
+        return _admission(ready, started(ready, None, check), written)
     try:
         with copies.taking(bot, results) as new:
             own = listing(new, written, results)
             new = replace(new, digest=digest_from(new, own))
             new = replace(new, likeness=likeness_of(new, written, results))
             if ready := copies.built(new, results):
-                return _admission(ready, _started(ready, None, check), written)
+                return _admission(ready, started(ready, None, check), written)
             new = copies.put_in_place(new, results)
-            verdict = _started(new, _build_copy(new, own, check, builds), check)
+            verdict = started(new, _build_copy(new, own, check, builds), check)
             if isinstance(verdict, Excluded):
                 copies.discard(new)
                 return Admission(replace(new, copy=""), verdict, written)
@@ -130,6 +134,11 @@ def _build_copy(bot: Bot, own: Listing, check: StartupCheck, builds: _Builds) ->
         folders.remove(Path(bot.copy))
         copies.copy_files(builds[bot.build][1], Path(bot.copy))
         return None
+    afresh = partial(_build_within_limits, bot, check)
+    return build_once(bot, check.kept, afresh) if check.kept else afresh()
+
+
+def _build_within_limits(bot: Bot, check: StartupCheck) -> Fault | None:
     return build(bot, check.limits, check.sandbox) or too_large(bot)
 
 
@@ -144,12 +153,13 @@ def _unread(bot: Bot, written: Written, reason: str) -> Admission:
     return Admission(bot, Excluded(bot.name, reason), written)
 
 
-def _started(bot: Bot, fault: Fault | None, check: StartupCheck) -> Bot | Excluded:
+def started(bot: Bot, fault: Fault | None, check: StartupCheck) -> Bot | Excluded:
     """`fault` is its build's."""
-    started = fault or install(bot, check.limits) or run_async(_greet, bot, check)
-    if isinstance(started, Bot):
-        return started
-    return Excluded(bot.name, started.in_brief, started.stderr or started.got, line=started.line)
+    found = fault or install(bot, check.limits) or run_async(_greet, bot, check)
+    if isinstance(found, Bot):
+        return found
+    output = found.stderr if fault else in_authors_terms(found.stderr, bot)
+    return Excluded(bot.name, found.in_brief, output or found.got, line=found.line)
 
 
 async def _greet(bot: Bot, check: StartupCheck) -> Bot | Fault:

@@ -21,6 +21,7 @@ from referee.bots import files, samples
 from referee.bots.archives import unpacking
 from referee.bots.manifest import Bot, Version
 from referee.bots.references import as_text
+from referee.bots.sources import source_in
 from referee.errors import BadInput
 
 Listing = dict[str, str]  # a digest of each file, by its path in the bot's folder
@@ -45,6 +46,9 @@ def digest_from(bot: Bot, own: Listing) -> str:
     # A script is the same under any name.
     command = bot.command[:-1] if bot.kind == "script" else bot.command
     recipe: tuple[object, ...] = () if sample else (command, bot.build, bot.wire)
+    if bot.language:  # how a built-in one is built and run may change from release to release
+        changed = (bot.command, bot.build, bot.wire) if bot.added else ()
+        recipe = (bot.language, "" if bot.kind == "script" else bot.source, *changed)
     # A sample's defaults are its play, whether or not the release that stored it declared them.
     params = bot.overrides if sample else dict(bot.params)
     recipe = (*recipe, *sorted(params.items()))
@@ -87,6 +91,8 @@ def written_since(
 
 def files_of(bot: Bot, results: Path | None) -> dict[str, Path]:
     """All that are its own, in its copy if it has one, by their paths in its folder."""
+    if bot.kind == "script" and bot.language and bot.copy:
+        return {".": source_in(bot)}
     home = samples.FOLDER / bot.path if bot.kind == "sample" else Path(bot.copy or bot.path)
     if bot.kind != "inline":
         own = files.own_files(home, results and results.resolve())
@@ -137,7 +143,8 @@ def _is_there(bot: Bot) -> bool:
         return os.path.isfile(home)
     if bot.kind == "inline":  # any folder could be its own, but for the files that it names
         return bool(files_of(bot, None))
-    wanted = ("bot.toml", os.path.basename(bot.command[-1]).lower())  # it may have no bot.toml
+    main = bot.source or os.path.basename(bot.command[-1])  # it may have no bot.toml
+    wanted = ("bot.toml", main.lower())
     return any(file.name.lower() in wanted for file in home.glob("*"))
 
 

@@ -34,7 +34,7 @@ _COMMANDS = [
 ]
 _GROUPS = {
     "Start here": ["new", "run", "report"],
-    "To learn the game and test a bot": ["rules", "play", "check", "logs"],
+    "To learn the game and test a bot": ["rules", "play", "check", "logs", "languages"],
     "To make a bot better": ["duel", "gauntlet", "tune", "review"],
     "To keep a league going": ["update", "resume", "feedback", "audit"],
     "To host a site": ["serve", "invite", "marks", "backup"],
@@ -85,7 +85,7 @@ class _Referee(click.Group):
     cls=_Referee,
     commands=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="A BOT is a folder, a .py file, an archive, sample:NAME, or a pattern such as "
+    epilog="A BOT is a folder, a source file, an archive, sample:NAME, or a pattern such as "
     "entries/*. RESULTS is the file that run, duel or gauntlet wrote. To see a command's options, "
     "add --help after its name.",
 )

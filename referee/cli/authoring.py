@@ -17,7 +17,8 @@ from referee.errors import BadInput
 @click.option(
     "--language",
     metavar="LANGUAGE",
-    help="Write the bot in python, javascript, c, rust, go or java.  [default: python]",
+    help="Write the bot in python, javascript, c, cpp, rust, go, java, csharp, ruby or haskell.  "
+    "[default: python]",
 )
 @click.option("--from", "sample", metavar="SAMPLE", help="Start from a copy of this sample.")
 @click.option(
@@ -188,4 +189,56 @@ def play(references: tuple[str, ...], out: Path | None, trust: bool, **flags: An
         print(f"  {command('replay', out, f'0.0.{recording.stored - 1}')}")
 
 
-COMMANDS = [new, check, rules, play]
+@click.command(short_help="Test which languages work on this machine.")
+@click.argument("source", metavar="[FILE.toml]", type=options.PATH, required=False)
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    help="Print the result in this format.  [default: text]",
+)
+@click.option(
+    "--sandbox/--no-sandbox",
+    default=None,
+    help="Build and play the kits in the sandbox.  [default: if this machine has one]",
+)
+@options.jobs
+def languages(source: Path | None, style: str, sandbox: bool | None, jobs: int | None) -> None:
+    """Builds and plays each language's kit, and prints its version or what to install.
+
+    A tournament file adds its own languages, limits and sandbox.
+    """
+    from functools import partial
+
+    import msgspec
+
+    from referee.bots.languages import languages_of
+    from referee.display.terminal.progress import Progress
+    from referee.display.text import plain
+    from referee.league.context import Context
+    from referee.league.probing import probe, with_working_sandbox
+    from referee.schedule.tournament_file import read_settings
+
+    stop_cleanly()
+    with Progress() as progress:
+        settings = with_working_sandbox(read_settings(source, {"sandbox": sandbox}), progress)
+        table = languages_of(settings)
+        progress.stage("Testing languages", len(table))
+        found = {}
+        with Context(Path(), progress, jobs).pool() as pool:
+            for one in pool.map(partial(probe, settings), list(table.values())):
+                found[one.name] = one
+                progress.advance()
+    probes = [found[name] for name in table]
+    if style == "json":
+        print(msgspec.json.format(msgspec.json.encode({"languages": probes}).decode()))
+        return
+    rows = [(one.name, " ".join(one.extensions)) for one in probes]
+    names, kinds = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for (name, extensions), one in zip(rows, probes, strict=True):
+        said = f"works  {one.version}" if one.works else f"fails  {one.reason}"
+        print(plain(f"{name:{names}}  {extensions:{kinds}}  {said}".rstrip()))
+
+
+COMMANDS = [new, check, rules, play, languages]

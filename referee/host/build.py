@@ -15,6 +15,7 @@ from referee.host.sandbox import Sandbox
 from referee.host.written import WriteLimit
 
 LEAST_MEMORY_MB = 4096  # compilers need more than bots do
+_END_BYTES = 1500
 
 
 async def run_build(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
@@ -70,6 +71,14 @@ async def _run(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fau
         return None
     if status is not None:
         if advice := why_it_ended(how, output.tail()):
-            return Fault("build", f"build failed: {advice}", stderr=output.tail())
+            return Fault("build", f"build failed: {advice}", stderr=_both_ends(output))
         problem = describe_exit(status, confined=how.confined)
-    return Fault("build", f"build failed: {how.program} {problem}", stderr=output.tail())
+    return Fault("build", f"build failed: {how.program} {problem}", stderr=_both_ends(output))
+
+
+def _both_ends(output: Log) -> str:
+    """A compiler's first error matters most, and a build tool's last line does."""
+    if output.size <= 2 * _END_BYTES:
+        return output.tail(2 * _END_BYTES)
+    start = output.contents()[:_END_BYTES].decode(errors="replace")
+    return f"{start}\n[…]\n{output.tail(_END_BYTES)}"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from referee.errors import CannotContinue
 from referee.game.view import Params
+from referee.host import toolchains
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 
@@ -17,6 +18,12 @@ _TOOLCHAINS = {
     "node": "Node.js",
     "npm": "Node.js, which includes npm",
     "cargo": "Rust 1.85 or later (with rustup)",
+    "rustc": "Rust (with rustup, or Debian: rustc)",
+    "g++": "a C++ compiler (Debian: g++)",
+    "mcs": "Mono (Debian: mono-mcs)",
+    "mono": "Mono (Debian: mono-mcs)",
+    "ruby": "Ruby (Debian: ruby)",
+    "ghc": "GHC (Debian: ghc)",
     "go": "Go (Debian: golang)",
     "java": "a JDK (Debian: default-jdk)",
     "javac": "a JDK (Debian: default-jdk)",
@@ -30,6 +37,7 @@ _SHELLS = {"sh", "bash", "dash", "zsh"}
 _PYTHON = re.compile(r"(python[\d.]*|py)(\.exe)?")
 _NO_PROCESS = re.compile("(bwrap|setpriv|prlimit): .*Resource temporarily unavailable")
 _USE_OURS = "write {python} for the referee's own Python, which has msgpack and referee.bot"
+_WITH_GO_CACHE = 'export GOCACHE=/tmp/go-cache; cp -R "$0" $GOCACHE && exec "$@"'
 _USE_LF = "save it with LF line endings"
 
 
@@ -39,6 +47,7 @@ class Program(NamedTuple):
     copy: Path | None = None  # what the sandbox shows it there, if not the files themselves
     packages: Path | None = None  # where its requirements are installed
     params: Params = ()  # for its hello
+    go_cache: Path | None = None  # of which a sandboxed build starts with a copy
 
     @property
     def files(self) -> Path:
@@ -62,11 +71,15 @@ def launch(
     argv = [_filled(word, limits) for word in words]
     folder = files.parent if os.path.isfile(files) else files
     if sandbox:
-        argv = sandbox.confine(argv, home, files, limits, building=building, packages=packages)
+        if program.go_cache:
+            argv = ["sh", "-c", _WITH_GO_CACHE, str(program.go_cache), *argv]
+        shown = program.go_cache or packages
+        argv = sandbox.confine(argv, home, files, limits, building=building, shown=shown)
         env = sandbox.env()
     else:
         # With PYTHONUNBUFFERED, a bot that never flushes would pass here and fail elsewhere.
         env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+        env["PATH"] = toolchains.search_path()
         env["PWD"] = str(folder)  # make believes this, and not the system
     if packages:  # first, so that its own versions win over ours
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(packages), env.get("PYTHONPATH")]))
@@ -115,8 +128,9 @@ def why_not_run(launch: Launch, reason: str) -> str:
         return f"the interpreter on the #! line of {program} is missing"
     if os.path.dirname(program):
         return f"there is no {program}" + " in the bot's folder" * (not os.path.isabs(program))
-    advice = not_installed(program)
-    return advice + (", or list its folder in sandbox_read" if launch.confined else "")
+    if launch.confined and toolchains.find(program):
+        return f"{program} is installed, but not in the sandbox; list its folder in sandbox_read"
+    return not_installed(program)
 
 
 def why_it_ended(launch: Launch, stderr: str) -> str:

@@ -17,13 +17,14 @@ import msgpack
 from msgspec import Struct
 
 from referee.errors import BadInput
-from referee.host import call_filter
+from referee.host import call_filter, toolchains
 from referee.host.limits import Limits
 from referee.host.remedies import why_it_failed, why_no_bubblewrap
 from referee.host.scratch import PLACES
 
 PACKAGE = Path(__file__).resolve().parent.parent
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"]
+_SHARED = [Path("/usr"), Path("/usr/local")]  # whose `bin` keeps its own place on the PATH
 _SETTINGS = [
     "/etc/alternatives",
     "/etc/java*",
@@ -59,7 +60,7 @@ class Sandbox(Struct, frozen=True):
 
     def readable(self) -> list[Path]:
         """What every bot can read, besides its own files."""
-        return _outermost([*_system_and_python(), *map(Path, self.extra)])
+        return _outermost([*_system_and_python(), *toolchains.folders(), *map(Path, self.extra)])
 
     def env(self) -> dict[str, str]:
         """bubblewrap itself gets only this, or the bot would find ours in /proc/1/environ."""
@@ -67,6 +68,7 @@ class Sandbox(Struct, frozen=True):
         ours = [Path(folder) for folder in os.get_exec_path()]
         path = [
             *(Path(folder, "bin") for folder in self.extra),
+            *(folder / "bin" for folder in toolchains.folders() if folder not in _SHARED),
             *(folder for folder in ours if any(map(folder.is_relative_to, readable))),
             *map(Path, ["/usr/local/bin", "/usr/bin", "/bin"]),
         ]
@@ -85,12 +87,12 @@ class Sandbox(Struct, frozen=True):
         limits: Limits,
         *,
         building: bool = False,
-        packages: Path | None = None,
+        shown: Path | None = None,
     ) -> list[str]:
         """The program finds `files`, a folder or a script, at the path `home`.
 
-        It can also read `packages`, which hold its own requirements. Start the command with
-        `handing_over`.
+        It can also read `shown`, which holds its own requirements or a warm cache. Start the
+        command with `handing_over`.
         """
         folder = home.parent if os.path.isfile(files) else home
         scratch = (BUILD_SCRATCH_MB if building else limits.scratch_mb) * _MIB
@@ -110,7 +112,7 @@ class Sandbox(Struct, frozen=True):
         for place in PLACES:
             words += ["--perms", "1777", "--size", str(scratch), "--tmpfs", place]
         # bubblewrap makes missing parents for its own user alone, which would shut out any other.
-        readable = self.readable() + ([packages] if packages else [])
+        readable = self.readable() + ([shown] if shown else [])
         for parent in sorted({parent for path in [*readable, home] for parent in path.parents}):
             words += ["--dir", str(parent)]
         for path in readable:

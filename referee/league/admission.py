@@ -78,11 +78,13 @@ def admit(
     bots: list[Bot],
     written: Mapping[str, Written],
     pool: Pool | None = None,
+    kept: Path | None = None,
 ) -> list[Admission]:
     """In the order of the bots. `written` is by name. With no pool, it works in this process.
 
     A stored version whose copy is whole is only started. Any other bot is read as its files are
-    now, so its digest may not be the one that it came with.
+    now, so its digest may not be the one that it came with. `kept` is the folder of kept builds,
+    if the bots are one entrant's.
     """
     if not bots:
         return []
@@ -91,7 +93,7 @@ def admit(
     context.watcher.stage("Building bots", len(bots))
     checks = [
         (
-            StartupCheck(own, settings.rules, settings.limits, settings.sandbox),
+            StartupCheck(own, settings.rules, settings.limits, settings.sandbox, kept),
             [written.get(bot.name, Written()) for bot in own],
             context.path.resolve(),
         )

@@ -55,6 +55,8 @@ class Depot(distributed.WorkerPlugin):
         with self._lock:
             if bot.kind != "sample":
                 bot = replace(bot, path=str(self._unpack(bot.path)), copy="")
+            if bot.language:  # what was shipped is its copy, with the library in it
+                bot = replace(bot, kind="folder", copy=bot.path)
             if bot.kind == "archive":  # what was shipped is its unpacked folder
                 bot = replace(bot, kind="folder")
             recipe = bot.path, bot.build, bot.command, bot.install_requirements

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from referee.bots import manifest
+from referee.bots.copies import variant_of
 from referee.bots.files import TooLarge
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.references import Entries
@@ -189,8 +190,9 @@ class Lineup:
 
     def _compare(self, bot: Bot, origin: Origin, retry_slow: bool) -> None:
         entry, was = self._entries.get(bot.name, Entry()), self._versions.get(bot.name)
-        # Of another kind, it has no copy yet, though it may keep its number.
-        if was and (was.bot.digest, was.bot.kind) == (bot.digest, bot.kind):
+        # Of another kind or variant, it has no copy yet, though it may keep its number.
+        alike = was and (was.bot.kind, variant_of(was.bot)) == (bot.kind, variant_of(bot))
+        if was and alike and was.bot.digest == bot.digest:
             old = now = locate(was, self._path)
             if bot.kind != "sample":  # the same files may have been renamed
                 now = replace(bot, likeness=old.likeness, reuse=old.reuse, owner=old.owner)

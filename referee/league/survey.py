@@ -89,6 +89,10 @@ def _by_key(settings: Settings) -> dict[str, Any]:
         "bots": references[settings.baseline_references :],
         "sandbox_read": list(settings.sandbox.extra) if settings.sandbox else [],
         "uploads": intake.uploads,
+        "languages": [
+            f"{one.name} ({' '.join(one.extensions)}): {' '.join((*one.build, *one.command))}"
+            for one in intake.languages
+        ],
         "name_pattern": intake.name_pattern,
         "install_requirements": intake.install_requirements,
     }

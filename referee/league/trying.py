@@ -17,6 +17,7 @@ import trio
 from filelock import FileLock
 from msgspec.structs import replace
 
+from referee.bots.copies import kept_builds_of
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.references import uploaded
 from referee.errors import BadInput
@@ -131,17 +132,19 @@ class Tryout:
         return played
 
 
-def admitted(context: Context, settings: Settings, file: Path, name: str) -> Bot | Excluded:
+def admitted(
+    context: Context, settings: Settings, file: Path, name: str, kept: Path | None = None
+) -> Bot | Excluded:
     """An entrant's file, built and ready to play from a copy beside the context's path."""
     file.open("rb").close()  # a file that we lost is no fault of theirs
     bot = uploaded(file, name, settings.intake)
     if isinstance(bot, Excluded):
         return bot
-    (found,) = admit(context, settings, [bot], {}, None)
+    (found,) = admit(context, settings, [bot], {}, None, kept)
     if found.refusal and found.refusal.output.startswith("bwrap: "):
         # The sandbox works now, but may have failed for a moment. Any bot can print this, so it
         # earns a second try and no more.
-        (found,) = admit(context, settings, [bot], {}, None)
+        (found,) = admit(context, settings, [bot], {}, None, kept)
     return found.refusal or found.bot
 
 
@@ -208,7 +211,8 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
         if not settings.sandbox:
             raise BadInput(f"{context.path}: a league that takes uploads must be sandboxed")
         file = private.uploads.path_of(upload)
-        found = admitted(context, settings, file, upload.name)
+        kept = kept_builds_of(upload.name, context.path)
+        found = admitted(context, settings, file, upload.name, kept)
         if isinstance(found, Bot) and (refusal := refusal_after_test_hands(found, settings)):
             rule_out_the_machine([refusal], settings, context.path)
             found = refusal

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from referee.bots import copies, manifest, samples
 from referee.bots.files import private_folder
+from referee.bots.languages import Language, has_shebang, language_of
 from referee.bots.manifest import Bot
 from referee.bots.trust import config_folder
 from referee.bots.versions import locate
@@ -73,6 +74,8 @@ def vouch_to_start(
 
     def risks() -> Iterator[str]:
         yield from _sandbox_risks(sandbox)
+        if bot.added:
+            yield _language_risk(bot.added)
         if stored:
             yield from _bot_risks(results.path, bot, sandbox)
         elif bot.install_requirements:
@@ -122,8 +125,14 @@ def _league_risks(results: Path, settings: Settings, bots: Iterable[Bot]) -> Ite
     yield from _sandbox_risks(settings.sandbox)
     if settings.sandbox and settings.intake.install_requirements:  # for uploads that are to come
         yield _INSTALLS
+    yield from map(_language_risk, settings.intake.languages)
     for bot in bots:
         yield from _bot_risks(results, bot, settings.sandbox)
+
+
+def _language_risk(language: Language) -> str:
+    """Its commands are the file's word, and so is which of the user's files they are run on."""
+    return f"run {' '.join(language.extensions)} files by its own commands for {language.name}"
 
 
 def _sandbox_risks(sandbox: Sandbox | None) -> Iterator[str]:
@@ -139,6 +148,8 @@ def _bot_risks(results: Path, bot: Bot, sandbox: Sandbox | None) -> Iterator[str
         return
     if bot.install_requirements:
         yield _INSTALLS
+    if bot.added:
+        yield _language_risk(bot.added)
     home, of_copies = Path(os.path.realpath(bot.path)), copies.folder_of(results)
     built = copies.built(bot, results)
     copy = Path(built.copy) if built else copies.place_of(bot, results)
@@ -171,7 +182,10 @@ def _is_itself(bot: Bot, home: Path, results: Path) -> bool:
     kept = (os.path.expanduser("~"), config_folder(), results)
     if bot.kind == "inline" or any(Path(os.path.realpath(p)).is_relative_to(home) for p in kept):
         return False
-    if bot.kind == "script":
+    if bot.kind == "script" and bot.language:
+        if not (os.path.isfile(home) and (language_of(home.name) or has_shebang(home))):
+            return False
+    elif bot.kind == "script":
         command = tuple(word for word in bot.command if word != "-P")
         plain = (command, bot.build) == (manifest.from_script(home).command, ())
         return plain and home.suffix.lower() == ".py" and os.path.isfile(home)

@@ -18,6 +18,7 @@ from referee.game.presets import DEFAULT, resolve
 from referee.game.rules import OPTIONS, Rules, RulesError, UnknownName
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
+from referee.schedule.added_languages import added_languages
 from referee.schedule.designs import Gauntlet, league_name
 from referee.schedule.matches import MAX_MATCHES
 from referee.schedule.opponents import tables_each
@@ -56,6 +57,7 @@ class _File(Struct):
     install_requirements: bool = False
     rules: dict[str, Any] = {}
     limits: dict[str, Any] = {}
+    languages: dict[str, dict[str, Any]] = {}
 
 
 FILE_KEYS = _File.__struct_fields__
@@ -163,15 +165,18 @@ class GivenSettings:
         for path in paths:
             if not os.path.exists(path):
                 raise BadInput(f"{where}: sandbox_read: {path} does not exist")
-        return Sandbox(tuple(str(path.resolve()) for path in paths))
+        read = [folder for language in self.intake.languages for folder in language.read]
+        return Sandbox((*(str(path.resolve()) for path in paths), *read))
 
     @property
     def intake(self) -> Intake:
+        """A `--rules` file may be anybody's, so its languages, which are commands, are left out."""
         own, game = self._own.file, self._game.file
         return Intake(
             own.uploads or game.uploads,
             own.name_pattern or game.name_pattern,
             own.install_requirements or game.install_requirements,
+            added_languages(own.languages, self._own.where, self._own.folder),
         )
 
     def rules_and_limits(self, table_size: int | None = None) -> tuple[Rules, Limits]:

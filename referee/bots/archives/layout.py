@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from referee.bots.archives.names import archive_stem, hidden_txt
 from referee.bots.files import MAX_DEPTH, is_private
+from referee.bots.languages import BUILT_IN, Languages, is_library, language_of
 from referee.errors import BadInput
 
 _LITTER = {"__macosx", "__pycache__", ".ds_store", "thumbs.db", "desktop.ini"}
@@ -17,7 +18,7 @@ _ENVIRONMENT = ["bin", "include", "lib", "lib64", "share", "pyvenv.cfg"]
 _ENVIRONMENT += ["Include", "Lib", "Scripts"]
 _BESIDE_A_BOT = {"test", "tests", "doc", "docs", "example", "examples", "node_modules"}
 _PROJECT_SCRIPTS = {"setup.py", "conftest.py", "noxfile.py"}
-_MAIN_FILES = {"bot.toml", "bot.py", "main.py"}
+_MAIN_STEMS = ("bot", "main")
 
 
 class Level(NamedTuple):
@@ -87,15 +88,10 @@ def place_of_bot(look: Callable[[PurePosixPath], Level], where: object) -> Place
     level = look(top)
     if manifest_in(level, where) or _holds_code(level):
         return Place(top)
-    found, left = [], [top]
-    while left:
-        here = look(way := left.pop())
-        if _holds_code(here):
-            found.append(way)
-        elif len(way.parts) < MAX_DEPTH and not _is_environment(here):
-            inside = (name for name in here.folders if name.lower() not in _BESIDE_A_BOT)
-            left += [way / name for name in inside if name[0] != "."]
-    found = [way for way in found if _MAIN_FILES & {*map(str.lower, look(way).files)}] or found
+    found = _folders_with(_holds_code, _is_code, look, top)
+    # A bot.EXT at the top may be in a language that only a tournament file knows.
+    if not found and not any(_is_main(name) and not _is_document(name) for name in level.files):
+        found = _folders_with(lambda here: any(map(_is_source, here.files)), _is_source, look, top)
     if len(found) > 1:
         several = _some(sorted(f"{way.relative_to(top)}/" for way in found))
         raise BadInput(
@@ -111,6 +107,24 @@ def place_of_bot(look: Callable[[PurePosixPath], Level], where: object) -> Place
     return Place(found[0])
 
 
+def _folders_with(
+    holds: Callable[[Level], bool],
+    is_code: Callable[[str], bool],
+    look: Callable[[PurePosixPath], Level],
+    top: PurePosixPath,
+) -> list[PurePosixPath]:
+    """The outermost that hold code. If any has a file named as a bot's is, only those."""
+    found, left = [], [top]
+    while left:
+        here = look(way := left.pop())
+        if holds(here):
+            found.append(way)
+        elif len(way.parts) < MAX_DEPTH and not _is_environment(here):
+            inside = (name for name in here.folders if name.lower() not in _BESIDE_A_BOT)
+            left += [way / name for name in inside if name[0] != "."]
+    return [way for way in found if any(map(is_code, filter(_is_main, look(way).files)))] or found
+
+
 def misnamed_in(names: Iterable[str]) -> str:
     """Advice on a file that would have made a bot, but for a hidden .txt."""
     code = (name for name in names if _is_code(name[:-4]))
@@ -124,7 +138,7 @@ def manifest_in(level: Level, where: object) -> str | None:
     return found[0] if found else None
 
 
-def script_in(level: Level, where: object) -> str:
+def script_in(level: Level, where: object, languages: Languages = BUILT_IN) -> str:
     """The file to run when there is no `bot.toml`."""
     scripts = [name for name in level.files if name.lower().endswith(".py")]
     for wanted in ("bot.py", "main.py"):
@@ -132,21 +146,41 @@ def script_in(level: Level, where: object) -> str:
             return found[-1]
     if len(scripts) == 1:
         return scripts[0]
+    sources = [name for name in level.files if _is_source(name, languages)]
+    mains = list(filter(_is_main, sources))
+    if len(mains) == 1:
+        return mains[0]
     if advice := misnamed_in(level.files):
         raise BadInput(f"{where}: {advice}")
-    if scripts:
-        problem = f"several .py files ({_some(scripts)}); name the one to run bot.py"
+    if len(sources) == 1:
+        return sources[0]
+    if mains:
+        problem = f"several files could be the bot ({_some(mains)}); keep only one of those names"
+    elif sources:
+        kinds = {os.path.splitext(name)[1].lower() for name in sources}
+        kind, name = (min(kinds), f"bot{min(kinds)}") if len(kinds) == 1 else ("source", "bot")
+        problem = f"several {kind} files ({_some(sources)}); name the one to run {name}"
+    elif misnamed := [name for name in level.files if hidden_txt(name) and _is_source(name[:-4])]:
+        problem = hidden_txt(misnamed[0])
     elif packed := [name for name in level.files if archive_stem(name) is not None]:
         problem = f"an archive inside ({_some(packed)}); hand in that one itself"
     else:
         held = _some([*level.files, *(f"{name}/" for name in level.folders)])
-        problem = f"no .py file ({f'it holds {held}' if held else 'it is empty'}); "
-        problem += "put a bot.py at the top, or a bot.toml that gives the command"
+        problem = f"no source file ({f'it holds {held}' if held else 'it is empty'}); "
+        problem += "put a file such as bot.py at the top, or a bot.toml that gives the command"
     raise BadInput(f"{where}: no bot.toml, and {problem}")
 
 
 def _is_code(name: str) -> bool:
     return name.lower() == "bot.toml" or name.lower().endswith(".py")
+
+
+def _is_source(name: str, languages: Languages = BUILT_IN) -> bool:
+    return language_of(name, languages) is not None and not is_library(name)
+
+
+def _is_main(name: str) -> bool:
+    return os.path.splitext(name)[0].lower() in _MAIN_STEMS
 
 
 def _holds_code(level: Level) -> bool:

@@ -14,7 +14,9 @@ from referee.errors import rename_advice
 
 _COPY = r" ?\(\d+\)|[ -]\d+"  # what a browser adds when the name is taken
 _ARCHIVE = re.compile(rf"(.*?)\.(?:zip|tgz|tar({_COPY})?\.gz|tar)({_COPY})?", re.I | re.S)
-_HIDDEN_TXT = re.compile(r"(.+\.(?:py|toml|js|c|cpp|rs|go|java|sh)|requirements\.txt)\.txt", re.I)
+_HIDDEN_TXT = re.compile(
+    r"(.+\.(?:py|toml|js|c|cpp|cc|cs|rb|hs|rs|go|java|sh)|requirements\.txt)\.txt", re.I
+)
 # These are zips too, but nobody packs a bot as one.
 _NOT_ARCHIVES = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers", ".key"}
 _NOT_ARCHIVES |= {".epub", ".jar", ".whl", ".npz", ".pt", ".pth", ".keras", ".py", ".pyz"}
@@ -65,8 +67,11 @@ def stored_name(label: str, contents: IO[bytes]) -> str:
     plain = re.fullmatch(r"\w[\w ().+-]{0,59}", label, letters)
     if hidden_txt(label):
         return label if plain else "bot.py.txt"
-    if not label.lower().endswith(".py"):
+    if label.lower() == "bot.toml":  # which would make its folder the bot
         return "bot"
+    if not label.lower().endswith(".py"):
+        extension = re.search(r"\.[\w+-]{1,20}\Z", label, re.ASCII)
+        return label if plain else "bot" + (extension[0] if extension else "")
     return label if plain and not _is_module(label[:-3]) else "bot.py"
 
 

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.bots import folders, samples
+from referee.bots.copies import kept_builds_of
 from referee.bots.manifest import Bot, Excluded
 from referee.display.pages.paths import PathHider
 from referee.errors import CannotContinue
@@ -58,7 +59,7 @@ def run_trial(private: PrivateFolder, trial: Trial, place: int, crowded: bool) -
     with folders.scratch(folder) as aside:
         # No file has this name. It only keeps the trial's copies apart from the league's.
         own = Context(aside / "trial", Unwatched())
-        tried = admitted(own, league, file, "your bot")
+        tried = admitted(own, league, file, "your bot", kept_builds_of(trial.name, private.results))
         if isinstance(tried, Excluded):
             answer = refusal_answer(tried, hide)
             answer.line = error_line(tried.output, file.name) or tried.line
