@@ -24,6 +24,8 @@ _SHORT = 200  # bytes of msgpack that cannot make the decoder allocate much
 _UNREADABLE = (ValueError, OverflowError, RecursionError, msgpack.UnpackException)
 
 _BOM = b"\xef\xbb\xbf"  # with which some runtimes open a UTF-8 stream
+# A key that was packed as `bin` is wrong, but its bot is now waiting, and should be told at once.
+_KEYS = frozenset(["id", "type", "move", b"id", b"type", b"move"])
 _NEWLINE = ord("\n")
 _pack = msgpack.Packer().pack
 _unpack = msgpack.unpackb
@@ -79,7 +81,7 @@ def decode(wire: str, line: bytes) -> Any:
 
 
 def is_message(value: Any) -> bool:
-    return type(value) is dict and ("id" in value or "type" in value or "move" in value)
+    return type(value) is dict and not _KEYS.isdisjoint(value)
 
 
 def answers(reply: Reply, turn: Message) -> bool:

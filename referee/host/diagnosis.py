@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from referee.protocol import Message, Reply
 
 
+# Base64 of hello starts with a letter, so a parser fails at the very start of the line.
+_JSON_ERROR = re.compile(
+    r"JSONDecodeError: Expecting value: line 1 column 1 |JSON::ParserError"
+    r"|Unexpected token .{1,30} (?:in JSON at position 0|is not valid JSON)"
+    r"|invalid character '.' looking for beginning of value"
+)
 _brief = reprlib.Repr()  # plain `repr` raises on a deeply nested value
 _brief.maxstring = _brief.maxother = 80
 _brief.maxlevel = 3
@@ -41,7 +47,14 @@ def too_long() -> Fault:
     return Fault("protocol", "sent a line over 1 MiB", cause="End every line with a newline.")
 
 
+def not_ready(reply: Reply) -> Fault:
+    detail, cause = "did not answer hello with ready", 'Answer hello with {"type": "ready"}.'
+    return _packed_as_bin(reply) or Fault("protocol", detail, got=brief(reply), cause=cause)
+
+
 def wrong_reply(reply: Reply, turn: Turn) -> Fault:
+    if fault := _packed_as_bin(reply):
+        return fault
     got = brief(reply)
     if answers(reply, turn):
         cause = "Send one of the strings in legal, exactly as it is."
@@ -55,9 +68,36 @@ def wrong_reply(reply: Reply, turn: Turn) -> Fault:
     return Fault("protocol", detail, got=got, cause=cause)
 
 
+def _packed_as_bin(reply: Reply) -> Fault | None:
+    texts = {type(reply.get("type")), type(reply.get("move"))}
+    if bytes not in texts and {b"id", b"type", b"move"}.isdisjoint(reply):
+        return None
+    cause = "Pack every key and every string as msgpack's str."
+    return Fault("protocol", "packed a string as bin", got=brief(reply), cause=cause)
+
+
+def choked_on_msgpack(stderr: str) -> bool:
+    """Whether it ended as a JSON parser does when it is given base64."""
+    of_a_file = re.search(r", in load$|\.read(?:_text|_bytes|FileSync)?\(", stderr, re.M)
+    return bool(_JSON_ERROR.search(stderr)) and not of_a_file
+
+
+def other_wire(wire: str) -> str:
+    return "json" if wire == "msgpack" else "msgpack"
+
+
+def wrong_wire(wire: str) -> str:
+    """For a bot that seems to read the other one."""
+    sent, read = ("base64 of msgpack", "JSON") if wire == "msgpack" else ("JSON", "msgpack")
+    return (
+        f"It seems to read {read}, but was sent {sent}. "
+        f'Set wire = "{other_wire(wire)}" in its bot.toml.'
+    )
+
+
 def why_unheard(wire: str, stray: bytes, unfinished: bytes, idle: bool) -> str:
     """The likely reason that no message came, going by what did."""
-    other = "json" if wire == "msgpack" else "msgpack"
+    other = other_wire(wire)
     for line in (stray, unfinished):
         if _is_utf16(line):
             return "Its stdout is in UTF-16. Set its encoding to UTF-8, or write bytes."

@@ -14,15 +14,18 @@ from referee.game.view import Params, with_params
 from referee.host.clock import FRESH, INSTANT, CpuMeter, Stopwatch, look_interval
 from referee.host.diagnosis import (
     brief,
+    choked_on_msgpack,
     drained_bank,
     excerpt,
     how_to_allow_more,
+    not_ready,
     refused_in_sandbox,
     summary,
     too_big,
     too_long,
     why_unheard,
     wrong_reply,
+    wrong_wire,
 )
 from referee.host.launch import Launch, Program, launch, why_it_ended
 from referee.host.limits import Limits
@@ -114,9 +117,7 @@ class Player(trio.abc.AsyncResource):
             if outcome.kind in ("timeout", "crash"):
                 outcome.kind = "start"
         elif outcome.get("type") != "ready":
-            cause = 'Answer hello with {"type": "ready"}.'
-            outcome = Fault("protocol", "did not answer hello with ready", got=brief(outcome))
-            outcome.cause = cause
+            outcome = not_ready(outcome)
         elif fault := self._check_memory():
             outcome = fault
         else:
@@ -124,6 +125,9 @@ class Player(trio.abc.AsyncResource):
             return None
         ended_well = process.status == 0
         fault = await self._stop_for(outcome, hello)
+        if fault.exit and self._wire == "msgpack" and choked_on_msgpack(fault.stderr):
+            # The reason for a refusal quotes the detail, and leaves out advice after a crash.
+            fault.detail += f". {wrong_wire(self._wire).removesuffix('.')}"
         if fault.kind == "start" and (
             slip := likely_slip(process.launch, fault.stderr, ended_well=ended_well)
         ):

@@ -63,6 +63,12 @@ class _File(Struct):
 FILE_KEYS = _File.__struct_fields__
 
 
+class _Site(Struct):
+    """What a site's rules.toml says of the site itself. No tournament file has it."""
+
+    upload_mb: Annotated[int, Meta(ge=1)] | None = None
+
+
 class _Read(NamedTuple):
     file: _File
     where: str  # how a message names it
@@ -137,9 +143,13 @@ class GivenSettings:
 
         self._preset: str | None = self._flags.get("preset")
         self._game = own  # the one that gives the rules and limits
+        self.upload_mb: int | None = None
         if self._preset and is_tournament_file(self._preset):
             path, where = Path(self._preset), self._preset
-            lent = _convert({"bots": []} | lower_keys(read_toml(path), where), where)
+            table = lower_keys(read_toml(path), where)
+            site = table.pop("site") if isinstance(table.get("site"), dict) else {}
+            self.upload_mb = convert(site, _Site, f"{where}: [site]").upload_mb
+            lent = _convert({"bots": []} | table, where)
             self._game, self._preset = _Read(lent, where, path.parent), None
             self._flags["preset"] = as_text(path.resolve())
 
@@ -297,18 +307,22 @@ def _tables(settings: Settings, bots: int) -> int:
     return table_count(bots, size, settings.max_tables)
 
 
-def rules_file(rules: Rules, limits: Limits) -> str:
+def rules_file(settings: Settings, upload_mb: int | None) -> str:
+    """`upload_mb` is None for a site that takes no uploads."""
+    rules, limits = settings.rules, settings.limits
     lines = [
         "# The league's rules and limits. To test a bot under them, run:",
         "#   referee check mybot --rules rules.toml",
         "",
         f"table_size = {rules.players}",
+        *["install_requirements = true"] * settings.intake.install_requirements,
         "",
         "[rules]",
         *(f"{key} = {_toml(getattr(rules, key))}" for key in ("preset", *OPTIONS)),
         "",
         "[limits]",
         *(f"{key} = {value}" for key, value in asdict(limits).items()),
+        *(["", "[site]", f"upload_mb = {upload_mb}"] if upload_mb else []),
     ]
     return "\n".join(lines) + "\n"
 

@@ -54,6 +54,7 @@ class Reception:
         self, private: PrivateFolder, limits: UploadLimits, present: Callable[[], Moment]
     ) -> None:
         self._stored, self._limits, self._present = private.uploads, limits, present
+        self.megabytes = limits.megabytes
         self._most = limits.megabytes * _MB
         self._turns = defaultdict[str, trio.Semaphore](lambda: trio.Semaphore(_AT_ONCE))
         self.adding = trio.Lock()  # whoever holds it knows that no upload is being added
@@ -155,7 +156,8 @@ class Reception:
         return forms[0]
 
     def _too_large(self) -> HTTPException:
-        return HTTPException(413, f"The limit for an upload is {self._limits.megabytes:,} MB.")
+        advice = "Leave out what a build makes, such as target/, and .git/."
+        return HTTPException(413, f"The limit for an upload is {self.megabytes:,} MB. {advice}")
 
 
 def file_of(form: FormData) -> UploadFile:

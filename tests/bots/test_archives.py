@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import subprocess
 import tarfile
 import zipfile
 from pathlib import Path
@@ -127,3 +128,33 @@ def test_programs_can_be_run_and_gain_no_other_rights(tmp_path):
     with prepared(find_bot(str(tmp_path / "a.zip")), Limits(), None) as bot:
         modes = {file.name: file.stat().st_mode & 0o7777 for file in Path(bot.copy).iterdir()}
     assert modes == {"bot.py": 0o644, "marked": 0o755, "script": 0o755}
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_FILES"])
+def test_an_archive_that_is_too_large_names_what_fills_it(pack, limit, tmp_path, monkeypatch):
+    monkeypatch.setattr(members, limit, 20 if limit == "MAX_FILES" else 1000)
+    files = {"mine/bot.py": BOT} | {f"mine/target/debug/{n}": "x" * 99 for n in range(30)}
+    (tmp_path / "bot.zip").write_bytes(pack(files))
+    [gone] = find_bots(["bot.zip"], tmp_path).excluded
+    assert "most of it is 'mine/target/', which a build makes" in gone.reason
+
+
+@pytest.mark.skipif(os.name == "nt", reason="npm makes no links on Windows")
+@pytest.mark.parametrize("packing", ["tar", "zip"])
+def test_a_link_of_npms_still_runs_its_program_and_is_no_link(packing, tmp_path):
+    link, target = "node_modules/.bin/tool", "../it's/cli"
+    files = ONE | {"node_modules/it's/cli": '#!/bin/sh\necho "ran $1"'}
+    archive = tmp_path / f"bot.{packing}"
+    if packing == "zip":
+        archive.write_bytes(zipped(files | {link: target}, modes={link: 0o120777}))
+    else:
+        archive.write_bytes(tarred(files, "w"))
+        with tarfile.open(archive, "a") as tar:
+            info = tarfile.TarInfo(link)
+            info.type, info.linkname = tarfile.SYMTYPE, target
+            tar.addfile(info)
+    with prepared(find_bot(str(archive)), Limits(), None) as bot:
+        tool = Path(bot.copy, link)
+        assert not tool.is_symlink()
+        assert subprocess.check_output([tool, "well"]) == b"ran well\n"

@@ -55,8 +55,10 @@ async def test_a_program_that_cannot_be_run_is_a_fault_with_the_reason(nursery):
         (b"x" * (MAX_LINE + 1), "protocol", "over 1 MiB"),
         (b"", "start", "no ready within 500 ms. It sat idle"),
         (b'{"type": "ready"}\n', "start", 'Set wire = "json"'),
+        (line({b"type": b"ready"}), "protocol", "packed a string as bin"),
+        (line({"type": b"ready"}), "protocol", "packed a string as bin"),
     ],
-    ids=["a move", "an endless line", "nothing", "the other wire"],
+    ids=["a move", "an endless line", "nothing", "the other wire", "bin keys", "a bin value"],
 )
 async def test_hello_must_be_answered_with_ready(output, kind, explanation, autojump_clock):
     fault = await first_answer(writes(output, greets=False), start_ms=500)
@@ -73,6 +75,8 @@ async def test_hello_must_be_answered_with_ready(output, kind, explanation, auto
         ({"id": True, "move": "5D"}, "protocol", "replied with the wrong id"),
         ({"id": 2, "move": "5D"}, "protocol", "replied with the wrong id"),
         ({"move": "5D"}, "protocol", "replied with the wrong id"),
+        ({b"id": 1, b"move": b"5D"}, "protocol", "packed a string as bin"),
+        ({"id": 1, "move": b"5D"}, "protocol", "packed a string as bin"),
         ({"id": 1}, "protocol", "replied with no move"),
         ({"type": "ready"}, "protocol", "answered an earlier message"),
     ],

@@ -9,12 +9,13 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from msgspec.structs import replace
 
 from referee.bots.kits import KITS
 from referee.game.presets import PRESETS, resolve
 from referee.host.limits import Limits
 from referee.league.changes import SetFrozen
-from referee.schedule.tournament_file import GivenSettings, rules_file
+from referee.schedule.tournament_file import GivenSettings, read_settings, rules_file
 from referee.site import manual
 from tests.served import LEAGUE, bot, change, open_league, served
 from tests.support import wait_until
@@ -32,8 +33,11 @@ HOUSE = {"values": {"8": 0, "K": 25}, "skip": "Q", "hand_size": 4, "stack_draws"
 )
 def test_a_rules_file_reads_back_as_the_same_rules(rules, tmp_path):
     limits, file = Limits(move_ms=7, bank_ms=0, fault_penalty=3), tmp_path / "rules.toml"
-    file.write_text(rules_file(rules, limits))
-    assert GivenSettings(None, {"preset": str(file)}).rules_and_limits() == (rules, limits)
+    settings = read_settings(None, {"install_requirements": True})
+    file.write_text(rules_file(replace(settings, rules=rules, limits=limits), 3))
+    given = GivenSettings(None, {"preset": str(file)})
+    assert given.rules_and_limits() == (rules, limits)
+    assert (given.upload_mb, given.intake.install_requirements) == (3, True)
 
 
 def test_every_link_in_the_manual_leads_to_a_page_and_a_heading():
@@ -61,7 +65,7 @@ def test_a_student_gets_a_kit_and_the_rules_and_a_typo_replaces_nothing(referee)
             names = ZipFile(io.BytesIO(site.get(f"/kits/{language}.zip").content)).namelist()
             assert {"mybot/bot.toml", f"mybot/{kit.strategy}"} <= {*names}
         kit, rules = site.get("/kits/python.zip").content, site.get("/rules.toml").text
-        assert {*tomllib.loads(rules)} == {"table_size", "rules", "limits"}
+        assert {*tomllib.loads(rules)} == {"table_size", "rules", "limits", "site"}
         assert site.hand_in(token, kit, "python.zip")["state"] == "accepted"
         site.wait_for("ann", 1)
         typo = site.hand_in(token, bot(each_move="view.playz"), "my bót.py")

@@ -1,6 +1,9 @@
+from zipfile import ZIP_STORED
+
 import pytest
 from msgspec.structs import replace
 
+from referee.bots.references import find_bot
 from referee.display.narration import Ink
 from referee.display.terminal.authoring import a_line_each, in_full
 from referee.game.presets import resolve
@@ -8,7 +11,9 @@ from referee.host.limits import Limits
 from referee.schedule.tournament_file import read_settings
 from referee.tools.check.checklist import Exam, bank_warning, exam_for, examine
 from referee.tools.check.matches import Notes
+from tests.bots.packing import BOT, zipped
 from tests.hosted import bot, entry
+from tests.support import require_programs
 
 NEWS = "ignores unknown message types and events"
 AFRESH = "starts afresh when it is kept running"
@@ -124,3 +129,52 @@ def test_a_tournament_file_gives_the_one_game_its_limits_and_the_length_of_a_mat
     settings, games, _ = exam_for({"preset": str(file)})
     assert [[rules.players for rules in game] for game in games] == [[3]]
     assert (settings.limits.move_ms, settings.series_per_match) == (7, 4)
+
+
+JSON_BOT = """import json, sys
+for line in sys.stdin:
+    try:
+        json.loads(line)
+    except ValueError:
+        {}
+    print('{{"type": "ready"}}', flush=True)
+"""
+
+
+@pytest.mark.parametrize("on_error", ["raise", pytest.param("continue", marks=pytest.mark.slow)])
+def test_a_json_bot_with_no_wire_is_told_so_and_shown_what_it_was_sent(on_error, referee):
+    referee.write("mine/bot.py", JSON_BOT.format(on_error))
+    referee.write("mine/bot.toml", 'command = ["{python}", "-S", "bot.py"]')
+    [failure] = checked(find_bot(str(referee.folder / "mine")), **QUICK).failures
+    assert failure.title == "answers hello"
+    assert 'Set wire = "json"' in failure.fault.cause
+    assert not failure.fault.asked.startswith("{")
+
+
+@pytest.mark.slow
+def test_a_league_gives_the_same_hint_to_a_json_bot(referee):
+    referee.write("mine/bot.py", JSON_BOT.format("raise"))
+    referee.write("mine/bot.toml", 'command = ["{python}", "-S", "bot.py"]')
+    ran = referee("run", "mine", "sample:dump", "sample:keeper", "--series=1", "--no-sandbox")
+    assert 'Set wire = "json"' in " ".join((ran.stdout + ran.stderr).split())
+
+
+@pytest.mark.slow
+def test_a_sites_rules_refuse_an_archive_past_its_limit(referee):
+    referee.write("rules.toml", "rules.hands = 1\n[site]\nupload_mb = 1")
+    files = {"bot.py": BOT, "target/big": "x" * 2**20}
+    (referee.folder / "a.zip").write_bytes(zipped(files, method=ZIP_STORED))
+    shown = referee("check", "a.zip", "--rules=rules.toml", "--no-sandbox", status=1).stdout
+    assert "FAIL can be handed in" in shown
+    assert "1 MB; most of it is 'target/'" in " ".join(shown.split())
+
+
+@pytest.mark.slow
+def test_a_sites_rules_sandbox_even_a_trusted_bot(referee):
+    require_programs("bwrap")
+    referee.write("rules.toml", "rules.hands = 1\n[site]\nupload_mb = 1")
+    referee.write("mine/bot.py", f"open('notes', 'w')\n{BOT}")
+    shown = referee("check", "mine", "--rules=rules.toml", "--trust", status=1).stdout
+    assert "FAIL starts" in shown
+    shown = referee("check", "mine", "--rules=rules.toml", "--no-sandbox").stdout
+    assert "WARN can be handed in" in shown

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from referee import toml_input
 from referee.bots.archives import layout
+from referee.bots.archives.dating import set_times
 from referee.bots.archives.members import Member, Refused, environments_in, members
 from referee.errors import BadInput, CannotContinue
 
@@ -36,19 +37,21 @@ def contents(archive: Path) -> Contents:
 
 def unpack(archive: Path, held: Contents, home: Path) -> None:
     """Into a new folder. `held` is what it was found to hold."""
-    digests = {}
+    digests, times = {}, {}
     try:
         _make_folder(home)
         for member in members(archive, held.left_out):
             if member.path == held.requirements:
                 name = PurePosixPath("requirements.txt")
-                digests[str(name)] = _write(member, home / name)
             elif member.path.is_relative_to(held.top):
                 name = member.path.relative_to(held.top)
-                if member.chunks is None:
-                    _make_folder(home / name)
-                else:
-                    digests[str(name)] = _write(member, home / name)
+            else:
+                continue
+            if member.chunks is None:
+                _make_folder(home / name)
+            else:
+                digests[str(name)], times[name] = _write(member, home / name), member.modified
+        set_times(home, times)
     except Refused as refusal:
         raise BadInput(f"{archive}: the archive {refusal}") from None
     except OSError as error:
@@ -71,7 +74,7 @@ def _read(archive: Path, left_out: frozenset[PurePosixPath]) -> Contents:
     digests: dict[PurePosixPath, bytes] = {}
     manifests: dict[PurePosixPath, bytes] = defaultdict(bytes)
     folders: set[PurePosixPath] = set()
-    for path, chunks, _ in members(archive, left_out):
+    for path, chunks, *_ in members(archive, left_out):
         digest = hashlib.sha256()
         for chunk in chunks or ():
             digest.update(chunk)

@@ -73,7 +73,8 @@ async def kit(site: Site, request: Request, _: None) -> Response:
 async def rules(site: Site, request: Request, _: None) -> Response:
     """A freeze does not hold it back, since an upload must pass under the present rules."""
     plan = await site.pages.make(lambda shown: shown.live.results.plan, turn="/rules")
-    return _download(rules_file(plan.rules, plan.limits), "rules.toml", "application/toml")
+    upload_mb = site.reception.megabytes if site.reception else None
+    return _download(rules_file(plan.settings, upload_mb), "rules.toml", "application/toml")
 
 
 async def entry_page(site: Site, name: str, *, live: bool = False) -> Page:

@@ -184,7 +184,7 @@ class OldBots:
 
 def _fingerprint_of_archive(archive: Path) -> str:
     held, digests = unpacking.contents(archive), {}
-    for path, chunks, _ in members(archive):
+    for path, chunks, *_ in members(archive):
         if chunks is not None and path.is_relative_to(held.top):
             digest = hashlib.sha256()
             for chunk in chunks:

@@ -23,7 +23,7 @@ from referee.game.faults import Fault
 from referee.game.match import Ask, Deals, Match
 from referee.game.presets import DEFAULT, PRESETS, resolve
 from referee.game.rules import Rules
-from referee.host.diagnosis import excerpt
+from referee.host.diagnosis import excerpt, other_wire, wrong_wire
 from referee.host.event_loop import run_async
 from referee.host.launch import launch
 from referee.host.limits import Limits
@@ -33,9 +33,10 @@ from referee.host.player import EXIT_SECONDS, Player, hosting
 from referee.host.process import Process
 from referee.league import sandboxing
 from referee.league.context import Context
-from referee.protocol import LineTooLong
+from referee.protocol import ENCODERS, LineTooLong
 from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import Flags, GivenSettings, is_tournament_file
+from referee.tools.check.handing_in import UNCONFINED, past_upload_limit
 from referee.tools.check.matches import (
     NEW_EVENT,
     NEW_KEY,
@@ -47,6 +48,7 @@ from referee.tools.check.matches import (
 )
 
 _AFRESH = "starts afresh when it is kept running"
+_UPLOAD = "can be handed in"
 _NO_JOKERS = (
     "It cannot play with jokers. That matters only in a game that has them; to see why, check it "
     "with --rules {}."
@@ -81,6 +83,7 @@ class Exam(NamedTuple):
     settings: Settings
     games: list[list[Rules]]  # each game at each table size to try
     jokers_asked_for: bool = True  # or else a bot written for the 52 cards still passes
+    upload_mb: int | None = None  # if the rules are those of a site that takes uploads
 
 
 def exam_for(flags: Flags) -> Exam:
@@ -92,7 +95,8 @@ def exam_for(flags: Flags) -> Exam:
     if not only:
         return Exam(settings, [_sizes_of(name, size) for name in presets], jokers_asked_for=False)
     rules = settings.rules
-    return Exam(settings, [[rules] if is_tournament_file(only) else _sizes_of(rules.preset, size)])
+    game = [rules] if is_tournament_file(only) else _sizes_of(rules.preset, size)
+    return Exam(settings, [game], upload_mb=given.upload_mb)
 
 
 def check_all(
@@ -101,8 +105,14 @@ def check_all(
     """The checklists by name, and whether a glob found any of the bots."""
     settings = exam.settings
     entries = _find(references, settings.intake, sandboxed=settings.sandbox is not None)
+    way_round = ""
+    if exam.upload_mb and settings.sandbox:
+        with suppress(BadInput):  # a student's machine may have no sandbox
+            settings.sandbox.require()
+            settings = structs.replace(settings, sandbox_asked=True)
+            way_round = "The site runs it in the same way."
     exam = exam._replace(settings=sandboxing.decide(context, settings, entries))
-    advice = sandboxing.with_advice(context, exam.settings, entries).advice
+    advice = sandboxing.with_advice(context, exam.settings, entries, way_round).advice
     for notice in entries.notices:
         context.watcher.notice(notice)
     checklists = [
@@ -158,14 +168,15 @@ def examine(exam: Exam, bots: list[Bot]) -> list[Checklist]:
 
 async def _examine(bot: Bot, exam: Exam, unbuilt: Fault | None) -> Checklist:
     async with hosting(exam.settings.limits, exam.settings.sandbox) as sit:
-        examiner = _Examiner(bot, exam, lambda: sit(program_of(bot), bot.wire))
+        examiner = _Examiner(bot, exam, partial(sit, program_of(bot)))
         await examiner.run(unbuilt)
     return Checklist(bot.name, list(examiner.items.values()))
 
 
 class _Examiner:
-    def __init__(self, bot: Bot, exam: Exam, sit: Callable[[], Player]) -> None:
-        self._bot, self._exam, self._sit = bot, exam, sit
+    def __init__(self, bot: Bot, exam: Exam, sit_on: Callable[[str], Player]) -> None:
+        self._bot, self._exam = bot, exam
+        self._sit_on, self._sit = sit_on, partial(sit_on, bot.wire)
         self._settings, self._limits = exam.settings, exam.settings.limits
         self._rules = _short(exam.games[0][0])
         self._match = Match(
@@ -178,10 +189,15 @@ class _Examiner:
         titles += [f"copes with {game[0].preset}" for game in exam.games]
         titles += ["ignores unknown keys", "ignores unknown message types and events"]
         titles += ["keeps time", "leaves stdout clean", "exits on bye", "exits at end of input"]
+        titles = [_UPLOAD] * bool(exam.upload_mb) + titles
         self.items = {title: Item(title) for title in titles}
 
     async def run(self, fault: Fault | None) -> None:
         """`fault` is that of its build."""
+        if upload_mb := self._exam.upload_mb:
+            refusal = past_upload_limit(self._bot, upload_mb)
+            warning = "" if refusal or self._settings.sandbox else UNCONFINED
+            self.items[_UPLOAD] = Item(_UPLOAD, not refusal, "", refusal, warning)
         if not self._mark("builds", fault, "" if self._bot.build else "nothing to build"):
             return
         if not (await self._greets() and await self._plays()):
@@ -216,12 +232,31 @@ class _Examiner:
         fault = await player.start(self._match.hello(0))
         await player.aclose()
         self._offers_reuse = player.offers_reuse
+        if fault and fault.asked and self._bot.wire == "msgpack":
+            line = ENCODERS["msgpack"](self._match.hello(0)).decode()
+            fault.asked = f"{line[:24]}…, which is base64 of the msgpack for {fault.asked}"
+        if fault and fault.kind == "start" and await self._greets_on_other_wire(fault):
+            self._mark("starts", None)
+            return self._mark("answers hello", fault)
         if fault and (not fault.asked or (fault.exit and not fault.got)):
             return self._mark("starts", fault)
         self._mark("starts", None)
         if fault and await self._held_back(fault, 1):
             return False
         return self._mark("answers hello", fault)
+
+    async def _greets_on_other_wire(self, fault: Fault) -> bool:
+        """If it does, the fault is made to say so."""
+        if not (fault.asked or fault.stderr):
+            return False
+        player = self._sit_on(other_wire(self._bot.wire))
+        failed = await player.start(self._match.hello(0))
+        await player.aclose()
+        if not failed:
+            fault.detail, fault.cause = "speaks the other wire", wrong_wire(self._bot.wire)
+            if self._bot.kind == "script":
+                fault.cause += " A lone file has none, so put it in a folder with one."
+        return not failed
 
     async def _plays(self) -> bool:
         sizes = self._exam.games[0]
