@@ -65,9 +65,8 @@ def _names(bot: Bot) -> tuple[str, str]:
     """That of the file which is built, and that of the class which is run."""
     source, kit = source_in(bot), BUILT_IN.get(bot.language)
     name, main = source.name, source.stem
-    if kit and (
-        source.suffix != source.suffix.lower() or (bot.build and not _PLAIN.fullmatch(name))
-    ):
+    is_odd = "{file}" in bot.build and not _PLAIN.fullmatch(name)
+    if kit and (is_odd or source.suffix != source.suffix.lower()):
         name = kit.file
     if bot.language == "java" or any("{class}" in word for word in bot.command):
         public, runs = _java_classes(source)
