@@ -1,14 +1,18 @@
 """Each kit against itself, on one core, beside the floor. Run it on a quiet Linux machine:
 
-    python tests/benchmarks/kits.py [ROUNDS [SERIES [LANGUAGE...]]]
+    python tests/benchmarks/kits.py [ROUNDS [SERIES [LANGUAGE...]]] [--against REFEREE]
 
 A kit plays at the default settings, and again with one match a seating, where it is started least.
 The time is that of the whole command. Rounds are interleaved, and each figure is a median.
+
+`--against` names the command of another release. Each kit that it has too is then given as a ratio
+of decisions to a second of CPU time, which should be at least 0.9.
 """
 
+import argparse
 import json
 import os
-import sys
+import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -16,18 +20,47 @@ from statistics import median
 from measure import REFEREE, timed
 from speed import INSTANT, floor_on, record
 
-from referee.bots.kits import KITS
+from referee.bots.languages import BUILT_IN
 
 SERIES = 150
 
 
-def speed(folder, core, language, series, settings=""):
-    """Decisions a second."""
-    bots = [f"sample:{KITS[language].sample}"] * 2
+def play(folder, core, language, series, settings="", referee=REFEREE):
+    """How many decisions were made, and the measurements."""
+    bots = [f"sample:{BUILT_IN[language].sample}"] * 2
     (folder / "kit.toml").write_text(f"bots = {bots}\nseed = 1\nseries = {series}\n{settings}")
-    command = [*REFEREE, "run", "kit.toml", "--format", "json", "--jobs", "1", "--strict"]
+    command = [*referee, "run", "kit.toml", "--format", "json", "--jobs", "1", "--strict"]
     run = timed(command, folder, [core])
-    return json.loads(run.output)["decisions"] / run.seconds
+    return json.loads(run.output)["decisions"], run
+
+
+def speed(*how):
+    """Decisions a second."""
+    decisions, run = play(*how)
+    return decisions / run.seconds
+
+
+def compare(rounds, series, languages, other):
+    core = min(os.sched_getaffinity(0))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def for_cpu(language, series, referee):
+            decisions, run = play(folder, core, language, series, "", referee)
+            return decisions / run.cpu_seconds
+
+        for language in languages:
+            new = [*other, "new", language, "--language", language]
+            if subprocess.run(new, cwd=folder, capture_output=True).returncode:
+                print(f"{language:12}not in the other release")
+                continue
+            for referee in (REFEREE, other):
+                for_cpu(language, 1, referee)  # builds it
+            ratios = [
+                for_cpu(language, series, REFEREE) / for_cpu(language, series, other)
+                for _ in range(rounds)
+            ]
+            print(f"{language:12}{median(ratios):.2f} of the other release")
 
 
 def main(rounds, series, languages):
@@ -54,5 +87,13 @@ def main(rounds, series, languages):
 
 
 if __name__ == "__main__":
-    words = sys.argv[1:]
-    main(int(words[0]) if words else 5, int(words[1]) if words[1:] else SERIES, words[2:] or KITS)
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("rounds", nargs="?", type=int, default=5)
+    parser.add_argument("series", nargs="?", type=int, default=SERIES)
+    parser.add_argument("languages", nargs="*", default=list(BUILT_IN))
+    parser.add_argument("--against", type=os.path.abspath)
+    given = parser.parse_args()
+    if given.against:
+        compare(given.rounds, given.series, given.languages, [given.against])
+    else:
+        main(given.rounds, given.series, given.languages)
