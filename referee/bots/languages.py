@@ -8,7 +8,7 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import msgspec
 from msgspec import Struct
@@ -16,9 +16,6 @@ from msgspec import Struct
 from referee.bots import files
 from referee.host import toolchains
 from referee.host.sandbox import PACKAGE
-
-if TYPE_CHECKING:
-    from referee.schedule.settings import Settings
 
 # A wheel has the samples inside the package, and a checkout beside it.
 SAMPLES = next(
@@ -56,6 +53,18 @@ class Language(Struct, frozen=True, omit_defaults=True):
 Languages = Mapping[str, Language]
 
 
+class _Intake(Protocol):
+    @property
+    def languages(self) -> tuple[Language, ...]: ...
+
+
+class _Settings(Protocol):
+    """A league's `Settings`, which import this module."""
+
+    @property
+    def intake(self) -> _Intake: ...
+
+
 def _built_in() -> dict[str, Language]:
     rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {name: msgspec.convert({"name": name} | row, Language) for name, row in rows.items()}
@@ -63,7 +72,7 @@ def _built_in() -> dict[str, Language]:
 
 BUILT_IN = _built_in()
 # For a file that no extension claims, and whose first line names its own interpreter.
-SHEBANG = Language("#!", "#! script", (), ("./{file}",))
+SHEBANG = Language("#!", "#! script", (), ("{file}",))
 
 
 def with_added(added: Iterable[Language]) -> dict[str, Language]:
@@ -79,7 +88,7 @@ def with_added(added: Iterable[Language]) -> dict[str, Language]:
     return {name: language for name, language in (table | own).items() if language.extensions}
 
 
-def languages_of(settings: "Settings") -> dict[str, Language]:
+def languages_of(settings: _Settings) -> dict[str, Language]:
     return with_added(settings.intake.languages)
 
 

@@ -185,7 +185,8 @@ def reread(bot: Bot) -> Bot:
     home, added = Path(bot.path), (bot.added,) if bot.added else ()
     now = from_upload(home, added) if bot.kind == "folder" else bot
     now = from_archive(home, bot.name, added) if bot.kind == "archive" else now
-    now = from_script(home, added) if bot.kind == "script" and bot.language else now
+    if bot.kind == "script" and bot.language:
+        now = _in_language(bot, bot.source, added) or from_script(home)
     now = replace(carried_over(bot, now), install_requirements=bot.install_requirements)
     return replace(now, digest="", likeness="", owner=bot.owner, copy="")
 

@@ -48,8 +48,9 @@ def filled(words: tuple[str, ...], bot: Bot) -> tuple[str, ...]:
     if not bot.language:
         return words
     file, main = _names(bot)
-    # With "./" a name that starts with a dash is not taken for an option.
-    file = file if file[:1].isalnum() else f"./{file}"
+    # With "./" a name that starts with a dash is not taken for an option, and a program is
+    # not looked for on the PATH.
+    file = file if file[:1].isalnum() and words[:1] != ("{file}",) else f"./{file}"
     return tuple(word.replace("{class}", main).replace("{file}", file) for word in words)
 
 

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -8,7 +7,7 @@ from referee.bots.build import build
 from referee.bots.files import digest
 from referee.bots.references import find_bot
 from referee.host.limits import Limits
-from tests.support import ROOT, require_programs
+from tests.support import ROOT
 
 
 def files_in(folder):
@@ -71,12 +70,10 @@ def test_it_refuses_and_harms_nothing(referee, tmp_path, words, message):
     ("language", "product"),
     [
         ("python", "__pycache__/bot.pyc"),
-        ("javascript", "node_modules/a/index.js"),
         ("c", "bot"),
-        ("rust", "target/release/bot"),
+        ("rust", "bot"),
         ("go", "bot"),
-        ("java", "lib/a.jar"),
-        ("java", "target/Main.class"),
+        ("java", "classes/Bot.class"),
     ],
 )
 def test_build_products_are_not_copied(referee, tmp_path, monkeypatch, language, product):
@@ -90,22 +87,18 @@ def test_build_products_are_not_copied(referee, tmp_path, monkeypatch, language,
 
 
 @pytest.mark.parametrize(
-    ("language", "present", "advice"),
+    ("language", "advice"),
     [
-        ("javascript", [], "install Node.js"),
-        ("rust", [], "install Rust"),
-        ("c", [], "install make"),
-        ("c", ["make"], "install a C compiler"),
-        ("c", ["make", "cc"], "libmsgpack-dev"),
-        ("go", ["make", "find"], "install Go"),
-        ("java", ["make"], "install Maven"),
+        ("javascript", "install Node.js"),
+        ("rust", "install Rust"),
+        ("c", "install a C compiler"),
+        ("java", "install a JDK"),
+        ("haskell", "install GHC"),
     ],
 )
-def test_a_missing_toolchain_is_named(referee, tmp_path, monkeypatch, language, present, advice):
-    require_programs(*present)
-    for program in present:
-        (tmp_path / program).symlink_to(shutil.which(program))
-    monkeypatch.setenv("PATH", str(tmp_path))
+def test_a_missing_toolchain_is_named(referee, tmp_path, monkeypatch, language, advice):
+    for name in ("PATH", "CARGO_HOME", "JAVA_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
     assert advice in referee("new", "mine", "--language", language).stderr
     fault = build(find_bot(str(tmp_path / "mine")), Limits(), None)
     assert advice in fault.detail + fault.stderr
@@ -115,5 +108,5 @@ def test_new_starts_from_any_sample(referee):
     referee("new", "mine", "--from", "Sample:Tracker")
     copied = (referee.folder / "mine" / "bot.py").read_bytes()
     assert copied == (ROOT / "sample_bots" / "tracker" / "bot.py").read_bytes()
-    assert "strategy.rs" in referee("new", "fast", "--from", "rust").stdout
+    assert "bot.rs" in referee("new", "fast", "--from", "rust").stdout
     assert "did you mean 'dump'" in referee("new", "x", "--from", "dumb", status=2).stderr

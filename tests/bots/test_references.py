@@ -24,7 +24,7 @@ def test_awkward_entries_leave_the_others_alone(referee):
     deep = entry(referee.folder / "e" / "deep", "good")
     subprocess.run(["mkdir", "-p", "d/" * 120], cwd=deep, check=True)
     done = referee("run", "e/*", "--series", "1", "--out", "r.db")
-    assert "nor a .py file: zed.zip" in done.stderr
+    assert "nor a source file: zed.zip" in done.stderr
     result = referee.json("table", "r.db")
     assert {one["bot"]: one["faults"] for one in result["standings"]} == {"ann": 0, "random": 0}
     reasons = {gone["bot"]: gone["reason"] for gone in result["excluded"]}

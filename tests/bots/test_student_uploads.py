@@ -55,7 +55,7 @@ def test_a_renamed_archive_is_one_but_a_document_is_not(tmp_path):
     names = [bot.name for bot in found(tmp_path, uploads).bots]
     assert names == ["a(1)", "b (1)", "c", "d (1)", "e", "f", "g"]
     stored = {Path(stored_name(name, io.BytesIO(data))).suffix for name, data in uploads.items()}
-    assert stored == {".gz", ".zip", ""}
+    assert stored == {".gz", ".zip", ".docx"}
 
 
 def test_the_site_keeps_a_scripts_name_unless_it_would_do_harm():

@@ -59,7 +59,7 @@ def test_every_upload_of_a_class_is_accounted_for(referee):
     assert {one["file"]: one["reason"] for one in table["skipped"]} == {
         "__MACOSX": "left by a system or a tool",
         "hal_108_bot.zip": "hal_109_bot-1.zip is newer, and is taken instead",
-        "max_114_bot.rar": "not a folder, .py, .zip, .tar.gz or .tgz; hand in one of those",
+        "max_114_bot.rar": "not a folder, source file, .zip, .tar.gz or .tgz; hand in one of those",
     }
 
 

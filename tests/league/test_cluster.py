@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
+from referee.bots.languages import BUILT_IN, starter
 from tests.hosted import entry
 from tests.support import COMMAND, require, wait_until
 from tests.wheels import needing, offer, wheel
@@ -101,3 +102,12 @@ def test_a_missing_extra_is_a_clear_error(referee):
     arguments = ["sample:dump", "sample:dump", "--cluster", "tcp://127.0.0.1:1"]
     assert "extra named cluster" in referee("run", *arguments, status=2, env=os.environ).stderr
     assert not (referee.folder / "results").exists()
+
+
+@pytest.mark.slow
+def test_workers_build_a_lone_file_with_its_library(referee, cluster):
+    require(shutil.which("cc"), "needs a C compiler")
+    referee.write("my bot.c", starter(BUILT_IN["c"]))
+    words = ["run", "my bot.c", "sample:keeper", "--series=1", "--move-ms=600000", "--strict"]
+    referee(*words, "--out=r.db", "--cluster", cluster.scheduler_address)
+    assert len(referee.export("r.db")) == 20

@@ -111,7 +111,7 @@ def test_too_large_an_upload_is_refused_however_it_is_sent(entrant):
     for body in (b"", b"junk", start + b"cut off"):
         assert site.post("/api/submissions", headers=headers, content=body).status_code == 400
     assert site.submissions(token) == []
-    assert site.hand_in(token, b"#" * MB, "a.txt")["reason"].startswith("hand in a .py script")
+    assert site.hand_in(token, b"#" * MB, "a.txt")["reason"].startswith("hand in a source file")
 
 
 def test_uploads_sent_together_do_not_pass_the_hourly_limit(entrant):

@@ -148,12 +148,10 @@ def script_in(level: Level, where: object, languages: Languages = BUILT_IN) -> s
         return scripts[0]
     sources = [name for name in level.files if _is_source(name, languages)]
     mains = list(filter(_is_main, sources))
-    if len(mains) == 1:
-        return mains[0]
     if advice := misnamed_in(level.files):
         raise BadInput(f"{where}: {advice}")
-    if len(sources) == 1:
-        return sources[0]
+    if len(mains or sources) == 1:
+        return (mains or sources)[0]
     if mains:
         problem = f"several files could be the bot ({_some(mains)}); keep only one of those names"
     elif sources:
