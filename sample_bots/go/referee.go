@@ -367,7 +367,7 @@ func (reader *refereeReader) key() string {
 	return reader.take(int(size))
 }
 
-// read stores the next value in target. It skips one that does not fit, as a later release may send.
+// read stores the next value in target. One that does not fit, from a later release, is skipped.
 func (reader *refereeReader) read(target reflect.Value) {
 	kind, number := reader.head()
 	size, wanted := int(number), target.Kind()
