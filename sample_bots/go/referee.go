@@ -313,7 +313,7 @@ func (view *View) see(events []Event) {
 	}
 }
 
-// refereeReader reads msgpack, which is several times quicker here than encoding/json.
+// refereeReader reads the part of msgpack that the protocol uses.
 type refereeReader struct{ rest string }
 
 func (reader *refereeReader) take(size int) (taken string) {
