@@ -112,6 +112,10 @@ class Site(httpx.Client):
 
         wait_until(played)
 
+    def wait_for_languages(self):
+        """Until each has been tested. Every test's site keeps its answers in one cache."""
+        wait_until(lambda: "still testing" not in self.get("/manual/").text, 600)
+
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 

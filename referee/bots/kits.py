@@ -19,7 +19,6 @@ class Kit(NamedTuple):
     sample: str
     strategy: str  # the file to edit
     programs: tuple[str, ...] = ()
-    fetching: str = ""  # the command that puts its libraries in its folder, for the sandbox
 
     def missing(self) -> list[str]:
         """What to install before it can play."""

@@ -38,6 +38,7 @@ _PYTHON = re.compile(r"(python[\d.]*|py)(\.exe)?")
 _NO_PROCESS = re.compile("(bwrap|setpriv|prlimit): .*Resource temporarily unavailable")
 _USE_OURS = "write {python} for the referee's own Python, which has msgpack and referee.bot"
 _WITH_GO_CACHE = 'export GOCACHE=/tmp/go-cache; cp -R "$0" $GOCACHE && exec "$@"'
+_ONLY_ORGANISER = "which shows only the folders that a tournament's organiser allows"
 _USE_LF = "save it with LF line endings"
 
 
@@ -119,7 +120,7 @@ def why_not_run(launch: Launch, reason: str) -> str:
     if _PYTHON.fullmatch(program):
         return f"{program} was not found{' in the sandbox' * launch.confined}; {_USE_OURS}"
     if os.path.isabs(program) and launch.confined:
-        return f"{program} is not in the sandbox; list its folder in sandbox_read"
+        return f"{program} is not in the sandbox, {_ONLY_ORGANISER}"
     if not os.path.dirname(program) and is_file:
         return f"{program} is not on the PATH; write ./{program} for the file in the bot's folder"
     if _first_line(launch.folder / program).endswith(b"\r\n"):
@@ -129,7 +130,7 @@ def why_not_run(launch: Launch, reason: str) -> str:
     if os.path.dirname(program):
         return f"there is no {program}" + " in the bot's folder" * (not os.path.isabs(program))
     if launch.confined and toolchains.find(program):
-        return f"{program} is installed, but not in the sandbox; list its folder in sandbox_read"
+        return f"{program} is installed, but not in the sandbox, {_ONLY_ORGANISER}"
     return not_installed(program)
 
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from referee.display.text import plain
+from referee.league.probing import Probe
 from referee.store.private import Upload
 
 PLAY, PROCESS = "play", "runner"  # the subjects of the troubles that hold up every match
@@ -23,6 +24,7 @@ class RunnerStatus(Struct, frozen=True, tag=True):
     troubles: dict[str, str] = {}  # by subject
     plays: bool = True  # it is false once a site that takes no uploads has played its round
     workers: int = 1  # how many matches it plays at once
+    languages: list[Probe] = []  # those that have been tested
 
 
 class Trouble(NamedTuple):

@@ -6,6 +6,7 @@ import trio
 from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
+from referee.site.languages import SiteLanguages
 from referee.site.pages.following import Pages
 from referee.site.runner import Runner
 from referee.site.uploads import Reception, UploadLimits
@@ -28,7 +29,9 @@ class Site:
         self.health, self.audits = runner.health, runner.audits
         self.pages = Pages(path, private, self.health, self.takes_uploads)
         self.sessions = private.sessions if limits else MemorySessions()
-        self.reception = Reception(private, limits, self.pages.present) if limits else None
+        self.reception = (
+            Reception(private, limits, self.pages.present, self.languages) if limits else None
+        )
         self.adding_trial = trio.Lock()
         self._templates = templates
 
@@ -42,6 +45,11 @@ class Site:
                 has_staff = plan.hosted and not plan.settings.public
                 self.audits.follow(final if has_staff and plan.final_state == "played" else None)
             await trio.sleep(_FINAL_SECONDS)
+
+    def languages(self) -> SiteLanguages:
+        """It reads, so call it in a thread."""
+        settings = self.pages.present().settings
+        return SiteLanguages(settings, self.health.runner.languages, self.takes_uploads)
 
     def require_uploads(self) -> Reception:
         if not self.reception:

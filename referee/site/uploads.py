@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from referee.display.text import count
+from referee.site.languages import SiteLanguages
 from referee.site.pages.taking_part import has_passed
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder, Upload
@@ -51,8 +52,13 @@ class Allowance(NamedTuple):
 
 class Reception:
     def __init__(
-        self, private: PrivateFolder, limits: UploadLimits, present: Callable[[], Moment]
+        self,
+        private: PrivateFolder,
+        limits: UploadLimits,
+        present: Callable[[], Moment],
+        languages: Callable[[], SiteLanguages],
     ) -> None:
+        self._languages = languages
         self._stored, self._limits, self._present = private.uploads, limits, present
         self.megabytes = limits.megabytes
         self._most = limits.megabytes * _MB
@@ -92,6 +98,7 @@ class Reception:
             if after is not None and any(one.id > after for one in self._stored.of(name)):
                 raise HTTPException(409, "A newer upload was handed in for this entry meanwhile.")
             self._admit(name, size)
+            self._languages().require(label, contents)
             return self._stored.add(name, label, contents, by_link=True)
 
         async with self.adding:  # so that uploads sent together are counted one by one

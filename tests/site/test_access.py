@@ -21,6 +21,7 @@ ROUTES = {
     "GET /manual/": "anyone",
     "GET /manual/{page}": "anyone",
     "GET /kits/{language}.zip": "anyone",
+    "GET /api/languages": "anyone",
     "GET /rules.toml": "anyone",
     "GET /api/table": "anyone",
     "GET /bots/{name:path}": "anyone",

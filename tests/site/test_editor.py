@@ -8,10 +8,12 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from referee.bots.languages import BUILT_IN
+from referee.bots.languages import starter as starter_of
 from referee.league.changes import SetDeadline
 from tests.display.pages.browser import OVERFLOW, THRIFT
 from tests.served import bot, change, open_league, served
-from tests.support import require_programs
+from tests.support import require_programs, wait_until
 
 pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -153,3 +155,58 @@ def test_the_keys_indent_and_a_draft_is_never_lost(referee):
         press(page, "Sign out")
         expect(page).to_have_url(site.url)
         assert page.evaluate("localStorage.length") == 0
+
+
+def test_a_java_bot_is_written_broken_mended_tried_and_handed_in(referee):
+    require_programs("javac")
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        code, trial, handed = map(page.locator, ["#code", "#trial", "#handed"])
+        code.fill(in_python := bot("# mine"))
+        page.select_option("#language", label="Java")
+        java = starter_of(BUILT_IN["java"])
+        expect(code).to_have_value(java)
+        expect(page.locator("#code-name")).to_have_text("Bot.java")
+        expect(page.locator(".code-keyword", has_text="static").first).to_be_attached()
+        code.fill("")
+        page.keyboard.type("class A { // why:\nint a;\n}")
+        assert code.input_value() == "class A { // why:\n    int a;\n}"
+
+        mended = f"{java}\nclass Mine {{\n    int cards = 8;\n}}\n"
+        code.fill(broken := mended.replace("cards = 8", "cards = eight"))
+        line = broken.splitlines().index("    int cards = eight;") + 1
+        page.click("#try")
+        expect(trial).to_contain_text("cannot find symbol")
+        press(page, f"Go to line {line}")
+        assert broken[: code.evaluate("code => code.selectionStart")].endswith("= eight;")
+        press(page, "Hand it in")
+        expect(handed).to_contain_text(re.compile(f"Rejected.*Go to line {line}", re.S))
+        assert page.evaluate(OVERFLOW) == 0
+
+        page.select_option("#language", label="Python")
+        expect(code).to_have_value(in_python)
+        page.reload()
+        page.select_option("#language", label="Java")
+        expect(code).to_have_value(broken)
+
+        code.fill(mended)
+        page.select_option("#against", "sample:random")
+        page.click("#try")
+        expect(trial.locator(".outcome")).to_have_text(re.compile("(than|against) random"))
+        press(page, "Hand it in")
+        expect(handed).to_contain_text("Accepted")
+        site.wait_for("ann", 1)
+        page.reload()
+        expect(code).to_have_value(mended)
+
+        page.select_option("#language", label="Python")
+        press(page, "Hand it in")
+        expect(page.locator("#uploads")).to_contain_text("Playing as version 2")
+        page.locator("[data-open='2']").click()
+        expect(code).to_have_value(mended)
+        expect(page.locator("#language")).to_have_value("java")
+        page.locator("[data-restore='2']").click()
+        wait_until(
+            lambda: [one["state"] for one in site.submissions(tokens["ann"])][3:] == ["accepted"]
+        )
+        assert site.submissions(tokens["ann"])[-1]["file"] == "Bot.java"

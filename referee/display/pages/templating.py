@@ -16,7 +16,6 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from referee import __version__
-from referee.bots.kits import KITS
 from referee.display import figures
 from referee.display.faces import faces_for
 from referee.display.narration import plain_exit, with_faces
@@ -34,8 +33,8 @@ _SITE = "referee.site"
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
 _SCRIPTS = ["elements.js", "tables.js", "finder.js", "opponents.js", "history.js"]
 _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
-_EDITOR = ["editor_text.js", "editor_drafts.js", "editor_requests.js", "editor_trials.js"]
-_EDITOR += ["editor.js"]
+_EDITOR = ["editor_syntax.js", "editor_text.js", "editor_drafts.js", "editor_requests.js"]
+_EDITOR += ["editor_trials.js", "editor.js"]
 _SHORT = 6  # letters at the start that there is always room for
 _WORD = 10  # a longer word is cut within itself
 
@@ -109,7 +108,6 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "command": command,
         "cuts": cuts(map(plain, results.names.values())),
         "event": name_of(results) if site else title(results),
-        "kit_labels": {language: kit.label for language, kit in KITS.items()},
         "policy": f"default-src 'none'; style-src {styles}; script-src {scripts}; "
         f"img-src data:; base-uri 'none'; {talks}",
         "replay_command": replay_command,

@@ -2,13 +2,17 @@
 
 const area = byId("code");
 const editor = codeEditor(area);
-const starter = { text: area.defaultValue, name: "mybot.py" };
+const languages = JSON.parse(byId("editor-languages").textContent);
+const starterOf = (language) => ({ text: language.starter, name: language.file });
+const starter = starterOf(languages.find((one) => one.offered) ?? languages[0]);
 const drafts = draftStore(byId("write").dataset.owner, followOtherTab);
 let draft = { ...starter, after: 0, changed: false };
 let uploads = []; // oldest first
 let isSaved = true;
 let isHandingIn = false;
 
+const languageOf = (name) => languages.find((one) => one.extensions.some((end) => name.toLowerCase().endsWith(end)));
+const language = () => languageOf(draft.name) ?? languages[0];
 const newestId = () => uploads.at(-1)?.id ?? 0;
 const playingUpload = () => uploads.findLast((one) => one.playing);
 const newerUpload = () => uploads.findLast((one) => one.id > draft.after && one.state !== "rejected");
@@ -28,6 +32,30 @@ function showState(unchanged = "") {
   byId("code-name").textContent = draft.name;
 }
 
+/** Puts the draft into the editor, with all that goes with its language. */
+function showDraft() {
+  const { name, title, version } = language();
+  editor.show(draft.text, name);
+  draft.text = area.value; // which has its own line endings
+  const listed = languages.filter((one) => one.offered || one.name === name);
+  byId("language").replaceChildren(...listed.map((one) => new Option(one.title, one.name)));
+  byId("language").value = byId("workspace").dataset.language = name;
+  byId("language-version").textContent = version && `This site's ${title} is ${version}.`;
+}
+
+/** Each language keeps its own draft. One that has none begins with its starter. */
+function changeLanguage(to) {
+  const left = drafts.left()[to.name];
+  drafts.leave(language().name, draft);
+  draft = { changed: false, after: draft.after, ...(left ?? starterOf(to)) };
+  // Whatever this browser has handed in from another language is no news to its writer.
+  draft.after = Math.max(draft.after, drafts.current()?.after ?? 0);
+  showDraft();
+  changeDraft({}, draft.text === to.starter ? "The starter" : "");
+  drafts.leave(to.name, undefined);
+  note();
+}
+
 function changeDraft(changes, state) {
   draft = { ...draft, ...changes, at: Date.now() };
   isSaved = drafts.save(draft);
@@ -37,15 +65,18 @@ function changeDraft(changes, state) {
 function followOtherTab(theirs) {
   if (!theirs) note("You signed out in another tab, which cleared the draft.");
   draft = theirs ?? { ...starter, after: 0, changed: false };
-  editor.show(draft.text);
+  showDraft();
   showState();
 }
 
 function replaceDraft(changes, state) {
+  const to = languageOf(changes.name);
+  if (to && to !== language()) changeLanguage(to);
   const old = draft;
   if (!drafts.setAside(old) && !confirm("This browser cannot keep your draft. Replace it anyway?")) return;
-  editor.show(changes.text);
-  changeDraft({ changed: false, ...changes, text: area.value }, state);
+  draft = { ...draft, changed: false, ...changes };
+  showDraft();
+  changeDraft({}, state);
   listChoices();
   if (!old.changed || old.text === draft.text) return note();
   note("Your draft is kept under “Open…”.", actionButton("Go back to it", () => replaceDraft(old)));
@@ -53,7 +84,7 @@ function replaceDraft(changes, state) {
 
 async function contentsOf(upload) {
   const text = await (await askSite(`api/submissions/${upload.id}`)).text();
-  return { text, name: /\.py$/i.test(upload.file) ? upload.file : starter.name, after: newestId() };
+  return { text, name: upload.file, after: newestId() };
 }
 
 async function openUpload(id) {
@@ -70,7 +101,7 @@ async function openUpload(id) {
 let choices = new Map(); // what each option of "Open…" does
 
 function listChoices() {
-  const opening = [["The starter", () => replaceDraft(starter, "The starter")]];
+  const opening = [["The starter", () => replaceDraft(starterOf(language()), "The starter")]];
   for (const one of uploads.filter((one) => one.editable && one.version).slice(-10).reverse()) {
     opening.push([`Your ${nameOfUpload(one)}`, () => openUpload(one.id)]);
   }
@@ -168,16 +199,26 @@ async function openFirst() {
   const stored = drafts.current();
   if (stored?.changed) {
     followOtherTab(stored);
-    area.readOnly = false;
+    area.readOnly = byId("language").disabled = false;
     return noticeUploads();
   }
   await keepAsking(() => loadUploads().then(() => true), note);
   const latest = uploads.findLast((one) => one.state === "accepted");
-  const first = latest?.editable ? await contentsOf(latest) : starter;
+  // The language that was chosen last stays, unless something has been handed in since.
+  const chosen = stored && !(latest?.id > stored.after) && languageOf(stored.name);
+  const opens = latest?.editable && (!chosen || chosen === languageOf(latest.file));
+  const first = opens ? await contentsOf(latest) : chosen ? starterOf(chosen) : starter;
   if (draft.changed) return; // another tab has written in the meantime
-  editor.show(first.text);
-  draft = { ...draft, ...first, text: area.value, after: newestId() };
-  showState(latest?.editable ? "Your latest accepted bot" : "The starter");
+  const { name } = languageOf(first.name) ?? language();
+  const left = drafts.left()[name];
+  draft = left?.changed ? left : { ...draft, ...first, after: newestId() };
+  showDraft();
+  showState(opens ? "Your latest accepted bot" : "The starter");
+  if (draft.changed) {
+    changeDraft({});
+    drafts.leave(name, undefined);
+    return noticeUploads();
+  }
   if (latest && !latest.editable) note(`The editor cannot open ${latest.file}, so this is the starter.`);
   else note();
 }
@@ -195,6 +236,10 @@ byId("open").addEventListener("change", ({ target }) => {
   const act = choices.get(target.selectedOptions[0]);
   target.selectedIndex = 0;
   act?.();
+});
+byId("language").addEventListener("change", ({ target }) => {
+  changeLanguage(languages.find((one) => one.name === target.value));
+  for (const box of ["trial", "handed"]) byId(box).querySelector(".error-line")?.remove(); // of other code
 });
 byId("try").addEventListener("click", tryDraft);
 byId("hand-it-in").addEventListener("click", () => {
@@ -216,11 +261,14 @@ byId("uploads").addEventListener("click", ({ target }) => {
 });
 byId("sign-out").addEventListener("submit", (event) => {
   const question = "Signing out clears your drafts from this computer. Only what you handed in is kept. Sign out?";
-  if ((draft.changed || drafts.aside().length) && !confirm(question)) return event.preventDefault();
+  const unsent = [draft, ...Object.values(drafts.left()), ...drafts.aside()].some((one) => one?.changed);
+  if (unsent && !confirm(question)) return event.preventDefault();
   drafts.clear();
   followOtherTab({ ...starter, after: 0, changed: false });
 });
-addEventListener("beforeunload", (event) => draft.changed && !isSaved && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if ((draft.changed && !isSaved) || !drafts.allStored()) event.preventDefault();
+});
 new IntersectionObserver(
   (seen) => byId("write").classList.toggle("in-view", seen.at(-1).isIntersecting),
   { rootMargin: "-50% 0px -49%" },
@@ -228,7 +276,8 @@ new IntersectionObserver(
 
 byId("workspace").classList.remove("unscripted");
 byId("try-file")?.removeAttribute("hidden");
+showDraft();
 listChoices();
 openFirst()
   .catch((error) => note(error.message))
-  .finally(() => (area.readOnly = false));
+  .finally(() => (area.readOnly = byId("language").disabled = false));

@@ -1,4 +1,5 @@
-// One entry's drafts in this browser: the current one, which its tabs share, and those set aside.
+// One entry's drafts in this browser: the current one, which its tabs share, the one that was left
+// in each other language, and those set aside.
 //
 // A draft is `{text, name, after, changed, at}`. `after` is the id of the newest upload that its
 // writer knows of, and `changed` says that the site has no copy of the text.
@@ -6,7 +7,8 @@
 const MOST_SET_ASIDE = 20;
 
 function draftStore(owner, onOtherTab) {
-  const [currentKey, asideKey] = ["draft", "drafts set aside"].map((one) => `referee ${one} ${owner}`);
+  const keys = ["drafts set aside", "drafts by language", "draft"].map((one) => `referee ${one} ${owner}`);
+  const [asideKey, leftKey, currentKey] = keys;
 
   // A browser may forbid storage, or have no room left.
   function read(key) {
@@ -27,6 +29,7 @@ function draftStore(owner, onOtherTab) {
     }
   }
 
+  let unstored = {}; // by language, those that were left and that the browser would not store
   let seen = read(currentKey);
   addEventListener("storage", ({ key }) => {
     if (key === currentKey) onOtherTab((seen = read(currentKey)));
@@ -35,6 +38,16 @@ function draftStore(owner, onOtherTab) {
   const store = {
     current: () => seen,
     aside: () => read(asideKey) ?? [],
+
+    left: () => ({ ...read(leftKey), ...unstored }),
+
+    /** With no draft, it forgets the one that was left in that language. */
+    leave(language, draft) {
+      unstored[language] = draft;
+      if (write(leftKey, store.left())) unstored = {};
+    },
+
+    allStored: () => !Object.values(unstored).some((one) => one?.changed),
 
     /** This and `save` return whether the draft is now safe. */
     setAside(draft) {
@@ -53,7 +66,8 @@ function draftStore(owner, onOtherTab) {
     },
 
     clear() {
-      for (const key of [asideKey, currentKey]) write(key, null);
+      unstored = {};
+      for (const key of keys) write(key, null);
     },
   };
   return store;

@@ -1,44 +1,6 @@
-// A textarea that edits Python. Its own text is transparent, and lies over a coloured copy.
+// A textarea that edits code. Its own text is transparent, and lies over a coloured copy.
 
-const INDENT = "    ";
-const MOST_COLOURED = 100_000; // characters. Past that, typing would lag
-const KEYWORDS =
-  "and as assert async await break class continue def del elif else except finally for from " +
-  "global if import in is lambda nonlocal not or pass raise return try while with yield";
-const TOKENS = new RegExp(
-  [
-    /(?<comment>#.*)/,
-    /(?<string>"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?)/,
-    new RegExp(`\\b(?<keyword>${KEYWORDS.replaceAll(" ", "|")})\\b`),
-    /\b(?<constant>\d[\w.]*|True|False|None)\b/,
-    /\b(?<call>\w+)(?=\()/,
-  ]
-    .map((one) => one.source)
-    .join("|"),
-  "g",
-);
 const STRAIGHT = { "‘": "'", "’": "'", "“": '"', "”": '"' };
-
-function colouredPython(text) {
-  const pieces = document.createDocumentFragment();
-  let done = 0;
-  for (const found of text.length > MOST_COLOURED ? [] : text.matchAll(TOKENS)) {
-    const kind = Object.keys(found.groups).find((name) => found.groups[name]);
-    pieces.append(text.slice(done, found.index), element("span", `py-${kind}`, found[0]));
-    done = found.index + found[0].length;
-  }
-  pieces.append(text.slice(done));
-  return pieces;
-}
-
-/** The indentation of a new line, given what stands before the caret on this one. */
-function indentAfter(line) {
-  const [indent] = line.match(/^[ \t]*/);
-  const code = line.replace(TOKENS, (token) => (token[0] === "#" ? "" : token)).trim();
-  if (/[:([{]$/.test(code)) return indent + (indent.endsWith("\t") ? "\t" : INDENT);
-  const ends = /^(return|raise|pass|break|continue)\b/.test(code) && !code.endsWith(",");
-  return ends ? indent.replace(/( {1,4}|\t)$/, "") : indent;
-}
 
 function codeEditor(area) {
   const [backdrop, numbers, mark] = ["code-backdrop", "line-numbers", "marked-line"].map(byId);
@@ -46,6 +8,8 @@ function codeEditor(area) {
   const lineEnd = (at) => `${area.value}\n`.indexOf("\n", at);
   const beforeCaret = () => area.value.slice(lineStart(area.selectionStart), area.selectionStart);
   const lineHeight = () => parseFloat(getComputedStyle(area).lineHeight);
+  const step = () => stepOf(area.value);
+  let grammar = UNKNOWN_SYNTAX;
   let leaving = false; // Escape was the last key, so Tab moves the focus
 
   function follow() {
@@ -54,7 +18,7 @@ function codeEditor(area) {
   }
 
   function paint() {
-    byId("coloured").replaceChildren(colouredPython(area.value));
+    byId("coloured").replaceChildren(coloured(area.value, grammar));
     numbers.textContent = area.value.split("\n").map((_, at) => at + 1).join("\n");
     mark.hidden = true;
     follow();
@@ -75,8 +39,8 @@ function codeEditor(area) {
   }
 
   const edits = {
-    indent: () => shiftLines((line) => INDENT + line),
-    outdent: () => shiftLines((line) => line.replace(/^( {1,4}|\t)/, "")),
+    indent: () => shiftLines((line) => step() + line),
+    outdent: () => shiftLines((line) => outdented(line, step())),
     undo: () => document.execCommand("undo"),
   };
 
@@ -85,7 +49,7 @@ function codeEditor(area) {
       event.preventDefault();
       if (event.shiftKey) edits.outdent();
       else if (area.selectionStart < area.selectionEnd) edits.indent();
-      else type(INDENT.slice(beforeCaret().length % INDENT.length));
+      else type(step().slice(beforeCaret().length % step().length));
     }
     if (event.key !== "Shift") leaving = event.key === "Escape";
   });
@@ -96,13 +60,16 @@ function codeEditor(area) {
     const [before, caret] = [beforeCaret(), area.selectionStart];
     const inIndent = caret === area.selectionEnd && /^ +$/.test(before);
     if (inputType === "insertLineBreak") {
-      type(`\n${indentAfter(before)}`);
+      type(`\n${indentAfter(before, step(), grammar)}`);
       // Chromium does not scroll to the caret after text that a script typed.
       const below = (area.value.slice(0, area.selectionEnd).split("\n").length + 1) * lineHeight();
       area.scrollTo(0, Math.max(area.scrollTop, below - area.clientHeight));
     } else if (inputType === "insertText" && Object.hasOwn(STRAIGHT, data)) type(STRAIGHT[data]);
-    else if (inputType === "deleteContentBackward" && inIndent) {
-      area.setSelectionRange(caret - (before.length % INDENT.length || INDENT.length), caret);
+    else if (inputType === "insertText" && data === "}" && /^[ \t]+$/.test(before) && !grammar.ends) {
+      area.setSelectionRange(caret - before.length, area.selectionEnd);
+      type(`${outdented(before, step())}}`);
+    } else if (inputType === "deleteContentBackward" && inIndent) {
+      area.setSelectionRange(caret - (before.length % step().length || step().length), caret);
       type("");
     } else return;
     event.preventDefault();
@@ -128,7 +95,8 @@ function codeEditor(area) {
   paint();
   return {
     markLine,
-    show(text) {
+    show(text, language) {
+      grammar = SYNTAXES.get(language) ?? UNKNOWN_SYNTAX;
       if (text !== area.value) area.value = text;
       paint();
     },

@@ -1,21 +1,23 @@
 """An entrant's own page, the parts of it that change, and the same as JSON."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from referee.bots.kits import KITS
 from referee.bots.manifest import Excluded
 from referee.display.narration import plain_exit
+from referee.league.probing import Probe
+from referee.site.languages import SiteLanguages
 from referee.site.pages.snapshot import Page, Snapshot
 from referee.site.pages.versions import ListedUpload
 from referee.site.uploads import Allowance
 from referee.store.private import Upload
 
 _UPLOADS_SHOWN = 10
-_CHANGING = "site_frozen_notice.html", "site_status.html"
+_CHANGING = "site_frozen_notice.html", "site_status.html", "site_languages.html"
 
 
 class Account(NamedTuple):
@@ -29,6 +31,7 @@ class Account(NamedTuple):
     delayed: frozenset[int] = frozenset()  # the uploads that the organiser's trouble holds up
     in_queue: int | None = None  # its place among the entries that wait for a rank, from 1
     out: tuple[str, str] | None = None  # its status and the reason, if the staff took it out
+    probes: Sequence[Probe] = ()  # of the languages that the site has tested
 
 
 def own_page(snapshot: Snapshot, account: Account, problem: str = "") -> Page:
@@ -41,7 +44,6 @@ def own_page(snapshot: Snapshot, account: Account, problem: str = "") -> Page:
         page="site_own.html",
         has_feedback=feedback is not None,
         problem=problem,
-        fetching={language: kit.fetching for language, kit in KITS.items() if kit.fetching},
     )
     return Page.of(page)
 
@@ -86,11 +88,13 @@ def _now(snapshot: Snapshot, account: Account) -> dict[str, Any]:
     older = newest_first[_UPLOADS_SHOWN:]
     played = standing and (standing.version, standing.hands, standing.mean, standing.faults)
     told = name, played, played and results.complete, refusals
+    settings = snapshot.live.results.plan.settings
     return {
         "root": "./",
         "account": account._replace(in_queue=None) if snapshot.freeze else account,
         "name": name,
         "allowance": account.allowance,
+        "languages": SiteLanguages(settings, account.probes, account.allowance is not None),
         "plan": results.plan,
         "standing": standing,
         "placing": standing and visitors.placing_of(standing),

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from referee.bots.languages import language_of, languages_of
 from referee.errors import BadInput, CannotContinue
 from referee.results.past_play import PastPlay
 from referee.results.versions import VersionFindings, bare_versions, versions_of
@@ -17,10 +18,7 @@ class ListedUpload(NamedTuple):
     version: int | None  # None unless it has played
     playing: bool
     found: VersionFindings | None  # None too for a version that began after a freeze
-
-    @property
-    def editable(self) -> bool:
-        return self.upload.file.endswith(".py") and self.upload.size > 0
+    editable: bool
 
 
 class Versions:
@@ -55,11 +53,13 @@ class Versions:
         name = own[0].name
         entry, numbers = self._results.moment.entries.get(name, Entry()), self._by_digest(name)
         found, listed = {one.number: one for one in shown.findings(name)}, []
+        languages = languages_of(self._results.plan.settings)
         for one in own:
             latest = one.state == "accepted" and one.id == entry.upload
             number = entry.latest if latest and entry.latest else numbers.get(one.digest)
             plays = latest and entry.status == "playing" and bool(entry.latest)
-            listed.append(ListedUpload(one, number, plays, found.get(number or 0)))
+            editable = one.size > 0 and language_of(one.file, languages) is not None
+            listed.append(ListedUpload(one, number, plays, found.get(number or 0), editable))
         return listed
 
     def _by_digest(self, name: str) -> dict[str, int]:

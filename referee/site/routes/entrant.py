@@ -109,6 +109,6 @@ async def _page(site: Site, caller: Caller, page: Callable[[Snapshot, Account], 
         if entry := moment.out.get(name):
             out = entry.status, site.private.actions.reasons().get((name, entry.status), "")
         shown = Account(name, uploads, allowance, caller.form_key, caller.url, delayed, place, out)
-        return page(snapshot, shown)
+        return page(snapshot, shown._replace(probes=site.health.runner.languages))
 
     return await site.pages.make(make, turn=name)

@@ -3,7 +3,7 @@
 import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from referee.bots.kits import KITS
 from referee.schedule.tournament_file import rules_file
@@ -51,22 +51,29 @@ async def to_contents(site: Site, request: Request, _: None) -> Response:
 
 @routes.add("GET", "/manual/", ANYONE)
 async def contents(site: Site, request: Request, _: None) -> Response:
-    return _manual_page(site, "", None)
+    return await _manual_page(site, "", None)
 
 
 @routes.add("GET", "/manual/{page}", ANYONE)
 async def manual_page(site: Site, request: Request, _: None) -> Response:
     if (name := request.path_params["page"]) not in manual.PAGES:
         raise HTTPException(404, "The manual on this site has no such page.")
-    return _manual_page(site, name, await trio.to_thread.run_sync(manual.article, name))
+    return await _manual_page(site, name, await trio.to_thread.run_sync(manual.article, name))
 
 
 @routes.add("GET", "/kits/{language}.zip", ANYONE)
 async def kit(site: Site, request: Request, _: None) -> Response:
-    if (language := request.path_params["language"].lower()) not in KITS:
-        raise HTTPException(404, f"There is no such kit. The kits are {', '.join(KITS)}.")
+    languages = await trio.to_thread.run_sync(site.languages)
+    names = [one.language.name for one in languages.all if one.taken and one.language.file]
+    if (language := request.path_params["language"].lower()) not in names:
+        raise HTTPException(404, f"This site has no such kit. It has {', '.join(names)}.")
     packed = await trio.to_thread.run_sync(KITS[language].zipped)
     return _download(packed, f"{language}.zip", "application/zip")
+
+
+@routes.add("GET", "/api/languages", ANYONE)
+async def languages_json(site: Site, request: Request, _: None) -> Response:
+    return JSONResponse({"languages": (await trio.to_thread.run_sync(site.languages)).as_json()})
 
 
 @routes.add("GET", "/rules.toml", ANYONE)
@@ -97,9 +104,10 @@ async def hand_page(site: Site, hand: str, *, live: bool = False) -> Page:
     return page
 
 
-def _manual_page(site: Site, name: str, article: manual.Article | None) -> Response:
+async def _manual_page(site: Site, name: str, article: manual.Article | None) -> Response:
     values = {"pages": manual.PAGES, "current": name, "article": article}
-    return HTMLResponse(site.render("site_manual.html", root="../", **values))
+    languages = await trio.to_thread.run_sync(site.languages)
+    return HTMLResponse(site.render("site_manual.html", root="../", languages=languages, **values))
 
 
 def _download(contents: str | bytes, name: str, kind: str) -> Response:

@@ -129,6 +129,7 @@ async def _now(site: Site) -> dict[str, Any]:
         moment = site.pages.present()
         return {
             "takes_uploads": site.takes_uploads,
+            "languages": site.languages(),
             "until": moment.state.deadline,
             "closed": has_passed(moment.state.deadline),
             "final": moment.state.final,

@@ -43,6 +43,7 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
         except BadInput as error:
             raise HTTPException(400, str(error)) from None
         _admit(site, name)
+        site.languages().require(label, contents)
         return private.trials.add_trial(name, label, contents, against)
 
     def add_upload(given: str, against: str) -> int:

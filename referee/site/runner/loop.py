@@ -25,10 +25,12 @@ from referee.league.changes import SeatLate
 from referee.league.context import Context, Unwatched
 from referee.league.play import Playing
 from referee.league.pool import Done, Pool
+from referee.league.probing import Probe
 from referee.site.health import PLAY, RunnerStatus
 from referee.site.people.forgetting import finish_erasing
 from referee.site.runner import jobs
 from referee.site.runner.chores import Attempt, CheckQueue, Chore, Chores, TrialQueue
+from referee.site.runner.languages import LanguageTests
 from referee.site.runner.supervising import AuditEnded
 from referee.store.connection import recognise
 from referee.store.files import InUse, has_writer, sole_writer
@@ -60,11 +62,11 @@ def run(
 ) -> None:
     """Until stdin ends."""
     context = Context(path, Unwatched(), workers)
-    with context.pool() as pool:
+    with context.pool() as pool, context.pool(1) as background:
         chores, server = Chores(pool), _Server(to_server, context.workers)
         league = _League(context, pool, chores, notice) if plays else None
         entrants = _Entrants(context, chores) if takes_uploads else None
-        next_poll = 0.0
+        languages, next_poll = LanguageTests(path, background), 0.0
         try:
             while (asked := server.listen()) is not None:
                 if asked and _AUDIT not in chores.running:
@@ -76,13 +78,15 @@ def run(
                         league.poll()
                     if league and entrants:
                         entrants.poll(league)
+                        if league.moment:
+                            languages.step(league.moment.settings)
                 if league:
                     league.step()
                     if league.is_played and not takes_uploads:
                         league.leave()
                         league = None
                 troubles = chores.troubles() | (entrants.troubles() if entrants else {})
-                server.tell_status(league, troubles)
+                server.tell_status(league, troubles | languages.troubles(), languages.probes)
                 if not (chores.running or (league and league.playing)):
                     pool.retire_idle(match.finish)
                 for done in pool.finished(_POLL_SECONDS):
@@ -313,11 +317,15 @@ class _Server:
         with open(self._out, "wb", closefd=False) as stream:
             stream.write(msgspec.json.encode(message) + b"\n")
 
-    def tell_status(self, league: _League | None, troubles: dict[str, str]) -> None:
+    def tell_status(
+        self, league: _League | None, troubles: dict[str, str], languages: list[Probe]
+    ) -> None:
         """The matches change too often to be told at once. Their turn shows that it is alive."""
         troubles = troubles | {PLAY: league.trouble if league else ""}
         troubles = {subject: what for subject, what in troubles.items() if what}
-        status = RunnerStatus(troubles=troubles, plays=bool(league), workers=self._workers)
+        status = RunnerStatus(
+            troubles=troubles, plays=bool(league), workers=self._workers, languages=languages
+        )
         playing, moment = (league.playing, league.moment) if league else (None, None)
         if playing and not playing.over and (playing.queue or not playing.unready):
             status = replace(status, state="playing")

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from referee.bots import folders, samples
 from referee.bots.copies import kept_builds_of
 from referee.bots.manifest import Bot, Excluded
+from referee.bots.sources import in_authors_terms
 from referee.display.pages.paths import PathHider
 from referee.errors import CannotContinue
 from referee.host.slips import error_line
@@ -78,7 +79,8 @@ def run_trial(private: PrivateFolder, trial: Trial, place: int, crowded: bool) -
             hands = hands_of(played, hide)
             (folder / HANDS_FILE).write_bytes(msgspec.json.encode(hands))
             answer = answer_of(played, crowded, hide)
-            answer.line = error_line(faults[0].stderr, file.name) if faults else None
+            if faults:
+                answer.line = error_line(in_authors_terms(faults[0].stderr, tried), file.name)
             answer.watch = [
                 {"label": pick.label, "url": f"trials/{trial.id}/hands/{pick.hand}"}
                 for pick in hands.picks
