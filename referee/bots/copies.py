@@ -57,7 +57,7 @@ def variant_of(bot: Bot) -> str:
 
 
 def kept_builds_of(name: str, results: Path) -> Path:
-    """The folder for `kept_builds`, which lasts until this entrant is forgotten."""
+    """The folder for `kept_builds`, which lasts until this entrant is renamed or forgotten."""
     return folder_of(results) / f"{_KEPT}{owner_named(name)}"
 
 

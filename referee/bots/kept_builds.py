@@ -32,7 +32,7 @@ def build_once(bot: Bot, kept: Path, build: Callable[[], Fault | None]) -> Fault
             folders.remove(copy)
             copies.copy_files(place, copy)
             return None
-    if fault := build():
+    if (fault := build()) or not kept.exists():  # its entrant may have been forgotten meanwhile
         return fault
     with FileLock(kept / "lock"):
         folders.remove(aside := kept / "new")  # left by a check that was killed

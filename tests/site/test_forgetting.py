@@ -311,3 +311,13 @@ def test_a_renaming_survives_a_kill_and_keeps_copies_and_links(referee, monkeypa
         assert intact(version, results.plan.settings, path)
     assert not [line for line in lines(private) if re.search(r"\bdan\b", line)]
     referee("verify", "r.db")
+
+
+@pytest.mark.parametrize("name", ["zqxbot", "renamed"])
+def test_kept_builds_go_too_even_after_a_renaming(private, referee, name):
+    referee.write(copies.kept_builds_of("zqxbot", private.results) / "build/bot.c", "zqx")
+    if name != "zqxbot":
+        begin_renaming(private, "zqxbot", name)
+        finish_renaming(private)
+    assert not forget(private, "zqx@example.org", by="tess").obstacle
+    assert traces(referee.folder) == []

@@ -7,7 +7,7 @@ only delays that. Meanwhile no upload of the entry's is checked, and no action n
 from contextlib import suppress
 from pathlib import Path
 
-from referee.bots import samples
+from referee.bots import copies, folders, samples
 from referee.bots.names import folded
 from referee.league.apply import apply, foresee
 from referee.league.changes import Conflict, Rename
@@ -45,4 +45,6 @@ def finish_renaming(private: PrivateFolder) -> None:
             apply(output, Rename(old, new))
         with suppress(OSError):  # since its name follows from the old one
             lock.unlink()
+        # Forgetting would not find these, and the next to have the name would.
+        folders.remove(copies.kept_builds_of(old, private.results))
         private.renamed(old)
