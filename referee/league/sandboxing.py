@@ -55,7 +55,7 @@ def trust_named(context: Context, entries: Entries) -> None:
         context.watcher.notice(f"Trusted {path}. To undo that, take it out of {trusted_list()}.")
     if entries.matched:
         context.watcher.notice(
-            f"--trust leaves out what a pattern found: {_names(sorted(entries.matched))}."
+            f"--trust never trusts what a pattern found: {_names(sorted(entries.matched))}."
         )
 
 
@@ -144,8 +144,8 @@ def _is_function(context: Context, bot: Bot) -> bool:
 def _way_round(strangers: Strangers) -> str:
     if any(strangers.values()):
         return "If you trust all that the pattern can find, pass --no-sandbox."
-    which = "it is" if len(strangers) == 1 else "they are"
-    return f"If {which} your own, pass --trust once."
+    which = "that bot is" if len(strangers) == 1 else "those bots are"
+    return f"If {which} your own, pass --trust, which is remembered."
 
 
 def _names(names: Iterable[str]) -> str:

@@ -120,7 +120,7 @@ def test_with_no_sandbox_here_no_stranger_runs(referee, spy, no_bwrap, words, bo
 def test_trust_is_said_and_remembered_but_never_for_a_pattern(referee, spy, no_bwrap):
     path = spy("e/ann.py").resolve()
     done = referee("run", "e/*", "sample:dump", "--trust", status=2)
-    assert "leaves out what a pattern found: ann" in said(done)
+    assert "never trusts what a pattern found: ann" in said(done)
     assert listed() == []
     assert "Trusted " in referee("run", "e/ann.py", "sample:dump", "--trust", *BRIEF).stderr
     assert listed() == [str(path)]
