@@ -9,6 +9,7 @@ from referee.game.chance import Seeded
 from referee.schedule.tables import Company, table_count
 
 _MEETING = 5  # tables played that weigh as much as one earlier meeting, in choosing company
+_SPREAD = 2  # by which the entries' counts of tables may differ in an even sample
 _GROWTH = 2  # times `max_tables`, past which kept tables give way
 
 
@@ -26,11 +27,12 @@ def extend_sample(
             sample.count(max(sample.tables, key=sample.crowding), -1)
     fair = count * size // len(entries)
     # A final gives a few entries many more tables, and the rest need not catch up with those.
-    enough = median_high([times for times in sample.seated.values() if times] or [fair]) + 1
+    usual = median_high([times for times in sample.seated.values() if times] or [fair])
+    ordinary = [entry for entry, times in sample.seated.items() if times <= usual + _SPREAD]
     while True:
         seated = sample.seated
         first = min(seated, key=seated.__getitem__)
-        if seated[first] >= max(fair - 1, min(max(seated.values()) - 1, enough), 1):
+        if seated[first] >= max(fair - 1, max(seated[entry] for entry in ordinary) - 1, 1):
             break
         if not (new := sample.company_for([first])):
             break

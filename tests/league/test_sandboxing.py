@@ -158,7 +158,7 @@ def test_a_named_bot_that_fails_is_told_of_the_sandbox(referee, spy, bwrap, word
     referee("run", "sample:dump", "sample:keeper", *BRIEF, "--out=r.db")
     message = said(referee(*words.split(), status=status, input="1\nh\n" * 200))
     assert message.count("ann ran in the sandbox") == 1
-    assert "If it is your own, pass --trust" in message
+    assert "If that bot is your own, pass --trust" in message
     assert not spy.mark.exists()
     referee(*words.split(), "--trust")
     assert spy.mark.exists()

@@ -19,7 +19,7 @@ def crash(times):
 
 
 def refusal(referee, source, settings=""):
-    settings = read_settings(referee.write("t.toml", settings), {})
+    settings = read_settings(referee.write("t.toml", settings), {"sandbox": False})
     referee.write("mine.py", source)
     (found,) = find_bots(["mine.py"], referee.folder).bots
     return trying.refusal_after_test_hands(found, settings)

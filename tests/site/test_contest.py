@@ -47,7 +47,9 @@ def test_a_tournament_file_is_played_and_served_without_submissions(referee):
 
 def test_serve_refuses_before_it_creates_anything(referee):
     referee.write("c.toml", 'baselines = ["sample:dump"]')
-    assert "sandbox = true" in referee("serve", "c.toml", "--submissions", status=2).stderr
+    no_bwrap = os.environ | {"PATH": str(referee.folder)}
+    words = "serve", "c.toml", "--submissions", "--port=0"
+    assert "bubblewrap" in referee(*words, status=2, env=no_bwrap).stderr
     assert not (referee.folder / "c.db").exists()
 
 
