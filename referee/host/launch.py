@@ -131,6 +131,8 @@ def why_not_run(launch: Launch, reason: str) -> str:
         return f"there is no {program}" + " in the bot's folder" * (not os.path.isabs(program))
     if launch.confined and toolchains.find(program):
         return f"{program} is installed, but not in the sandbox, {_ONLY_ORGANISER}"
+    if launch.confined:  # its reader may be an entrant, who cannot install anything on a site
+        return f"{program} was not found; this machine lacks {_TOOLCHAINS.get(program, 'it')}"
     return not_installed(program)
 
 

@@ -40,7 +40,7 @@ function showDraft() {
   const listed = languages.filter((one) => one.offered || one.name === name);
   byId("language").replaceChildren(...listed.map((one) => new Option(one.title, one.name)));
   byId("language").value = byId("workspace").dataset.language = name;
-  byId("language-version").textContent = version && `This site's ${title} is ${version}.`;
+  byId("language-version").textContent = version && `${title} on this site: ${version}`;
 }
 
 /** Each language keeps its own draft. One that has none begins with its starter. */

@@ -43,6 +43,8 @@ function draftStore(owner, onOtherTab) {
 
     /** With no draft, it forgets the one that was left in that language. */
     leave(language, draft) {
+      // A tab that was asleep may still have held a language that another one has left since.
+      if (draft) store.setAside(store.left()[language]);
       unstored[language] = draft;
       if (write(leftKey, store.left())) unstored = {};
     },

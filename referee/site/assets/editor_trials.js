@@ -9,6 +9,8 @@ function trialAnswer(trial, pointer) {
   let heading = outcome(trial.verdict, `${VERDICTS[trial.verdict]} ${against}`);
   if (!trial.verdict) heading = outcome("unsure", "Too few hands to tell");
   if (broken) heading = outcome("worse", trial.faults || trial.line ? "Your bot went wrong" : "The trial did not finish");
+  const unbuilt = trial.reason?.startsWith("build failed");
+  if (unbuilt) heading = outcome("worse", "Your bot did not build");
   const links = trial.watch.map(({ label, url }) =>
     filled(element("a", "", label), { href: url, target: "_blank" }, []),
   );
@@ -17,7 +19,7 @@ function trialAnswer(trial, pointer) {
     element("p", "", trial.summary),
     pointer(trial.line),
     links.length ? element("div", "chips", element("b", "", "Watch"), ...links) : "",
-    printout("What your bot printed", trial.log, broken && !trial.line),
+    printout(`What ${unbuilt ? "the compiler" : "your bot"} printed`, trial.log, unbuilt || (broken && !trial.line)),
   ];
 }
 

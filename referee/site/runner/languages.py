@@ -62,12 +62,13 @@ class LanguageTests:
             self.stop()
             self._settings, self._look_at, self._doubted = settings, -inf, None
             self._failed_at.clear()
-        if not chores.is_due(_SUBJECT):
+        looks = monotonic() >= self._look_at
+        if not ((looks or self._to_test) and chores.is_due(_SUBJECT)):
             return
         located = settings.located(self._path)
-        if monotonic() >= self._look_at:
+        if looks:
             chores.start(Chore(_SUBJECT, partial(_known, located), _TROUBLE, self._looked))
-        elif self._to_test:
+        else:
             language = self._to_test[0]
             work = partial(_test, located, language, 0 if language == self._doubted else _NICENESS)
             chores.start(Chore(_SUBJECT, work, _TROUBLE, partial(self._tested, language)))

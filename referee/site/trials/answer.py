@@ -82,7 +82,8 @@ class TrialHands(Struct):
 
 def refusal_answer(refusal: Excluded, hide: PathHider) -> TrialAnswer:
     reason = hide(refusal.reason)
-    summary = _as_sentence(f"Your bot did not pass the start-up check: {plain_exit(reason)}")
+    said = f"Your bot did not pass the start-up check: {plain_exit(reason)}"
+    summary = _as_sentence(f"The {reason}" if reason.startswith("build failed") else said)
     return TrialAnswer("failed", summary, reason=reason, log=hide(refusal.output))
 
 
