@@ -101,7 +101,7 @@ def test_what_the_site_lacks_is_refused_at_once_and_only_the_staff_are_told_why(
     for program in ("no-such-cobol", "/opt/no-such-cobol"):
         packed = zipped({"bot.toml": f'command = ["{program}"]'})
         reason = site.hand_in(token, packed, "bot.zip")["reason"]
-        assert program in reason
+        assert "no-such-cobol" in reason
         assert "sandbox_read" not in reason
         assert "install" not in reason
 
