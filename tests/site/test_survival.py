@@ -102,7 +102,7 @@ def test_the_organiser_drops_and_restores_an_entrant_while_the_site_runs(referee
         wait_until(lambda: "This entry is withdrawn" in site.get("/me").text)
         referee("update", "r.db", "--add", "ann")
         site.wait_for("ann", 1)
-    referee.write("t.toml", LEAGUE.replace("sandbox = true", ""))
+    referee.write("t.toml", LEAGUE.replace("sandbox = true", "sandbox = false"))
     assert "must stay sandboxed" in referee("update", "r.db", "--fresh", status=2).stderr
 
 
@@ -112,7 +112,7 @@ def test_neither_a_bottomless_build_nor_a_clash_of_names_stops_the_league(refere
     digs = "import os\nfor _ in range(1200):\n    os.mkdir('down')\n    os.chdir('down')"
     files = {"bot.toml": 'command = "x"\nbuild = "{python} digs.py"', "digs.py": digs}
     with served(referee, "--submissions") as site:
-        assert "nested past the limit" in site.hand_in(deep, zipped(files), "a.zip")["reason"]
+        assert "too deeply nested" in site.hand_in(deep, zipped(files), "a.zip")["reason"]
         site.hand_in(carol, bot("print()"))
         site.wait_for("carol", 2)
 
