@@ -8,6 +8,7 @@ from pathlib import Path
 
 from referee.bots.languages import BUILT_IN, SAMPLES
 from referee.bots.manifest import Bot
+from referee.text_input import decode
 
 _PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]*\.\w+")  # a name that no compiler reads a meaning in
 _MOST_JAVA = 4 * 1024**2  # bytes
@@ -29,10 +30,12 @@ def authors_name(bot: Bot) -> str:
 
 
 def stage(bot: Bot) -> None:
-    """It replaces nothing, and follows no link, since a folder's files are a stranger's."""
+    """It keeps a folder's own files, and follows no link, since they are a stranger's."""
     source = source_in(bot)
     if not os.path.lexists(source):  # the build, or the start, says that it is missing
         return
+    if bot.language in BUILT_IN and source.is_file() and not source.is_symlink():
+        _save_as_utf8(source)
     wanted = {source.with_name(_names(bot)[0]): source}
     if kit := BUILT_IN.get(bot.language):
         wanted |= {source.with_name(name): SAMPLES / kit.sample / name for name in kit.library}
@@ -60,6 +63,14 @@ def in_authors_terms(output: str, bot: Bot) -> str:
         return output
     built, own = _names(bot)[0], authors_name(bot)
     return re.sub(rf"(?<![\w.-]){re.escape(built)}(?!\w)", lambda _: own, output)
+
+
+def _save_as_utf8(source: Path) -> None:
+    """Most compilers read nothing else, and javac refuses even a byte order mark."""
+    saved = source.read_bytes()
+    if (clean := decode(saved).encode()) != saved:
+        source.unlink()  # it may be read-only
+        source.write_bytes(clean)
 
 
 def _names(bot: Bot) -> tuple[str, str]:

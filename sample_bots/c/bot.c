@@ -21,7 +21,7 @@ double merit(const Turn *turn, const char *move, double suit_weight) {
 /* Returns one of turn->legal. This is the function to edit, and printf is safe in it.
    You can also ask for unseen(turn) and time_left_ms(turn). */
 const char *choose(const Hello *hello, const Turn *turn) {
-    double suit_weight = param(hello, "suit_weight", 13); /* see bot.toml */
+    double suit_weight = param(hello, "suit_weight", 13); /* 13 unless it is set */
     /* Of equal moves this takes the first, which is the one that calls "last card". */
     const char *best = turn->legal.items[0];
     for (int i = 1; i < turn->legal.size; i++) {

@@ -21,7 +21,7 @@ double merit(const Turn &turn, const std::string &move, double suit_weight) {
 // Returns one of turn.legal. This is the function to edit, and printing is safe in it.
 // You can also ask for turn.unseen() and turn.time_left_ms().
 std::string choose(const Hello &hello, const Turn &turn) {
-    double suit_weight = hello.params.number("suit_weight", 13);  // see bot.toml
+    double suit_weight = hello.params.number("suit_weight", 13);  // 13 unless it is set
     // Of equal moves this takes the first, which is the one that calls "last card".
     std::string best = turn.legal[0];
     for (const std::string &move : turn.legal)

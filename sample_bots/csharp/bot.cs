@@ -22,7 +22,7 @@ class Bot
             return (1, Held(view, named));
         if (Cards.CardOf(move) is string card)
         {
-            double suitWeight = view.Param("suit_weight", 13.0); // see bot.toml
+            double suitWeight = view.Param("suit_weight", 13.0); // 13 unless it is set
             int rank = Cards.Ranks.IndexOf(Cards.RankOf(card));
             return (2, suitWeight * Held(view, Cards.SuitOf(card)) + rank);
         }

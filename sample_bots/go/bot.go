@@ -6,7 +6,7 @@ import "strings"
 // choose returns one of view.Legal. This is the function to edit, and fmt.Println is safe in it.
 // You can also ask for view.Unseen() and view.TimeLeftMS().
 func choose(view *View) string {
-	suitWeight := view.Params.Number("suit_weight", 13) // see bot.toml
+	suitWeight := view.Params.Number("suit_weight", 13) // 13 unless it is set
 	held := map[string]float64{}
 	for _, card := range view.Hand {
 		if !view.IsWild(card) {

@@ -18,7 +18,7 @@ merit view move = case (namedSuit move, cardOf move) of
   (_, Just card) -> (2, suitWeight * held (suitOf card) + height card)
   _ -> (0, 0) -- draw or pass
   where
-    suitWeight = numberParam "suit_weight" 13 view -- see bot.toml
+    suitWeight = numberParam "suit_weight" 13 view -- 13 unless it is set
     suits = [suitOf card | card <- hand view, not (isWild view card)]
     held wanted = fromIntegral (length (filter (== wanted) suits))
     height card = maybe 0 fromIntegral (elemIndex (rankOf card) allRanks)

@@ -24,7 +24,7 @@ public class Bot {
         if (card == null) { // draw or pass
             return -1000;
         }
-        double suitWeight = view.param("suit_weight", 13.0); // see bot.toml
+        double suitWeight = view.param("suit_weight", 13.0); // 13 unless it is set
         int rank = Referee.RANKS.indexOf(Referee.rankOf(card));
         return suitWeight * held(view, Referee.suitOf(card)) + rank;
     }

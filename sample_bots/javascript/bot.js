@@ -8,7 +8,7 @@ const { RANKS, cardOf, namedSuit, rankOf, run, suitOf } = require("./referee.js"
  * @param {import("./referee.js").View} view
  */
 function choose(view) {
-  const suitWeight = view.params.suit_weight ?? 13; // see bot.toml
+  const suitWeight = view.params.suit_weight ?? 13; // 13 unless it is set
   const held = { C: 0, D: 0, H: 0, S: 0 };
   for (const card of view.hand) {
     if (!view.isWild(card)) held[suitOf(card)] += 1;

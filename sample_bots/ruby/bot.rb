@@ -7,7 +7,7 @@ include Referee::Cards
 # You can also ask for view.top, view.counts, view.history, view.unseen and view.time_left_ms.
 def choose(view)
   suits = view.hand.reject { |card| view.wild?(card) }.map { |card| suit_of(card) }
-  suit_weight = view.params.fetch(:suit_weight, 13.0) # see bot.toml
+  suit_weight = view.params.fetch(:suit_weight, 13.0) # 13 unless it is set
 
   # Of equal moves max_by takes the first, which is the one that calls "last card".
   view.legal.max_by do |move|

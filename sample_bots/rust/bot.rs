@@ -22,7 +22,7 @@ fn merit(turn: &Turn, play: &str, suit_weight: f64) -> f64 {
 /// Returns one of `turn.legal`. This is the function to edit, and `println!` is safe in it.
 /// You can also ask for `turn.unseen()` and `turn.time_left_ms()`.
 fn choose(hello: &Hello, turn: &Turn) -> String {
-    let suit_weight = hello.params.number("suit_weight", 13.0); // see bot.toml
+    let suit_weight = hello.params.number("suit_weight", 13.0); // 13 unless it is set
 
     // Of equal moves this takes the first, which is the one that calls "last card".
     let mut best = &turn.legal[0];

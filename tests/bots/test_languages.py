@@ -100,6 +100,17 @@ def test_the_names_under_which_a_file_is_built(referee, tmp_path, name, text, fi
     assert sources.in_authors_terms(f"{Path(file).name}:3: error", bot) == f"{name}:3: error"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_is_built_as_utf8_however_it_was_saved(referee, tmp_path, encoding):
+    text = "// Zoë's bot\r\npublic class Mine {}\r\n"
+    own = referee.write("own/a.java", "")
+    own.write_bytes(text.encode(encoding))
+    bot = copies.copied(find_bot(str(own)), tmp_path)
+    sources.stage(bot)
+    assert Path(bot.copy, "Mine.java").read_bytes() == text.encode()
+    assert own.read_bytes() == text.encode(encoding)
+
+
 def test_an_upload_keeps_its_extension():
     labels = {"Main.java": "Main.java", "../a.lua": "bot.lua", "run": "run", "Bot.toml": "bot"}
     assert {label: stored_name(label, io.BytesIO()) for label in labels} == labels
