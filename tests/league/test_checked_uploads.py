@@ -87,7 +87,7 @@ def league(referee, monkeypatch):
     require_programs("bwrap")
     league = League(referee)
     monkeypatch.setattr(build, "run_build", league.counting("build", build.run_build))
-    monkeypatch.setattr(startup_check, "_started", league.counting("start", startup_check._started))
+    monkeypatch.setattr(startup_check, "started", league.counting("start", startup_check.started))
     return league
 
 

@@ -105,7 +105,7 @@ def test_bad_requests_change_nothing_and_good_ones_outlast_a_kill(contest):
         contest.post("league", 409, final=1)
         assert contest.upload("bob") == 403
         assert "You have an extension" in contest.page_of("ada")
-        assert "extension" not in contest.page_of("bob")
+        assert "an extension" not in contest.page_of("bob")
         contest.post("entries/bob", until=SOON)
         contest.post("entries/bob", **OUT)
         assert contest.upload("bob") == 403

@@ -126,7 +126,7 @@ def test_a_bot_that_would_drain_its_bank_passes_with_a_warning():
 
 def test_a_tournament_file_gives_the_one_game_its_limits_and_the_length_of_a_match(referee):
     file = referee.write("t.toml", "table_size = 3\nseries = 4\nlimits.move_ms = 7")
-    settings, games, _ = exam_for({"preset": str(file)})
+    settings, games, *_ = exam_for({"preset": str(file)})
     assert [[rules.players for rules in game] for game in games] == [[3]]
     assert (settings.limits.move_ms, settings.series_per_match) == (7, 4)
 
