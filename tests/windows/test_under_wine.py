@@ -19,6 +19,7 @@ FIRST = "from referee.bot import run\nrun(lambda view: view.legal[0])\n"
 class Windows(Referee):
     def start(self, *words):
         ours = {"WINEPREFIX": str(FOLDER / "wine"), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
+        ours["XDG_CONFIG_HOME"] = f"Z:{os.environ['XDG_CONFIG_HOME']}"  # Windows needs a drive
         return subprocess.Popen(
             ["wine", FOLDER / "windows/python.exe", "-m", "referee", *map(str, words)],
             cwd=self.folder,
@@ -47,7 +48,7 @@ def test_a_league_has_the_hands_that_it_has_on_linux(windows):
     windows.write("my entries/broken.py", "open(__file__ + '.missing ♠')")
     assert 'referee check "my entries\\kit"' in windows("new", "my entries/kit").stdout
     bots = '["my entries/*", "sample:random"]'
-    windows.write("t.toml", f"bots = {bots}\nseed = 7\nseries = 2\n{PATIENT}")
+    windows.write("t.toml", f"bots = {bots}\nsandbox = false\nseed = 7\nseries = 2\n{PATIENT}")
     there = windows.json("run", "t.toml", "--out", "on windows.db", "--jobs", 2)
     assert [file.name for file in windows.folder.glob("*.db*")] == ["on windows.db"]
     linux("run", "t.toml", "--out", "linux.db")
@@ -57,7 +58,7 @@ def test_a_league_has_the_hands_that_it_has_on_linux(windows):
     assert "missing ♠" in windows("logs", "on windows.db", "broken").stdout
 
     for system, page in ((windows, "w.html"), (linux, "l.html")):
-        system("report", "on windows.db", "--out", page)
+        system("report", "on windows.db", "--logs", "--out", page)
         text = (windows.folder / page).read_text(encoding="utf-8")
         assert "…/broken.py" in text
         assert windows.folder.parent.name not in text
@@ -89,7 +90,8 @@ def test_commands_are_found_as_they_are_elsewhere(windows):
     windows.write("e/greedy.py", f"held = b'x' * 300_000_000\n{FIRST}")
     bots = '["e/*", "sample:dump"]'
     windows.write("t.toml", f"bots = {bots}\nseries = 1\n{PATIENT}memory_mb = 200")
-    result = windows.json("run", "t.toml", "--jobs", 1)
+    assert "WSL" in windows("run", "t.toml", status=2).stderr
+    result = windows.json("run", "t.toml", "--no-sandbox", "--jobs", 1)
     reasons = {gone["bot"]: gone["reason"] for gone in result["excluded"]}
     assert "there is no ./ours in the bot's folder" in reasons.pop("astray")
     assert "more than 200 MB" in reasons.pop("greedy")
@@ -124,7 +126,7 @@ run(choose)
 """,
     )
     windows.write("t.toml", f'bots = ["parent.py", "sample:dump"]\nseries = 1\n{PATIENT}')
-    with windows.start("run", "t.toml", "--jobs", 1, "--out", f"{mark}.db") as process:
+    with windows.start("run", "t.toml", "--trust", "--jobs", 1, "--out", f"{mark}.db") as process:
         wait_until((windows.folder / "playing").exists, 300)
         if killed:
             assert len(marked(mark)) > 1
