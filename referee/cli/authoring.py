@@ -191,13 +191,7 @@ def play(references: tuple[str, ...], out: Path | None, trust: bool, **flags: An
 
 @click.command(short_help="Test which languages work on this machine.")
 @click.argument("source", metavar="[FILE.toml]", type=options.PATH, required=False)
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    help="Print the result in this format.  [default: text]",
-)
+@options.one_style_of("text", "json")
 @click.option(
     "--sandbox/--no-sandbox",
     default=None,

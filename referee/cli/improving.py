@@ -31,13 +31,7 @@ from referee.errors import BadInput, CannotContinue
 @options.other_peoples_bots
 @options.jobs
 @options.cluster
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    help="Print the result in this format.  [default: text]",
-)
+@options.one_style_of("text", "json")
 def tune(
     reference: str,
     against: tuple[str, ...],

@@ -35,14 +35,19 @@ def _last_rules(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
     return given[-1] if given else None
 
 
+def one_style_of(*styles: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """`--format`, for a command that can print in these."""
+    return click.option(
+        "--format",
+        "style",
+        type=click.Choice(styles, case_sensitive=False),
+        default="text",
+        help="Print the result in this format.  [default: text]",
+    )
+
+
 results = click.argument("path", metavar="RESULTS", type=PATH)
-style = click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "markdown", "csv", "json", "html"], case_sensitive=False),
-    default="text",
-    help="Print the result in this format.  [default: text]",
-)
+style = one_style_of("text", "markdown", "csv", "json", "html")
 jobs = click.option(
     "--jobs",
     type=click.IntRange(1, 1024),
