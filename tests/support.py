@@ -58,6 +58,19 @@ def require_programs(*programs):
         require(shutil.which(program), f"needs {program} on the PATH")
 
 
+def local_cluster(folder, workers=1):
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        local_directory=str(folder),
+        silence_logs=50,
+    )
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -11,7 +11,7 @@ from referee.bots.references import find_bots
 from referee.errors import BadInput
 from tests import held
 from tests.bots.packing import BOT, tarred, with_field, zipped
-from tests.support import require, require_programs
+from tests.support import local_cluster, require, require_programs
 
 LEAGUE = 'bots = ["e/*", "sample:dump"]\nseries = 1\nrules.hands = 2\n'
 LEAGUE += 'uploads = true\nname_pattern = "^[^_]+"\n'
@@ -162,19 +162,11 @@ def test_an_archive_s_run_resumes(referee, tmp_path_factory, sandboxed, since):
 @pytest.mark.slow
 def test_archives_play_on_a_cluster_as_they_do_here(referee, tmp_path_factory):
     require(find_spec("distributed"), "needs the extra named cluster")
-    from distributed import LocalCluster
 
     built = BUILT | {"a/make.py": BUILT["a/make.py"].replace("'x'", "'w'")}  # built there again
     hand_in(referee.folder, {"ann_1.zip": zipped(built)})
     referee.write("t.toml", LEAGUE + "seed = 1\nlimits.move_ms = 600000")
-    with LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        local_directory=str(tmp_path_factory.mktemp("workers")),
-        silence_logs=50,
-    ) as cluster:
+    with local_cluster(tmp_path_factory.mktemp("workers")) as cluster:
         ways = {"here.db": [], "there.db": ["--cluster", cluster.scheduler_address]}
         for results, how in ways.items():
             referee("run", "t.toml", "--out", results, *how)

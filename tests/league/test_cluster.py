@@ -8,7 +8,7 @@ import pytest
 
 from referee.bots.languages import BUILT_IN, starter
 from tests.hosted import entry
-from tests.support import COMMAND, require, wait_until
+from tests.support import COMMAND, local_cluster, require, wait_until
 from tests.wheels import needing, offer, wheel
 
 # It notes each start, and waits while a file named `hold` exists.
@@ -29,16 +29,8 @@ run(choose)
 @pytest.fixture
 def cluster(tmp_path):
     require(find_spec("distributed"), "needs the extra named cluster")
-    from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        local_directory=str(tmp_path / "workers"),
-        silence_logs=50,
-    ) as local:
+    with local_cluster(tmp_path / "workers", workers=2) as local:
         yield local
 
 

@@ -15,7 +15,7 @@ from referee.league.play import play_unstored
 from referee.league.tournaments import draft_gauntlet
 from referee.tools.tune.search import ParamSearch
 from referee.tools.tune.tuner import Tuner
-from tests.support import COMMAND, require_programs, wait_until
+from tests.support import COMMAND, local_cluster, require_programs, wait_until
 
 # It draws by choice when `lazy` is high, and cheats when `lazy` is past `cheats`.
 BOT = """
@@ -124,20 +124,12 @@ def test_the_result_does_not_depend_on_jobs(referee, size):
 
 @pytest.mark.slow
 def test_the_sandbox_and_a_cluster_give_the_same_result(referee, tmp_path_factory):
-    from distributed import LocalCluster
 
     require_programs("bwrap")
     words = ["tune", "my bot", *TUNE, "--hands=100"]
     here = referee.json(*words)
     assert referee.json(*words, "--sandbox") == here
-    with LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        local_directory=str(tmp_path_factory.mktemp("workers")),
-        silence_logs=50,
-    ) as cluster:
+    with local_cluster(tmp_path_factory.mktemp("workers")) as cluster:
         assert referee.json(*words, "--cluster", cluster.scheduler_address) == here
 
 
