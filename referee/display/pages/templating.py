@@ -63,7 +63,9 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
             _SITE,
             ["site.css", "staff.css", "people.css", "versions.css", "manual.css", "reveal.css"],
         )
-        script += _joined(_SITE, ["live.js", "site.js", "staff.js", "people.js", "reveal.js"])
+        script += _joined(
+            _SITE, ["live.js", "site.js", "staff.js", "people.js", "roster.js", "reveal.js"]
+        )
     styles, scripts, editor = _digest(style), _digest(script), {}
     if site:  # only an entrant's page carries the editor, but all pages have one policy
         editor = {

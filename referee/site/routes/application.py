@@ -21,6 +21,7 @@ from referee.site.routes import (
     staff,
     staff_actions,
     staff_people,
+    staff_roster,
     trials,
 )
 from referee.site.routes.errors import error_response
@@ -32,6 +33,7 @@ ENDPOINTS = [
     *entrant.routes,
     *signup.routes,
     *staff_people.routes,
+    *staff_roster.routes,
     *staff_actions.routes,
     *staff.routes,
     *trials.routes,
