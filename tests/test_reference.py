@@ -39,6 +39,8 @@ def command_sections():
 
 def shared_by(text):
     sentence = text.partition("Shared options:")[2]
+    if like := re.match(r" those of `(\w+)`", sentence):
+        return shared_by(command_sections()[like[1]])
     return set(re.findall(r"`(--[\w-]+)`", sentence))
 
 
