@@ -3,6 +3,8 @@
 A play-off goes in steps. Before each, the contenders are chosen again from all whose order is in
 doubt, and they are fewer the more of the budget has gone. So one that was cut comes back if those
 ahead of it fall away. A mean weighs a bot's tables equally, so a contender plays on at all of them.
+Contenders do not share deals, since an opponent would see the same cards many times, and its own
+tables would not be independent.
 """
 
 from heapq import heapify, heapreplace
