@@ -36,6 +36,7 @@ DAMAGE = (
     RulesError,
 )
 # These are the disk's trouble or another program's, and say nothing against the file.
+_NO_ROOM = "SQLITE_IOERR_SHMSIZE"  # for the index of the log, which even a reader makes
 _NO_WAL = "SQLITE_IOERR_SHM", "SQLITE_PROTOCOL"
 _OUT_OF_REACH = "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_BUSY"
 
@@ -46,6 +47,8 @@ def blaming_the_file(path: Path) -> Iterator[None]:
         yield
     except DAMAGE as error:
         code = getattr(error, "sqlite_errorname", "")
+        if code == _NO_ROOM:
+            raise BadInput(f"{path}: could not be opened, since the disk is full") from None
         if code.startswith(_NO_WAL):
             raise BadInput(
                 f"{path}: it is in SQLite's WAL mode, which does not work on this disk. Copy it "
@@ -85,7 +88,7 @@ def format_of(database: sqlite3.Connection, path: Path) -> int:
     return version
 
 
-def connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path, *, to_write: bool = False) -> sqlite3.Connection:
     """Even a reader asks for "rw": after a crash it must be able to roll back half a match."""
     database = _open(path, "mode=rw")
     try:
@@ -93,11 +96,21 @@ def connect(path: Path) -> sqlite3.Connection:
     except BaseException as error:
         database.close()
         # A file that was left in WAL mode is whole if it has no log, but SQLite would make one.
-        shut = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_READ", "SQLITE_CANTOPEN"))
+        code = getattr(error, "sqlite_errorname", "")
+        shut = code.startswith(("SQLITE_READ", "SQLITE_CANTOPEN"))
         if shut and not any(map(os.path.exists, side_files(path))):
+            return _open(path, "immutable=1")
+        if code == _NO_ROOM and not to_write and not _has_log(path):
             return _open(path, "immutable=1")
         raise
     return database
+
+
+def _has_log(path: Path) -> bool:
+    try:
+        return side_files(path)[0].stat().st_size > 0
+    except FileNotFoundError:
+        return False
 
 
 def side_files(path: Path) -> list[Path]:

@@ -149,7 +149,7 @@ class Writer:
     def _database(self) -> sqlite3.Connection:
         if not self._connection:
             with blaming_the_file(self.path):
-                self._connection = connect(self._place)
+                self._connection = connect(self._place, to_write=True)
             _OPEN.add(self)
             self._run("PRAGMA wal_autocheckpoint = 1")  # so that the file alone is seldom behind
         return self._connection
