@@ -210,3 +210,13 @@ def test_a_java_bot_is_written_broken_mended_tried_and_handed_in(referee):
             lambda: [one["state"] for one in site.submissions(tokens["ann"])][3:] == ["accepted"]
         )
         assert site.submissions(tokens["ann"])[-1]["file"] == "Bot.java"
+
+
+def test_a_proxys_refusal_is_not_blamed_on_the_connection(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        for status, said in {413: "too large for the web", 403: "403", 502: "not answer"}.items():
+            refusal = {"status": status, "content_type": "text/html", "body": "<h1>No</h1>"}
+            page.route("**/api/submissions?*", lambda route, _, no=refusal: route.fulfill(**no))
+            press(page, "Hand it in")
+            expect(page.locator("#handed")).to_contain_text(said)

@@ -33,8 +33,10 @@ _SITE = "referee.site"
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
 _SCRIPTS = ["elements.js", "tables.js", "finder.js", "opponents.js", "history.js"]
 _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
+_SITE_SCRIPTS = ["replies.js", "live.js", "site.js", "staff.js", "people.js", "roster.js"]
+_SITE_SCRIPTS += ["reveal.js"]
 _EDITOR = ["editor_syntax.js", "editor_text.js", "editor_drafts.js", "editor_requests.js"]
-_EDITOR += ["editor_trials.js", "editor.js"]
+_EDITOR += ["replies.js", "editor_trials.js", "editor.js"]
 _SHORT = 6  # letters at the start that there is always room for
 _WORD = 10  # a longer word is cut within itself
 
@@ -63,9 +65,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
             _SITE,
             ["site.css", "staff.css", "people.css", "versions.css", "manual.css", "reveal.css"],
         )
-        script += _joined(
-            _SITE, ["live.js", "site.js", "staff.js", "people.js", "roster.js", "reveal.js"]
-        )
+        script += _joined(_SITE, _SITE_SCRIPTS)
     styles, scripts, editor = _digest(style), _digest(script), {}
     if site:  # only an entrant's page carries the editor, but all pages have one policy
         editor = {

@@ -18,7 +18,7 @@ async function askSite(path, fields) {
     : fetch(path, { signal: AbortSignal.timeout(MS_FOR_AN_ANSWER) });
   const reply = await request.catch(() => null);
   if (reply?.ok) return reply;
-  const { error } = (await reply?.json().catch(() => null)) ?? {};
+  const { error } = (reply && (await answerIn(reply).catch(() => null))) ?? {};
   let said = reply?.status === 401 ? SIGNED_OUT : (error ?? NO_ANSWER);
   if (said.startsWith("That form came from elsewhere")) said = OLD_KEY;
   throw Object.assign(new Error(said), { status: error && reply.status });
@@ -33,7 +33,7 @@ async function keepAsking(look, onSilence) {
       const found = await look();
       if (found) return found;
     } catch (error) {
-      if (error.status < 500) throw error;
+      if (error.status < 500 && error.status !== 429) throw error;
       onSilence("The site does not answer. This page keeps asking…");
     }
     await pause(ms);

@@ -6,7 +6,7 @@ async function postRoster(path, chosen = {}) {
   problem.hidden = true;
   try {
     const reply = await fetch(address, { method: "POST", body: byId("roster-file").files[0] });
-    const answer = await reply.json();
+    const answer = await answerIn(reply);
     if (reply.ok) return answer;
     problem.textContent = answer.error;
   } catch {

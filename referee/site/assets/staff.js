@@ -39,7 +39,7 @@ async function sendStaffForm(form, button) {
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(Object.fromEntries(fields)),
     });
-    const answer = await reply.json();
+    const answer = await answerIn(reply);
     tellInForm(form, reply.ok ? "" : answer.error, !reply.ok);
     const answered = new CustomEvent("answered", { detail: answer, cancelable: true, bubbles: true });
     if (reply.ok && form.dispatchEvent(answered)) {
