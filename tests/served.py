@@ -1,7 +1,9 @@
 """A real `referee serve`, on a free port of this machine."""
 
 import csv
+import http.client
 import re
+import socket
 import subprocess
 from contextlib import contextmanager, suppress
 
@@ -76,6 +78,18 @@ class Site(httpx.Client):
             "/api/submissions", headers=bearer(token), files={"file": (name, contents)}
         )
 
+    def connect(self, sending=b""):
+        connection = socket.create_connection((self.base_url.host, self.base_url.port), 60)
+        connection.sendall(sending)
+        return connection
+
+    def upload_bytes(self, token, contents):
+        """The whole request, for a test that sends it in its own time."""
+        files = {"file": ("notes.txt", contents)}
+        request = self.build_request("POST", "/api/submissions", headers=bearer(token), files=files)
+        headers = b"".join(b"%s: %s\r\n" % header for header in request.headers.raw)
+        return b"POST /api/submissions HTTP/1.1\r\n%s\r\n%s" % (headers, request.read())
+
     def submissions(self, token):
         return self.get("/api/me", headers=bearer(token)).json()["submissions"]
 
@@ -124,6 +138,13 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
+def status_on(connection):
+    """Reads one answer, and closes it."""
+    with connection, http.client.HTTPResponse(connection) as reply:
+        reply.begin()
+        return reply.status
+
+
 def gone(processes):
     def alive(process):
         with suppress(psutil.NoSuchProcess):
@@ -133,8 +154,9 @@ def gone(processes):
 
 
 @contextmanager
-def served(referee, *options, results="r.db"):
-    command = [*COMMAND, "serve", str(results), "--port", "0", *map(str, options)]
+def served(referee, *options, results="r.db", under=()):
+    """`under` is a command that prepares something, and then becomes the site."""
+    command = [*under, *COMMAND, "serve", str(results), "--port", "0", *map(str, options)]
     log = referee.folder / "serve.log"
     with (
         log.open("a") as stderr,

@@ -13,8 +13,6 @@ from referee.errors import BadInput, CannotContinue
 if TYPE_CHECKING:
     from referee.store.private import PrivateFolder
 
-_LOCAL = "http://127.0.0.1:8000"
-
 
 @click.command(
     cls=GroupedCommand,
@@ -63,7 +61,7 @@ _LOCAL = "http://127.0.0.1:8000"
 @click.option(
     "--url",
     metavar="ADDRESS",
-    help=f"Begin the links with this address, now and in future.  [default: {_LOCAL}]",
+    help="Begin the links with this address, now and in future.  [default: the site's own]",
 )
 @click.option(
     "--revoke", is_flag=True, help="Stop these people's links from working, and make no new ones."
@@ -111,7 +109,7 @@ def invite(
     private = private_of(path)
 
     def site() -> str:
-        return keep_url(private, url) or _LOCAL
+        return keep_url(private, url) or private.local_url()
 
     if forget is not None:
         _forget(private, forget)
@@ -131,7 +129,10 @@ def invite(
     else:
         tokens, url, notices = (people.invite_staff if staff else people.invite)(path, names, url)
         _say(*notices)
-        rows = [(who, token, f"{url or _LOCAL}/join/{token}") for who, token in tokens.items()]
+        rows = [
+            (who, token, f"{url or private.local_url()}/join/{token}")
+            for who, token in tokens.items()
+        ]
         print(as_csv(["name", "token", "link"], rows), end="")
 
 
@@ -159,7 +160,7 @@ def _import(
         raise BadInput(f"{error.filename or file}: {error.strerror}") from None
     except BadInput as error:
         raise BadInput(f"{file}: {error}. Nothing was changed.") from None
-    print(links.as_csv(keep_url(private, url) or _LOCAL), end="")
+    print(links.as_csv(keep_url(private, url) or private.local_url()), end="")
     new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
     kept = f" Those who were already on the roster ({known:,}) keep their links." if known else ""
     by = f"The ids are in the column {links.roster.id_column!r}."

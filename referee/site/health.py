@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -36,6 +37,11 @@ def upload_subject(number: int) -> str:
     return f"upload {number}"
 
 
+def tell_organiser(what: object) -> None:
+    with suppress(OSError):  # stderr may be a file on the very disk that is full
+        print(f"referee: {plain(what)}", file=sys.stderr)
+
+
 class Health:
     def __init__(self) -> None:
         self.runner = RunnerStatus()
@@ -53,7 +59,7 @@ class Health:
             self._troubles[subject] = known._replace(what=plain(what))
         else:
             self._troubles[subject] = Trouble(plain(what), time.time())
-            print(f"referee: {plain(what)}", file=sys.stderr)
+            tell_organiser(what)
 
     def report_runner(self, status: RunnerStatus) -> None:
         for subject, what in (dict.fromkeys(self.runner.troubles, "") | status.troubles).items():

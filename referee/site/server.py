@@ -6,18 +6,18 @@ import signal
 import socket
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import trio
 
 from referee.display.pages.paths import PathHider
 from referee.display.pages.templating import templates
 from referee.display.text import command, plain
-from referee.errors import BadInput
+from referee.errors import BadInput, CannotContinue
 from referee.extras import from_extra
 from referee.host.event_loop import run_async
 from referee.host.sandbox import Sandbox
@@ -33,10 +33,9 @@ from referee.store.reader import Results, open_results, read_present
 from referee.store.writer import open_writer
 
 with from_extra("serve", "serve needs Starlette and Hypercorn"):
-    import hypercorn.trio
     import python_multipart  # noqa: F401  # which Starlette would miss only at the first upload
-    from hypercorn.config import Config
 
+    from referee.site.connections import Connections, room_for_connections
     from referee.site.routes.application import application
     from referee.site.state import Site
     from referee.site.uploads import UploadLimits
@@ -88,9 +87,13 @@ def serve(
         listener = stack.enter_context(_listen(host, port))
         if hosting:  # only now, so that a site which cannot start changes no deadline
             _tell_deadline(private, hosting)
+            with suppress(CannotContinue):  # a full disk must not keep the site from starting
+                private.keep_local_url(_local_url(host, listener))
         runner = Runner(path, jobs, takes_uploads, first_round)
         limits = UploadLimits(hosting.megabytes, hosting.an_hour) if hosting else None
         site = Site(path, private, runner, environment, limits)
+        most = room_for_connections()
+        logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes what was sent
 
         async def run() -> None:
             async with trio.open_nursery() as tasks:
@@ -99,10 +102,12 @@ def serve(
                 await tasks.start(site.pages.run)
                 await tasks.start(runner.run)
                 tasks.start_soon(site.audit_finals)
-                url = _announce(path, host, listener, takes_uploads)
+                if takes_uploads:
+                    await tasks.start(site.watch_disk)
+                _announce(path, host, listener, takes_uploads)
                 if takes_uploads and not private.links.staff_names():
-                    _offer_staff_link(path, private.public_url() or url)
-                await _answer(application(site), listener)
+                    _offer_staff_link(path, private.public_url() or _local_url(host, listener))
+                await Connections(application(site), most).serve(listener)
 
         run_async(run)
     raise KeyboardInterrupt
@@ -141,13 +146,20 @@ def _listen(host: str, port: int) -> socket.socket:
         raise BadInput(f"cannot listen at {host}:{port}: {why}; see --host and --port") from None
 
 
-def _announce(path: Path, host: str, listener: socket.socket, takes_uploads: bool) -> str:
+def _announce(path: Path, host: str, listener: socket.socket, takes_uploads: bool) -> None:
     address, port = listener.getsockname()[:2]
-    shown = f"[{host}]" if ":" in host else host or address
-    print(f"Serving {plain(path)} at http://{shown}:{port}/ until Ctrl-C.", flush=True)
+    print(f"Serving {plain(path)} at {_url(host or address, port)}/ until Ctrl-C.", flush=True)
     if takes_uploads and not ip_address(address).is_loopback:
         print(_IN_CLEAR, file=sys.stderr)
-    return f"http://{socket.gethostname() if ip_address(address).is_unspecified else shown}:{port}"
+
+
+def _local_url(host: str, listener: socket.socket) -> str:
+    address, port = listener.getsockname()[:2]
+    return _url(socket.gethostname() if ip_address(address).is_unspecified else host, port)
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _offer_staff_link(path: Path, url: str) -> None:
@@ -181,16 +193,3 @@ async def _keep_readers_moving(task_status: trio.TaskStatus[None]) -> None:
         began = time.thread_time()
         gc.collect()
         await trio.sleep(_BETWEEN_COLLECTIONS * max(time.thread_time() - began, 0.01))
-
-
-async def _answer(app: Any, listener: socket.socket) -> None:
-    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes what was sent
-    while True:
-        config = Config()  # which keeps no log of requests, and so none of tokens
-        config.bind, config.backlog = [f"fd://{listener.dup().detach()}"], 1024
-        config.loglevel, config.include_server_header = "ERROR", False
-        try:
-            await hypercorn.trio.serve(app, config)
-        except* Exception as errors:  # Hypercorn lets one connection's error end them all
-            print(f"referee: a connection failed: {plain(errors.exceptions)}", file=sys.stderr)
-        await trio.sleep(0.1)

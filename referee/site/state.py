@@ -1,18 +1,22 @@
 """What every route has to work with."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import trio
 from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
+from referee.site import disk
 from referee.site.languages import SiteLanguages
 from referee.site.pages.following import Pages
 from referee.site.runner import Runner
+from referee.site.sessions import SiteSessions
 from referee.site.uploads import Reception, UploadLimits
 from referee.store.private import MemorySessions, PrivateFolder
 
 _FINAL_SECONDS = 0.2  # between looks for the end of a final
+_DISK_SECONDS = 1
 
 
 class Site:
@@ -28,9 +32,10 @@ class Site:
         self.path, self.private, self.takes_uploads = path, private, limits is not None
         self.health, self.audits = runner.health, runner.audits
         self.pages = Pages(path, private, self.health, self.takes_uploads)
-        self.sessions = private.sessions if limits else MemorySessions()
-        self.reception = (
-            Reception(private, limits, self.pages.present, self.languages) if limits else None
+        self._sessions = SiteSessions(private.sessions)
+        self.sessions = self._sessions if limits else MemorySessions()
+        self.reception = limits and Reception(
+            private, limits, self.pages.present, self.languages, self.health
         )
         self.adding_trial = trio.Lock()
         self._templates = templates
@@ -45,6 +50,23 @@ class Site:
                 has_staff = plan.hosted and not plan.settings.public
                 self.audits.follow(final if has_staff and plan.final_state == "played" else None)
             await trio.sleep(_FINAL_SECONDS)
+
+    async def watch_disk(self, task_status: trio.TaskStatus[None]) -> None:
+        """For `nursery.start`, so that the staff's first page already tells of a shortage."""
+        await self._look_at_disk()
+        task_status.started()
+        while True:
+            await trio.sleep(_DISK_SECONDS)
+            await self._look_at_disk()
+            await trio.to_thread.run_sync(self._sessions.store_endings, abandon_on_cancel=True)
+
+    async def _look_at_disk(self) -> None:
+        reception = self.require_uploads()
+        with suppress(OSError):  # the runner reports a folder that is missing
+            free = await trio.to_thread.run_sync(
+                disk.free_bytes, self.private.file.parent, abandon_on_cancel=True
+            )
+            self.health.report("disk", disk.shortage(free, reception.megabytes * disk.MB))
 
     def languages(self) -> SiteLanguages:
         """It reads, so call it in a thread."""

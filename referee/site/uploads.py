@@ -1,11 +1,10 @@
 """Takes an upload, or refuses it before its body is read."""
 
 import re
-import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from datetime import datetime
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from datetime import UTC, datetime
 from math import ceil
 from typing import BinaryIO, NamedTuple
 
@@ -17,18 +16,26 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from referee.display.text import count
+from referee.errors import CannotContinue
+from referee.site import disk
+from referee.site.connections import connection_of
+from referee.site.disk import MB
+from referee.site.health import Health, tell_organiser
 from referee.site.languages import SiteLanguages
 from referee.site.pages.taking_part import has_passed
+from referee.site.times import with_zone
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder, Upload
 
 DELETED = "That file has been deleted to make room."
-_MB = 1024 * 1024
 _WRAPPING = 16 * 1024  # a form's own bytes, around its file
 _KEPT_UPLOADS = 10  # of the largest size: what one entrant may keep on the disk
-_FREE_MB = 256
 _AT_ONCE = 3  # from one entrant
 _SECONDS = 300
+_NOT_KEPT = (
+    "The site could not store your upload, because of trouble on the organiser's side. The staff "
+    "have been told that you tried, and when. Keep your file, and hand it in again soon."
+)
 
 
 class UploadLimits(NamedTuple):
@@ -50,6 +57,15 @@ class Allowance(NamedTuple):
         return bool(self.out) or has_passed(self.until)
 
 
+class _Arrival(NamedTuple):
+    name: str
+    link: str  # which its sender came by
+    label: str
+    contents: BinaryIO
+    size: int
+    at: float  # of its last byte
+
+
 class Reception:
     def __init__(
         self,
@@ -57,11 +73,13 @@ class Reception:
         limits: UploadLimits,
         present: Callable[[], Moment],
         languages: Callable[[], SiteLanguages],
+        health: Health,
     ) -> None:
-        self._languages = languages
+        self._languages, self._health, self._private = languages, health, private
+        self._turned_away: dict[str, float] = {}  # when each entry's upload first could not be kept
         self._stored, self._limits, self._present = private.uploads, limits, present
         self.megabytes = limits.megabytes
-        self._most = limits.megabytes * _MB
+        self._most = limits.megabytes * MB
         self._turns = defaultdict[str, trio.Semaphore](lambda: trio.Semaphore(_AT_ONCE))
         self.adding = trio.Lock()  # whoever holds it knows that no upload is being added
 
@@ -70,16 +88,21 @@ class Reception:
         extended = until != moment.state.deadline
         return Allowance(*self._limits, until, extended, out.status if out else "")
 
-    async def take(self, request: Request, name: str) -> int:
+    async def take(self, request: Request, name: str, link: str) -> int:
         """Returns its id once it is on the disk."""
         size = int(request.headers.get("content-length", 0))
-        await trio.to_thread.run_sync(self._admit, name, max(0, size - _WRAPPING))
-        async with self.receiving(request, name) as form:
-            file = file_of(form)
-            return await self._add(name, label_of(file), file.file, file.size or 0, _after(form))
+        connection = connection_of(request)
+        with self._noting_trouble(name, connection.arrived):
+            least = max(0, size - _WRAPPING)
+            await trio.to_thread.run_sync(self._admit, name, least, connection.arrived)
+            async with self.receiving(request, name) as form:
+                file, at = file_of(form), connection.arrived
+                arrival = _Arrival(name, link, label_of(file), file.file, file.size or 0, at)
+                return await self._add(arrival, _after(form))
 
-    async def restore(self, upload: Upload) -> int:
+    async def restore(self, request: Request, upload: Upload, link: str) -> int:
         """Hands the same file in again, and returns the new upload's id."""
+        name, at = upload.name, connection_of(request).arrived
         if upload.state != "accepted":
             why = "was rejected" if upload.state == "rejected" else "is still being checked"
             raise HTTPException(400, f"That upload {why}. Only an accepted one can be restored.")
@@ -89,17 +112,41 @@ class Reception:
         except FileNotFoundError:
             raise HTTPException(410, DELETED) from None
         async with file:
-            return await self._add(upload.name, upload.label, file.wrapped, upload.size, None)
+            arrival = _Arrival(name, link, upload.label, file.wrapped, upload.size, at)
+            with self._noting_trouble(name, at):
+                return await self._add(arrival, None)
 
-    async def _add(
-        self, name: str, label: str, contents: BinaryIO, size: int, after: int | None
-    ) -> int:
+    @contextmanager
+    def _noting_trouble(self, name: str, at: float) -> Iterator[None]:
+        """The staff see who was turned away and has handed in nothing since, to make it good."""
+        try:
+            yield
+        except (CannotContinue, OSError) as error:
+            tell_organiser(f"an upload by {name} could not be stored: {error}")
+            self._turned_away.setdefault(name, at)
+            self._report_turned_away()
+            raise HTTPException(503, _NOT_KEPT, {"Retry-After": "60"}) from None
+        if self._turned_away.pop(name, None):
+            self._report_turned_away()
+
+    def _report_turned_away(self) -> None:
+        tried = ", ".join(
+            f"{name} at {with_zone(datetime.fromtimestamp(int(at), UTC))}"
+            for name, at in self._turned_away.items()
+        )
+        said = f"an upload could not be stored, so these may need an extension: {tried}"
+        self._health.report("turned away", tried and said)
+
+    async def _add(self, arrival: _Arrival, after: int | None) -> int:
         def add() -> int:
+            name, link, label, contents, size, at = arrival
+            if holder := self._private.links.holder_of_link(link):
+                name = holder.name  # the entry may have been renamed while its file was on the way
             if after is not None and any(one.id > after for one in self._stored.of(name)):
                 raise HTTPException(409, "A newer upload was handed in for this entry meanwhile.")
-            self._admit(name, size)
+            self._admit(name, size, at)
             self._languages().require(label, contents)
-            return self._stored.add(name, label, contents, by_link=True)
+            return self._stored.add(name, label, contents, by_link=True, at=at)
 
         async with self.adding:  # so that uploads sent together are counted one by one
             return await trio.to_thread.run_sync(add)
@@ -107,7 +154,7 @@ class Reception:
     @asynccontextmanager
     async def receiving(self, request: Request, name: str) -> AsyncIterator[FormData]:
         """The form, within the limits of size and time that hold for any file that is sent."""
-        async with self._turns[name]:
+        async with self._turn(request, name):
             form = await self._form(request)
             try:
                 if (
@@ -120,17 +167,30 @@ class Reception:
                 with trio.CancelScope(shield=True):
                     await form.close()
 
-    def _admit(self, name: str, size: int) -> None:
-        allowed, now = self.allowance(self._present(), name), time.time()
+    @asynccontextmanager
+    async def _turn(self, request: Request, name: str) -> AsyncIterator[None]:
+        """Only a connection whose turn it is keeps its place, so no entrant can fill the site."""
+        connection, turns = connection_of(request), self._turns[name]
+        with connection.waiting():
+            await turns.acquire()
+        try:
+            with connection.needed():
+                yield
+        finally:
+            turns.release()
+
+    def _admit(self, name: str, size: int, at: float) -> None:
+        """It goes by `at`, when the last byte so far arrived, since it may have waited long."""
+        allowed = self.allowance(self._present(), name)
         if allowed.out:
             raise HTTPException(403, f"This entry is {allowed.out}, so you cannot hand in a bot.")
-        if allowed.closed:
+        if allowed.until and at > allowed.until.timestamp():
             raise HTTPException(403, "The deadline has passed, so uploads are closed.")
         if size > self._most:
             raise self._too_large()
-        lately = [one.at for one in self._stored.of(name) if one.at > now - 3600]
+        lately = sorted(one.at for one in self._stored.of(name) if one.at > at - 3600)
         if len(lately) >= allowed.an_hour:
-            wait = ceil(lately[-allowed.an_hour] + 3600 - now)
+            wait = ceil(lately[-allowed.an_hour] + 3600 - at)
             said = f"The limit is {count(allowed.an_hour, 'upload')} an hour."
             again = f"Try again in {count(ceil(wait / 60), 'minute')}."
             raise HTTPException(429, f"{said} {again}", {"Retry-After": str(wait)})
@@ -138,8 +198,9 @@ class Reception:
             raise HTTPException(
                 429, "Your uploads have filled your space. Wait until they are checked."
             )
-        if not self._stored.free_disk(size + _FREE_MB * _MB):
-            raise HTTPException(429, "The league's disk is nearly full. Tell the organiser.")
+        self._stored.free_disk(size + disk.KEPT_FREE)
+        if disk.free_bytes(self._private.folder) < size + disk.UPLOADS_LEAVE:
+            raise CannotContinue("the disk is too full")
 
     async def _form(self, request: Request) -> FormData:
         forms = []

@@ -69,13 +69,17 @@ def _with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -
     }
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        unread = scope.get("method") not in (None, "GET", "HEAD")
+        unread = scope["type"] == "http" and _may_have_body(scope)
 
         async def listen() -> Message:
             nonlocal unread
             message = await receive()
             unread = message.get("more_body", False)
             return message
+
+        async def discard() -> None:
+            while unread:
+                await listen()
 
         async def reply(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -88,11 +92,19 @@ def _with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -
                 # A client that is cut off as it sends may never read why it was refused.
                 await send({**message, "more_body": True})
                 with trio.move_on_after(_LINGER_SECONDS):
-                    while unread:
-                        await listen()
-                message = {"type": "http.response.body"}
+                    await discard()
+                async with trio.open_nursery() as tasks:
+                    tasks.start_soon(discard)  # Hypercorn cannot end while its queue is full
+                    await send({"type": "http.response.body"})
+                    tasks.cancel_scope.cancel()
+                return
             await send(message)
 
         await app(scope, listen, reply)
 
     return serve
+
+
+def _may_have_body(scope: Scope) -> bool:
+    framed = any(name in (b"content-length", b"transfer-encoding") for name, _ in scope["headers"])
+    return framed or scope["method"] not in ("GET", "HEAD")

@@ -44,7 +44,7 @@ async def own_page(site: Site, request: Request, caller: Caller) -> Response:
 @routes.add("POST", "/me", access.ENTRANT_BY_FORM)
 async def upload_by_form(site: Site, request: Request, caller: Caller) -> Response:
     try:
-        await site.require_uploads().take(request, caller.name)
+        await site.require_uploads().take(request, caller.name, caller.link)
     except HTTPException as refusal:
         page = await _page(site, caller, partial(entrant.own_page, problem=refusal.detail))
         return HTMLResponse(page.body, refusal.status_code)
@@ -66,7 +66,9 @@ async def own_json(site: Site, request: Request, caller: Caller) -> Response:
 
 @routes.add("POST", "/api/submissions", access.UPLOADER)
 async def upload(site: Site, request: Request, caller: Caller) -> Response:
-    return JSONResponse({"id": await site.require_uploads().take(request, caller.name)}, 202)
+    return JSONResponse(
+        {"id": await site.require_uploads().take(request, caller.name, caller.link)}, 202
+    )
 
 
 @routes.add("GET", "/api/submissions/{id}", access.INVITED)
@@ -85,7 +87,9 @@ async def download(site: Site, request: Request, caller: Caller) -> Response:
 @routes.add("POST", "/api/submissions/{id}/restore", access.UPLOADER)
 async def restore(site: Site, request: Request, caller: Caller) -> Response:
     upload = await upload_named(site, request, caller)
-    return JSONResponse({"id": await site.require_uploads().restore(upload)}, 202)
+    return JSONResponse(
+        {"id": await site.require_uploads().restore(request, upload, caller.link)}, 202
+    )
 
 
 async def upload_named(site: Site, request: Request, caller: Caller) -> Upload:

@@ -1,13 +1,12 @@
 """Answers a request that failed: in JSON under /api/, and otherwise with a page."""
 
-import sys
 from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from referee.display.text import plain
+from referee.site.health import tell_organiser
 from referee.site.state import Site
 
 
@@ -21,7 +20,7 @@ class HeadedError(HTTPException):
 
 async def error_response(site: Site, request: Request, error: Exception) -> Response:
     if not isinstance(error, HTTPException):  # its words name our files
-        print(f"referee: {plain(error)}", file=sys.stderr)
+        tell_organiser(error)
         error = HTTPException(503, "The league's files cannot be used just now. Try again.")
     status, path = error.status_code, request.scope["raw_path"]
     if path.startswith(b"/api/"):

@@ -1,7 +1,6 @@
 """The routes for trials. Nobody but its entrant can tell that a trial exists."""
 
 import re
-import shutil
 import time
 from math import ceil
 from typing import BinaryIO, TypeVar
@@ -15,7 +14,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from referee.display.pages.hands import Shelf
 from referee.display.text import count
 from referee.errors import BadInput
-from referee.site import access
+from referee.site import access, disk
 from referee.site.access import Caller, Endpoints
 from referee.site.state import Site
 from referee.site.trials.answer import ANSWER_FILE, HANDS_FILE, OUR_TROUBLE, TrialAnswer, TrialHands
@@ -28,7 +27,6 @@ T = TypeVar("T")
 routes = Endpoints()
 _WAITING = 3  # of one entrant's
 _AN_HOUR = 120
-_FREE_BYTES = 512 * 1024**2  # more than an upload needs, so that trials are the first to stop
 _CLEARED = f"That trial has been cleared away. Your last {KEPT_TRIALS} are kept {KEPT_HOURS} hours."
 
 
@@ -117,8 +115,8 @@ def _admit(site: Site, name: str) -> None:
         again = f"Try again in {count(ceil(wait / 60), 'minute')}."
         said = f"The limit is {_AN_HOUR} trials an hour. {again}"
         raise HTTPException(429, said, {"Retry-After": str(wait)})
-    if shutil.disk_usage(site.private.folder).free < _FREE_BYTES:
-        raise HTTPException(429, "The league's disk is nearly full. Tell the organiser.")
+    if disk.free_bytes(site.private.folder) < disk.TRIALS_NEED:
+        raise HTTPException(503, "Trials are paused, since the league's disk is nearly full.")
 
 
 def _own_trial(private: PrivateFolder, request: Request, caller: Caller) -> Trial:

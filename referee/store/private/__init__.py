@@ -61,6 +61,14 @@ class PrivateFolder:
     def public_url(self) -> str:
         return self.setting("url") or ""
 
+    def local_url(self) -> str:
+        """Where the site last listened. Links begin with it unless there is a public address."""
+        return self.setting("local url") or "http://127.0.0.1:8000"
+
+    def keep_local_url(self, url: str) -> None:
+        if url != self.local_url():
+            self.store_setting("local url", url)
+
     def names(self) -> list[str]:
         """Of every entry that anything here refers to, even if it is only a line in History."""
         return [name for (name,) in self._database.read("SELECT name FROM names")]

@@ -82,11 +82,16 @@ class StoredUploads:
     def path_of(self, upload: Upload) -> Path:
         return self._database.folder / upload.file
 
-    def add(self, name: str, label: str, contents: BinaryIO, *, by_link: bool = False) -> int:
-        """It is on the disk when this returns. One that came `by_link` may raise `EntryGone`."""
+    def add(
+        self, name: str, label: str, contents: BinaryIO, *, by_link: bool = False, at: float = 0
+    ) -> int:
+        """It is on the disk when this returns. One that came `by_link` may raise `EntryGone`.
+
+        `at` is when it arrived, if that was before now.
+        """
         self._database.ensure()
         with self._database.adding("uploads"):
-            return self._add(name, label, contents, by_link)
+            return self._add(name, label, contents, by_link, at or time.time())
 
     def remove_strays(self) -> None:
         """The folders that have no row: a forgotten entry's, and any that a kill has left."""
@@ -128,7 +133,7 @@ class StoredUploads:
                 return True
         return False
 
-    def _add(self, name: str, label: str, contents: BinaryIO, by_link: bool) -> int:
+    def _add(self, name: str, label: str, contents: BinaryIO, by_link: bool, at: float) -> int:
         file = Path("uploads", secrets.token_hex(8), stored_name(label, contents))
         path = self._database.folder / file
         try:
@@ -142,7 +147,7 @@ class StoredUploads:
                 sync_folder(folder)
             with self._database.transaction() as database:
                 (require_entry if by_link else add_entry)(database, name)
-                row = name, label, file.as_posix(), path.stat().st_size, time.time()
+                row = name, label, file.as_posix(), path.stat().st_size, at
                 adding = "INSERT INTO uploads (name, label, file, size, at) VALUES (?,?,?,?,?)"
                 return database.execute(adding, row).lastrowid or 0
         except BaseException:
