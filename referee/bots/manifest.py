@@ -142,7 +142,7 @@ def from_folder(folder: Path) -> Bot:
 
 
 def from_upload(folder: Path, added: Added = ()) -> Bot:
-    """A folder that may wrap the bot's own, which may have no `bot.toml`."""
+    """A folder that may wrap the bot's own, which may have no `bot.toml` or be an archive."""
     try:
         way, requirements = layout.place_of_bot(lambda way: layout.level_of(folder / way), folder)
     except BadInput:
@@ -155,7 +155,11 @@ def from_upload(folder: Path, added: Added = ()) -> Bot:
         return from_table(read_toml(inner / found), str(inner / found), "folder", home, name)
     if len(glob.glob("*/bot.toml", root_dir=folder)) > 1:  # a folder of bots, not one of them
         return from_folder(folder)
-    script = layout.script_in(level, folder, with_added(added))
+    languages = with_added(added)
+    has_source = any(layout.is_source(file, languages) for file in level.files)
+    if not has_source and (archive := layout.archive_in(level, inner)):
+        return from_archive(archive, name, added)
+    script = layout.script_in(level, folder, languages)
     if bot := _in_language(Bot(name, "folder", home, ()), script, added):
         return bot
     if requirements:  # they are read from the bot's home, and a folder is never rearranged

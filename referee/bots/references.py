@@ -19,7 +19,7 @@ from referee.errors import BadInput, unknown
 MAX_BOTS = 5000
 _MAX_MATCHES = 20 * MAX_BOTS  # with the files that are skipped
 _USE_UPLOADS = (
-    "For a glob to take archives, and folders with no bot.toml, "
+    "For a glob to take archives, #! scripts, and folders with no bot.toml, "
     "set uploads = true or pass --uploads."
 )
 Reference = str | dict[str, Any]
@@ -74,6 +74,7 @@ def find_bots(
     keys += [f"bots[{place}]" for place in range(len(references) - baselines)]
     too_many = f"{where}bots: more than the limit of {MAX_BOTS:,} bots"
     wanted: list[tuple[Bot | Excluded | Path, int]] = []
+    nested: set[Path] = set()
     settings: dict[int, str] = {}  # what follows the `@`, by the place of its reference
     for place, reference in enumerate(references):
         plain, settings[place] = (
@@ -83,19 +84,27 @@ def find_bots(
             key = where and where + keys[place]
             found = _expand(plain, settings[place], base, key, intake)
             wanted += [(one, place) for one in found]
+            if isinstance(plain, str) and glob.has_magic(os.path.dirname(plain)):
+                nested.update(one for one in found if isinstance(one, Path))
         except BadInput as error:
             if gone := failed(reference, error):
                 wanted.append((gone, place))
         if len(wanted) > _MAX_MATCHES:
             raise BadInput(too_many)
     paths = [one for one, _ in wanted if isinstance(one, Path)]
-    reasons = globs.passed_over(paths, intake)
-    skipped = [Skipped(as_text(p.name), as_text(reasons[p])) for p in paths if p in reasons]
+    matches = globs.Matches(paths, nested, intake)
+    try:
+        reasons = matches.passed_over()
+    except BadInput as error:
+        raise BadInput(where + as_text(str(error))) from None
+    skipped = [
+        Skipped(as_text(matches.label(p)), as_text(reasons[p])) for p in paths if p in reasons
+    ]
     wanted = [(one, place) for one, place in wanted if one not in reasons]
     if len(wanted) > MAX_BOTS:
         raise BadInput(too_many)
     finds = [
-        _Find(_from_match(one, sandboxed, intake), True, place)
+        _Find(_from_match(one, as_text(matches.name_of(one)), sandboxed, intake), True, place)
         if isinstance(one, Path)
         else _Find(one, False, place)
         for one, place in wanted
@@ -251,7 +260,7 @@ def _matches(pattern: str, base: Path) -> list[Path]:
 
 def _needs_uploads(path: Path, intake: Intake) -> bool:
     if why := globs.why_not_a_bot(path, intake):
-        return why == globs.NEEDS_UPLOADS
+        return why in (globs.NEEDS_UPLOADS, globs.SCRIPT_NEEDS_UPLOADS)
     refused = isinstance(_or_excluded(path, "", intake, uploads=False), Excluded)
     return refused and isinstance(_or_excluded(path, "", intake, uploads=True), Bot)
 
@@ -299,8 +308,7 @@ def _or_excluded(path: Path, name: str, intake: Intake, *, uploads: bool) -> Bot
         return Excluded(name, as_text(str(error)).removeprefix(as_text(path)).lstrip(":/\\ "))
 
 
-def _from_match(path: Path, sandboxed: bool, intake: Intake) -> Bot | Excluded:
-    name = as_text(globs.name_of(path, intake))
+def _from_match(path: Path, name: str, sandboxed: bool, intake: Intake) -> Bot | Excluded:
     if sandboxed and os.path.islink(path):  # it could lead into a rival's folder, or anywhere
         return Excluded(name, "cannot be sandboxed, since it is a symbolic link")
     bot = _or_excluded(path, name, intake, uploads=intake.uploads)

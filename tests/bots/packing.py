@@ -16,7 +16,7 @@ class _Unflagged(zipfile.ZipInfo):
         return self.raw, self.flag_bits
 
 
-def zipped(files, encoding=None, modes=None, method=zipfile.ZIP_DEFLATED):
+def zipped(files, encoding=None, modes=None, method=zipfile.ZIP_DEFLATED, extra=b""):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, text in files.items():
@@ -24,6 +24,7 @@ def zipped(files, encoding=None, modes=None, method=zipfile.ZIP_DEFLATED):
             if encoding:
                 info.raw = name.encode(encoding)
             info.external_attr = (modes or {}).get(name, 0) << 16 | 0x20
+            info.extra = extra
             archive.writestr(info, text, method)
     return packed.getvalue()
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from importlib.util import find_spec
+from itertools import count
 
 import pytest
 
@@ -37,12 +38,15 @@ CLASS = {
     "lee_113_bot.zip": zipped({"first.py": BOT, "second.py": BOT}),
     "max_114_bot.rar": "Rar!",
 }
+MINUTES = count(1_700_000_000, 60)
 
 
-def hand_in(folder, uploads):
+def hand_in(folder, uploads, at=None):
+    """Each a minute after the last, unless all are handed in `at` one time."""
     for name, data in uploads.items():
         (path := folder / "e" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        os.utime(path, (at or next(MINUTES),) * 2)
 
 
 def test_every_upload_of_a_class_is_accounted_for(referee):
@@ -67,7 +71,7 @@ def test_a_glob_takes_uploads_only_when_asked_and_says_how_to_ask(tmp_path):
     hand_in(tmp_path, {"a.zip": zipped(ONE), "b/x.py": BOT, "c.py": BOT, "c.tgz": tarred(ONE)})
     plain = find_bots(["e/*"], tmp_path)
     assert ([bot.name for bot in plain.bots], plain.excluded[0].bot) == (["c"], "b")
-    assert [one.file for one in plain.skipped if "--uploads" in one.reason] == ["a.zip", "c.tgz"]
+    assert [one.file for one in plain.skipped if "uploads" in one.reason] == ["a.zip", "c.tgz"]
     assert "--uploads" in find_bots(["e/[bc]"], tmp_path).notices[0]
     with pytest.raises(BadInput, match="--uploads"):
         find_bots(["e/*.zip"], tmp_path)
@@ -77,10 +81,8 @@ def test_a_glob_takes_uploads_only_when_asked_and_says_how_to_ask(tmp_path):
     assert [bot.name for bot in find_bots(["e/a.zip", "e/b"], tmp_path).bots] == ["a", "b"]
 
 
-def test_the_newest_is_by_time_and_then_by_name(tmp_path):
-    hand_in(tmp_path, dict.fromkeys(["a_1.py", "a_2.py", "a_3.py", "_b.py"], BOT))
-    for name, time in {"a_1.py": 2, "a_2.py": 2, "a_3.py": 1}.items():
-        os.utime(tmp_path / "e" / name, (time, time))
+def test_the_newest_is_by_time_and_not_by_name(tmp_path):
+    hand_in(tmp_path, dict.fromkeys(["a_3.py", "a_1.py", "a_2.py", "_b.py"], BOT))
     bots = find_bots(["e/*"], tmp_path, intake=Intake(name_pattern="^[^_]+")).bots
     assert {bot.name: bot.command[-1] for bot in bots} == {"_b": "./_b.py", "a": "./a_2.py"}
 

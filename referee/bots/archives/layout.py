@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from referee.bots.archives.names import archive_stem, hidden_txt
+from referee.bots.archives.names import archive_stem, hidden_txt, is_archive
 from referee.bots.files import MAX_DEPTH, is_private
 from referee.bots.languages import BUILT_IN, Languages, is_library, language_of
 from referee.errors import BadInput
@@ -19,6 +19,10 @@ _ENVIRONMENT += ["Include", "Lib", "Scripts"]
 _BESIDE_A_BOT = {"test", "tests", "doc", "docs", "example", "examples", "node_modules"}
 _PROJECT_SCRIPTS = {"setup.py", "conftest.py", "noxfile.py"}
 _MAIN_STEMS = ("bot", "main")
+
+
+class NoSource(BadInput):
+    """There is no code among the files, as opposed to code that cannot be run."""
 
 
 class Level(NamedTuple):
@@ -90,8 +94,8 @@ def place_of_bot(look: Callable[[PurePosixPath], Level], where: object) -> Place
         return Place(top)
     found = _folders_with(_holds_code, _is_code, look, top)
     # A bot.EXT at the top may be in a language that only a tournament file knows.
-    if not found and not any(_is_main(name) and not _is_document(name) for name in level.files):
-        found = _folders_with(lambda here: any(map(_is_source, here.files)), _is_source, look, top)
+    if not found and not any(is_main(name) and not _is_document(name) for name in level.files):
+        found = _folders_with(lambda here: any(map(is_source, here.files)), is_source, look, top)
     if len(found) > 1:
         several = _some(sorted(f"{way.relative_to(top)}/" for way in found))
         raise BadInput(
@@ -122,7 +126,7 @@ def _folders_with(
         elif len(way.parts) < MAX_DEPTH and not _is_environment(here):
             inside = (name for name in here.folders if name.lower() not in _BESIDE_A_BOT)
             left += [way / name for name in inside if name[0] != "."]
-    return [way for way in found if any(map(is_code, filter(_is_main, look(way).files)))] or found
+    return [way for way in found if any(map(is_code, filter(is_main, look(way).files)))] or found
 
 
 def misnamed_in(names: Iterable[str]) -> str:
@@ -146,8 +150,8 @@ def script_in(level: Level, where: object, languages: Languages = BUILT_IN) -> s
             return found[-1]
     if len(scripts) == 1:
         return scripts[0]
-    sources = [name for name in level.files if _is_source(name, languages)]
-    mains = list(filter(_is_main, sources))
+    sources = [name for name in level.files if is_source(name, languages)]
+    mains = list(filter(is_main, sources))
     if advice := misnamed_in(level.files):
         raise BadInput(f"{where}: {advice}")
     if len(mains or sources) == 1:
@@ -158,26 +162,36 @@ def script_in(level: Level, where: object, languages: Languages = BUILT_IN) -> s
         kinds = {os.path.splitext(name)[1].lower() for name in sources}
         kind, name = (min(kinds), f"bot{min(kinds)}") if len(kinds) == 1 else ("source", "bot")
         problem = f"several {kind} files ({_some(sources)}); name the one to run {name}"
-    elif misnamed := [name for name in level.files if hidden_txt(name) and _is_source(name[:-4])]:
+    elif misnamed := [name for name in level.files if hidden_txt(name) and is_source(name[:-4])]:
         problem = hidden_txt(misnamed[0])
     elif packed := [name for name in level.files if archive_stem(name) is not None]:
-        problem = f"an archive inside ({_some(packed)}); hand in that one itself"
+        which = "only the bot's" if packed[1:] else "that one itself"
+        problem = f"an archive inside ({_some(packed)}); hand in {which}"
     else:
         held = _some([*level.files, *(f"{name}/" for name in level.folders)])
         problem = f"no source file ({f'it holds {held}' if held else 'it is empty'}); "
         problem += "put a file such as bot.py at the top, or a bot.toml that gives the command"
+        raise NoSource(f"{where}: no bot.toml, and {problem}")
     raise BadInput(f"{where}: no bot.toml, and {problem}")
+
+
+def archive_in(level: Level, folder: Path) -> Path | None:
+    """The one that stands for a folder. It is never a link, which could lead to a rival's."""
+    files = (folder / name for name in level.files)
+    packed = [file for file in files if not file.is_symlink() and is_archive(file)]
+    packed = [file for file in packed if is_main(archive_stem(file.name) or file.name)] or packed
+    return packed[0] if len(packed) == 1 else None
 
 
 def _is_code(name: str) -> bool:
     return name.lower() == "bot.toml" or name.lower().endswith(".py")
 
 
-def _is_source(name: str, languages: Languages = BUILT_IN) -> bool:
+def is_source(name: str, languages: Languages = BUILT_IN) -> bool:
     return language_of(name, languages) is not None and not is_library(name)
 
 
-def _is_main(name: str) -> bool:
+def is_main(name: str) -> bool:
     return os.path.splitext(name)[0].lower() in _MAIN_STEMS
 
 

@@ -6,6 +6,7 @@ import io
 import re
 import shlex
 import stat
+import struct
 import tarfile
 import unicodedata
 import zipfile
@@ -30,6 +31,7 @@ _MAX_INDEX_BYTES = 16 * 1024**2
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 1000
 _CHUNK = 1024**2
 _ENCRYPTED, _UTF8 = 0x1, 0x800  # among a zip member's flags
+_UNICODE_PATH = 0x7075  # among its extra fields
 _TOO_BIG = "unpacks past the limit of 256 MiB"
 _TOO_MANY = f"holds more than the limit of {MAX_FILES:,} files"
 _LEAVE_OUT = "leave out what the bot does not need"
@@ -187,14 +189,27 @@ def _zip_members(file: IO[bytes]) -> Iterator[_Raw]:
             # The others are unpacked with no bound on memory, if at all.
             if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise Refused("is compressed in an unusual way; zip it again with plain Deflate")
-            name, mode = info.orig_filename, info.external_attr >> 16
-            if not info.flag_bits & _UTF8:
-                name = _decoded(name.encode("cp437"))
+            name, mode = _zipped_name(info), info.external_attr >> 16
             kind: Any = "folder" if name.endswith(("/", "\\")) or stat.S_ISDIR(mode) else "file"
             kind = "link" if stat.S_ISLNK(mode) else kind
             leads_to = partial(_zipped_link, archive, info) if kind == "link" else None
             opener = partial(archive.open, info)
             yield _Raw(name, kind, info.file_size, mode, _zipped_time(info), opener, leads_to)
+
+
+def _zipped_name(info: zipfile.ZipInfo) -> str:
+    """Some programs write it in the local code page, and again as UTF-8 in an extra field."""
+    if info.flag_bits & _UTF8:
+        return info.orig_filename
+    written, extra = info.orig_filename.encode("cp437"), io.BytesIO(info.extra)
+    # The checksum differs if a program that does not know the field has since renamed the file.
+    start = struct.pack("<BL", 1, zlib.crc32(written))
+    while len(header := extra.read(4)) == 4:
+        kind, size = struct.unpack("<HH", header)
+        field = extra.read(size)
+        if kind == _UNICODE_PATH and field.startswith(start):
+            return _decoded(field.removeprefix(start) or written)
+    return _decoded(written)
 
 
 def _zipped_link(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> str:
