@@ -27,6 +27,17 @@ from sample_bots.random.bot import choose as random_sample
 from tests.arrays.test_exact import random_rules
 
 
+def test_gymnasiums_statistics_count_each_episodes_steps():
+    env = gymnasium.wrappers.vector.RecordEpisodeStatistics(vector_env(num_envs=4))
+    steps, (_, info) = np.zeros(4, int), env.reset(seed=1)
+    while env.episode_count < 20:
+        *_, ended, _, info = env.step(info["action_mask"].argmax(axis=1))
+        steps += 1
+        if ended.any():
+            assert info["episode"]["l"][ended].tolist() == steps[ended].tolist()
+        steps[ended] = 0
+
+
 def first_legal(_, masks):
     return masks.argmax(axis=1)
 
