@@ -28,6 +28,7 @@ from referee.store.records import PlayedMatch
 
 with from_extra("cluster", "--cluster needs Dask"):
     import distributed
+    from distributed.comm import CommClosedError
 
 _CONNECT_SECONDS = 10
 _TASKS_A_THREAD = 2
@@ -94,7 +95,9 @@ class Cluster:
     keeps_bots = True
 
     def __init__(self, address: str, results: Path, watcher: Watcher) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # Dask logs a traceback for errors that it also raises, and its client has its own level.
+        for logger in ("distributed", "distributed.client"):
+            logging.getLogger(logger).setLevel(logging.CRITICAL)
         self._address, self._results, self._watcher = address, results, watcher
         self._shipped: set[str] | None = None  # the paths of the bots
         self._flying: dict[int, Any] = {}  # by ticket
@@ -163,10 +166,22 @@ class Cluster:
     def _blamed(self) -> Iterator[None]:
         try:
             yield
-        except (RuntimeError, CannotContinue):
+        except CannotContinue:
             raise
         except (Exception, distributed.CancelledError) as error:
-            raise CannotContinue(f"the cluster at {self._address} failed: {error!r}") from None
+            raise CannotContinue(self._explained(error)) from None
+
+    def _explained(self, error: BaseException) -> str:
+        if self._client.status != "running" or isinstance(error, CommClosedError):
+            return f"lost the Dask scheduler at {self._address}"
+        # Dask sends some errors as their text, and wraps others in one of its own.
+        said = repr(error.__cause__ or error)
+        if "ModuleNotFoundError" in said:
+            return (
+                f"the cluster at {self._address} cannot import what it needs; install referee "
+                f"{__version__} on the scheduler and on every worker. It said: {said}"
+            )
+        return f"the cluster at {self._address} failed: {said}"
 
 
 def _pack(bots: list[Bot], results: Path) -> dict[str, bytes]:

@@ -2,6 +2,8 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 import pytest
@@ -24,6 +26,33 @@ def choose(view):
 
 run(choose)
 """
+# A scheduler and one worker in a process, which prints its address and ends with its stdin.
+APART = """
+import sys
+from distributed import LocalCluster
+
+{first}
+with LocalCluster(
+    n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", host="127.0.0.1",
+    dashboard_address="127.0.0.1:0", local_directory=".", silence_logs=50,
+) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    {then}
+    sys.stdin.read()
+"""
+NO_REFEREE = "sys.modules['referee'] = None"
+
+
+@contextmanager
+def cluster_apart(folder, first="", then=""):
+    require(find_spec("distributed"), "needs the extra named cluster")
+    command = [sys.executable, "-c", APART.format(first=first, then=then)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=folder, text=True, **pipes) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.kill()
 
 
 @pytest.fixture
@@ -74,6 +103,36 @@ def test_workers_install_the_requirements_of_an_archive(referee, monkeypatch, re
     assert hands
     assert not any(hand["faults"] for hand in hands)
     assert len(list(referee.folder.glob("cache/referee/requirements/*/a.py"))) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("then", ["", "cluster.scale(0)"], ids=["a worker", "no worker"])
+def test_a_cluster_that_lacks_referee_is_a_clear_error(referee, then):
+    with cluster_apart(referee.folder, NO_REFEREE, then) as (_, address):
+        done = referee("run", "sample:dump", "sample:random", "--cluster", address, status=1)
+    assert "Traceback" not in done.stderr
+    assert "on the scheduler and on every worker" in " ".join(done.stderr.split())
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_dies_is_a_clear_error_and_the_run_resumes(referee):
+    hold = referee.folder / "hold"
+    referee.write("waits.py", SCRIPT.format(hold=str(hold)))
+    hold.touch()
+    words = ["run", "waits.py", "sample:dump", "--series=1", "--move-ms=600000", "--out=r.db"]
+    with cluster_apart(referee.folder) as (scheduler, address):
+        command = [*COMMAND, *words, "--cluster", address]
+        with subprocess.Popen(command, cwd=referee.folder, stderr=subprocess.PIPE) as run:
+            try:
+                wait_until((referee.folder / "hold.seen").exists)
+                scheduler.kill()
+            finally:
+                hold.unlink()
+            said = " ".join(run.stderr.read().decode().split())
+    assert "Traceback" not in said, said
+    assert f"lost the Dask scheduler at {address}" in said
+    assert run.returncode == 1
+    assert referee.json("resume", "r.db")["complete"]
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
