@@ -229,7 +229,11 @@ def _expand(
     try:
         path = base / os.path.expanduser(reference)
         if reference.lower().startswith("sample:"):
-            return [_set(samples.sample(reference.partition(":")[2]), settings)]
+            bot = params.with_settings(
+                samples.sample(reference.partition(":")[2]), as_text(settings)
+            )
+            samples.require_settings(bot)
+            return [bot]
         if reference and os.path.exists(path):
             if is_archive(path):  # what it holds is its author's doing
                 name = as_text(globs.stem_of(path))

@@ -28,6 +28,14 @@ def sample(name: str) -> Bot:
     return replace(from_folder(FOLDER / name), name=name, kind="sample", path=name)
 
 
+def require_settings(bot: Bot) -> None:
+    """A sample leaves a parameter empty if no default would last, as with a model's name."""
+    for name, value in bot.params:
+        if value == "":
+            example = f"sample:{bot.path}@{name}=NAME"
+            raise BadInput(f"sample:{bot.path} has no default {name}; give one, as in {example}")
+
+
 def renewed(bot: Bot) -> Bot:
     """A stored sample as this release has it."""
     now = carried_over(bot, sample(bot.path))

@@ -6,17 +6,23 @@ import random
 import re
 import sys
 import time
-from contextlib import closing
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from contextlib import closing, suppress
+from email.message import Message
+from email.utils import mktime_tz, parsedate_tz
+from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
+from ssl import SSLEOFError
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from referee.bot import View, run
 
 ATTEMPTS = 6
-BUSY = {429, 500, 502, 503, 504}
+BUSY = {408, 409, 429, *range(500, 600)}
+DROPPED = (ConnectionError, TimeoutError, IncompleteRead, SSLEOFError)
 # Waiting does not mend a 429 that says the account has run out of money.
 UNPAID = re.compile(r"insufficient_quota|credit_balance_exhausted")
+# Any other reason for stopping is taken as a proper end, since each server has its own words.
+UNFINISHED = {"length", "max_tokens", "model_length", "content_filter", "error", "abort"}
 
 BASICS = """You are playing Crazy Eights. A card is its rank and then its suit (C, D, H or S), and \
 the rank T is ten. Play a card of the suit to follow, or of the top card's rank, or a wild card. \
@@ -61,7 +67,15 @@ and takes that many cards. The first to reach 0 wins the hand, and a seat's pena
 
 
 class Failed(ValueError):
-    """The model cannot be asked. The message is safe to log."""
+    """There is no usable answer, which is a fault. The message is safe to log."""
+
+
+class Busy(Failed):
+    """Asking again may mend it."""
+
+    def __init__(self, problem: str, asked_wait: float | None = None) -> None:
+        super().__init__(problem)
+        self.asked_wait = asked_wait
 
 
 def choose(view: View) -> str:
@@ -71,10 +85,9 @@ def choose(view: View) -> str:
     named = moves_in(reply, view.legal)
     if len(set(named)) > 1:  # a model that reasons aloud ends with its answer
         log(f"The reply names several moves, so I play the last, {named[-1]}: {quoted(reply)}")
-    if named:
-        return named[-1]
-    log(f"The reply names no legal move, so I play the first, {view.legal[0]}: {quoted(reply)}")
-    return view.legal[0]
+    if not named:  # a move of our own choosing would be credited to the model
+        raise Failed(f"The reply names no legal move: {quoted(reply)}")
+    return named[-1]
 
 
 def rules_in_words(view: View) -> str:
@@ -107,28 +120,63 @@ def moves_in(reply: str, legal: list[str]) -> list[str]:
 
 
 def ask(view: View, rules: str, question: str) -> str:
+    if not view.params["model"]:
+        raise Failed("Set the parameter model to the model's name at that endpoint.")
     messages = [{"role": "system", "content": rules}, {"role": "user", "content": question}]
     request = {"model": view.params["model"], "messages": messages}
-    for attempt in range(1, ATTEMPTS + 1):
-        started = time.monotonic()
-        status, retry_after, text = post(request)
-        if status == 200:
-            return content_of(text, time.monotonic() - started)
-        problem = f"The endpoint answered {status}: {quoted(text)}"
-        if status not in BUSY or UNPAID.search(text) or attempt == ATTEMPTS:
-            break
-        # At least as long as the server asks, or else twice as long each time. The random
-        # part keeps matches that were refused together from coming back together.
-        asked = re.fullmatch(r"\d+(\.\d+)?", retry_after.strip())
-        wait = (float(asked[0]) if asked else 2 ** (attempt - 1)) * random.uniform(1, 1.25)
-        if wait * 1000 > view.time_left_ms + view.bank_left_ms:
-            raise Failed(f"{problem}. There is no time to wait {wait:.1f} s, so raise --move-ms.")
-        log(f"{problem}. Trying again in {wait:.1f} s.")
-        time.sleep(wait)
+    for attempt in range(ATTEMPTS - 1):
+        try:
+            return call(request)
+        except Busy as busy:
+            # At least as long as the server asks, or else twice as long each time. The random
+            # part keeps matches that were refused together from coming back together.
+            least = 2**attempt if busy.asked_wait is None else busy.asked_wait
+            wait = least * random.uniform(1, 1.25)
+            if wait * 1000 > view.time_left_ms + view.bank_left_ms:
+                advice = f"There is no time to wait {wait:.1f} s, so raise --move-ms."
+                raise Failed(f"{busy}. {advice}") from None
+            log(f"{busy}. Trying again in {wait:.1f} s.")
+            time.sleep(wait)
+    return call(request)
+
+
+def call(request: dict[str, Any]) -> str:
+    started = time.monotonic()
+    status, headers, text = post(request)
+    if status == 200:
+        status = status_inside(text)
+    if status == 200:
+        return content_of(text, time.monotonic() - started)
+    problem = f"The endpoint answered {status}: {quoted(text)}"
+    if status in BUSY and not UNPAID.search(text):
+        raise Busy(problem, asked_wait(headers))
     raise Failed(problem)
 
 
-def post(request: dict[str, Any]) -> tuple[int, str, str]:
+def status_inside(text: str) -> int:
+    """A gateway that has already sent 200 can only give the real status in the body."""
+    with suppress(ValueError, LookupError, TypeError):
+        return int(json.loads(text)["error"]["code"])
+    return 200
+
+
+def asked_wait(headers: Message) -> float | None:
+    """In seconds. A date is compared with the server's own clock, which may differ from ours."""
+    for name, unit in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
+            return float(value) * unit
+    then, now = (moment(headers.get(name, "")) for name in ("Retry-After", "Date"))
+    return None if then is None else max(0, then - (now or time.time()))
+
+
+def moment(date: str) -> int | None:
+    with suppress(ValueError, OverflowError):
+        if parts := parsedate_tz(date):
+            return mktime_tz(parts)
+    return None
+
+
+def post(request: dict[str, Any]) -> tuple[int, Message, str]:
     """Unlike urllib, http.client follows no redirect and no proxy variable to another host."""
     url, key = endpoint()
     path = f"{url.path.rstrip('/')}/chat/completions?{url.query}".removesuffix("?")
@@ -141,21 +189,40 @@ def post(request: dict[str, Any]) -> tuple[int, str, str]:
             connection.request("POST", path, json.dumps(request), headers)
             response = connection.getresponse()
             text = response.read().decode(errors="replace")
-            return response.status, response.getheader("Retry-After", ""), text
+            return response.status, response.headers, text
     except (OSError, HTTPException, ValueError) as error:
-        raise Failed(f"The call to OPENAI_BASE_URL failed: {quoted(str(error))}") from None
+        problem = f"The call to OPENAI_BASE_URL failed: {quoted(str(error))}"
+        # Where nothing listens, the address is probably wrong, and waiting would only hide that.
+        dropped = isinstance(error, DROPPED) and not isinstance(error, ConnectionRefusedError)
+        raise (Busy if dropped else Failed)(problem) from None
 
 
 def content_of(text: str, seconds: float) -> str:
     try:
         answer = json.loads(text)
-        content = str(answer["choices"][0]["message"].get("content") or "")
+        choice = answer["choices"][0]
+        content, refusal = text_of(choice["message"]), choice["message"].get("refusal")
         usage = answer.get("usage") or {}
         sent, got = (usage.get(kind, "?") for kind in ("prompt_tokens", "completion_tokens"))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Failed(f"The endpoint's answer is no chat completion: {quoted(text)}") from None
     log(without_key(f"Call: {seconds * 1000:.0f} ms, {sent} tokens in, {got} tokens out."))
-    return content
+    if error := answer.get("error") or choice.get("error"):
+        raise Failed(f"The endpoint sent an error: {quoted(str(error))}")
+    if refusal:
+        raise Failed(f"The model refused: {quoted(str(refusal))}")
+    if (ending := str(choice.get("finish_reason")).lower()) in UNFINISHED:
+        raise Failed(f"The reply was cut off ({ending}): {quoted(content)}")
+    # Some servers leave a model's thoughts in its reply. A move that it only weighed is no answer.
+    return content.rpartition("</think>")[2].partition("<think>")[0]
+
+
+def text_of(message: dict[str, Any]) -> str:
+    """It may come in parts, of which some are thoughts or refusals."""
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")
 
 
 def endpoint() -> tuple[SplitResult, str]:

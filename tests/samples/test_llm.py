@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from referee.bot import play_series
+from referee.bots import samples
 from referee.game.presets import PRESETS
 from referee.site.trials.opponents import python_samples
 from sample_bots.llm import bot as llm
@@ -15,11 +16,14 @@ from sample_bots.llm import bot as llm
 KEY = "sk-Zq7/Xw93kLm0Pv5Rt8Yb"
 SHORT = "series = 1\n[rules]\nhands = 1\n[limits]\nmove_ms = 60000\n"
 ECHO = json.dumps({"error": f"Wrong key {KEY} or {KEY[:12]}..."}).replace("/", "\\/")
+DROP = None, {}, ""
+NOW = {"Date": "Sun, 06 Nov 1994 08:49:30 GMT"}
 
 
-def completion(content):
+def completion(content, finish_reason="stop", error=None, **more):
     usage = {"prompt_tokens": 321, "completion_tokens": 4}
-    return 200, {}, json.dumps({"choices": [{"message": {"content": content}}], "usage": usage})
+    choice = {"message": {"content": content, **more}, "finish_reason": finish_reason}
+    return 200, {}, json.dumps({"choices": [choice], "usage": usage, "error": error})
 
 
 class Endpoint(BaseHTTPRequestHandler):
@@ -30,7 +34,9 @@ class Endpoint(BaseHTTPRequestHandler):
         self.server.calls.append((self.path, self.headers["Authorization"], body))
         last = completion(f"I play **{body['messages'][-1]['content'].split()[-1]}**.")
         status, headers, text = self.server.script.pop(0) if self.server.script else last
-        self.send_response(status)
+        if status is None:
+            return
+        self.send_response_only(status)
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
@@ -66,7 +72,7 @@ def first_view(preset="classic", **options):
 
 
 def test_it_plays_a_match_and_the_key_is_kept_nowhere(referee, server):
-    server.script = [(429, {"Retry-After": "0"}, ECHO), completion(f"No idea, {KEY}")]
+    server.script = [(429, {"Retry-After": "0"}, ECHO), (503, {"Retry-After": "0"}, "")]
     referee.write("t.toml", 'bots = ["sample:llm@model=org/tiny:1b", "sample:keeper"]\n' + SHORT)
     proxied = os.environ | {"http_proxy": server.url, "no_proxy": "", "NO_PROXY": ""}
     referee("run", "t.toml", "--strict", "--out", "a.db", "--jobs", 1, env=proxied)
@@ -75,8 +81,8 @@ def test_it_plays_a_match_and_the_key_is_kept_nowhere(referee, server):
     }
     name = next(one for one in referee.export("a.db")[0]["bots"] if one.startswith("llm"))
     log = referee("logs", "a.db", name).stdout
-    assert log.count("321 tokens in, 4 tokens out") == len(server.calls) - 1
-    assert log.count("answered 429") == log.count("names no legal move") == 1
+    assert log.count("321 tokens in, 4 tokens out") == len(server.calls) - 2
+    assert log.count("answered 429") == log.count("answered 503") == 1
     stored = b"".join(path.read_bytes() for path in referee.folder.rglob("*") if path.is_file())
     for part in (KEY[:7], KEY[-8:]):
         assert part not in log
@@ -87,7 +93,7 @@ def test_it_plays_a_match_and_the_key_is_kept_nowhere(referee, server):
 def test_with_no_endpoint_the_user_is_told_why(referee, monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     for words, status in [(["check"], 1), (["duel", "sample:keeper"], 2)]:
-        done = referee(*words, "sample:llm", status=status, env=os.environ)
+        done = referee(*words, "sample:llm@model=tiny", status=status, env=os.environ)
         assert "Set OPENAI_BASE_URL to a chat" in " ".join((done.stdout + done.stderr).split())
 
 
@@ -137,9 +143,72 @@ def test_it_waits_as_asked_or_ever_longer_and_then_gives_up(server, monkeypatch)
         assert least <= wait <= least * 1.25
 
 
-def test_it_plays_the_move_named_or_else_the_first(server):
+@pytest.mark.parametrize(
+    ("answer", "least"),
+    [
+        *[((status, {}, ""), 1) for status in (408, 409, 501, 529)],
+        (DROP, 1),
+        ((200, {"Content-Length": "99"}, "{"), 1),
+        ((200, {}, '{"error": {"code": 502}}'), 1),
+        ((429, {"Retry-After": "Sun, 06 Nov 1994 08:49:37 GMT"} | NOW, ""), 7),
+        ((429, {"Retry-After": "Sunday, 06-Nov-94 08:49:37 GMT"} | NOW, ""), 7),
+        ((429, {"Retry-After": "Sun Nov  6 08:49:37 1994"} | NOW, ""), 7),
+        ((429, {"Retry-After": NOW["Date"]}, ""), 0),
+        ((429, {"retry-after-ms": "250", "Retry-After": "1"}, ""), 0.25),
+        ((429, {"Retry-After": "soon"}, ""), 1),
+    ],
+)
+def test_what_waiting_may_mend_is_asked_again(server, monkeypatch, answer, least):
+    view, waits, server.script = first_view(), [], [answer]
+    monkeypatch.setattr(llm.time, "sleep", waits.append)
+    assert llm.choose(view) == view.legal[-1]
+    (wait,) = waits
+    assert least <= wait <= least * 1.25
+
+
+@pytest.mark.parametrize(
+    ("reply", "more", "reason"),
+    [
+        (None, {}, "names no legal move"),
+        (f"No idea, {KEY}", {}, r"names no legal move: 'No idea, \[key\]'"),
+        ("I could play MOVE, but", {"finish_reason": "length"}, "cut off"),
+        ("MOVE", {"finish_reason": "content_filter"}, "cut off"),
+        ("MOVE", {"refusal": "I do not gamble."}, "refused"),
+        ("MOVE", {"error": {"message": "Overloaded"}}, "sent an error"),
+        ("<think>Perhaps MOVE", {}, "names no legal move"),
+        ("<think>Perhaps MOVE</think> No.", {}, "names no legal move"),
+    ],
+)
+def test_no_move_is_played_out_of_an_unusable_reply(server, reply, more, reason):
     view = first_view()
-    server.script = [completion(None)]
+    server.script = [completion(reply and reply.replace("MOVE", view.legal[0]), **more)]
+    with pytest.raises(llm.Failed, match=reason):
+        llm.choose(view)
+
+
+@pytest.mark.slow
+def test_a_duel_in_which_every_call_fails_counts_a_fault_in_every_hand(referee, server):
+    server.script = [completion("")] * 100
+    words = ["sample:llm@model=tiny", "sample:keeper", "--move-ms=60000", "--max-hands=20"]
+    referee("duel", *words, "--out=a.db", env=os.environ)
+    assert {len(hand["faults"]) for hand in referee.export("a.db")} == {1}
+    assert "names no legal move" in referee("table", "a.db", "--view=faults").stdout
+
+
+def test_there_is_no_default_model(referee, server):
+    done = referee("duel", "sample:llm", "sample:keeper", status=2, env=os.environ)
+    assert "sample:llm@model=NAME" in done.stderr
+    view = first_view()
+    view._memory.hello["params"] = dict(samples.sample("llm").params)  # as a copy of it would have
+    with pytest.raises(llm.Failed, match="Set the parameter model"):
+        llm.choose(view)
+    assert server.calls == []
+
+
+def test_it_plays_the_move_named(server):
+    view = first_view()
+    parts = [{"type": "text", "text": view.legal[0]}, {"type": "thinking", "text": view.legal[-1]}]
+    server.script = [completion(parts)]
     assert [llm.choose(view), llm.choose(view)] == [view.legal[0], view.legal[-1]]
     assert view.describe() in server.calls[0][2]["messages"][1]["content"]
 
