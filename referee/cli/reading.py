@@ -254,7 +254,8 @@ def export(path: Path, copy: Path | None, decisions: bool, bot: str | None) -> N
     "--out",
     type=options.new_file,
     metavar="FILE.html",
-    help="Write the page to this new file.  [default: RESULTS, ending in .html]",
+    help="Write the page to this file, which may hold an earlier report.  "
+    "[default: RESULTS, ending in .html]",
 )
 @click.option(
     "--hand",
@@ -287,10 +288,9 @@ def report(
     """
     from referee.display.pages import page
     from referee.display.pages.hands import why_left_out
-    from referee.display.pages.templating import save
+    from referee.display.pages.templating import check_replaceable, save
     from referee.display.text import plain
     from referee.results.gate import ORGANISER, Gate
-    from referee.store.files import check_unused
     from referee.store.reader import open_results
 
     with open_results(path) as results:
@@ -298,12 +298,14 @@ def report(
             results.go_back_to(round_number)
         out = out or path.with_suffix(".html")
         asked = [results.find_hand(text) for text in hand_ids]
-        check_unused(out)
+        check_replaceable(out, "report")
         weighed = luck_if(luck, results, jobs)
-        save(page.render(results, asked, with_logs=with_logs, luck=weighed), out)
+        written = page.render(results, asked, with_logs=with_logs, luck=weighed)
+        check_replaceable(out, "report")  # again, since taking luck out can take minutes
+        save(written, out)
         gate = Gate(results, ORGANISER)
         for hand in dict.fromkeys(asked):
-            if why := why_left_out(results, gate, hand):
+            if why := why_left_out(results, gate, hand, advise=True):
                 print(why, file=sys.stderr)
     print(plain(out))
 

@@ -50,6 +50,21 @@ def test_nothing_private_is_on_any_page_and_nothing_is_written(referee):
     assert (sorted(referee.folder.rglob("*")), (referee.folder / "r.db").read_bytes()) == before
 
 
+def test_a_count_of_faults_leads_to_their_hands_and_no_page_prints_a_flag(referee):
+    store(referee.folder / "r.db", TWO, series=1, crashes={"ann": 0.1})
+    with served(referee) as site:
+        front, ann, bob = (site.get(path).text for path in ("/", "/bots/ann", "/bots/bob"))
+        hand, move = re.search(r'href="../hands/([\d.]+)#hand-\1-move-(\d+)">Watch', ann).groups()
+        watched = site.get(f"/hands/{hand}").text
+    first = referee.json("table", "r.db", "--view=faults")["faults"][0]
+    assert (hand, int(move)) == (first["hand"], first["move"] or 1)
+    assert 'href="./bots/ann#faults"' in front
+    for part in ('class="on-felt" href="#faults"', '<section id="faults">'):
+        assert (part in ann, part in bob) == (True, False)
+    for page in (front, ann, watched):
+        assert not re.findall(r"\s--[a-z]+", re.sub(r"(?s)<(script|style).*?</\1>", "", page))
+
+
 def test_a_deal_is_shown_only_once_every_seating_has_played_it(referee):
     store(referee.folder / "r.db", TWO, series=2, series_per_match=1, matches=[0, 1, 2])
     with served(referee) as site:

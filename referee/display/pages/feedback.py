@@ -17,7 +17,7 @@ from referee.display import verdicts
 from referee.display.pages import charts
 from referee.display.pages.hands import Library, Shelf
 from referee.display.pages.paths import PathHider
-from referee.display.pages.templating import save, templates
+from referee.display.pages.templating import check_replaceable, is_page, save, templates
 from referee.display.verdicts import EntryVerdict
 from referee.display.verdicts.notes import notes
 from referee.errors import BadInput, unknown
@@ -33,7 +33,6 @@ from referee.schedule.measures import Measure
 from referee.store.reader import Results
 from referee.store.records import Summary
 
-_MARK = b'<meta name="generator" content="referee feedback">'
 _LETTERS = 50  # of a file's name, at up to four bytes each
 # Windows keeps these for devices, and a web server shows `index` to all who ask for the folder.
 _RESERVED = re.compile(r"(con|prn|aux|nul|(com|lpt)\w|index) *(\..*)?", re.IGNORECASE)
@@ -47,18 +46,12 @@ def write(results: Results, folder: Path) -> dict[str, Path]:
     """Returns each entry's page. Nothing is written if a file of somebody else's is in the way."""
     names, page_of = _pages(results)
     paths = {name: folder / file for name, file in file_names(names).items()}
+    for path in paths.values():
+        check_replaceable(path, "feedback")
     try:
-        for path in paths.values():
-            if os.path.lexists(path) and not _is_ours(path):
-                raise BadInput(
-                    f"{path}: is not a feedback page, and is never overwritten; "
-                    "move it, or choose another folder"
-                )
         folder.mkdir(parents=True, exist_ok=True)
         for name, path in paths.items():
-            page = page_of(name)
-            path.unlink(missing_ok=True)
-            save(page, path)
+            save(page_of(name), path)
     except FileExistsError:
         raise BadInput(f"{folder}: is a file; --out takes a folder") from None
     except OSError as error:
@@ -69,7 +62,7 @@ def write(results: Results, folder: Path) -> dict[str, Path]:
 def left_over(folder: Path, written: dict[str, Path]) -> list[Path]:
     """Pages from an earlier time, which are now out of date."""
     others = sorted(set(folder.glob("*.html")) - set(written.values()))
-    return [path for path in others if os.access(path, os.R_OK) and _is_ours(path)]
+    return [path for path in others if os.access(path, os.R_OK) and is_page(path, "feedback")]
 
 
 def file_names(names: list[str]) -> dict[str, str]:
@@ -100,13 +93,6 @@ def _pages(results: Results) -> tuple[list[str], Callable[[str], str]]:
 
 def _folded(name: str) -> str:
     return normalize("NFKD", name.upper().casefold())
-
-
-def _is_ours(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return _MARK in file.read(200)
 
 
 _WORST_HANDS = 5

@@ -43,16 +43,17 @@ class Shelf(NamedTuple):
     too_long: int
 
 
-def why_left_out(results: Results, gate: Gate, hand: HandId) -> str | None:
-    """Of a hand that the organiser has named, for a page about the round that is viewed."""
+def why_left_out(results: Results, gate: Gate, hand: HandId, *, advise: bool = False) -> str | None:
+    """Of a hand that the organiser has named, for a page about the round that is viewed.
+
+    The advice is for whoever typed the command, and not for those who read the page.
+    """
     match = results.match(hand.match)
     if why := gate.with_kept_deals().why_hidden(match):
         return f"Hand {hand} is left out, because {why}."
     if results.settings_of(match.round).rules != results.plan.rules:
-        return (
-            f"Hand {hand} is left out, because it was played under other rules. "
-            f"Add --round {match.round} to show it."
-        )
+        why = f"Hand {hand} is left out, because it was played under other rules."
+        return why + f" Add --round {match.round} to show it." * advise
     return None
 
 
@@ -118,7 +119,7 @@ class Library:
         gate = self._gate.with_kept_deals()
         self.replays |= {str(hand): self._replay(gate, hand) for hand in shown}
         if asked:
-            how = " ".join(["Named with --hand.", *filter(None, reasons.values())])
+            how = " ".join(["Chosen by the organiser.", *filter(None, reasons.values())])
             picks = [Pick(hand, "asked for", "Asked for by the organiser.") for hand in shown]
             self.shelves.append(Shelf("Asked for", how, picks, 0))
 

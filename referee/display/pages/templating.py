@@ -1,15 +1,19 @@
 """What the pages share. Whatever a template prints passes through `plain` and is escaped."""
 
+import os
 import re
+import shutil
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import sha256
 from importlib.resources import files
 from itertools import pairwise, takewhile
 from operator import eq
 from pathlib import Path
+from secrets import token_hex
 from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -20,7 +24,7 @@ from referee.display import figures
 from referee.display.faces import faces_for
 from referee.display.narration import plain_exit, with_faces
 from referee.display.pages.paths import PathHider
-from referee.display.terminal.faults import evidence, replay_command
+from referee.display.terminal.faults import evidence
 from referee.display.text import command, count, plain, plain_lines
 from referee.display.verdicts import title
 from referee.errors import BadInput
@@ -41,19 +45,39 @@ _SHORT = 6  # letters at the start that there is always room for
 _WORD = 10  # a longer word is cut within itself
 
 
+def is_page(path: Path, kind: str) -> bool:
+    """Whether we wrote it, as that kind of page."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return f'<meta name="generator" content="referee {kind}">'.encode() in file.read(200)
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    try:
+        if os.path.lexists(path) and not is_page(path, kind):
+            raise BadInput(
+                f"{path}: is not a {kind} page, and is never overwritten; "
+                "move it, or choose another place"
+            )
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+
+
 def save(page: str, out: Path) -> None:
-    """As a new file, whole or not at all."""
+    """Whole or not at all, so an earlier page stays until this one is written."""
+    aside = out.parent / f".{token_hex(8)}.new"
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        file = out.open("xb")
+        aside.write_bytes(page.encode())
+        if out.exists():
+            shutil.copymode(out, aside)
+        aside.replace(out)
     except OSError as error:
         raise BadInput(f"{out}: cannot be created: {error.strerror}") from None
-    try:
-        with file:
-            file.write(page.encode())
-    except BaseException:
-        out.unlink()
-        raise
+    finally:
+        with suppress(OSError):
+            aside.unlink()
 
 
 def templates(results: Results, hide: PathHider, *, site: bool = False) -> Environment:
@@ -112,7 +136,6 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "event": name_of(results) if site else title(results),
         "policy": f"default-src 'none'; style-src {styles}; script-src {scripts}; "
         f"img-src data:; base-uri 'none'; {talks}",
-        "replay_command": replay_command,
         "script": script,
         "seed": Gate(results, PUBLIC).seed,
         "site": site,

@@ -105,7 +105,7 @@ def _settled(found: Places, asked: Settling, plan: Plan) -> str:
     if pairs[3:]:
         some += f"; and {count(len(pairs) - 3, 'more pair')}"
     if found.open:
-        budget = "the final's hands" if plan.final else f"--max-hands {asked.max_hands:,}"
+        budget = "the final's hands" if plan.final else f"the limit of {asked.max_hands:,} hands"
         return f"Not settled within {budget}. Still in doubt: {some}."
     margin = f"{plan.measure.write(asked.margin)} {plan.measure.gap_words}"
     equal = f", or equal within {margin} ({some})" if found.equal else ""

@@ -21,6 +21,7 @@ from referee.display.verdicts.entry import of_late
 from referee.errors import BadInput
 from referee.results.final import LateResult, late_results
 from referee.results.gate import PUBLIC, Gate
+from referee.results.hands.faults import FaultTally
 from referee.results.marks import Marks, marks_of
 from referee.results.past_play import PastPlay
 from referee.results.subset import take_out
@@ -39,6 +40,7 @@ from referee.store.records import HandId
 T = TypeVar("T")
 _HANDS_KEPT = 50
 _PAGES_KEPT = 200
+_FAULTS_SHOWN = 10  # of one bot's
 _NEAR = 100  # hands on either side of one that are listed
 
 
@@ -159,6 +161,7 @@ class Snapshot:
         self._evidence = _Kept[EntryEvidence](_PAGES_KEPT)
         self._staff_entries, self._marks = _Kept[list[StaffEntry]](), _Kept[Marks]()
         self._staff_final = _Kept[StaffFinal]()
+        self._faults = _Kept[dict[str, FaultTally]]()
         self._late = _Kept[dict[int, LateResult]]()
         self._entrants = _Kept[Entrants]()
         self._reading_all = threading.Lock()  # so that what all entrants share is made only once
@@ -176,9 +179,14 @@ class Snapshot:
         if (entry := self.visitors.entry_named(name)) is None:
             return None
 
+        def read_faults() -> dict[str, FaultTally]:
+            with self.results.reopened():
+                return Gate(self.results, PUBLIC).faults(_FAULTS_SHOWN)
+
         def make() -> Page:
-            versions = self.versions.findings(self.results.names[entry])
-            return Page.public(self.visitors.entry_page(entry, versions))
+            own, bot = self.results.names[entry], self.visitors.findings.standing_of(entry)
+            faults = self._faults.get((), read_faults).get(own) if bot and bot.faults else None
+            return Page.public(self.visitors.entry_page(entry, self.versions.findings(own), faults))
 
         return self._entries.get(entry, make)
 

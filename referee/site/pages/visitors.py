@@ -19,6 +19,7 @@ from referee.results.findings import Findings, findings_of, name_of
 from referee.results.findings.details import OpponentGaps
 from referee.results.findings.published import table_of
 from referee.results.gate import PUBLIC, Gate
+from referee.results.hands.faults import FaultTally
 from referee.results.luck.adjusted import own_luck
 from referee.results.standings import Standing
 from referee.results.versions import VersionFindings
@@ -90,7 +91,9 @@ class Visitors:
     def stints_of(self, entry: int) -> list[Stint]:
         return [one for one in self._stints if one.entry == entry]
 
-    def entry_page(self, entry: int, versions: list[VersionFindings]) -> str:
+    def entry_page(
+        self, entry: int, versions: list[VersionFindings], faults: FaultTally | None
+    ) -> str:
         findings, plan = self.findings, self.findings.plan
         bot = findings.standing_of(entry)
         return self.templates.get_template("site_frozen.html").render(
@@ -103,6 +106,7 @@ class Visitors:
             unfinished=not findings.decided,
             in_play=self.in_play,
             versions=versions[::-1],
+            faults=faults,
             opponents=bot and self.opponents_of(bot),
             meetings=self._meetings(entry),
         )

@@ -16,6 +16,7 @@ from referee.host.sandbox import Sandbox
 from referee.results import gate
 from referee.schedule.designs import Duel
 from referee.store.reader import open_results
+from referee.store.records import HandId
 from tests.stored_runs import store
 
 TWO = {"good": 0, "bad": 1}
@@ -33,13 +34,32 @@ def words(page):
     return " ".join(html.unescape(prose).split())
 
 
-def test_the_page_goes_beside_the_results_and_overwrites_nothing(referee, tmp_path):
+def test_the_page_goes_beside_the_results_and_replaces_only_a_report(referee, tmp_path):
     store(tmp_path / "Café runs" / "r.db", TWO, BRIEF)
     assert referee("report", "Café runs/r.db").stdout == "Café runs/r.html\n"
     written = (tmp_path / "Café runs" / "r.html").read_bytes()
     assert written == page_of(tmp_path / "Café runs" / "r.db").encode()
-    assert "never overwritten" in referee("report", "Café runs/r.db", status=2).stderr
-    assert (tmp_path / "Café runs" / "r.html").read_bytes() == written
+    referee("report", "Café runs/r.db", "--hand=0.0.0")
+    assert b"Chosen by the organiser" in (tmp_path / "Café runs" / "r.html").read_bytes()
+    referee("feedback", "Café runs/r.db", "--out=own")
+    referee.write("mine.html", "<p>Mine</p>")
+    (tmp_path / "link.html").symlink_to("Café runs/r.html")
+    for other in ("mine.html", "link.html", "own/good.html", "Café runs/r.db"):
+        before = (tmp_path / other).read_bytes()
+        refusal = referee("report", "Café runs/r.db", "--out", other, status=2).stderr
+        assert "never overwritten" in refusal
+        assert (tmp_path / other).read_bytes() == before
+    assert not list(tmp_path.rglob("*.new"))
+
+
+def test_a_reports_commands_are_all_folded_away(tmp_path):
+    path = store(tmp_path / "r.db", TWO, BRIEF, crashes={"bad": 0.2})
+    with open_results(path) as results:
+        page = render(results, [HandId(0, 0, 0)])
+    shown, folded = page.split('<details id="commands">')
+    assert "crash" in words(shown)
+    assert not re.findall(r"--[a-z]+|referee \w+ r\.db", words(shown))
+    assert "referee table r.db --view=faults --bot NAME" in words(folded)
 
 
 @pytest.mark.parametrize(

@@ -121,10 +121,9 @@ def test_the_link_is_copied_or_else_shown(visit, league):
 def test_a_link_to_a_hand_that_the_page_lacks_says_so(visit, league):
     page = visit(league, "#hand-99.0.0-move-4")
     assert "does not hold hand 99.0.0" in page.inner_text("#missing:visible")
-    assert page.inner_text("#missing code").endswith("--hand 99.0.0")
+    assert "whoever made this page" in page.inner_text("#missing")
     page.select_option("#hand", index=1)
     assert page.is_hidden("#missing")
-    assert visit(league, "#hand-1;x").inner_text("#missing code").endswith("--hand ID")
     assert visit(league, "#hand-0.0.0-move-9999-seat-7").is_hidden("#missing")
     assert "penalty" in page.inner_text("#near")
 
@@ -196,5 +195,7 @@ def test_the_biggest_draw_is_linked_and_unos_key_matches_its_cards(visit, refere
     said = page.locator("#said", has_text="This draw mattered most").inner_text()
     assert "for ann" in said
     assert "for bob" in said
+    felt, luck = (page.locator(part).bounding_box() for part in ("#felt", "#said .luck"))
+    assert felt["x"] <= luck["x"] <= luck["x"] + luck["width"] <= felt["x"] + felt["width"]
     assert page.locator("#roles .dark").all_text_contents() == ["W", "+4"]
     assert page.locator("#roles span:has(.pip.red)").text_content() == " red"
