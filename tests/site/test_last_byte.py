@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from referee.league.changes import SetDeadline
 from referee.site import connections
-from tests.served import bearer, bot, change, invite, open_league, private_of, served, status_on
+from tests.served import bot, change, invite, open_league, private_of, served, status_on
 from tests.support import Referee
 
 
@@ -86,14 +86,15 @@ def test_a_restore_that_is_kept_waiting_is_on_time(league, site):
 
 @pytest.mark.slow
 def test_an_upload_follows_an_entry_that_is_renamed_as_it_arrives(league, site):
-    [token], [boss] = invite(league[0], "old").values(), invite(league[0], "--staff", "b").values()
+    [token], private = invite(league[0], "old").values(), private_of(league[0])
     whole = site.upload_bytes(token, "x")
     sent = site.connect(whole[:-1])
-    site.hand_in(token, bot())
-    renaming = site.post("/api/staff/entries/old", headers=bearer(boss), json={"name": "new"})
-    assert renaming.is_success, renaming.text
+    assert site.submissions(token) == []
+    with private.transaction():
+        private.rename("old", "new")
+        private.renamed("old")
     sent.sendall(whole[-1:])
-    assert (status_on(sent), len(private_of(league[0]).uploads.of("new"))) == (202, 2)
+    assert (status_on(sent), len(private.uploads.of("new"))) == (202, 1)
 
 
 async def test_bytes_that_lay_unread_are_dated_back_but_not_far(monkeypatch):
