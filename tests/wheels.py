@@ -22,7 +22,10 @@ def offer(folder, monkeypatch):
 
 @contextmanager
 def index(folder, monkeypatch):
-    """An index on loopback with the one package `a`. Its `trouble` is a status, or "silent"."""
+    """An index on loopback with the one package `a`. Its `trouble` is a status, or "silent".
+
+    It answers `unknown` for whatever it lacks, and 403 for any path that ends in `barred`.
+    """
     wheels, over = offer(folder, monkeypatch), threading.Event()
     (wheels / "a").mkdir()
     wheel(wheels / "a", "a", "1")
@@ -33,6 +36,10 @@ def index(folder, monkeypatch):
                 over.wait()
             elif server.trouble:
                 self.send_error(server.trouble)
+            elif self.path.endswith(server.barred):
+                self.send_error(403)
+            elif not self.path.startswith("/a/"):
+                self.send_error(server.unknown)
             else:
                 super().do_GET()
 
@@ -40,7 +47,7 @@ def index(folder, monkeypatch):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), lambda *a: Handler(*a, directory=wheels)) as server:
-        server.trouble = None
+        server.trouble, server.unknown, server.barred = None, 404, ()
         for name in ("PIP_NO_INDEX", "PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.server_port}/")

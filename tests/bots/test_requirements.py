@@ -218,3 +218,18 @@ def test_an_index_in_trouble_is_not_blamed_on_the_bot(tmp_path, monkeypatch):
                 install(bot, PATIENT)
     with pytest.raises(CannotContinue, match="package index did not answer"):
         install(bot, PATIENT)
+
+
+def test_a_403_is_an_outage_only_if_it_is_also_given_for_a_package_that_was_served(
+    tmp_path, monkeypatch
+):
+    typo = bot_in(tmp_path / "typo", "aa")
+    with index(tmp_path, monkeypatch) as server:
+        server.unknown, server.barred = 403, ".whl"
+        assert "check its name" in install(typo, PATIENT).detail
+        barred = install(bot_in(tmp_path / "bot", "a"), PATIENT)
+        assert "answered 403 for a-1-py3-none-any.whl" in barred.detail
+        assert "check its name" in install(typo, PATIENT).detail
+        server.trouble = 403
+        with pytest.raises(CannotContinue, match="package index answered 403"):
+            install(typo, PATIENT)

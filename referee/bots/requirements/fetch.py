@@ -1,11 +1,12 @@
 """A script that fetches wheels and unpacks them, without running anything that is in them.
 
 It runs in an empty folder, and leaves there either `packages` or a `reason`. It also leaves `asked`
-if it turned to an index, and `outage` if one failed it. Its arguments are the referee's own working
-folder, the most bytes allowed, and the requirements.
+if it turned to an index, `refused` if one would not give something, and `outage` if one failed it.
+Its arguments are the referee's own working folder, the most bytes allowed, and the requirements.
 """
 
 import compileall
+import hashlib
 import importlib
 import os
 import re
@@ -20,6 +21,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 MAX_FILES = 100_000
+_NOT_FOUND = 404, 410
+_OUR_TROUBLE = 401, 407, 408, 429  # and every 5xx. Any other 4xx may be about the one package
 
 
 def give_up(reason: str) -> NoReturn:
@@ -66,17 +69,34 @@ def note_outages() -> None:
     session = importlib.import_module("pip._internal.network.session").PipSession
     send = session.request
 
-    def watched(self: Any, method: str, url: str, *args: Any, **options: Any) -> Any:
+    def ask(self: Any, method: str, url: str, *args: Any, **options: Any) -> Any:
         if url.startswith("http"):
             Path("asked").touch()
         try:
-            reply = send(self, method, url, *args, **options)
+            return send(self, method, url, *args, **options)
         except Exception as error:
             said = re.search(r"too many (\d+) error", str(error))
             Path("outage").write_text(f"answered {said[1]}" if said else "did not answer")
             raise
-        if reply.status_code >= 400 and reply.status_code not in (404, 410):
-            Path("outage").write_text(f"answered {reply.status_code}")
+
+    def watched(self: Any, method: str, url: str, *args: Any, **options: Any) -> Any:
+        def status_of(address: str) -> int:
+            return int(ask(self, method, address, *args, **options).status_code)
+
+        reply = ask(self, method, url, *args, **options)
+        status, (index, _, name) = reply.status_code, url.rstrip("/").rpartition("/")
+        # The last package that each index served is noted beside the sets, which are in `..`.
+        served = Path("..", f"{hashlib.sha256(index.encode()).hexdigest()[:24]}.served")
+        if status < 400:
+            if url.startswith("http") and url.endswith("/"):  # a package's page
+                Path("served").write_text(name)
+                Path("served").replace(served)
+        elif status >= 500 or status in _OUR_TROUBLE:
+            Path("outage").write_text(f"answered {status}")
+        elif status not in _NOT_FOUND:
+            # Some indexes answer 403 for a name that they lack, and others when we are shut out.
+            shut_out = served.exists() and status_of(f"{index}/{served.read_text()}/") == status
+            Path("outage" if shut_out else "refused").write_text(f"answered {status}")
         return reply
 
     session.request = watched

@@ -111,11 +111,16 @@ def _why(fault: Fault, aside: Path) -> str:
             f"cannot install a bot's requirements, since the package index "
             f"{(aside / 'outage').read_text()}; try again when it is back"
         )
+    refused = (aside / "refused").read_text() if (aside / "refused").exists() else ""
     if missing := re.search(r"No matching distribution found for (\S+)", fault.stderr):
         return (
             f"no wheel of {missing[1]} was found for Python {sysconfig.get_python_version()} on "
             f"{sysconfig.get_platform()}; check its name, or allow a version that has one"
-        )
+        ) + (refused and f" (the package index {refused})")
+    if refused and (
+        wheel := re.search(r"HTTP error 4\d\d while getting \S*/([^/\s#?]+)", fault.stderr)
+    ):
+        return f"the package index {refused} for {wheel[1]}; use another package or version"
     if "ResolutionImpossible" in fault.stderr:
         return "its versions conflict with each other, or with what they need; loosen them"
     detail = fault.detail.replace("build failed: {python}", "pip")
