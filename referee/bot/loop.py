@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` would cost every bot 6 ms, for `enum`
 import builtins
 import os
 import sys
@@ -12,6 +13,7 @@ from referee.protocol import ENCODERS, TRUSTING_DECODERS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import FrameType
 
 _INSTEAD = """\
 run(choose) is for a bot's own file, which the referee starts, so it does nothing here.
@@ -21,6 +23,7 @@ To play your function from here:
 To try it on one position:
     from referee.bot import Game
     choose(Game.new().view())"""
+_CALLS_SHOWN = 5
 
 
 def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
@@ -38,6 +41,10 @@ def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
     if not callable(choose):
         sys.exit("Give run the function itself: write run(choose), and not run(choose()).")
     builtins.input = _no_input  # it would wait for ever, or swallow a message
+    try:  # noqa: SIM105, since every bot would pay for importing contextlib
+        _signal.signal(_signal.SIGINT, _say_where)
+    except ValueError:  # only the main thread may set a handler
+        pass
     replies = os.dup(1)
     os.dup2(2, 1)
     sys.stdout.flush()
@@ -74,6 +81,19 @@ def run(choose: Callable[[View], str], *, reuse: bool = False) -> None:
             if not message.get("reuse"):
                 return
             sys.stderr.flush()  # half a line belongs in this match's log
+
+
+def _say_where(_: int, frame: FrameType | None) -> None:
+    """The referee interrupts a bot whose time is up. A bare `except` would swallow an exception."""
+    import traceback
+
+    calls = [call for call in traceback.extract_stack(frame) if call.filename != __file__]
+    where = "".join(traceback.format_list(calls[-_CALLS_SHOWN:]))
+    # Not by `print`, which the bot may be in the middle of.
+    os.write(
+        2, f"\nIts time ran out here (most recent call last):\n{where}".encode(errors="replace")
+    )
+    os._exit(1)
 
 
 def _at_a_prompt() -> bool:

@@ -124,7 +124,10 @@ def why_unheard(wire: str, stray: bytes, unfinished: bytes, idle: bool) -> str:
         )
     if idle:
         return "It sat idle: its output was probably not flushed, or it is waiting for something."
-    return "It was still computing. Think for less time, and not during other seats' turns."
+    return (
+        "It was still computing, so it probably loops. If not, think for less time, and not "
+        "during other seats' turns."
+    )
 
 
 def drained_bank(move_ms: int) -> str:
@@ -138,6 +141,13 @@ def how_to_allow_more(*, starting: bool) -> str:
     if starting:
         return "The limit can be raised with start_ms under [limits] in a tournament file."
     return "The limit can be raised with --move-ms, or move_ms under [limits] in a tournament file."
+
+
+def for_entrant(text: str) -> str:
+    """Without the advice that only an organiser can follow."""
+    for starting in (True, False):
+        text = text.replace(f" {how_to_allow_more(starting=starting)}", "")
+    return text
 
 
 def too_big(memory_mb: int, programs: set[str], *, confined: bool = False) -> Fault:

@@ -73,6 +73,7 @@ class Player(trio.abc.AsyncResource):
         self.decisions = 0
         self.seconds = 0.0  # used by all its decisions
         self.slowest = 0.0
+        self.charged = 0.0  # seconds, for its starts and for each turn that was not instant
         self._connect, self._wire, self._limits = connect, wire, limits
         self._nursery, self._now = nursery, now
         self._move_time = limits.move_ms / 1000
@@ -109,8 +110,9 @@ class Player(trio.abc.AsyncResource):
             outcome = await self._wait(reply, self._limits.start_ms / 1000, starting=True)
         except LineTooLong:
             outcome = too_long()
+        timed_out = isinstance(outcome, Fault) and outcome.kind == "timeout"
         if isinstance(outcome, Fault):
-            if outcome.kind == "timeout":
+            if timed_out:
                 outcome.detail = f"no ready within {self._limits.start_ms} ms"
             elif outcome.kind == "crash":
                 outcome.detail += " before it was ready"
@@ -123,7 +125,7 @@ class Player(trio.abc.AsyncResource):
         else:
             self.offers_reuse = outcome.get("reuse") is True
             return None
-        ended_well = process.status == 0
+        ended_well = process.status == 0 and not timed_out
         fault = await self._stop_for(outcome, hello)
         if fault.exit and self._wire == "msgpack" and choked_on_msgpack(fault.stderr):
             # The reason for a refusal quotes the detail, and leaves out advice after a crash.
@@ -266,31 +268,35 @@ class Player(trio.abc.AsyncResource):
             return too_long()
         finally:
             self._used, cpu = watch.used, watch.cpu
+            self.charged += watch.used
             self._meter.used = 0.0
         if self._too_big:
             return self._too_big
         if reply is None and gone:
             return await self._crash()
         if reply is None or self._used > allowance + INSTANT:
-            return self._timeout(reply, allowance, cpu, max(0.0, watch.wall), starting)
+            return await self._timeout(reply, allowance, cpu, max(0.0, watch.wall), starting)
         return reply
 
-    def _timeout(
+    async def _timeout(
         self, reply: Reply | None, allowance: float, cpu: float, wall: float, starting: bool
     ) -> Fault:
         link, limits = self._link, self._limits
+        idle = cpu < min(allowance, wall) / 2
         if not starting and self._overtime > self._bank and not link.reader.unfinished:
             advice = drained_bank(limits.move_ms)
         elif reply is not None:
             advice = "It replied, but had used too much time, in or out of its turn."
         else:
-            idle = cpu < min(allowance, wall) / 2
             advice = why_unheard(self._wire, link.stray, link.reader.unfinished, idle)
         advice += " " + how_to_allow_more(starting=starting)
         fault = Fault("timeout", "no reply within the move time and the bank", cause=advice)
         fault.got = "" if reply is None else brief(reply)
         allowed = f"{limits.move_ms:,} ms for the move and {self.bank_left_ms:,} ms in the bank"
         fault.add_times(cpu, wall, f"{limits.start_ms:,} ms to start" if starting else allowed)
+        # One that idles as it starts is waiting for input, and a traceback would hide the reason.
+        if reply is None and not (starting and idle) and link.process.tree.interrupt_python():
+            await self._exits()
         return fault
 
     async def _exits(self) -> bool:

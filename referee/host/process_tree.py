@@ -93,6 +93,19 @@ class ProcessTree:
                 names.add(process.name())
         return names
 
+    def interrupt_python(self) -> bool:
+        """Has each Python in it print where it is, as at Ctrl-C. Says whether there was any."""
+        import psutil
+
+        found = False
+        for pid in self._living() if self.leader and sys.platform != "win32" else ():
+            with suppress(psutil.Error):
+                # Not the others, since bubblewrap would end before its bot had said anything.
+                if (process := psutil.Process(pid)).name().lower().startswith("python"):
+                    process.send_signal(signal.SIGINT)
+                    found = True
+        return found
+
     def strike(self) -> bool:
         """Sends each process its death, and says whether any was still running."""
         # Look first: once a parent is dead, its children may be known by nothing.

@@ -3,18 +3,29 @@
 import ast
 import os
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 from referee.errors import rename_advice
 from referee.host.launch import Launch
+from referee.host.sandbox import PACKAGE
 
 _MAX_BYTES = 200_000
 _NO_KEYBOARD = "but nobody types to a bot; remove that call, and take what you need from view"
 _KIND = re.compile(r"(?:^|[\d)]: )(?:fatal )?(error|warning)\b")
 _NOTE = re.compile(r"[:\d]*: note:")
 _INCLUDED = re.compile(r"(?:In file included| +) from ")
+_CALL = re.compile(r'^ *File "([^"<\n]+)", line (\d{1,9})\b', re.M)
+_COMPILERS_ERROR = re.compile(
+    r"[:(]\d+[\d,:()-]{0,30} (?:fatal )?error\b"  # C, C++, C#, Haskell and Java
+    r"|^error(?:\[E\d+\])?: .*\n +--> "  # Rust
+    r"|\.go:\d+:\d+: |^\[ERROR\] .*:\[\d+,\d+\] "  # Go and Maven
+    r"|\b(?:Syntax|Indentation|Tab)Error\b|:\d+: syntax error",
+    re.M,
+)
+_OUT_OF_REACH = re.compile("No such file or directory|file not found|dial tcp|Read-only file")
 
 
 class LikelySlip(NamedTuple):
@@ -83,6 +94,20 @@ def error_line(text: str, file_name: str) -> int | None:
         elif not (warned and line.lstrip().startswith(("-->", ":::"))):
             return int(found[1])
     return notes[0] if notes else None  # the error is in a library, and this line led to it
+
+
+def innermost_call(stderr: str) -> str:
+    """Such as "line 7 of bot.py": the last place in a traceback that is not in a library."""
+    libraries = tuple(os.path.join(one, "") for one in (PACKAGE, Path(sys.base_prefix, "lib")))
+    for file, line in reversed(_CALL.findall(stderr)):
+        if not (file.startswith(libraries) or re.search(r"site-packages|/requirements/", file)):
+            return f"line {line} of {os.path.basename(file):.100}"
+    return ""
+
+
+def is_compilers_error(output: str) -> bool:
+    """Whether it tells of a slip in the source, which would be the same outside the sandbox."""
+    return bool(_COMPILERS_ERROR.search(output)) and not _OUT_OF_REACH.search(output)
 
 
 def _uses_kit(words: set[object]) -> bool:

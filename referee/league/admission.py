@@ -114,7 +114,9 @@ def rule_out_the_machine(refusals: list[Excluded], settings: Settings, results: 
     if settings.sandbox:
         settings.sandbox.require()
     folder = next(one for one in results.resolve().parents if one.exists())
-    no_space = any("No space left on device" in one.output for one in refusals)
+    # A bot that has been built needs no room to start, whatever it says.
+    builds = [one for one in refusals if one.reason.startswith("build failed")]
+    no_space = any("No space left on device" in one.output for one in builds)
     # A failed build's files have been removed by now, so this is the room that it had.
     needed = settings.limits.build_mb * 1024**2 if no_space else _FULL_BYTES
     if shutil.disk_usage(folder).free < needed:

@@ -4,13 +4,14 @@ A `Tryout` stores nothing, and shares no deal or process with a league. An uploa
 one use of it, and a site's trial is another.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
+from math import inf
 from pathlib import Path
-from time import monotonic
 from typing import Self
 
 import trio
@@ -20,15 +21,17 @@ from msgspec.structs import replace
 from referee.bots.copies import kept_builds_of
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.references import uploaded
+from referee.bots.sources import in_authors_terms
 from referee.errors import BadInput
 from referee.game.faults import Fault
 from referee.game.match import Deals, Match
 from referee.game.view import Bye, Hello, Turn
+from referee.host.diagnosis import for_entrant
 from referee.host.limits import Limits
 from referee.host.log import Log
 from referee.host.player import Player
 from referee.host.process_tree import reports_waits
-from referee.host.slips import error_line
+from referee.host.slips import error_line, innermost_call
 from referee.league.admission import admit, rule_out_the_machine
 from referee.league.apply import apply
 from referee.league.changes import Conflict, Enter, Wanted
@@ -44,8 +47,10 @@ from referee.store.writer import open_writer
 TRIED = 0  # the tried bot's entry, in the record of a private match
 TEST_HANDS = 10
 _TOO_MANY = TEST_HANDS // 2
-_TEST_SECONDS = 10
-_FAILING_SECONDS = 60  # a bot starts afresh after each fault, and may be slow to start
+# Both are of the bot's own time on the fair clock, so a busy machine makes no test shorter.
+_TEST_SECONDS = 10  # enough for one that has finished a hand, and faulted in under half
+_LONGEST_SECONDS = 60
+_LEAST_MOVES = 3  # before even that ends the test of a bot that has had no fault
 _WALL_CLOCK_ALLOWANCE = 10
 _BYTES_A_MOVE = 2000
 _IN_PLAIN_WORDS = {
@@ -82,12 +87,13 @@ class Tryout:
         self.settings, self.bots = settings, bots
         self.matches: list[PlayedMatch] = []  # those that were finished
         self.faults: list[Fault] = []
+        self.moves = 0  # that were legal
         self.log = Log()
         # What it printed while choosing, by how many events the hand had by then.
         self.printed = defaultdict[HandId, dict[int, str]](dict)
         self._worker = Worker()
         self._seat: _TriedSeat | None = None  # in the latest match
-        self._earlier_hands = 0
+        self._earlier_hands, self._earlier_seconds = 0, 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -100,12 +106,17 @@ class Tryout:
         """Those that it has finished or faulted in."""
         return self._earlier_hands + (self._seat.hands if self._seat else 0)
 
+    @property
+    def seconds(self) -> float:
+        """What it has been charged, less any move or start that is under way."""
+        return self._earlier_seconds + (self._seat.player.charged if self._seat else 0)
+
     def play(
         self, record: MatchRecord, deals: Deals, limits: Limits, time_left: Callable[[], float]
     ) -> PlayedMatch | None:
         """`time_left` is asked before each move. With none left, it stops and returns None."""
         settings, known = self.settings, range(len(self.bots))
-        self._earlier_hands, self._seat = self.hands, None
+        self._earlier_hands, self._earlier_seconds, self._seat = self.hands, self.seconds, None
 
         def seating(match: Match, players: Sequence[Player]) -> list[Seat]:
             seats: list[Seat] = []
@@ -145,15 +156,33 @@ def admitted(
         # The sandbox works now, but may have failed for a moment. Any bot can print this, so it
         # earns a second try and no more.
         (found,) = admit(context, settings, [bot], {}, None, kept)
-    return found.refusal or found.bot
+    if refusal := found.refusal:
+        reason = for_entrant(refusal.reason)
+        if reason.startswith("no ready within"):
+            reason += _stopped_at(refusal.output)
+        return replace(refusal, reason=reason)
+    return found.bot
+
+
+def told_to_author(fault: Fault, bot: Bot) -> str:
+    """For an entrant, who cannot change the limits."""
+    where = _stopped_at(in_authors_terms(fault.stderr, bot)) if fault.kind == "timeout" else ""
+    return for_entrant(fault.in_brief) + where
+
+
+def _stopped_at(stderr: str) -> str:
+    # Any other traceback is one that the bot printed earlier, of an error that it survived.
+    _, *last_words = re.split("^Its time ran out here", stderr, flags=re.M)
+    stack = last_words[-1] if last_words else stderr * stderr.endswith("KeyboardInterrupt")
+    return f" It was stopped on {place}." if (place := innermost_call(stack)) else ""
 
 
 def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
     """The deals are the same for every upload, so that luck cannot change a verdict.
 
-    A hand that the cap on time cuts short, or leaves unplayed, is not held against the bot.
+    It passes only by playing. No move is cut short, so one that never ends is a timeout.
     """
-    began, size = monotonic(), settings.rules.players
+    size = settings.rules.players
     # Where the clock cannot leave out the wait for a core, only a gross overrun is a fault.
     times = 1 if reports_waits() else _WALL_CLOCK_ALLOWANCE
     limits = replace(
@@ -165,12 +194,18 @@ def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
     # Matches are as long as the league's, so that a bank has no more hands to last.
     series = min(settings.series, settings.series_per_match)
 
+    def failing() -> bool:
+        return 2 * len(tryout.faults) >= max(1, tryout.hands)
+
     def time_left() -> float:
-        hands, faults = tryout.hands, len(tryout.faults)
-        if hands >= TEST_HANDS or faults >= _TOO_MANY:
-            return 0
-        failing = faults and 2 * faults >= hands
-        return began + (_FAILING_SECONDS if failing else _TEST_SECONDS) - monotonic()
+        hands, faults, seconds = tryout.hands, len(tryout.faults), tryout.seconds
+        over = (
+            hands >= TEST_HANDS
+            or faults >= _TOO_MANY
+            or (seconds >= _TEST_SECONDS and hands and not failing())
+            or (seconds >= _LONGEST_SECONDS and (faults or tryout.moves >= _LEAST_MOVES))
+        )
+        return 0 if over else inf
 
     with Tryout(replace(settings, reuse=False), [bot]) as tryout:
         for number in count():
@@ -181,22 +216,27 @@ def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
             if not tryout.play(record, deals, limits, time_left):
                 break
     hands, faults = tryout.hands, tryout.faults
-    if len(faults) < _TOO_MANY:
+    if not failing():
         return None
     ((usual, times),) = Counter(one.in_brief for one in faults).most_common(1)
     fault = next(one for one in faults if one.in_brief == usual)
-    how_often = (
-        f"each of its first {hands}" if hands == len(faults) else f"{len(faults)} of {hands}"
-    )
+    if hands == len(faults):
+        how_often = f"each of its first {hands} test hands" if hands > 1 else "its first test hand"
+    else:
+        how_often = f"{len(faults)} of {hands} test hands"
     did = _IN_PLAIN_WORDS.get(fault.kind, "faulted") if times == len(faults) else "faulted"
-    reason = f"it {did} in {how_often} test hands: {usual}"
-    return Excluded(bot.name, reason, fault.stderr or fault.got)
+    reason = f"it {did} in {how_often}: {told_to_author(fault, bot)}"
+    return Excluded(bot.name, reason, in_authors_terms(fault.stderr, bot) or fault.got)
 
 
 def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> None:
     """Accepts or rejects it. Trouble that is not its author's is raised, and leaves it waiting."""
+
+    def is_waiting() -> bool:
+        return (upload.id, upload.name) in {one[:2] for one in private.uploads.waiting()}
+
     with checking_lock(private, upload.name):
-        if (upload.id, upload.name) not in {one[:2] for one in private.uploads.waiting()}:
+        if not is_waiting():
             return
         if upload.name in private.renamings().values():
             raise Outdated(f"{upload.name} is being renamed; try again")
@@ -219,6 +259,8 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
         if isinstance(found, Bot):
             same = Provided(lambda now: now.settings.conditions == settings.conditions)
             with open_writer(context.path) as output:
+                if not is_waiting():  # the staff have rejected it meanwhile
+                    return
                 apply(output, same, Enter(found, "upload", upload.id))
             private.uploads.accept(upload, found.digest)
         else:
@@ -287,6 +329,7 @@ class _TriedSeat(_TimedSeat):
         before = log.size
         answer = await super().choose(turn)
         self._note(answer)
+        self._tryout.moves += isinstance(answer, str)
         if size := min(log.size - before, _BYTES_A_MOVE):
             hand = HandId(self._record.id, match.series_number, match.series.number)
             self._tryout.printed[hand][len(match.hand.log)] = log.tail(size)

@@ -20,7 +20,7 @@ from referee.site.runner.jobs import admit_again
 from referee.store.private.uploads import StoredUploads
 from referee.store.reader import open_results, read_present
 from tests.bots.packing import BOT, tarred, zipped
-from tests.served import change, private_of
+from tests.served import bot, change, private_of
 from tests.support import require_programs
 
 LEAGUE = 'bots = ["sample:dump", "sample:keeper"]\nseries = 1\nsandbox = true\nrules.hands = 1\n'
@@ -211,6 +211,49 @@ def test_an_upload_waits_if_the_limits_change_during_its_check(league, monkeypat
 def test_an_upload_that_prints_what_bubblewrap_would_is_rejected(league):
     failed = league.hand_in(b"raise SystemExit('bwrap: Creating new namespace failed')", "bot.py")
     assert (failed.state, league.work()) == ("rejected", ["start", "start"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "words",
+    [
+        "bwrap: hello",
+        "bwrap: fork: Resource temporarily unavailable",
+        "OSError: [Errno 28] No space left on device",
+        "ERROR: HTTP error 503 while getting a package",
+    ],
+)
+def test_nothing_that_a_bot_prints_keeps_it_waiting(league, monkeypatch, words):
+    monkeypatch.setattr(admission.shutil, "disk_usage", lambda _: SimpleNamespace(free=200 << 20))
+    failed = league.hand_in(f"raise SystemExit({words!r})".encode(), "bot.py")
+    assert (failed.state, failed.output) == ("rejected", words)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("source", "line"), [(bot("while True: pass"), 3), (bot(each_move="while True: pass"), 5)]
+)
+def test_a_looping_upload_is_told_its_line_and_replaces_nothing(league, source, line):
+    working = league.hand_in(BOT.encode(), "bot.py")
+    settings = read_present(league.context.path).settings
+    limits = replace(settings.limits, move_ms=20, bank_ms=0, start_ms=1500)
+    change(league.referee, PutSettings(replace(settings, limits=limits)))
+    failed = league.hand_in(source.encode(), "my bot.py")
+    assert (failed.state, failed.line) == ("rejected", line)
+    assert "probably loops" in failed.reason
+    assert f"line {line} of my bot.py" in failed.reason
+    assert "can be raised" not in failed.reason
+    assert read_present(league.context.path).entries["ann"].upload == working.id
+
+
+@pytest.mark.slow
+def test_an_upload_that_is_rejected_during_its_check_is_not_entered(league, monkeypatch):
+    upload = league.add(BOT.encode(), "bot.py")
+    monkeypatch.setattr(
+        trying, "refusal_after_test_hands", lambda *_: league.uploads.reject(upload, "no")
+    )
+    assert league.check(upload).reason == "no"
+    assert "ann" not in read_present(league.context.path).entries
 
 
 @pytest.mark.slow
