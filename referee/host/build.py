@@ -16,6 +16,7 @@ from referee.host.written import WriteLimit
 
 LEAST_MEMORY_MB = 4096  # compilers need more than bots do
 _END_BYTES = 1500
+_PATIENCE = 10  # times its limit, after which a build is ended however busy the machine is
 
 
 async def run_build(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fault | None:
@@ -54,13 +55,17 @@ async def _run(program: Program, limits: Limits, sandbox: Sandbox | None) -> Fau
         nursery.start_soon(drain, process.stdout, output.add)
         nursery.start_soon(drain, process.stderr, output.add)
         await process.stdin.aclose()
-        with trio.move_on_after(limits.build_ms / 1000):
+        allowed, began, queued = limits.build_ms / 1000, trio.current_time(), 0.0
+        with trio.move_on_after(_PATIENCE * allowed):
             while (status := process.status) is None:
                 if process.tree.holds_more_than(memory_mb * 1024 * 1024):
                     problem = f"held more than {memory_mb} MB of memory"
                     break
                 if writing and (breach := writing.look(process.tree)):
                     problem = breach
+                    break
+                queued += process.tree.waiting()  # behind others' builds, which is not its doing
+                if trio.current_time() - began - queued > allowed:
                     break
                 await trio.sleep(0.02)
         await process.stop()

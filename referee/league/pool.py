@@ -129,6 +129,7 @@ class Pool:
                 message = pipe.recv()
             except (EOFError, OSError):
                 self._retire(pipe)
+                self.started.discard(task.ticket)
                 if task.tries_left > 1:
                     self._assign(task._replace(tries_left=task.tries_left - 1))
                     continue

@@ -5,10 +5,15 @@ import json
 import re
 import time
 import zipfile
+from itertools import chain, repeat
 
 import pytest
 
+from referee.bots.references import find_bots
+from referee.schedule.tournament_file import read_settings
 from referee.site.people.forgetting import forget
+from referee.site.trials import playing
+from referee.site.trials.answer import Budget, answer_of
 from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS
 from tests.served import LEAGUE, bearer, bot, open_league, private_of, served
 from tests.support import wait_until
@@ -105,7 +110,7 @@ def test_an_upload_is_tried_against_the_playing_version_at_a_larger_table(refere
 
 
 @pytest.mark.slow
-def test_the_bank_is_in_proportion_and_trials_outlast_a_restart(referee):
+def test_the_bank_is_whole_and_trials_outlast_a_restart(referee):
     settings = LEAGUE.replace("600000", "200\nlimits.bank_ms = 1000\nlimits.faults_per_match = 1")
     (ann,) = open_league(referee, "ann", settings=settings).values()
     with served(referee, "--submissions") as site:
@@ -115,11 +120,47 @@ def test_the_bank_is_in_proportion_and_trials_outlast_a_restart(referee):
     lost = private.trials.waiting_trials()[-1]
     (private.folder / lost.folder / lost.file).unlink()
     with served(referee, "--submissions") as site:
-        assert "500 ms in the bank" in site.answer_to(ann, asked[0])["reason"]
+        found = site.answer_to(ann, asked[0])
+        assert "1,000 ms in the bank" in found["reason"]
+        assert (found["line"], "can be raised" in str(found)) == (5, False)
         found = site.answer_to(ann, asked[2])
         assert found["state"] == "failed"
         assert "no fault of your bot" in found["reason"]
         wait_until(lambda: "trial 3 could not be run" in site.log.read_text())
+
+
+def trial_of(referee, source, settings, hands=4):
+    league = read_settings(referee.write("t.toml", settings), {"sandbox": False})
+    referee.write("mine.py", source)
+    bots = find_bots(["mine.py", "sample:dump"], referee.folder).bots
+    played = playing.play_trial(league, *bots, Budget(hands, 600))
+    return answer_of(played, False, lambda text: text)
+
+
+LONG_MATCHES = "series = 50\nrules.hands = 1\nlimits = {move_ms=20, bank_ms=1000}"
+
+
+@pytest.mark.slow
+def test_a_bot_that_is_slow_once_has_no_fault_in_a_trial(referee):
+    found = trial_of(referee, bot("naps = [0.2]", "naps and time.sleep(naps.pop())"), LONG_MATCHES)
+    assert (found.faults, found.hands, "bank" in found.summary) == (0, 4, False)
+
+
+@pytest.mark.slow
+def test_a_bot_that_would_drain_its_bank_in_the_league_is_warned(referee):
+    found = trial_of(
+        referee, bot("naps = [0.1] * 3", "naps and time.sleep(naps.pop())"), LONG_MATCHES
+    )
+    assert (found.faults, "would use up its bank" in found.summary) == (0, True)
+
+
+@pytest.mark.slow
+def test_a_loop_is_found_though_the_trials_time_runs_out_during_it(referee, monkeypatch):
+    late = repeat(14.99)  # a busy machine has left it a hundredth of a second
+    monkeypatch.setattr(playing, "monotonic", chain([0], late).__next__)
+    found = trial_of(referee, bot(each_move="while True: pass"), LONG_MATCHES, hands=2)
+    assert "probably loops" in found.summary
+    assert "line 5 of mine.py" in found.summary
 
 
 @pytest.mark.slow

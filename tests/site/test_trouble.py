@@ -35,7 +35,7 @@ class Bench:
 
     def __init__(self, referee, monkeypatch):
         store(referee.folder / "r.db", {"a": 0, "b": 1}, series=1)
-        self.now, self.jobs, self.tickets = 0, {}, count()
+        self.now, self.jobs, self.tickets, self.started = 0, {}, count(), set()
         monkeypatch.setattr(chores, "monotonic", lambda: self.now)
         monkeypatch.setattr(chores.cores, "available", lambda: 1)
         self.private, self.chores = private_of(referee), chores.Chores(self)
@@ -114,19 +114,50 @@ def test_retries_leave_room_for_new_uploads_and_crashes_go_one_at_a_time(bench):
     assert bench.after(1) == [f"upload {number}" for number in (1, 3, 4, 5, 6, 7)]
 
 
-def test_a_slow_trial_lets_one_more_start_and_a_failed_one_is_not_run_again(bench):
+def test_slow_checks_give_up_their_places_until_there_are_too_many(bench):
+    bench.upload(*(f"entrant{number}" for number in range(30)))
+    assert [len(bench.after(seconds)) for seconds in (0, 1, 2, 0)] == [4, 4, 8, 8]
+    assert [len(bench.after(3)) for _ in range(4)] == [12, 16, 20, 20]
+
+
+def test_a_check_is_stopped_when_its_upload_is_rejected(bench):
+    bench.upload("ann", "ann", "bob")
+    assert bench.after() == ["upload 1", "upload 3"]
+    for number in (1, 3):
+        bench.private.uploads.reject(bench.private.uploads.get(number), "by the staff")
+    assert (bench.after(), len(bench.jobs), bench.chores.setbacks) == (["upload 2"], 1, {})
+
+
+def test_a_trial_gives_up_its_place_only_to_build_and_a_failed_one_is_not_run_again(bench):
     trials = bench.private.trials
     bench.private.links.invite("abcdefg")
     for name in "aabcdefg":
         trials.add_trial(name, "bot.py", io.BytesIO(b"x"), "mine")
-    assert (bench.after(), bench.after(29)) == (["trial 1"], ["trial 1"])
+    assert (bench.after(), bench.after(1)) == (["trial 1"], ["trial 1"])
     assert bench.chores.running["trial 1"].chore.work.args[-1], "the site is busy"
-    assert (bench.after(2), bench.after(100)) == (["trial 1", "trial 3"], ["trial 1", "trial 3"])
+    assert bench.after(2) == ["trial 1", "trial 3"]
+    assert bench.after(3) == ["trial 1", "trial 3", "trial 4"]
+    bench.started.add(bench.chores.running["trial 4"].ticket)
     bench.end("trial 1", chores.Attempt(failure="no disk"))
-    assert bench.after() == ["trial 3", "trial 4", "trials"]
+    assert bench.after(100) == ["trial 3", "trial 4", "trials"]
     bench.end("trials")
     assert trials.trial(1).state == "broken"
     assert bench.trials.trouble == "trial 1 could not be run: no disk"
+
+
+@pytest.mark.slow
+def test_builds_that_never_end_hold_up_no_check_or_trial(referee):
+    settings = f"{LEAGUE}limits.build_ms = 3600000"
+    *slow, quick = open_league(referee, *"vwxyz", settings=settings).values()
+    endless = zipped({"bot.toml": 'command = "true"\nbuild = "sleep 3600"'})
+    with served(referee, "--submissions", "--jobs=1") as site:
+        for token in slow:
+            site.send_in(token, endless, "a.zip")
+        for token in slow[:2]:
+            site.try_out(token, endless, "a.zip")
+        assert site.hand_in(quick, bot())["state"] == "accepted"
+        assert "SyntaxError" in site.tried(quick, "def")["log"]
+        assert {site.submissions(token)[0]["state"] for token in slow} == {"waiting"}
 
 
 @pytest.mark.slow

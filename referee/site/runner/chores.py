@@ -5,7 +5,7 @@ has places of its own, on top of the league's workers, so no kind starves anothe
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -17,7 +17,7 @@ from referee.errors import BadInput, CannotContinue
 from referee.host import cores
 from referee.league import match
 from referee.league.context import Context
-from referee.league.pool import Done, Pool
+from referee.league.pool import Done, Pool, report_started
 from referee.league.trying import Outdated, check_upload
 from referee.site.health import upload_subject
 from referee.site.trials.playing import run_trial
@@ -30,7 +30,8 @@ _GIVE_WAY_SECONDS = 60  # after which a check is put off for its author's newer 
 _CRASHES = 3
 _OVERTAKEN = "it could not be checked, and a newer upload of yours has taken its place"
 _CROWD = 4  # other entrants waiting. More than this, and than twice the places, shortens trials
-_BUILDING_SECONDS = 30  # a trial that takes longer is in a build, and another may start beside it
+_QUICK_SECONDS = 2  # after which a job that is not yet under way gives up its place, and goes on
+_MOST_SLOW = 16  # of one kind that may go on so, since each takes memory
 
 
 class Attempt(NamedTuple):
@@ -82,6 +83,15 @@ class Chores:
 
     def age(self, subject: str) -> float:
         return monotonic() - self.running[subject].began
+
+    def is_slow(self, subject: str) -> bool:
+        """One that has called `report_started` is past its builds, and keeps its place."""
+        started = self.running[subject].ticket in self._pool.started
+        return not started and self.age(subject) > _QUICK_SECONDS
+
+    def has_room(self, beside: Collection[str], places: int) -> bool:
+        """Whether another may start beside these running ones, which share so many places."""
+        return len(beside) - min(sum(map(self.is_slow, beside)), _MOST_SLOW) < places
 
     def start(self, chore: Chore) -> None:
         try:
@@ -147,13 +157,15 @@ class CheckQueue:
         self._chores, self._context, self._private = chores, context, private
         self._running: dict[str, tuple[Upload, str]] = {}  # by entrant, with its lane
         # Retries have lanes of their own, so that they never keep a new upload waiting.
-        places = max(_LEAST_CHECKS, cores.available())
-        self._places = {"new": places, "again": places, "after a crash": 1}
+        self._places = max(_LEAST_CHECKS, cores.available())  # in each lane
 
     def step(self, waiting: list[Upload]) -> None:
         chores, by_name = self._chores, defaultdict[str, list[Upload]](list)
         for upload in waiting:
             by_name[upload.name].append(upload)
+        for upload, _ in list(self._running.values()):
+            if upload.id not in {one.id for one in by_name.get(upload.name, ())}:
+                chores.stop(upload_subject(upload.id))  # the staff have rejected it
         chores.forget_setbacks("upload ", but={upload_subject(one.id) for one in waiting})
         for name, own in by_name.items():
             if name in self._running:
@@ -169,8 +181,12 @@ class CheckQueue:
         subject = upload_subject(upload.id)
         setback = self._chores.setbacks.get(subject)
         lane = "new" if not setback else "after a crash" if setback.crashes else "again"
-        taken = sum(lane == other for _, other in self._running.values())
-        if taken < self._places[lane] and self._chores.is_due(subject):
+        beside = [upload_subject(one.id) for one, its in self._running.values() if its == lane]
+        # A crash may have been for want of memory, so those go one at a time, however slow.
+        room = (
+            not beside if lane == "after a crash" else self._chores.has_room(beside, self._places)
+        )
+        if room and self._chores.is_due(subject):
             deadly = bool(setback and setback.crashes >= _CRASHES)
             work = partial(_check, self._context, self._private, upload, deadly)
             trouble = f"upload {upload.id}, by {upload.name}, waits and will be tried again"
@@ -197,7 +213,7 @@ def _check(context: Context, private: PrivateFolder, upload: Upload, deadly: boo
 
 
 class TrialQueue:
-    """One at a time for each entrant, and as many in all as the league has workers."""
+    """One at a time for each entrant, and as many in play as the league has workers."""
 
     def __init__(self, chores: Chores, context: Context, private: PrivateFolder) -> None:
         self.trouble = ""  # of the latest that ended
@@ -218,14 +234,14 @@ class TrialQueue:
         ]
         for started, trial in enumerate(due, 1):
             running = self._running.values()
-            playing = sum(chores.age(subject) < _BUILDING_SECONDS for subject, _ in running)
-            if playing >= places or len(running) >= 2 * places:
+            if not chores.has_room([subject for subject, _ in running], places):
                 break
-            place = next(n for n in count() if n not in {taken for _, taken in running})
+            taken = {place for subject, place in running if not chores.is_slow(subject)}
+            place = next(n for n in count() if n not in taken)
             crowded = len(due) - started > max(_CROWD, 2 * places)
             subject = f"trial {trial.id}"
             self._running[trial.name] = subject, place
-            work = partial(run_trial, self._private, trial, place, crowded)
+            work = partial(run_trial, self._private, trial, report_started, place, crowded)
             chores.start(Chore(subject, work, None, partial(self._end, trial)))
 
     def stop_all_but(self, names: Container[str]) -> None:

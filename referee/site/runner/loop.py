@@ -204,7 +204,8 @@ class _League:
         chores, wanted = self._chores, {f"entry {one.entry}": one for one in playing.unready}
         chores.forget_setbacks("entry ", but=wanted)
         for subject, version in wanted.items():
-            if sum(one.startswith("entry ") for one in chores.running) > self._context.workers:
+            beside = [one for one in chores.running if one.startswith("entry ")]
+            if not chores.has_room(beside, self._context.workers + 1):
                 break
             if chores.is_due(subject):
                 work = partial(jobs.admit_again, self._context, version)

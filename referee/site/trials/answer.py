@@ -13,12 +13,13 @@ from referee.display.pages.paths import PathHider
 from referee.display.text import count
 from referee.game.match import Match
 from referee.game.rules import Rules
-from referee.league.trying import TRIED, Tryout
+from referee.host.diagnosis import for_entrant
+from referee.league.trying import TRIED, Tryout, told_to_author
 from referee.results.duel import DuelJudge
 from referee.results.hands.replay import replay_of
 from referee.schedule.plan import Plan
 from referee.store.public import public_fault
-from referee.store.records import HandId
+from referee.store.records import HandId, SeatRecord
 
 ANSWER_FILE, HANDS_FILE = "answer.json", "hands.json"
 OUR_TROUBLE = (
@@ -55,6 +56,25 @@ class PlayedTrial:
                 hands += sum(one.hands for one in series)
                 faults += sum(one.faults[match.entries.index(TRIED)] for one in series)
         return hands, faults
+
+    def own_matches(self) -> list[tuple[SeatRecord, int]]:
+        """The tried bot's record of each, and how many series it had."""
+        return [
+            (seats[match.entries.index(TRIED)], len(series))
+            for match, seats, series, _ in (one.summary for one in self.tryout.matches)
+            if TRIED in match.entries
+        ]
+
+    def would_drain_bank(self) -> bool:
+        """In a match of the league's length, where its slowest move would still come only once."""
+        limits, matches = self.plan.limits, self.own_matches()
+        if not matches:
+            return False
+        once = sum(max(0, seat.slowest * 1000 - limits.move_ms) for seat, _ in matches)
+        used = sum(limits.bank_ms - seat.banks[-1][1] for seat, _ in matches if seat.banks)
+        a_series = (used - once) / sum(series for _, series in matches)
+        needed = once / len(matches) + a_series * self.plan.settings.series_per_match
+        return needed > limits.bank_ms
 
 
 class TrialAnswer(Struct):
@@ -108,11 +128,16 @@ def answer_of(trial: PlayedTrial, shortened: bool, hide: PathHider) -> TrialAnsw
             said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
     if tryout.faults:
         first = tryout.faults[0]
-        answer.reason = hide(f"{first.kind}: {first.in_brief}")
-        said.append(_as_sentence(f"Its first fault was this: {plain_exit(hide(first.in_brief))}"))
-        if first.kind == "timeout":
-            answer.reason = f"timeout: {first.detail}. {hide(first.cause)}"  # with its times
-            said.append("A trial's shorter matches have a smaller bank, in proportion.")
+        told = hide(told_to_author(first, tryout.bots[TRIED]))
+        answer.reason = f"{first.kind}: {told}"
+        said.append(_as_sentence(f"Its first fault was this: {plain_exit(told)}"))
+        if first.kind == "timeout":  # with its times
+            answer.reason = f"timeout: {first.detail}. {hide(for_entrant(first.cause))}"
+    elif trial.would_drain_bank():
+        said.append(
+            "At this rate it would use up its bank in the league's longer matches, and run out of "
+            f"time. Keep each move within {trial.plan.limits.move_ms:,} ms."
+        )
     answer.summary = " ".join(said)
     return answer
 

@@ -2,9 +2,10 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
+from math import inf
 from time import monotonic
 
 import msgspec
@@ -48,8 +49,13 @@ _GROWTH = 4  # a match is at most this many times the series so far
 _SAFE_SHARE = 0.7  # of the time left, that one block is planned to take
 
 
-def run_trial(private: PrivateFolder, trial: Trial, place: int, crowded: bool) -> None:
-    """Leaves the answer in the trial's folder. Trouble that is not its entrant's is raised."""
+def run_trial(
+    private: PrivateFolder, trial: Trial, built: Callable[[], object], place: int, crowded: bool
+) -> None:
+    """Leaves the answer in the trial's folder. Trouble that is not its entrant's is raised.
+
+    `built` is called once both bots are ready to play.
+    """
     with open_results(private.results) as results:
         league, hide = results.plan.settings.located(results.path), PathHider(results)
         baseline = opponents.baselines(results).get(trial.against)
@@ -71,6 +77,7 @@ def run_trial(private: PrivateFolder, trial: Trial, place: int, crowded: bool) -
                 opponent = _other_opponent(own, league, private, trial)
             if not opponent:
                 raise CannotContinue(f"its opponent, {trial.against}, cannot play")
+            built()
             with _on_one_core(place, league.pin):
                 played = play_trial(league, tried, opponent, CROWDED if crowded else FULL)
             faults = played.tryout.faults
@@ -117,18 +124,27 @@ def _blocks(trial: PlayedTrial, budget: Budget, began: float) -> Iterator[Block]
         spent, done, hands = monotonic() - began, trial.series, trial.judge.hands
         if (by_hands := (budget.hands - hands) * done // hands) < 1:
             return
-        by_time = int((budget.seconds - spent) * done / spent * _SAFE_SHARE)
+        # A bot may load something at its first move, which takes no longer in a longer match.
+        once = min(sum(seat.slowest for seat, _ in trial.own_matches()), spent * _SAFE_SHARE)
+        left = budget.seconds - spent - once / (number + 1)
+        by_time = int(left * done / (spent - once) * _SAFE_SHARE)
         series = max(1, min(longest, _GROWTH * done, by_hands, by_time))
 
 
 def _play_block(trial: PlayedTrial, block: Block, deadline: float) -> None:
     """It counts only if every seating finishes it. Otherwise the trial is given its ending."""
     plan, tryout, first = trial.plan, trial.tryout, len(trial.tryout.matches)
-    bank = plan.limits.bank_ms * block.series // plan.settings.series_per_match
-    limits = replace(plan.limits, bank_ms=bank)
+    limits = plan.limits  # with the whole bank, which a bot may need at once in any match
+    # However busy the machine, a bot that loops from the start should get as far as its timeout.
+    patient = not trial.series and limits.move_ms + limits.bank_ms <= 1000 * FULL.seconds
+
+    def time_left() -> float:
+        left = deadline - monotonic()
+        return inf if patient and left > 0 else left
+
     for record in matches_of([(table, block) for table in plan.tables], plan.seed, first=first):
         deals = record.dealt_by(plan.seed, plan.settings.duplicate)
-        if not (played := tryout.play(record, deals, limits, lambda: deadline - monotonic())):
+        if not (played := tryout.play(record, deals, limits, time_left)):
             trial.ending = "time"
             return
         _require_opponents(played, tryout)
