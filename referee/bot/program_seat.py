@@ -30,6 +30,7 @@ from referee.host.idle import most_kept
 from referee.host.limits import DAY_MS, Limits
 from referee.host.player import Player, hosting
 from referee.host.sandbox import Sandbox
+from referee.host.slips import is_compilers_error
 
 _PATIENCE_MS = 60_000  # beyond its time for a move. It only keeps a stuck bot from hanging us
 _Request = Callable[[Player], Awaitable[Any]]
@@ -107,7 +108,8 @@ class ProgramSeat:
         )
 
     def _with_advice(self, *lines: str) -> str:
-        advice = f"It was sandboxed. {self._how_to_trust()}" if self._sandbox else ""
+        may_help = self._sandbox and not is_compilers_error("\n".join(lines))
+        advice = f"It was sandboxed. {self._how_to_trust()}" if may_help else ""
         return "\n".join(filter(None, [*lines, advice]))
 
     def _ask(self, request: _Request) -> Any:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from referee.host import cores
+from referee.host.slips import is_compilers_error
 from referee.league.pool import Pool
 from referee.results.hands.faults import Incident
 
@@ -36,10 +37,14 @@ class Context(NamedTuple):
     def workers(self) -> int:
         return self.jobs or cores.available()
 
-    def advise(self, name: str) -> None:
+    def advice_for(self, name: str, output: str) -> str:
+        """`output` is what the bot or its build printed as it failed."""
+        return "" if is_compilers_error(output) else self.advice.get(name, "")
+
+    def advise(self, name: str, output: str = "") -> None:
         """Call it after saying that this bot has failed."""
-        if name in self.advice:
-            self.watcher.notice(self.advice[name])
+        if advice := self.advice_for(name, output):
+            self.watcher.notice(advice)
 
     def pool(self, size: int | None = None, tick: Callable[[], None] | None = None) -> Pool:
         """New workers, which are started as they are needed. A job may have several pools.

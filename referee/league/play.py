@@ -315,7 +315,7 @@ class Playing:
                     self._at_fault.add(name)
                     hand = HandId(match.id, found.series, found.number)
                     self._context.watcher.first_fault(Incident(hand, name, found.seat, found.fault))
-                    self._context.advise(name)
+                    self._context.advise(name, found.fault.stderr)
                 if self._context.strict:
                     raise Stopped(f"--strict: stopped at the first fault, by {name}")
 

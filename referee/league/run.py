@@ -93,7 +93,7 @@ def first_lineup(
     excluded += [one.refusal for one in checked if one.refusal]
     for exclusion in excluded:
         context.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
-        context.advise(exclusion.bot)
+        context.advise(exclusion.bot, exclusion.output)
     if excluded and context.strict:
         raise Stopped(f"--strict: stopped, since {excluded[0].bot} was excluded")
     if excluded and (why := settings.design.cannot_do_without(excluded[0].bot)):

@@ -126,8 +126,8 @@ def advising(context: Context, name: str) -> Iterator[None]:
     try:
         yield
     except (BadInput, CannotContinue) as error:
-        if name in context.advice:
-            error.add_note(context.advice[name])
+        if advice := context.advice_for(name, str(error)):
+            error.add_note(advice)
         raise
 
 

@@ -114,8 +114,8 @@ def update(context: Context, request: Request) -> Settling | None:
         for said in (*work.survey.notices, *forecast.news(before)):
             notice(said)
         for name in sorted(work.lineup.touched):
-            if name in forecast.entries and forecast.entries[name].refusal:
-                context.advise(name)
+            if name in forecast.entries and (refusal := forecast.entries[name].refusal):
+                context.advise(name, refusal.output)
         for name, entry in forecast.entries.items():
             if context.strict and entry.refusal and entry.status == "playing":
                 raise Stopped(f"--strict: stopped, since {name} was rejected")

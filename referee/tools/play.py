@@ -63,7 +63,8 @@ def play(
 
             def finished(hand: Finished) -> None:
                 for seat in {one.seat for one in hand.faults} - {one.seat for one in faults}:
-                    context.advise(bots[seat - 1].name if seat else "")
+                    output = next(one.fault.stderr for one in hand.faults if one.seat == seat)
+                    context.advise(bots[seat - 1].name if seat else "", output)
                 faults.extend(hand.faults)
                 if out:
                     out.add(hand, match, you.decisions, players)

@@ -165,6 +165,21 @@ def test_a_named_bot_that_fails_is_told_of_the_sandbox(referee, spy, bwrap, word
 
 
 @slow
+@pytest.mark.parametrize(
+    "words", ["run {} sample:dump sample:keeper --series=1", "check {}", "play {}"]
+)
+@pytest.mark.parametrize(("file", "source"), [("ann.c", "int main( {"), ("ann.py", "def")])
+def test_a_compilers_error_brings_no_word_of_the_sandbox(referee, spy, bwrap, words, file, source):
+    require_programs("cc")
+    referee.write(file, source)
+    status = {"run": 0, "check": 1, "play": 2 * (file == "ann.c")}[words.split()[0]]
+    done = referee(*words.format(file).split(), status=status, input="1\nh\n" * 200)
+    message = done.stdout + done.stderr
+    assert "error" in message.lower() or "had a fault: start" in message
+    assert "--trust" not in message
+
+
+@slow
 def test_a_fault_in_play_names_the_sandbox_but_not_for_a_pattern(referee, bwrap):
     for name in ("ann.py", "e/bob.py"):
         referee.write(name, "from referee.bot import run\nrun(lambda view: 1 / 0)")

@@ -112,7 +112,7 @@ def check_all(
             settings = structs.replace(settings, sandbox_asked=True)
             way_round = "The site runs it in the same way."
     exam = exam._replace(settings=sandboxing.decide(context, settings, entries))
-    advice = sandboxing.with_advice(context, exam.settings, entries, way_round).advice
+    context = sandboxing.with_advice(context, exam.settings, entries, way_round)
     for notice in entries.notices:
         context.watcher.notice(notice)
     checklists = [
@@ -123,7 +123,8 @@ def check_all(
     with context.pool() as pool:
         examined = pool.map(partial(examine, exam), by_home(entries.bots))
         for checklist in chain.from_iterable(examined):
-            said = advice.get(checklist.bot, "") if checklist.failures else ""
+            output = "\n".join(one.fault.stderr for one in checklist.failures if one.fault)
+            said = context.advice_for(checklist.bot, output) if checklist.failures else ""
             checklists.append(checklist._replace(advice=said))
             context.watcher.advance()
     return sorted(checklists, key=lambda checklist: checklist.bot), bool(entries.matched)

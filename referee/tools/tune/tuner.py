@@ -168,4 +168,4 @@ class Tuner:
                 context.watcher.notice(
                     f"First fault by {bots[entry].name}: {found.fault.kind}: {found.fault.in_brief}"
                 )
-                context.advise(bots[entry].name)
+                context.advise(bots[entry].name, found.fault.stderr)
