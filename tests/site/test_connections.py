@@ -1,5 +1,6 @@
 """Nothing that is sent on one connection, or left unsent, harms another."""
 
+import os
 from contextlib import ExitStack, suppress
 
 import psutil
@@ -84,11 +85,20 @@ def test_more_half_sent_requests_than_there_are_files_shut_nobody_out(league, ki
 
 def test_a_body_that_no_route_reads_leaves_no_connection_behind(league):
     _, site = league
-    with site.connect(get(b"Content-Length: 2000000", b"/api/table") + bytes(2_000_000)) as sent:
-        own = sent.getsockname()
-        assert status_on(sent) == 200
-    process = psutil.Process(site.process.pid)
-    wait_until(lambda: own not in [one.raddr for one in process.net_connections()])
+    process, sent = psutil.Process(site.process.pid), site.connect()
+    own = sent.getsockname()
+    [fd] = wait_until(lambda: [one.fd for one in process.net_connections() if one.raddr == own])
+    file = f"/proc/{process.pid}/fd/{fd}"
+    socket = os.path.realpath(file)
+    chunks = b"1\r\nx\r\n" * 50 + b"0\r\n\r\n"  # which are more than Hypercorn will queue
+    assert finish(sent, get(b"Transfer-Encoding: chunked", b"/join/wrong") + chunks) == 401
+
+    def is_closed():
+        with suppress(FileNotFoundError):
+            return not socket.endswith(os.readlink(file))
+        return True
+
+    wait_until(is_closed, 20)
 
 
 def test_invite_prints_links_to_where_the_site_listens(league):
