@@ -1,5 +1,6 @@
 """The standings and their uncertainty, from match summaries alone."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -74,8 +75,9 @@ class Tally:
         self, plan: Plan, names: Mapping[int, str], measure: Measure | None = None
     ) -> None:
         self.plan, self.measure = plan, measure or plan.measure
+        previous_ranks = _among(plan.previous_ranks, plan.lineup)
         self.by_entry = {
-            entry: Standing(entry, names[entry], version, plan.previous_ranks.get(entry))
+            entry: Standing(entry, names[entry], version, previous_ranks.get(entry))
             for entry, version in plan.lineup.items()
         }
         for bot in self.by_entry.values():
@@ -292,6 +294,12 @@ def ranks_of(tally: Tally) -> dict[int, int]:
     for bot in tally.bots:
         bot.mean = tally.mean_of(bot.entry)
     return {b.entry: b.rank for b in _ranked(tally.bots, tally.measure) if b.mean is not None}
+
+
+def _among(ranks: Mapping[int, int], lineup: Mapping[int, int]) -> dict[int, int]:
+    """The ranks without the entries that have left, since nobody gains a place by that."""
+    gone = sorted(rank for entry, rank in ranks.items() if entry not in lineup)
+    return {entry: rank - bisect_left(gone, rank) for entry, rank in ranks.items()}
 
 
 def _ranked(bots: list[Standing], measure: Measure) -> list[Standing]:

@@ -10,6 +10,7 @@ from referee.errors import BadInput
 from referee.league.apply import apply
 from referee.league.changes import Host, SetStatus
 from referee.league.update import check_bots, names_in_use, proposal
+from referee.results.versions import recap_of
 from referee.site.staff_changes import history
 from referee.store.private import PrivateFolder
 from referee.store.reader import read_present
@@ -42,6 +43,18 @@ def nothing_to_do(referee, *more):
     before = (referee.folder / "r.db").read_bytes()
     said = referee("update", "r.db", *more).stderr
     return "Nothing to play" in said and (referee.folder / "r.db").read_bytes() == before
+
+
+def test_nobody_gains_a_place_because_an_entry_above_has_left(referee):
+    bots = "sample:keeper", "sample:dump", "sample:random"
+    first, *rest = referee.json("run", *bots, "--series=2", "--seed=1", "--out=r.db")["standings"]
+    with open_writer(referee.folder / "r.db") as output:
+        apply(output, SetStatus(first["bot"], "withdrawn"))
+        output.note_recap(2, recap_of(output.path, 2))
+    previous = {
+        bot["bot"]: bot["previous_rank"] for bot in referee.json("table", "r.db")["standings"]
+    }
+    assert previous == {rest[0]["bot"]: 1, rest[1]["bot"]: 2}
 
 
 def test_a_changed_entry_plays_its_own_tables_and_its_old_version_can_return(referee):
