@@ -38,6 +38,18 @@ function shortened(name, letters) {
   return start + clip(own, letters - [...start].length);
 }
 
+// Unicode does not take these for letters with accents, but people type them so.
+const TYPED_AS = {
+  ß: "ss", æ: "ae", œ: "oe", þ: "th", ð: "d", đ: "d", ħ: "h", ı: "i", ł: "l", ø: "o", ŧ: "t",
+  ŋ: "n", ə: "e", ς: "σ", "’": "'", "‘": "'", ʼ: "'", ʻ: "'", "‐": "-", "–": "-",
+};
+
+/** What a search compares: the text as somebody would type it on a plain keyboard. */
+function asTyped(text) {
+  const bare = text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
+  return bare.replace(/\P{ASCII}/gu, (letter) => TYPED_AS[letter] ?? letter).trim();
+}
+
 /** Calls `follow` now, and whenever a link or Back leads somewhere else on the page. */
 function onAddress(follow) {
   addEventListener("hashchange", follow);

@@ -4,14 +4,13 @@ function makeSearchable(finder) {
   const FIRST_ROWS = 100; // as in the style of .shortened
   const section = finder.closest("section");
   const [box, told, more] = finder.children;
-  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
   let whole = false;
 
   function show() {
     const table = section.querySelector("table");
-    const [rows, wanted] = [[...table.tBodies[0].rows], folded(box.value)];
+    const [rows, wanted] = [[...table.tBodies[0].rows], asTyped(box.value)];
     for (const row of rows) {
-      row.hidden = !folded(row.querySelector(".name").textContent).includes(wanted);
+      row.hidden = !asTyped(row.querySelector(".name").textContent).includes(wanted);
     }
     const cut = !wanted && !whole && rows.length > FIRST_ROWS;
     table.classList.toggle("shortened", cut);
