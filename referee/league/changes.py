@@ -368,9 +368,8 @@ class StartFinal:
             )
         Settle(self.places).make(wanted)
         most = most_hands_of_final(wanted.settings, wanted.playing)
-        wanted.set_state(
-            final=Final(self.places, most_hands=most), deadline=state.deadline or wanted.now
-        )
+        deadline = state.deadline or wanted.now.astimezone()  # it is shown at its own offset
+        wanted.set_state(final=Final(self.places, most_hands=most), deadline=deadline)
 
 
 @dataclass(frozen=True)

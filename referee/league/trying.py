@@ -258,10 +258,15 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
             found = refusal
         if isinstance(found, Bot):
             same = Provided(lambda now: now.settings.conditions == settings.conditions)
-            with open_writer(context.path) as output:
-                if not is_waiting():  # the staff have rejected it meanwhile
-                    return
-                apply(output, same, Enter(found, "upload", upload.id))
+            # The staff may reject it until the very transaction that enters it.
+            waits = Provided(lambda _: is_waiting())
+            try:
+                with open_writer(context.path) as output:
+                    apply(output, same, waits, Enter(found, "upload", upload.id))
+            except Outdated:
+                if is_waiting():
+                    raise
+                return
             private.uploads.accept(upload, found.digest)
         else:
             line = error_line(found.output, file.name) or found.line

@@ -13,6 +13,7 @@ An action that changes only the private folder needs no `Change`. It is recorded
 
 import secrets
 from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -21,6 +22,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 from starlette.exceptions import HTTPException
 
+from referee.bots.names import folded
 from referee.bots.references import MAX_BOTS
 from referee.display.text import count
 from referee.errors import BadInput, unknown
@@ -29,10 +31,15 @@ from referee.league.apply import apply
 from referee.league.changes import Change, Conflict
 from referee.league.forecast import ENDS_FINAL
 from referee.league.update import Proposal, proposal
-from referee.schedule.plan import State, Status
+from referee.schedule.plan import Entry, Status
+from referee.site.pages.taking_part import has_passed
+from referee.site.people.forgetting import await_erasing, forgotten_entries, organisers_file
+from referee.site.people.league import LONGEST_NAME, tidied
+from referee.site.people.renaming import begin_renaming
 from referee.site.times import read_deadline, with_zone
-from referee.store.moments import Moment
-from referee.store.private import PrivateFolder
+from referee.site.trials.opponents import MINE
+from referee.store.moments import Moment, read_moment
+from referee.store.private import PrivateFolder, Upload
 from referee.store.private.actions import Action
 from referee.store.private.database import PATIENCE_SECONDS
 from referee.store.reader import read_present
@@ -41,12 +48,19 @@ from referee.store.writer import open_writer
 _LATE = "To let an entrant hand in late, give an extension once it has been played."
 _RANKED_AGAIN = "The final is ranked again, and plays on if that leaves a prize in doubt."
 _VERBS = {"withdrawn": "Withdrew", "disqualified": "Disqualified", "playing": "Reinstated"}
+_Reason = Annotated[str, Meta(max_length=2000)]
+_NO_REASON = "Give a reason. The entrant will see it."
 
 
 class EntryChange(Struct, forbid_unknown_fields=True):
     until: str | UnsetType | None = UNSET
     status: Status | UnsetType = UNSET
-    reason: Annotated[str, Meta(max_length=2000)] | None = None
+    reason: _Reason | None = None
+    name: str | UnsetType = UNSET
+
+
+class Rejection(Struct, forbid_unknown_fields=True):
+    reason: _Reason = ""
 
 
 class LeagueChange(Struct, forbid_unknown_fields=True):
@@ -78,21 +92,50 @@ class StaffChanges:
         if name not in names:
             raise HTTPException(404, unknown("entry", name, names))
         reason, status = (asked.reason or "").strip(), asked.status
-        if (asked.until is UNSET) == (status is UNSET):
-            raise HTTPException(400, "Send either until, or status and reason.")
+        if sum(one is not UNSET for one in (asked.until, asked.name, status)) != 1:
+            raise HTTPException(400, "Send either until, or name, or status and reason.")
+        if reason and status is UNSET:
+            raise HTTPException(400, "A reason goes with a status. Send until or name alone.")
+        if name in forgotten_entries(self._private, league):
+            raise Conflict(
+                f"{name} was forgotten, and its bot and links are erased, so it cannot be "
+                "changed or brought back. Invite the person again, as a new entry."
+            )
+        if name in self._private.renamings().values() or name in self._private.renamings():
+            raise Conflict(f"{name} is being renamed. Try again when that is done.")
         if asked.until is not UNSET:
-            if reason:
-                raise HTTPException(400, "A reason goes with a status. Send until alone.")
-            return self._extend(name, _time(asked.until), league.state)
+            return self._extend(name, _time(asked.until), league)
+        if asked.name is not UNSET:
+            return self._rename(name, _new_name(asked.name))
         assert status is not UNSET
         if status != "playing" and not reason:
-            raise HTTPException(400, "Give a reason. The entrant will see it.")
+            raise HTTPException(400, _NO_REASON)
         action = Action("status", name, {"status": status}, reason)
         self._act([changes.SetStatus(name, status)], [action])
         again = f" {_RANKED_AGAIN}" if league.state.final else ""
+        if status == "playing" and not league.entries.get(name, Entry()).latest:
+            return f"{name} is reinstated, but it has no bot that can play yet."
         if status == "playing":
             return f"{name} is back in the league, with the hands that it had played.{again}"
         return f"{name} is {status}. Its hands are kept, in case it is reinstated.{again}"
+
+    def to_upload(self, upload: Upload, asked: Rejection) -> str:
+        if not (reason := asked.reason.strip()):
+            raise HTTPException(400, _NO_REASON)
+        private = self._private
+        # A check enters its bot in a transaction on the results, and only if the upload still
+        # waits. So the results are held until the rejection is stored. They are taken second,
+        # since others read them while they hold the private folder.
+        with ExitStack() as held, private.transaction():
+            output = held.enter_context(open_writer(self._path, patience=PATIENCE_SECONDS))
+            league = read_moment(held.enter_context(output.transaction()))
+            entered = {one.upload for one in league.entries.values()}
+            if upload.id in entered or upload not in private.uploads.waiting():
+                raise Conflict("That upload is no longer waiting, so it cannot be rejected.")
+            private.uploads.reject(upload, reason)
+            action = Action("rejection", upload.name, {"upload": upload.id}, reason)
+            private.actions.record(self._by, action)
+        return f"The upload is rejected, and {upload.name} can see why."
 
     def to_league(self, asked: LeagueChange) -> str:
         if asked == LeagueChange():
@@ -114,6 +157,8 @@ class StaffChanges:
             said.append(
                 f"The deadline is {with_zone(until)}." if until else "There is no deadline."
             )
+            if has_passed(until):
+                said.append("That has passed, so uploads are closed.")
         if asked.final is not UNSET and asked.final is not None:
             self._require_runner()
             wanted.append(changes.StartFinal(asked.final))
@@ -147,15 +192,41 @@ class StaffChanges:
         self._act(found.to_apply, [action])
         return f"{sentence(action)}."
 
-    def _extend(self, name: str, until: datetime | None, state: State) -> str:
+    def _extend(self, name: str, until: datetime | None, league: Moment) -> str:
+        state = league.state
+        if until and has_passed(until):
+            raise HTTPException(400, f"{with_zone(until)} has passed. Choose a later time.")
+        if until and state.deadline and until <= state.deadline:
+            deadline = with_zone(state.deadline.astimezone(until.tzinfo))
+            raise HTTPException(
+                400, f"An extension must end after everybody's deadline, which is {deadline}."
+            )
         action = Action("extension", name, {"until": _as_text(until)})
         self._act([changes.Extend(name, until)], [action])
         if not until:
             return f"{name} has the same deadline as the others."
-        if state.deadline and state.deadline < until:
-            late = " A version that it hands in will then play the final's field, for no prize."
-            return f"The deadline for {name} is {with_zone(until)}.{late if state.final else ''}"
-        return f"{sentence(action)}. It has no effect unless the league's deadline is earlier."
+        if name in league.out:
+            return f"{sentence(action)}. It has no effect unless the entry is reinstated."
+        if not state.deadline:
+            return f"{sentence(action)}. It has no effect until the league has an earlier deadline."
+        late = " A version that it hands in will then play the final's field, for no prize."
+        return f"The deadline for {name} is {with_zone(until)}.{late if state.final else ''}"
+
+    def _rename(self, old: str, new: str) -> str:
+        if new == old:
+            return f"It is called {new} already."
+        if organisers_file(self._path, old):  # which would come back as an entry of the old name
+            raise Conflict(f"{old} has its name from the organiser's files. Change it there.")
+        with self._private.transaction():
+            # The old name is not recorded, since it may be what had to go.
+            self._private.actions.record(self._by, Action("rename", old))
+            begin_renaming(self._private, old, new)
+        if (obstacle := await_erasing(self._private)) and self._private.renamings():
+            return (
+                f"{old} will be called {new}, but the standings do not show it yet: "
+                f"{obstacle.rstrip('.')}. A site that takes uploads keeps trying."
+            )
+        return f"{old} is now called {new}, in its past hands too. Its links still work."
 
     def _act(self, wanted: Sequence[Change], actions: Sequence[Action]) -> None:
         """History shows a record only once the results have its mark, so a kill parts neither."""
@@ -176,8 +247,12 @@ class StaffChanges:
         for name, entry in league.entries.items():
             if entry.extension and entry.extension > now:
                 raise Conflict(f"{name} has an extension until {with_zone(entry.extension)}.")
-        if waiting := self._private.uploads.waiting():
-            raise Conflict(f"An upload by {waiting[0].name} is still to be checked.")
+        out = league.out
+        if waiting := [one for one in self._private.uploads.waiting() if one.name not in out]:
+            raise Conflict(
+                f"An upload by {waiting[0].name} is still to be checked. Wait for that, or reject "
+                "it on the entry's page."
+            )
 
 
 def history(private: PrivateFolder) -> list[HistoryLine]:
@@ -194,6 +269,11 @@ def sentence(action: Action) -> str:
             return f"Lifted the extension of {entry}"
         case "extension", {"until": until}:
             return f"Gave {entry} an extension until {with_zone(datetime.fromisoformat(until))}"
+        case "rename", _:
+            return f"Renamed the entry that is now {entry}"
+        case "rejection", {"upload": upload}:
+            why = action.reason and f": {action.reason}"
+            return f"Rejected upload {upload}, by {entry}{why}"
         case "deadline", {"until": ""}:
             return "Lifted the deadline"
         case "deadline", {"until": until}:
@@ -242,10 +322,10 @@ def in_file(path: Path) -> dict[str, Any]:
 
 def follow_until_flag(private: PrivateFolder, until: datetime | None) -> None:
     """The same `--until` as last time does nothing, so that a restart undoes no later change."""
-    if _as_text(until) != private.setting("until_flag"):
+    if (flag := _as_text(until and until.astimezone(UTC))) != private.setting("until_flag"):
         with open_writer(private.results, patience=PATIENCE_SECONDS) as output:
             apply(output, changes.SetDeadline(until))
-        private.store_setting("until_flag", _as_text(until))
+        private.store_setting("until_flag", flag)
 
 
 def _effect(found: Proposal, league: Moment) -> str:
@@ -268,5 +348,19 @@ def _time(given: str | None) -> datetime | None:
         raise HTTPException(400, f"until: {error}") from None
 
 
+def _new_name(given: str) -> str:
+    try:
+        name = tidied(" ".join(given.split()))
+    except BadInput:
+        name = ""
+    if not any(map(str.isalnum, folded(name))):
+        raise HTTPException(
+            400, f"Choose a name of 1 to {LONGEST_NAME} plain characters, with a letter or a digit."
+        )
+    if folded(name) == MINE:
+        raise Conflict(f"In a trial, {MINE} means one's own bot. Choose another name.")
+    return name
+
+
 def _as_text(time: datetime | None) -> str:
-    return time.astimezone(UTC).isoformat() if time else ""
+    return time.isoformat() if time else ""

@@ -49,6 +49,7 @@ ROUTES = {
     "POST /api/staff/staff": "staff bearer cookie",
     "POST /api/staff/signup": "staff bearer cookie",
     "POST /api/staff/entries/{name:path}": "staff bearer cookie",
+    "POST /api/staff/uploads/{id}": "staff bearer cookie",
     "POST /api/staff/league": "staff bearer cookie",
     "GET /api/staff/final": "staff bearer cookie",
     "GET /api/staff/settings": "staff bearer cookie",

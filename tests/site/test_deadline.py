@@ -53,6 +53,7 @@ def test_a_time_is_read_as_it_was_meant(given, meant):
         ),
         ("2027-03-01 17:00+01.30", "is not a time"),
         ("9999-12-31 23:59-12:00", "is not a time"),
+        ("0027-03-01T17:00Z", "the year 0027"),
         ("2027-03-28 02:30", "the clocks skip it"),
         ("2027-10-31 02:30", r"comes twice.*02:30:00\+02:00 or .*02:30:00\+01:00"),
     ],
@@ -60,6 +61,19 @@ def test_a_time_is_read_as_it_was_meant(given, meant):
 def test_a_time_that_could_be_misread_is_refused(given, said):
     with pytest.raises(BadInput, match=said):
         read_time(given)
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ("2027-07-01 17:00", "2027-07-01 17:00 CEST (UTC+02:00)"),
+        ("2027-03-01T17:00+01:00", "2027-03-01 17:00 CET (UTC+01:00)"),
+        ("2027-03-01T17:00:30-03:30", "2027-03-01 17:00:30 UTC-03:30"),
+        ("2027-03-01T17:00Z", "2027-03-01 17:00 UTC"),
+    ],
+)
+def test_a_time_comes_back_in_the_zone_that_it_was_typed_in(given, said):
+    assert with_zone(read_time(given)) == said
 
 
 def deadline(referee):

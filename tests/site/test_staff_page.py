@@ -16,7 +16,7 @@ from tests.support import require_programs
 
 MARKUP = "<img src=x onerror=alert(1)>"
 NAME = "<b>Zoë</b>"
-ROSTER = f"id,person,bot\n007,Renée Roe,{NAME}\n008,Sam Poe,idle\n009,Kim Doe,busy\n"
+ROSTER = f"id,person,bot\n007,Renée Roe,{NAME}\n008,Łukasz Groß,idle\n009,SØREN O\u2019Doe,busy\n"
 
 
 def invited(referee, *options):
@@ -112,14 +112,16 @@ def test_a_teacher_runs_the_contest_in_a_browser(referee):
         site.hand_in(tokens["busy"], bot())
         expect(shown).to_have_text(["idle"])  # with no reload, and still narrowed
         go("All")
-        page.fill("#entry-search", "renee")
-        expect(shown).to_have_text([NAME])
+        for typed, found in {"lukasz gross": "idle", "soren o'd": "busy", "renee": NAME}.items():
+            page.fill("#entry-search", typed)
+            expect(shown).to_have_text([found])
 
         go(NAME)
         page.fill("#extension input", "2099-03-01T17:00")
         press("Give the extension")
-        expect(page.locator("#extension")).to_contain_text("may upload until")
-        assert read_present(path).entries[NAME].extension.isoformat() == "2099-03-01T08:00:00+00:00"
+        expect(page.locator(".notice.done")).to_contain_text("2099-03-01 17:00 UTC+09:00")
+        expect(page.locator("#extension")).to_contain_text("No effect")  # with no deadline
+        assert read_present(path).entries[NAME].extension.isoformat() == "2099-03-01T17:00:00+09:00"
         page.fill("#place input", "Copied")
         press("Disqualify", agree=False)
         assert (len(asked), read_present(path).out) == (1, {})
@@ -142,4 +144,19 @@ def test_a_teacher_runs_the_contest_in_a_browser(referee):
         expect(page.locator("#audit")).to_contain_text("Lopsided pairs")
         go("History")
         expect(page.locator("#actions li").first).to_contain_text("assistant")
+
+        go("People")
+        for button in page.get_by_role("button", name=re.compile("Forget|New link")).all():
+            box = button.bounding_box()
+            assert box["x"] + box["width"] <= 360
+        page.locator("tr", has_text="Renée").get_by_role("button", name="Forget").focus()
+        page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+        page.keyboard.press("Enter")
+        assert all(words in asked[-1] for words in ("007", "Renée Roe", NAME, "3 uploads"))
+        go("Entries")
+        go("idle")
+        page.fill("#name input", "keen")
+        press("Rename")
+        expect(shown).to_contain_text(["keen"])
+        assert "Łukasz Groß" in asked[-1]
         assert trouble == []

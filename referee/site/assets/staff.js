@@ -4,6 +4,7 @@
 // its button's, is asked first. A field with `data-json` holds JSON, and a time is sent with its
 // zone. Then the form gets an "answered" event, whose `detail` is the answer. Unless that event is
 // cancelled, the page is loaded again and shows the `data-done`, or else the answer's `message`.
+// If the form takes its own page away, `data-then` says which to load instead.
 
 const staffPage = byId("staff");
 
@@ -13,11 +14,19 @@ function staffAddress(path) {
   return address;
 }
 
+/** As 2027-03-01T17:00+09:00, so that the site can answer in the same zone. */
+function withOffset(time) {
+  const minutes = -Math.round(time.getTimezoneOffset());
+  const clock = new Date(time.getTime() + minutes * 60000).toISOString().slice(0, 16);
+  const offset = new Date(Math.abs(minutes) * 60000).toISOString().slice(11, 16);
+  return `${clock}${minutes < 0 ? "-" : "+"}${offset}`;
+}
+
 function valueOfField(field) {
   if ("json" in field.dataset) return JSON.parse(field.value);
   if (field.type === "checkbox") return field.checked;
   if (field.type === "number") return field.valueAsNumber;
-  if (field.type === "datetime-local") return new Date(field.value).toISOString();
+  if (field.type === "datetime-local") return withOffset(new Date(field.value));
   return field.value;
 }
 
@@ -28,7 +37,7 @@ function tellInForm(form, text, failed) {
 }
 
 async function sendStaffForm(form, button) {
-  const { confirm: question, done } = { ...form.dataset, ...button?.dataset };
+  const { confirm: question, done, then } = { ...form.dataset, ...button?.dataset };
   if (question && !confirm(question)) return;
   const isSent = (field) => field.name && (field.type !== "submit" || field === button);
   const fields = [...form.elements].filter(isSent).map((one) => [one.name, valueOfField(one)]);
@@ -44,7 +53,8 @@ async function sendStaffForm(form, button) {
     const answered = new CustomEvent("answered", { detail: answer, cancelable: true, bubbles: true });
     if (reply.ok && form.dispatchEvent(answered)) {
       sessionStorage.setItem("staff done", done ?? answer.message ?? "That is saved.");
-      location.reload();
+      if (then) location.replace(staffPage.dataset.root + then);
+      else location.reload();
     }
   } catch {
     tellInForm(form, "The site did not answer. Reload the page to see whether this was done.", true);
@@ -64,12 +74,11 @@ function showWhatWasDone() {
 
 /** The search box and the choice of group lie outside the parts, so they outlast a renewal. */
 function searchEntries() {
-  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  const words = folded(byId("entry-search").value).split(/\s+/);
+  const words = asTyped(byId("entry-search").value).split(/\s+/);
   const group = location.hash.slice(1);
   const rows = [...document.querySelectorAll("#entry-list tbody tr")];
   for (const row of rows) {
-    const [text, groups] = [folded(row.dataset.words), ["", ...row.dataset.groups.split(" ")]];
+    const [text, groups] = [asTyped(row.dataset.words), ["", ...row.dataset.groups.split(" ")]];
     row.hidden = !groups.includes(group) || !words.every((word) => text.includes(word));
   }
   for (const link of document.querySelectorAll(".counts a")) {

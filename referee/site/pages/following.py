@@ -116,7 +116,7 @@ class Pages:
         raise CannotContinue(f"a page took more than {_PAGE_SECONDS} seconds")
 
     async def refresh(self) -> None:
-        """Returns once the pages show the freeze, the statuses and the deadline that are stored.
+        """Returns once the pages show the freeze, statuses, names and deadline that are stored.
 
         These do not wait for the rest between snapshots. A failure leaves the pages stale.
         """
@@ -177,7 +177,7 @@ class Pages:
         live = Snapshot(*given, in_play=has_writer(self._path), past=self._past)
         if live.choices.freeze is None:
             return live
-        if (last := self._snapshot) and last.choices == live.choices:
+        if (last := self._snapshot) and last.follows(live.choices, live.results.moment):
             last.live = live
             return last
         return Snapshot(*given, in_play=True, past=self._past, live=live)
@@ -186,10 +186,11 @@ class Pages:
         if not (snapshot := self._snapshot):
             return True
         try:
-            now = staff_choices(self.present(), self._private, self._takes_uploads)
+            moment = self.present()
+            choices = staff_choices(moment, self._private, self._takes_uploads)
         except (BadInput, CannotContinue, OSError):  # then nobody can change them either
             return True
-        return now == snapshot.choices
+        return snapshot.follows(choices, moment)
 
     def _private_stamp(self) -> int | None:
         with suppress(BadInput, CannotContinue, OSError):  # the runner reports that trouble

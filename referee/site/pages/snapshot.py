@@ -175,6 +175,11 @@ class Snapshot:
     def live(self, newer: "Snapshot") -> None:
         self._live = newer
 
+    def follows(self, choices: StaffChoices, moment: Moment) -> bool:
+        """Whether it shows these choices, and no entry has been renamed since it was made."""
+        named = self.live.results.moment.ids
+        return self.choices == choices and named.items() <= moment.ids.items()
+
     def entry(self, name: str) -> Page | None:
         if (entry := self.visitors.entry_named(name)) is None:
             return None

@@ -1,8 +1,9 @@
 """What the staff see of the entries. None of it is ever frozen."""
 
+import re
 from collections import Counter, defaultdict
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from referee.bots.manifest import Excluded
 from referee.display.pages.feedback import MatchLog
@@ -11,6 +12,8 @@ from referee.results.gate import Gate, Viewer
 from referee.results.hands.faults import FaultTally, Incident
 from referee.results.marks import marks_of
 from referee.schedule.plan import Entry
+from referee.site.pages.taking_part import has_passed
+from referee.site.people.forgetting import forgotten_entries
 from referee.store.private import PrivateFolder
 from referee.store.private.people import RosterRow
 from referee.store.private.uploads import UploadTally
@@ -18,6 +21,7 @@ from referee.store.reader import Results
 
 _GROUPS = {"no upload": "absent", "withdrawn": "out", "disqualified": "out", "rejected": "stuck"}
 _CELLS_SHOWN = 3
+_OF_NAMES = re.compile(r"(?i)^(?!user|team|group).*name")  # a column's heading
 _FAULTS = 10
 _LOGS = 5
 _LOG_LETTERS = 10_000
@@ -34,7 +38,19 @@ class StaffEntry(NamedTuple):
     people: list[RosterRow]
     tally: UploadTally | None
     extension: datetime | None
+    deadline: datetime | None  # everybody's
     provided: bool  # by the tournament file, and not by an entrant
+    forgotten: bool
+
+    @property
+    def extension_state(self) -> Literal["none", "ended", "idle", "in force"]:
+        """An idle one gives it no more time than it would have anyway."""
+        if not self.extension:
+            return "none"
+        if has_passed(self.extension):
+            return "ended"
+        adds_time = self.deadline and self.deadline < self.extension
+        return "in force" if adds_time and "out" not in self.groups else "idle"
 
     @property
     def rejections(self) -> int:
@@ -50,8 +66,7 @@ class StaffEntry(NamedTuple):
 
     @property
     def who(self) -> str:
-        cells = ([cell for cell in one.cells.values() if cell] for one in self.people)
-        return "; ".join(" · ".join(some[:_CELLS_SHOWN]) for some in cells)
+        return "; ".join(map(described, self.people))
 
     @property
     def words(self) -> str:
@@ -67,6 +82,13 @@ class EntryEvidence(NamedTuple):
     matches_logged: int
 
 
+def described(person: RosterRow) -> str:
+    """By their id and their names, or else by the first cells of their row."""
+    cells = {column: cell for column, cell in person.cells.items() if cell}
+    best = sorted(cells, key=lambda one: (cells[one] != person.id, not _OF_NAMES.search(one)))
+    return " · ".join(cell for column, cell in cells.items() if column in best[:_CELLS_SHOWN])
+
+
 def staff_entries(results: Results, findings: Findings, private: PrivateFolder) -> list[StaffEntry]:
     """The gradebook's rows, joined with what was handed in, in the order of their names."""
     marks: list[dict[str, Any]] = marks_of(
@@ -78,6 +100,7 @@ def staff_entries(results: Results, findings: Findings, private: PrivateFolder) 
     tallies = private.uploads.upload_tallies()
     reasons = private.actions.reasons() if results.moment.out else {}
     invited, entries = {*private.links.names(), *tallies}, []
+    forgotten = forgotten_entries(private, results.moment)
     for name, mark in {row["entry"]: row for row in marks}.items():
         tally, entry = tallies.get(name), results.moment.entries.get(name, Entry())
         out = entry.status != "playing"
@@ -94,7 +117,9 @@ def staff_entries(results: Results, findings: Findings, private: PrivateFolder) 
                 people[name],
                 tally,
                 entry.extension,
-                provided=name not in invited,
+                results.moment.state.deadline,
+                provided=name not in invited and name not in forgotten,
+                forgotten=name in forgotten,
             )
         )
     return sorted(entries, key=lambda one: one.name.casefold())

@@ -21,6 +21,7 @@ from referee.site.people.mentions import reasons_naming
 from referee.site.people.renaming import PATIENCE_SECONDS, begin_renaming, finish_renaming
 from referee.site.people.roster import find_person
 from referee.store.files import InUse, holding
+from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
 from referee.store.private.actions import Action
 from referee.store.private.erasures import Erasure
@@ -71,9 +72,18 @@ def forget(private: PrivateFolder, given: str, *, by: str, by_name: bool = False
         if not (erasure := None if person else _unfinished(private, given)):
             erasure = _decide(private, person, person.entry if person else _entry(private, given))
             private.actions.record(by, Action("forget", erasure.entry))
-        file = "" if erasure.shared else _file_of(private.results, erasure.entry)
+        file = "" if erasure.shared else organisers_file(private.results, erasure.entry)
     name = erasure.becomes or erasure.entry
-    return Forgotten(name, erasure.shared, name != erasure.entry, file, _await_erasing(private))
+    return Forgotten(name, erasure.shared, name != erasure.entry, file, await_erasing(private))
+
+
+def forgotten_entries(private: PrivateFolder, league: Moment) -> set[str]:
+    """Those of which only hands are left, or soon will be."""
+    bare = {name for name, one in league.out.items() if not (one.origin or one.refusal)}
+    if bare := bare.difference(private.links.names()):
+        # A bot of the organiser's that has lost its files still has the reason why it is out.
+        bare -= {entry for entry, _ in private.actions.typed()}
+    return bare | {one.entry for one in private.erasures.pending() if not one.shared}
 
 
 def finish_erasing(path: Path) -> None:
@@ -136,10 +146,11 @@ def _decide(private: PrivateFolder, person: RosterRow | None, entry: str) -> Era
 
 def _was_found(path: Path, name: str) -> bool:
     entry = read_present(path).entries.get(name)
-    return bool(entry and entry.refusal and not entry.upload) or bool(_file_of(path, name))
+    return bool(entry and entry.refusal and not entry.upload) or bool(organisers_file(path, name))
 
 
-def _file_of(path: Path, name: str) -> str:
+def organisers_file(path: Path, name: str) -> str:
+    """The file or folder from which the entry once played, if it is still there."""
     with open_results(path) as results:
         own = results.versions_of(results.moment.ids[name]) if name in results.moment.ids else []
         homes = [Path(locate(one, path).path) for one in own if one.bot.kind != "sample"]
@@ -147,8 +158,8 @@ def _file_of(path: Path, name: str) -> str:
     return next((str(one) for one in homes if one.exists() and kept not in one.parents), "")
 
 
-def _await_erasing(private: PrivateFolder) -> str:
-    """Returns what is still in the way. A running site soon stops any check that is."""
+def await_erasing(private: PrivateFolder) -> str:
+    """Returns what is still in the way, of renamings too. A site soon stops any check that is."""
     until = time.monotonic() + _WAIT_SECONDS
     while True:
         try:

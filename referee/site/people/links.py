@@ -70,7 +70,10 @@ def invite_staff(path: Path, given: Sequence[str], url: str | None) -> Invited:
         names.append(spelt(name, [*known, *names]) or name)
     host(private)
     url = keep_url(private, url)
-    return Invited(private.links.invite_staff(names), url, [])
+    notices = [
+        f"The earlier staff link of {name} no longer works." for name in known if name in names
+    ]
+    return Invited(private.links.invite_staff(names), url, notices)
 
 
 def _notices(names: list[str]) -> list[str]:

@@ -54,9 +54,10 @@ async def entry_page(site: Site, request: Request, caller: Caller) -> Response:
 
 @routes.add("GET", "/staff/contest", STAFF)
 async def contest_page(site: Site, request: Request, caller: Caller) -> Response:
-    values = {"entries": await _entries(site), "final": await _final(site), "now": await _now(site)}
+    values: dict[str, Any] = {"entries": await _entries(site), "final": await _final(site)}
     marks = await site.pages.make(lambda shown: shown.live.marks(), turn="/staff")
-    return await _page(site, request, caller, "staff_contest.html", values | {"marks": marks})
+    values |= {"marks": marks, "now": await _now(site), "people": await _people(site)}
+    return await _page(site, request, caller, "staff_contest.html", values)
 
 
 @routes.add("GET", "/staff/reveal", STAFF)
@@ -73,7 +74,7 @@ async def history_page(site: Site, request: Request, caller: Caller) -> Response
 
 @routes.add("GET", "/staff/audit", STAFF)
 async def audit_page(site: Site, request: Request, caller: Caller) -> Response:
-    values = {"audit": site.audits.latest, "most": _ROWS_SHOWN}
+    values = {"audit": site.audits.latest, "most": _ROWS_SHOWN, "people": await _people(site)}
     return await _page(site, request, caller, "staff_audit.html", values)
 
 
@@ -116,6 +117,11 @@ async def live_hand(site: Site, request: Request, _: Caller) -> Response:
 
 async def _entries(site: Site) -> list[StaffEntry]:
     return await site.pages.make(lambda shown: shown.live.staff_entries(), turn="/staff")
+
+
+async def _people(site: Site) -> dict[str, str]:
+    """Who is behind each entry, as far as the roster says."""
+    return {one.name: one.who for one in await _entries(site)}
 
 
 async def _final(site: Site) -> StaffFinal:

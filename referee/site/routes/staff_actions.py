@@ -20,10 +20,12 @@ from referee.results.marks import Marks, read_marks
 from referee.site import access
 from referee.site.access import Caller, Endpoints
 from referee.site.routes.bodies import json_of
+from referee.site.routes.entrant import upload_named
 from referee.site.staff_changes import (
     Agreement,
     EntryChange,
     LeagueChange,
+    Rejection,
     StaffChanges,
     history,
     in_file,
@@ -38,6 +40,12 @@ routes = Endpoints()
 async def change_entry(site: Site, request: Request, caller: Caller) -> Response:
     change, name = await json_of(request, EntryChange), request.path_params["name"]
     return await _make(site, lambda: _changes(site, caller).to_entry(name, change))
+
+
+@routes.add("POST", "/api/staff/uploads/{id}", access.STAFF)
+async def reject_upload(site: Site, request: Request, caller: Caller) -> Response:
+    rejection, upload = await json_of(request, Rejection), await upload_named(site, request, caller)
+    return await _make(site, lambda: _changes(site, caller).to_upload(upload, rejection))
 
 
 @routes.add("POST", "/api/staff/league", access.STAFF)

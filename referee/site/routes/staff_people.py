@@ -1,5 +1,6 @@
 """The staff's page of people, and what it does. The log names entries, and never a person."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -12,8 +13,9 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from referee.errors import BadInput
 from referee.site import access, people
 from referee.site.access import Caller, Endpoints
+from referee.site.pages.staff import described
 from referee.site.people.forgetting import forget
-from referee.site.people.league import spelt
+from referee.site.people.league import spelt, tidied
 from referee.site.people.links import open_sign_up
 from referee.site.people.roster import (
     require_people,
@@ -38,6 +40,7 @@ class _Whom(Struct, forbid_unknown_fields=True):
 class _StaffMember(Struct, forbid_unknown_fields=True):
     name: str
     revoke: bool = False
+    replace: bool = False  # the link of somebody who has one
 
 
 class _Places(Struct, forbid_unknown_fields=True):
@@ -54,6 +57,9 @@ async def people_page(site: Site, request: Request, caller: Caller) -> Response:
             root="../",
             caller=caller,
             roster=roster,
+            described=described,
+            members=Counter(one.entry for one in roster.rows),
+            tallies=site.private.uploads.upload_tallies(),
             others=sorted(others, key=str.casefold),
             linked=links.linked_names(),
             out=read_present(site.path).out,
@@ -115,6 +121,14 @@ async def invite_staff(site: Site, request: Request, caller: Caller) -> Response
     def change() -> Done:
         path, token = site.path, ""
         if not member.revoke:
+            holder = spelt(tidied(member.name), site.private.links.staff_names())
+            if holder and not member.replace:
+                raise HTTPException(
+                    409,
+                    f"{holder} has a staff link already, which a new one would cancel. For "
+                    "somebody else, choose another name. To replace it, press New link beside "
+                    "the name, or send replace as true.",
+                )
             [(name, token)] = people.invite_staff(path, [member.name], None).tokens.items()
         elif spelt(member.name.strip(), [caller.name]):
             raise BadInput("you cannot take back your own link, so that somebody always has one")

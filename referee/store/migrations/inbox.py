@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from referee.host.slips import error_line
@@ -50,12 +51,17 @@ def read_site(folder: Path | None) -> OldSite:
             folder,
             old["submissions"],
             {one["name"]: one["status"] for one in old["statuses"]},
-            {one["name"]: one["until"] for one in old["extensions"]},
-            settings.get("until"),
+            {one["name"]: _local(one["until"]) for one in old["extensions"]},
+            _local(settings["until"]) if "until" in settings else None,
             freezes[0] if freezes else None,
             json.loads(settings.get("final", "null")),
             json.loads(settings.get("approved", "null")),
         )
+
+
+def _local(time: str) -> str:
+    """An inbox kept its times in UTC, and showed them in the machine's zone."""
+    return datetime.fromisoformat(time).astimezone().isoformat()
 
 
 def converted(folder: Path) -> sqlite3.Connection:
