@@ -13,6 +13,9 @@ import msgpack
 from referee.game.faults import Fault
 from referee.protocol import ENCODERS, answers, decode, is_message
 
+HOW_TO_INSTALL = (
+    ", which takes --install-requirements, or install_requirements = true in the tournament file"
+)
 if TYPE_CHECKING:
     from referee.game.view import Turn
     from referee.protocol import Message, Reply
@@ -147,7 +150,7 @@ def for_entrant(text: str) -> str:
     """Without the advice that only an organiser can follow."""
     for starting in (True, False):
         text = text.replace(f" {how_to_allow_more(starting=starting)}", "")
-    return text
+    return text.replace(HOW_TO_INSTALL, "")
 
 
 def too_big(memory_mb: int, programs: set[str], *, confined: bool = False) -> Fault:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from referee.errors import CannotContinue
 from referee.game.view import Params
 from referee.host import toolchains
+from referee.host.diagnosis import HOW_TO_INSTALL
 from referee.host.limits import Limits
 from referee.host.sandbox import Sandbox
 
@@ -157,10 +158,7 @@ def why_it_ended(launch: Launch, stderr: str) -> str:
         return f'{launch.program} said "{lacking[0]}"; {_USE_OURS}'
     lacking = re.search(r"No module named '[\w.]{1,80}'", stderr)
     if lacking and not launch.packages and os.path.isfile(launch.folder / "requirements.txt"):
-        return (
-            f'it said "{lacking[0]}"; a requirements.txt is installed only with '
-            "--install-requirements, or install_requirements = true in the tournament file"
-        )
+        return f'it said "{lacking[0]}"; its requirements.txt was not installed{HOW_TO_INSTALL}'
     return ""
 
 

@@ -28,7 +28,7 @@ from referee.store.records import PlayedMatch
 
 with from_extra("cluster", "--cluster needs Dask"):
     import distributed
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
 _CONNECT_SECONDS = 10
 _TASKS_A_THREAD = 2

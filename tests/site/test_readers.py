@@ -58,7 +58,7 @@ def test_a_count_of_faults_leads_to_their_hands_and_no_page_prints_a_flag(refere
         watched = site.get(f"/hands/{hand}").text
     first = referee.json("table", "r.db", "--view=faults")["faults"][0]
     assert (hand, int(move)) == (first["hand"], first["move"] or 1)
-    assert 'href="./bots/ann#faults"' in front
+    assert 'href="bots/ann#faults"' in front
     for part in ('class="on-felt" href="#faults"', '<section id="faults">'):
         assert (part in ann, part in bob) == (True, False)
     for page in (front, ann, watched):

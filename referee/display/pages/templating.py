@@ -29,6 +29,7 @@ from referee.display.text import command, count, plain, plain_lines
 from referee.display.verdicts import title
 from referee.errors import BadInput
 from referee.game.rules import Rules
+from referee.host.diagnosis import for_entrant
 from referee.results.findings import name_of
 from referee.results.gate import PUBLIC, Gate
 from referee.store.reader import Results
@@ -114,6 +115,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "count": count,
         "commas": "{:,}".format,
         "evidence": evidence,
+        "for_entrant": for_entrant,
         "hide_paths": hide,
         "lines": lambda text: Markup.escape(plain_lines(text)),
         "mean": results.plan.measure.write,

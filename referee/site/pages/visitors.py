@@ -92,7 +92,7 @@ class Visitors:
         return [one for one in self._stints if one.entry == entry]
 
     def entry_page(
-        self, entry: int, versions: list[VersionFindings], faults: FaultTally | None
+        self, entry: int, versions: list[VersionFindings], faults: FaultTally | None = None
     ) -> str:
         findings, plan = self.findings, self.findings.plan
         bot = findings.standing_of(entry)

@@ -52,6 +52,27 @@ def test_the_page_goes_beside_the_results_and_replaces_only_a_report(referee, tm
     assert not list(tmp_path.rglob("*.new"))
 
 
+@pytest.mark.slow
+def test_no_page_gives_advice_that_only_the_organiser_can_follow(referee):
+    referee.write("slow.py", "from referee.bot import run\nrun(lambda view: sum(range(10**12)))")
+    referee.write("needy/bot.py", "import absent")
+    referee.write("needy/requirements.txt", "absent")
+    limits = "[limits]\nmove_ms = 50\nbank_ms = 0\nfaults_per_match = 1"
+    referee.write("t.toml", f'bots = ["slow.py", "needy", "sample:dump"]\nseries = 1\n{limits}')
+    said = referee("run", "t.toml", "--out=r.db")
+    assert "--install-requirements" in said.stdout + said.stderr
+    assert "--move-ms" in referee("table", "r.db", "--view=faults").stdout
+    referee("report", "r.db", "--logs")
+    referee("feedback", "r.db", "--out=.")
+    report, slow, needy = (
+        words((referee.folder / f"{name}.html").read_text().split('<details id="commands">')[0])
+        for name in ("r", "slow", "needy")
+    )
+    assert "timeout" in slow
+    assert "requirements.txt was not installed" in needy
+    assert not re.findall(r"--[a-z]+|tournament file", report + slow + needy)
+
+
 def test_a_reports_commands_are_all_folded_away(tmp_path):
     path = store(tmp_path / "r.db", TWO, BRIEF, crashes={"bad": 0.2})
     with open_results(path) as results:
