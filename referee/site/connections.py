@@ -25,8 +25,10 @@ _FILES = 4096
 _SPARE_FILES = 256  # for the databases, which each thread opens for itself
 _FILES_A_CONNECTION = 2  # its socket, and the file that holds a large upload as it arrives
 _BACKLOG = 4096
-_GRACE_SECONDS = 1  # for a request to arrive, however full the site is
-_RETRY_SECONDS = 0.05
+_RETRY_SECONDS = 0.02
+# A request has this many of a full site's waits in which to arrive. They are counted in place of
+# seconds, because a busy site may itself take seconds to read what has come.
+_GRACE_WAITS = 50
 _UNREAD_SECONDS = 10  # a sender can make its own bytes wait, so it is allowed no more than this
 
 
@@ -37,7 +39,7 @@ class Connection:
         self._stream = trio.SocketStream(trio.socket.from_stdlib_socket(accepted))
         self.socket = self._stream.socket
         self.scope = trio.CancelScope()
-        self.since = trio.current_time()  # when it was accepted, or its last request ended
+        self.since = 0  # how often the site had waited when this was accepted, or last answered
         self.claims = 0  # with none, it may be cut to make room
         self._read_at = self._waited_until = at
 
@@ -108,6 +110,7 @@ class Connections:
     def __init__(self, app: ASGIApp, most: int) -> None:
         self._app, self._most = app, most
         self._open: set[Connection] = set()
+        self._waits = 0  # for room
         self._config = Config()  # which keeps no log of requests, and so none of tokens
         self._config.loglevel, self._config.include_server_header = "ERROR", False
 
@@ -136,11 +139,13 @@ class Connections:
                 continue
             while len(self._open) >= self._most and not self._cut_one():
                 await trio.sleep(_RETRY_SECONDS)
+                self._waits += 1
             self._open.add(connection := Connection(accepted, began))
+            connection.since = self._waits
             tasks.start_soon(self._speak, connection)
 
     def _cut_one(self) -> bool:
-        due = trio.current_time() - _GRACE_SECONDS
+        due = self._waits - _GRACE_WAITS
         idle = [one for one in self._open if one.claims <= 0 and one.since < due]
         if idle:
             self._open.remove(oldest := min(idle, key=lambda one: one.since))
@@ -168,9 +173,9 @@ class Connections:
                 return await receive()
 
         async def reply(message: Message) -> None:
+            connection.since = self._waits
             with connection.waiting():
                 await send(message)
 
         with connection.needed():
             await self._app(scope, listen, reply)
-        connection.since = trio.current_time()

@@ -135,7 +135,7 @@ class Reception:
             for name, at in self._turned_away.items()
         )
         said = f"an upload could not be stored, so these may need an extension: {tried}"
-        self._health.report("turned away", tried and said)
+        self._health.report("unstored uploads", tried and said)
 
     async def _add(self, arrival: _Arrival, after: int | None) -> int:
         def add() -> int:
@@ -171,8 +171,11 @@ class Reception:
     async def _turn(self, request: Request, name: str) -> AsyncIterator[None]:
         """Only a connection whose turn it is keeps its place, so no entrant can fill the site."""
         connection, turns = connection_of(request), self._turns[name]
-        with connection.waiting():
-            await turns.acquire()
+        try:
+            turns.acquire_nowait()
+        except trio.WouldBlock:
+            with connection.waiting():
+                await turns.acquire()
         try:
             with connection.needed():
                 yield

@@ -70,6 +70,7 @@ def _with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         unread = scope["type"] == "http" and _may_have_body(scope)
+        discarded = trio.Event()
 
         async def listen() -> Message:
             nonlocal unread
@@ -80,6 +81,7 @@ def _with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -
         async def discard() -> None:
             while unread:
                 await listen()
+            discarded.set()
 
         async def reply(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -88,19 +90,19 @@ def _with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -
                     headers.setdefault(name, value)
                 # Even when it is 0, since a browser keeps any header that a 304 leaves out.
                 headers["Referee-Stale-Seconds"] = str(stale_seconds())
+                if unread:  # Hypercorn cannot close a connection while its queue is full.
+                    tasks.start_soon(discard)
             elif message["type"] == "http.response.body" and unread:
                 # A client that is cut off as it sends may never read why it was refused.
                 await send({**message, "more_body": True})
                 with trio.move_on_after(_LINGER_SECONDS):
-                    await discard()
-                async with trio.open_nursery() as tasks:
-                    tasks.start_soon(discard)  # Hypercorn cannot end while its queue is full
-                    await send({"type": "http.response.body"})
-                    tasks.cancel_scope.cancel()
-                return
+                    await discarded.wait()
+                message = {"type": "http.response.body"}
             await send(message)
 
-        await app(scope, listen, reply)
+        async with trio.open_nursery() as tasks:
+            await app(scope, listen, reply)
+            tasks.cancel_scope.cancel()
 
     return serve
 
