@@ -13,10 +13,12 @@ from referee.errors import BadInput, CannotContinue
 if TYPE_CHECKING:
     from referee.store.private import PrivateFolder
 
+_BY = "referee invite"  # as History names the command line
+
 
 @click.command(
     cls=GroupedCommand,
-    common="--roster --url",
+    common="--roster --dry-run --url",
     short_help="Give entrants and staff their links to the site.",
 )
 @options.results
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     "--id",
     "id_column",
     metavar="COLUMN",
-    help="Identify each person by this column.  [default: the first]",
+    help="Identify each person by this column.  [default: one of ids or email addresses]",
 )
 @click.option(
     "--team",
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
     metavar="COLUMN",
     help="Take each entry's public name from this column.  [default: a pseudonym]",
 )
+@click.option("--dry-run", is_flag=True, help="Say what --roster would do, and change nothing.")
+@click.option("--undo", is_flag=True, help="Take back the latest import of a roster.")
 @click.option(
     "--person",
     metavar="ID",
@@ -73,6 +77,8 @@ def invite(
     id_column: str | None,
     team: str | None,
     name: str | None,
+    dry_run: bool,
+    undo: bool,
     person: tuple[str, ...],
     staff: bool,
     places: int | None,
@@ -83,10 +89,11 @@ def invite(
     """Prints each person's token and link to the site, as CSV.
 
     Save what it prints, because the tokens cannot be shown again. If you invite a name again, its
-    old link stops working. Importing a roster again changes nobody's link.
+    old link stops working. Importing a roster again prints only the new people's links.
 
     \b
     referee invite autumn.db alice bob --url https://league.example.org > links.csv
+    referee invite autumn.db --roster class.csv --team Group --dry-run
     referee invite autumn.db --roster class.csv --id Email --team Group > links.csv
     referee invite autumn.db --staff carol
     """
@@ -95,16 +102,19 @@ def invite(
     from referee.site import people
     from referee.site.people.league import check_url, keep_url, private_of
     from referee.site.people.links import open_sign_up
-    from referee.site.people.roster import relink
+    from referee.site.people.roster import relink, undo_import, undoing
 
     if staff and not names:
         raise BadInput("--staff needs the names of the people to invite")
-    if sum(map(bool, (names, roster, person, places is not None, forget is not None))) != 1:
+    if sum(map(bool, (names, roster, undo, person, places is not None, forget is not None))) != 1:
         raise BadInput(
-            "give either some names, or exactly one of --roster, --person, --open and --forget"
+            "give either some names, or exactly one of --roster, --undo, --person, --open and "
+            "--forget"
         )
     if not roster and (id_column, team, name) != (None, None, None):
         raise BadInput("--id, --team and --name go with --roster")
+    if dry_run and (revoke or not roster):
+        raise BadInput("--dry-run goes with --roster, and not with --revoke")
     check_url(url := url and url.strip())
     private = private_of(path)
 
@@ -113,8 +123,10 @@ def invite(
 
     if forget is not None:
         _forget(private, forget)
+    elif undo:
+        _say(f"The latest import is undone. {undoing(undo_import(private, _BY))}")
     elif roster:
-        _import(private, roster, (id_column, team, name), url, revoke)
+        _import(private, roster, (id_column, team, name), url, revoke=revoke, dry_run=dry_run)
     elif places is not None:
         code = open_sign_up(private, 0 if revoke else places)
         print(as_csv(["code", "link"], [(code, f"{site()}/signup/{code}")] if code else []), end="")
@@ -141,11 +153,14 @@ def _import(
     file: Path,
     columns: tuple[str | None, ...],
     url: str | None,
+    *,
     revoke: bool,
+    dry_run: bool,
 ) -> None:
-    from referee.display.text import count
+    from referee.display.text import command, count, plain
+    from referee.site.people.columns import ChosenColumns
     from referee.site.people.league import keep_url, league_names
-    from referee.site.people.roster import ChosenColumns, ids_in, import_sheet
+    from referee.site.people.roster import foresee_import, ids_in, import_sheet
     from referee.site.people.sheet import MOST_BYTES, read_sheet
 
     league, chosen = league_names(private.results), ChosenColumns(*columns)
@@ -155,16 +170,27 @@ def _import(
         if revoke:
             _revoke_people(private, ids_in(sheet, chosen, private.people.roster()))
             return
+        if dry_run:
+            found = foresee_import(private, sheet, chosen, league)
+            lines = [f"{file}: {found}", *found.notices, *map(_warning, found.warnings)]
+            print(*map(plain, lines), "This was a dry run, so nothing was changed.", sep="\n")
+            return
         links = import_sheet(private, sheet, chosen, league)
     except OSError as error:
         raise BadInput(f"{error.filename or file}: {error.strerror}") from None
     except BadInput as error:
         raise BadInput(f"{file}: {error}. Nothing was changed.") from None
     print(links.as_csv(keep_url(private, url) or private.local_url()), end="")
-    new, known = len(links.tokens), len(links.roster.rows) - len(links.tokens)
-    kept = f" Those who were already on the roster ({known:,}) keep their links." if known else ""
-    by = f"The ids are in the column {links.roster.id_column!r}."
-    _say(*sheet.notices, *links.notices, f"Made {count(new, 'new link')}. {by}{kept}")
+    _say(
+        f"{file}: {links.summary}", *links.notices, f"Made {count(len(links.tokens), 'new link')}."
+    )
+    if links.warnings:
+        undo = command("invite", private.results, "--undo")
+        _say(*map(_warning, links.warnings), f"To take this import back, run: {undo}")
+
+
+def _warning(said: str) -> str:
+    return f"Warning: {said}"
 
 
 def _revoke_people(private: "PrivateFolder", given: list[str]) -> None:
@@ -180,7 +206,7 @@ def _forget(private: "PrivateFolder", given: str) -> None:
     from referee.display.text import command
     from referee.site.people.forgetting import forget
 
-    forgotten = forget(private, given, by="referee invite")
+    forgotten = forget(private, given, by=_BY)
     if forgotten.obstacle:
         again = command("invite", private.results, "--forget", forgotten.entry)
         raise CannotContinue(f"{forgotten} To finish it yourself, run: {again}")

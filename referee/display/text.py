@@ -34,8 +34,11 @@ def markdown(text: str) -> str:
 
 
 def spreadsheet(text: str) -> str:
-    """A spreadsheet takes a cell that starts with one of these for a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    """A spreadsheet takes a cell that starts with one of these for a formula.
+
+    A lone dash is none, and is how Moodle writes a missing grade.
+    """
+    return f"'{text}" if text != "-" and text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def command(*words: object) -> str:

@@ -16,6 +16,7 @@ _AWAITED_ON_A_SITE: dict[FinalState, Awaited] = {
     "playing": "the final's end",
     "played": "late entries",
 }
+_END_OF_LINE = "End-of-Line Indicator"  # Brightspace wants it last, with a # in every row
 _FIGURES = ["rank", "mean", "low", "high"]
 _COLUMNS = ["entry", "status", "version", *_FIGURES, "faults", "last_upload", "final"]
 
@@ -52,20 +53,23 @@ def marks_of(
     roster, entries = private.people.roster(), _Entries(results, findings, private, live)
     headings = roster.headings(entries.columns)
     heading_of = dict(zip(roster.columns, headings, strict=True))
+    ending = {_END_OF_LINE: "#"} if _END_OF_LINE in headings else {}
+    own = {column: heading for column, heading in heading_of.items() if heading not in ending}
+    # A team's figures are worked out once, however many people it has.
+    shared = {name: entries.cells_of(name) | ending for name in {one.entry for one in roster.rows}}
     rows = [
-        {heading_of[column]: one.cells.get(column, "") for column in roster.columns}
-        | entries.cells_of(one.entry)
+        {heading: one.cells[column] for column, heading in own.items()} | shared[one.entry]
         for one in roster.rows
     ]
     others = {*private.links.names(), *entries.playing, *entries.out}
-    others -= {one.entry for one in roster.rows}
+    others -= shared.keys()
     if not baselines:
         others -= _baselines(results, others - {*private.links.names()})
     names = sorted(others, key=_alphabetical)
-    blank: dict[str, Cell] = dict.fromkeys(headings, "")
-    rows += [blank | entries.cells_of(name) for name in names]
+    blank: dict[str, Cell] = dict.fromkeys(own.values(), "")
+    rows += [blank | entries.cells_of(name) | ending for name in names]
     return Marks(
-        [*headings, *entries.columns],
+        [*own.values(), *entries.columns, *ending],
         rows,
         heading_of.get(roster.id_column, ""),
         names if roster.rows else [],

@@ -289,6 +289,10 @@ def sentence(action: Action) -> str:
             return f"Applied the tournament file's {', '.join(keys) or 'bots'}{again}"
         case "roster", {"links": links}:
             return f"Imported a roster, with {count(links, 'new link')}"
+        case "roster undone", {"people": people}:
+            return f"Undid an import, which had added {count(people, 'person', 'people')}"
+        case "team", _:
+            return f"Moved a person to {entry}"
         case "person", _:
             return f"Added a person to {entry}"
         case "link", {"revoked": revoked}:

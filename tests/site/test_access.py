@@ -43,6 +43,8 @@ ROUTES = {
     "GET /staff/people": "staff bearer cookie",
     "POST /api/staff/roster/preview": "staff bearer cookie",
     "POST /api/staff/roster": "staff bearer cookie",
+    "POST /api/staff/roster/undo": "staff bearer cookie",
+    "POST /api/staff/people/team": "staff bearer cookie",
     "POST /api/staff/people/add": "staff bearer cookie",
     "POST /api/staff/people/link": "staff bearer cookie",
     "POST /api/staff/people/forget": "staff bearer cookie",
@@ -164,6 +166,8 @@ def test_each_route_admits_only_those_whom_it_is_for(visitors):
             for role in ROLES:
                 known = proof in proofs and role in INVITED
                 refusal = REFUSED[audience].get(role) if known or audience == "anyone" else 401
+                if route == "POST /api/staff/roster/undo":
+                    refusal = refusal or 409  # since there is no import
                 status = visitors.ask(route, role, proof)
                 # No request has a body, so one that is let in may still get 400.
                 if status not in ([refusal] if refusal else [200, 202, 303, 400]):

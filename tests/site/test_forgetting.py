@@ -22,12 +22,13 @@ from referee.league.changes import Conflict
 from referee.league.context import Context, Unwatched
 from referee.league.trying import Outdated, check_upload, checking_lock
 from referee.site.people import forgetting, renaming
+from referee.site.people.columns import ChosenColumns
 from referee.site.people.forgetting import finish_erasing, forget
 from referee.site.people.league import is_pseudonym, stored_names
 from referee.site.people.links import open_sign_up, sign_up
 from referee.site.people.mentions import reasons_naming, with_new_name
 from referee.site.people.renaming import begin_renaming, finish_renaming
-from referee.site.people.roster import ChosenColumns, import_sheet
+from referee.site.people.roster import import_sheet
 from referee.site.people.sheet import read_sheet
 from referee.site.staff_changes import EntryChange, StaffChanges, history
 from referee.store import writer

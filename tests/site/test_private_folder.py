@@ -16,9 +16,10 @@ from referee.league.apply import apply
 from referee.league.changes import Conflict, Enter
 from referee.results.marks import read_marks
 from referee.site import people, staff_changes
+from referee.site.people.columns import ChosenColumns
 from referee.site.people.forgetting import forget
 from referee.site.people.league import stored_names
-from referee.site.people.roster import ChosenColumns, import_sheet
+from referee.site.people.roster import import_sheet
 from referee.site.people.sheet import read_sheet
 from referee.site.staff_changes import EntryChange, LeagueChange, StaffChanges, history
 from referee.store.private import PrivateFolder

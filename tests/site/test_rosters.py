@@ -1,14 +1,16 @@
 """Rosters as platforms save them, and the links that `invite` makes of them."""
 
 import csv
+import io
 import shutil
 
 import pytest
 
 from referee.errors import BadInput
+from referee.site.people.columns import ChosenColumns
 from referee.site.people.league import stored_names
 from referee.site.people.links import SignUpRefused, open_sign_up, sign_up
-from referee.site.people.roster import ChosenColumns, import_sheet
+from referee.site.people.roster import import_sheet
 from referee.site.people.sheet import read_sheet
 from referee.site.staff_changes import EntryChange, StaffChanges, history
 from referee.store.private import PrivateFolder
@@ -68,6 +70,8 @@ def test_a_roster_reads_the_same_however_it_was_saved(data):
         ("id,n\n1,a\n1.2E+11,b\n", {}, "row 3: a spreadsheet has rounded"),
         ("id,n\n1,a\n2,b\n3,c,d\n", {}, "row 4 has more cells"),
         ('id,n\n1,a\n2,"b\n3,c\n', {}, "row 3 has a quotation mark"),
+        ("name,team\nSam,a\nKit,b\n", {}, "no column of ids"),
+        ("Élève,Grade\nAl,7\nBo,8\n", {}, "no column of ids"),
         ("1,a\n2,b\n", {}, "row 1 looks like a person"),
         ("id,t,n\n1,a,Zoé\n2,b,zoe\n", {"team": "t", "name": "n"}, "row 3: .* taken by row 2"),
         ("id,t,n\n1,a,x\n2,a,y\n", {"team": "t", "name": "n"}, "row 3 calls the team"),
@@ -92,12 +96,13 @@ def test_each_row_gets_a_link_that_importing_again_leaves_alone(path, referee):
     assert zoe["entry"] == jose["entry"] != third["entry"]
     again = imported(path, "status,id,Team\nlate,010,red\nnew,5,RED\n")
     assert list(again.tokens) == ["5"]
-    assert again.as_csv("").splitlines()[:2] == [
+    assert again.as_csv("").splitlines() == [
         "roster status,id,Team,entry,token,link",
-        f"late,010,red,{zoe['entry']},,",
+        f"new,5,RED,{zoe['entry']},{again.tokens['5']},/join/{again.tokens['5']}",
     ]
     assert private.links.holder_of(again.tokens["5"]).name == zoe["entry"]
     assert private.people.roster().rows[1].cells["Name"] == "José Muñoz"
+    private.uploads.add(zoe["entry"], "bot.py", io.BytesIO(b"pass"))
     with pytest.raises(BadInput, match=r"row 2: 010 .* cannot change team"):
         imported(path, "id,Team\n010,blue\n")
     [new] = invite("--person", "007")

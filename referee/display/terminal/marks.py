@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from referee.display.text import command, count, listed, paragraph, plain, spreadsheet
@@ -25,8 +26,10 @@ def as_spreadsheet(marks: Marks) -> str:
     output = io.StringIO()
     table = csv.writer(output, lineterminator="\n")
     table.writerow(map(_cell, marks.columns))
+    # Most cells recur. The cache goes by type too, or it would take True for 1.
+    cell = lru_cache(maxsize=None, typed=True)(_cell)
     for row in marks.rows[: len(marks.rows) - len(marks.off_roster)]:
-        table.writerow(row[c] if c == marks.id_column else _cell(row[c]) for c in marks.columns)
+        table.writerow([row[c] if c == marks.id_column else cell(row[c]) for c in marks.columns])
     return output.getvalue()
 
 

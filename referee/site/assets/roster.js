@@ -17,31 +17,44 @@ async function postRoster(path, chosen = {}) {
 
 const ROSTER_CHOICES = ["id", "team", "name"];
 
-async function previewRoster() {
-  byId("roster-preview").hidden = true;
-  const found = byId("roster-file").files[0] && (await postRoster("api/staff/roster/preview"));
+let rosterPreviews = 0;
+
+function chosenColumns() {
+  return Object.fromEntries(ROSTER_CHOICES.map((one) => [one, byId(`roster-${one}`).value]));
+}
+
+/** The button works only while the preview is that of the columns which are chosen. */
+async function previewRoster(chosen) {
+  const turn = ++rosterPreviews;
+  byId("roster-import").disabled = true;
+  const found = byId("roster-file").files[0] && (await postRoster("api/staff/roster/preview", chosen));
+  if (turn !== rosterPreviews) return;
+  byId("roster-preview").hidden = !found;
   if (!found) return;
   const row = (tag, cells) => filled(element("tr"), {}, cells.map((one) => filled(element(tag), {}, [one])));
   byId("roster-rows").replaceChildren(row("th", found.columns), ...found.rows.map((one) => row("td", one)));
-  const people = found.people === 1 ? "one person" : `${found.people} people`;
-  byId("roster-found").textContent = [`It lists ${people}.`, ...found.notices, "It begins like this:"].join(" ");
   for (const choice of ROSTER_CHOICES) {
     const list = byId(`roster-${choice}`);
-    const none = list.dataset.none ? [new Option(list.dataset.none, "")] : [];
+    const none = choice === "id" && found.id ? [] : [new Option(list.dataset.none, "")];
     list.replaceChildren(...none, ...found.columns.map((one) => new Option(one, one)));
     list.value = found[choice];
   }
-  byId("roster-preview").hidden = false;
+  byId("roster-found").replaceChildren(
+    filled(element("p"), {}, [[found.summary, ...found.notices].join(" ")]),
+    ...found.warnings.map((one) => filled(element("p", "warning"), {}, [one])),
+  );
+  const action = found.new || found.refused ? "Import and download the links" : "Import";
+  byId("roster-import").textContent = found.warnings.length && !found.refused ? "Import all the same" : action;
+  byId("roster-import").disabled = found.refused;
 }
 
 async function importRoster({ target: button }) {
-  const chosen = Object.fromEntries(ROSTER_CHOICES.map((one) => [one, byId(`roster-${one}`).value]));
   button.disabled = true;
-  const made = await postRoster("api/staff/roster", chosen);
+  const made = await postRoster("api/staff/roster", chosenColumns());
   button.disabled = false;
   if (!made) return;
   if (!made.new) {
-    sessionStorage.setItem("staff done", "Nobody was new. Their details are up to date, and their links stay.");
+    sessionStorage.setItem("staff done", "Nobody was new. Their details and teams are up to date, and their links stay.");
     return location.reload();
   }
   const download = byId("many-links").firstElementChild;
@@ -56,6 +69,9 @@ if (byId("roster-file")) {
     target.value = "";
     byId("roster-preview").hidden = true;
   });
-  byId("roster-file").addEventListener("change", previewRoster);
+  byId("roster-file").addEventListener("change", () => previewRoster());
+  for (const choice of ROSTER_CHOICES) {
+    byId(`roster-${choice}`).addEventListener("change", () => previewRoster(chosenColumns()));
+  }
   byId("roster-import").addEventListener("click", importRoster);
 }

@@ -4,20 +4,27 @@ import codecs
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from referee.display.text import listed
 from referee.errors import BadInput
 from referee.site.people.league import caseless
 from referee.text_input import decode
 
 MOST_MB = 5
 MOST_BYTES = MOST_MB * 1024 * 1024
-_MOST_COLUMNS = 1000
+_MOST_PEOPLE, _MOST_COLUMNS, _MOST_CELLS = 20_000, 1000, 2_000_000
+_MOST_LINES = 2 * _MOST_PEOPLE  # which leaves room for titles and repeated headers
 _RESAVE = 'In your spreadsheet, save it as "CSV UTF-8"'
 _NOT_TEXT = frozenset("\0\x81\x8d\x8f\x90\x9d")  # Windows-1252 lacks the last five
 _END = "\0"  # no roster holds it
 _Lines = list[tuple[int, list[str]]]
+
+
+class LeftOut(NamedTuple):
+    row: int
+    what: str
 
 
 class Sheet(NamedTuple):
@@ -25,6 +32,7 @@ class Sheet(NamedTuple):
     rows: dict[int, dict[str, str]]  # by the number that a spreadsheet shows
     header: int = 1  # that row's number
     notices: Sequence[str] = ()
+    left_out: Sequence[LeftOut] = ()  # of the rows below the header
 
     def find(self, wanted: str) -> str | None:
         alike = (one for one in self.columns if caseless(one) == caseless(wanted))
@@ -48,16 +56,12 @@ def read_sheet(data: bytes, expected: Iterable[str] = ()) -> Sheet:
         raise BadInput("it is empty")
     at = _header(lines, wanted)
     (header, headings), below = lines[at], lines[at + 1 :]
-    # Canvas puts what each assignment is worth under the header, and above that how it is posted.
-    for place, (_, cells) in enumerate(below[:3]):
-        if "points possible" in map(caseless, cells):
-            below = [line for line in below[:place] if line[1][0]] + below[place + 1 :]
-            break
-    below = [line for line in below if line[1] != headings]
+    left_out = [*_platforms_rows(headings, below)]
+    nobody = {one.row for one in left_out}
+    below = [line for line in below if line[0] not in nobody and line[1] != headings]
     if not below:
         raise BadInput(f"it has nobody below the names of its columns, in row {header}")
-    if len(headings) > _MOST_COLUMNS:
-        raise BadInput(f"row {header} is past the limit of {_MOST_COLUMNS:,} columns")
+    check_size(len(below), len(headings))
     columns, rows = _columns(headings, below), {}
     for number, cells in below:
         if any(cells[len(headings) :]):
@@ -68,7 +72,45 @@ def read_sheet(data: bytes, expected: Iterable[str] = ()) -> Sheet:
         rows[number] = {name: cells[n] if n < len(cells) else "" for n, name in columns.items()}
     if at:
         notices.append(f"Row {header} names the columns, so what is above it was left out.")
-    return Sheet(list(columns.values()), rows, header, notices)
+    if left_out:
+        which = listed(f"row {one.row} ({one.what})" for one in left_out)
+        notices.append(f"Rows that are not people were left out: {which}.")
+    return Sheet(list(columns.values()), rows, header, notices, left_out)
+
+
+def check_size(people: int, columns: int) -> None:
+    """Everybody has a cell in every column, however short their row was."""
+    for size, most, what in (
+        (people, _MOST_PEOPLE, "people"),
+        (columns, _MOST_COLUMNS, "columns"),
+        (people * columns, _MOST_CELLS, "cells. Delete the columns that you do not need"),
+    ):
+        if size > most:
+            raise BadInput(f"that would be more than the limit of {most:,} {what}")
+
+
+def _platforms_rows(headings: list[str], below: _Lines) -> Iterator[LeftOut]:
+    """What Canvas and Google Classroom put among the people in a gradebook."""
+    names = [*map(caseless, headings)]
+    canvas = "id" in names and ("section" in names or "sis user id" in names)
+    points = [
+        n for n, (_, cells) in enumerate(below[:3]) if "points possible" in map(caseless, cells)
+    ]
+    for place, (number, cells) in enumerate(below):
+        first, second = [*map(caseless, cells[:2]), ""][:2]
+        if place in points:
+            yield LeftOut(number, "Points Possible")
+        elif points and place < points[0] and not first:
+            yield LeftOut(number, "how grades are posted")
+        elif place < 3 and first in ("date", "points", "class average") and not second:
+            yield LeftOut(number, cells[0])
+        elif canvas and _is_test_student(dict(zip(names, cells, strict=False))):
+            yield LeftOut(number, "the test student")
+
+
+def _is_test_student(cells: dict[str, str]) -> bool:
+    name = cells.get("student") or f"{cells.get('firstname')} {cells.get('lastname')}"
+    return caseless(name) in ("student, test", "test student") and not cells.get("sis user id")
 
 
 def _decoded(data: bytes) -> tuple[str, list[str]]:
@@ -95,17 +137,22 @@ def _lines(text: str, mark: str, strict: bool = False) -> _Lines:
                 raise BadInput(f"row {number} has a quotation mark that is never closed")
             if cells != [_END] and any(cells := [one.strip() for one in cells]):
                 lines.append((number, cells))
+            if len(lines) > _MOST_LINES:
+                if strict:
+                    check_size(len(lines), 1)
+                break
     except csv.Error as error:
         if strict:
             raise BadInput(f"row {number + 1} cannot be read: {error}") from None
     return lines
 
 
-def _fit(lines: _Lines, wanted: set[str]) -> tuple[bool, int, int]:
+def _fit(lines: _Lines, wanted: set[str]) -> tuple[bool, int, int, int]:
     """How well a separator explains a file: it should part most rows into as many cells."""
     width = _usual(len(cells) for _, cells in lines)
     named = any(wanted <= set(map(caseless, cells)) for _, cells in lines[:50])
-    return named, sum(len(cells) >= width > 1 for _, cells in lines), width
+    parted = sum(len(cells) >= width > 1 for _, cells in lines)
+    return named, parted, width, len(lines[0][1]) if lines else 0
 
 
 def _header(lines: _Lines, wanted: set[str]) -> int:

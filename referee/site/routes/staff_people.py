@@ -17,9 +17,7 @@ from referee.site.pages.staff import described
 from referee.site.people.forgetting import forget
 from referee.site.people.league import spelt, tidied
 from referee.site.people.links import open_sign_up
-from referee.site.people.roster import (
-    require_people,
-)
+from referee.site.people.roster import require_people, undoing
 from referee.site.people.sheet import MOST_MB
 from referee.site.routes.bodies import json_of
 from referee.site.state import Site
@@ -66,6 +64,8 @@ async def people_page(site: Site, request: Request, caller: Caller) -> Response:
             staff=links.staff_names(),
             sign_up=links.sign_up(),
             most_mb=MOST_MB,
+            latest_import=site.private.people.latest_import(),
+            undoing=undoing,
         )
 
     return HTMLResponse(await trio.to_thread.run_sync(page))

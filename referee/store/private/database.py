@@ -175,6 +175,15 @@ def add_entry(database: sqlite3.Connection, name: str, *, invited: bool = True) 
     return bool(database.execute(adding, (name, invited)).rowcount)
 
 
+def drop_unused_names(database: sqlite3.Connection) -> None:
+    """The name of an entry that is gone may be a person's own."""
+    database.execute(
+        "DELETE FROM names WHERE name NOT IN (SELECT name FROM entries"
+        " UNION SELECT entry FROM earlier_rows UNION SELECT entry FROM erasures"
+        " UNION SELECT entry FROM actions WHERE entry NOT NULL)"
+    )
+
+
 def require_entry(database: sqlite3.Connection, name: str) -> None:
     if not database.execute("SELECT 1 FROM entries WHERE name = ?", (name,)).fetchall():
         raise EntryGone("a file was not kept, since its entry was just forgotten or renamed")

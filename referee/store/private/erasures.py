@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from referee.store.private.database import Database
+from referee.store.private.database import Database, drop_unused_names
 
 
 class Erasure(NamedTuple):
@@ -26,6 +26,7 @@ class Erasures:
                 database.execute("DELETE FROM entries WHERE name = ?", (erasure.entry,))
             database.execute("INSERT OR IGNORE INTO names VALUES (?)", (erasure.entry,))
             database.execute("REPLACE INTO erasures VALUES (?, ?, ?)", erasure)
+            drop_unused_names(database)
 
     def pending(self) -> list[Erasure]:
         found = self._database.read("SELECT entry, becomes, shared FROM erasures")
