@@ -89,6 +89,7 @@ def everything(private):
         (CANVAS, {}, ["81", "82"], [2, 3, 6]),
         (CANVAS, {"id": "SIS User ID"}, ["0041", "0042"], [2, 3, 6]),
         (CANVAS.replace("90,,", "90,0043,"), {}, ["81", "82", "90"], [2, 3]),
+        (CANVAS.replace("Points Possible", "Mögliche Punkte"), {}, ["81", "82"], [2, 3, 6]),
         (CLASSROOM, {}, ["a@example.org", "b@example.org"], [2, 3]),
         (BRIGHTSPACE, {}, ["#041"], []),
         ("No.,Courriel\n1,a@example.org\n", {}, ["a@example.org"], []),
@@ -333,7 +334,6 @@ def test_the_staff_preview_import_move_and_undo_in_a_browser(referee):
         with page.expect_navigation():
             page.get_by_role("button", name="Done").click()
         page.get_by_text("Undo the latest import").click()
-        page.get_by_text("Move one person to another team").click()
         with page.expect_navigation():
             page.get_by_role("button", name="Undo it").click()
         assert entries(private) == {}

@@ -92,20 +92,26 @@ def check_size(people: int, columns: int) -> None:
 def _platforms_rows(headings: list[str], below: _Lines) -> Iterator[LeftOut]:
     """What Canvas and Google Classroom put among the people in a gradebook."""
     names = [*map(caseless, headings)]
-    canvas = "id" in names and ("section" in names or "sis user id" in names)
-    points = [
-        n for n, (_, cells) in enumerate(below[:3]) if "points possible" in map(caseless, cells)
-    ]
+    canvas = "id" in names and "sis user id" in names
+    classroom = any("mail" in name for name in names)
+    top = [[*map(caseless, cells)] for _, cells in below[:3]]
+    points = next((n for n, cells in enumerate(top) if "points possible" in cells), -1)
     for place, (number, cells) in enumerate(below):
-        first, second = [*map(caseless, cells[:2]), ""][:2]
-        if place in points:
-            yield LeftOut(number, "Points Possible")
-        elif points and place < points[0] and not first:
-            yield LeftOut(number, "how grades are posted")
-        elif place < 3 and first in ("date", "points", "class average") and not second:
-            yield LeftOut(number, cells[0])
-        elif canvas and _is_test_student(dict(zip(names, cells, strict=False))):
+        named, leading = dict(zip(names, cells, strict=False)), place < len(top)
+        if (
+            place == points
+            or (place < points and not cells[0])
+            or (leading and canvas and not named.get("id") and not named.get("sis user id"))
+            or (leading and classroom and _is_about_the_work(top[place]))
+        ):
+            yield LeftOut(number, next(filter(None, cells)))
+        elif "id" in names and _is_test_student(named):
             yield LeftOut(number, "the test student")
+
+
+def _is_about_the_work(cells: list[str]) -> bool:
+    """Somebody whose surname is Date has an email address."""
+    return not {"date", "points", "class average"}.isdisjoint(cells) and "@" not in "".join(cells)
 
 
 def _is_test_student(cells: dict[str, str]) -> bool:
