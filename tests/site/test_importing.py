@@ -191,7 +191,7 @@ def test_a_person_with_no_upload_changes_team_and_keeps_their_link(private):
     assert private.links.holder_of(tokens["4"]).name == now["4"] == was["3"]
     assert now["1"] not in was.values()
     assert {*private.links.names()} == {*now.values()}
-    with pytest.raises(BadInput, match=r"3 cannot change team .* has handed in"):
+    with pytest.raises(BadInput, match=r"cannot change team from 'blue' .* has handed in"):
         imported(private, "id,team\n3,red\n")
     undo_import(private, "tess")
     assert everything(private) == before

@@ -35,7 +35,7 @@ def with_entries(
         if one.was and one.was.entry != name and one.was.entry in handed_in:
             raise BadInput(
                 f"row {one.row}: {one.id} is already here, and cannot change team from "
-                f" {one.was.team!r} to {one.team!r}, since their entry {one.was.entry} has "
+                f"{one.was.team!r} to {one.team!r}, since their entry {one.was.entry} has "
                 "handed in a bot. To move them all the same, forget them first"
             )
         if not one.name or (name and (folded(name) == key or (name, key) in repeated)):
