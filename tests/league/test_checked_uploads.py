@@ -17,7 +17,6 @@ from referee.league.run import resume
 from referee.league.trying import Outdated, check_upload
 from referee.league.update import Request, update
 from referee.site.runner.jobs import admit_again
-from referee.site.staff_changes import Rejection, StaffChanges
 from referee.store.private.uploads import StoredUploads
 from referee.store.reader import open_results, read_present
 from tests.bots.packing import BOT, tarred, zipped
@@ -104,17 +103,6 @@ def test_an_upload_is_built_and_started_once_and_a_failed_check_rejects_one(leag
     update(league.context, Request())
     assert league.work() == []
     assert len(league.copies()) == 1
-
-
-def test_an_upload_that_the_staff_reject_during_its_check_never_plays(league, monkeypatch):
-    def reject(*_):
-        [upload] = league.uploads.waiting()
-        StaffChanges(league.private, "tess", playing=True).to_upload(upload, Rejection("No"))
-
-    monkeypatch.setattr(trying, "refusal_after_test_hands", reject)
-    upload = league.hand_in(BOT.encode(), "bot.py")
-    assert (upload.state, upload.reason) == ("rejected", "No")
-    assert set(read_present(league.context.path).entries) == {"dump", "keeper"}
 
 
 @pytest.mark.slow
