@@ -24,7 +24,7 @@ Who = TypeVar("Who")
 Handler = Callable[[Site, Request, Who], Awaitable[Response]]
 _MOST_COOKIES = 4  # of this site's that are looked at
 _NO_LINK = "Open the link that the organiser sent you. If it no longer works, ask for a new one."
-_SIGNED_OUT = f"You are not signed in. {_NO_LINK}"
+_ELSEWHERE = "That form came from elsewhere. Use the one on your page."
 _DEAD_LINK = (
     "This link does not work, and nobody is signed in here now. Check that you copied all of it, "
     "or ask the organiser for a new one."
@@ -72,7 +72,7 @@ class Caller(NamedTuple):
     name: str  # the entry's, or the staff member's
     link: str  # which link they came by
     url: str  # the site's public address
-    form_key: str = ""  # a session's own forms carry it, and another site cannot know it
+    form_key: str = ""  # the site's own forms carry it, and another site cannot know it
     person: str = ""  # their id, if they are on the roster
     staff: bool = False
 
@@ -98,6 +98,19 @@ async def sign_out(site: Site, request: Request) -> dict[str, str]:
         return _cookie(site, request, "")
 
     return {"Set-Cookie": await trio.to_thread.run_sync(end)}
+
+
+def browser_secret(site: Site, request: Request) -> str:
+    """It tells a browser from others, until that signs in, signs out or is closed."""
+    return next(iter(_session_secrets(site.path, request)), "")
+
+
+async def mark_browser(site: Site, request: Request) -> dict[str, str]:
+    """Returns the headers that give a browser with no secret one, which signs nobody in."""
+    if browser_secret(site, request):
+        return {}
+    secret = secrets.token_hex(24)
+    return {"Set-Cookie": await trio.to_thread.run_sync(_cookie, site, request, secret)}
 
 
 async def is_staff(site: Site, request: Request) -> bool:
@@ -136,30 +149,46 @@ async def _uploader(site: Site, request: Request) -> Caller:
     return await _by_any(site, request)
 
 
-async def _by_cookie(site: Site, request: Request) -> Caller:
+async def _by_session(site: Site, request: Request) -> Caller:
     def find() -> Caller:
         for secret in _session_secrets(site.path, request):
             link = site.sessions.link_of_session(secret)
             if link and (found := site.private.links.holder_of_link(link)):
-                form_key = sha256(f"form {secret}".encode()).hexdigest()[:32]
+                # It is the link's, so that a page still works after the link is opened again.
+                form_key = sha256(f"form {link}".encode()).hexdigest()[:32]
                 return _caller(site, request, found)._replace(form_key=form_key)
-        raise _unauthorised(_SIGNED_OUT, {})
+        raise _unauthorised(_NO_LINK, {})
 
     return await trio.to_thread.run_sync(find)
 
 
-async def _by_form(site: Site, request: Request) -> Caller:
-    caller, headers = await _by_cookie(site, request), request.headers
-    key = request.query_params.get("key", "").encode(errors="replace")
-    # Under our referrer policy, a browser gives our own form's origin as null.
-    origin = headers.get("origin", "null").rpartition("//")[2]
-    if not (
-        secrets.compare_digest(key, caller.form_key.encode())
-        and headers.get("sec-fetch-site", "same-origin") == "same-origin"
-        and origin in ("null", _host(request))
-    ):
-        raise HTTPException(403, "That form came from elsewhere. Use the one on your page.")
+async def _by_cookie(site: Site, request: Request) -> Caller:
+    """An open page sends its key, so that it is never given what belongs to the next user."""
+    caller = await _by_session(site, request)
+    if "key" in request.query_params and not _has_key(request, caller):
+        raise _unauthorised(_NO_LINK, {})
     return caller
+
+
+async def _by_form(site: Site, request: Request) -> Caller:
+    caller = await _by_session(site, request)
+    await _from_our_page(site, request)
+    if not _has_key(request, caller):
+        raise HTTPException(403, _ELSEWHERE)
+    return caller
+
+
+async def _from_our_page(site: Site, request: Request) -> None:
+    # Under our referrer policy, a browser gives our own form's origin as null.
+    origin = request.headers.get("origin", "null").rpartition("//")[2]
+    sender = request.headers.get("sec-fetch-site", "same-origin")
+    if sender != "same-origin" or origin not in ("null", _host(request)):
+        raise HTTPException(403, _ELSEWHERE)
+
+
+def _has_key(request: Request, caller: Caller) -> bool:
+    key = request.query_params.get("key", "").encode(errors="replace")
+    return secrets.compare_digest(key, caller.form_key.encode())
 
 
 async def _by_any(site: Site, request: Request) -> Caller:
@@ -182,11 +211,11 @@ def _only(role: Literal["entrant", "staff"], identify: _Identify) -> _Identify:
 
 
 ANYONE = AccessRule("anyone", "none", _anyone)
+ANYONE_ON_OUR_PAGE = AccessRule("anyone", "none", _from_our_page)
 STAFF = AccessRule("staff", "any", _only("staff", _by_any))
 ENTRANT = AccessRule("entrant", "any", _only("entrant", _by_any))
 INVITED = AccessRule("invited", "any", _by_any)
 INVITED_BY_LINK = AccessRule("invited", "link", _by_link)
-INVITED_BY_FORM = AccessRule("invited", "form", _by_form)
 UPLOADER = AccessRule("entrant", "any", _only("entrant", _uploader))
 ENTRANT_BY_COOKIE = AccessRule("entrant", "cookie", _only("entrant", _by_cookie))
 ENTRANT_BY_FORM = AccessRule("entrant", "form", _only("entrant", _by_form))

@@ -9,6 +9,7 @@ import pytest
 
 from referee.site import access
 from referee.site.routes.application import ENDPOINTS
+from referee.store.private.links import hashed
 from tests.served import bearer, bot, invite, open_league, private_of, served
 from tests.support import Referee
 
@@ -27,7 +28,7 @@ ROUTES = {
     "GET /bots/{name:path}": "anyone",
     "GET /hands/{id}": "anyone",
     "GET /join/{token}": "invited link",
-    "POST /sign-out": "invited cookie",
+    "POST /sign-out": "anyone",
     "GET /me": "entrant cookie",
     "POST /me": "entrant cookie",
     "GET /me/status": "entrant cookie",
@@ -105,8 +106,7 @@ class Visitors:
         self.site.cookies.clear()
 
     def key(self, role):
-        secret = self.cookies[role].partition("=")[2]
-        return sha256(f"form {secret}".encode()).hexdigest()[:32]
+        return sha256(f"form {hashed(self.tokens.get(role, 'wrong'))}".encode()).hexdigest()[:32]
 
     def ask(self, route, role, proof, headers=None, key=None):
         method, path = route.split()

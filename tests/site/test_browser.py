@@ -51,7 +51,7 @@ def test_from_the_link_to_the_table(referee):
         assert page.evaluate(OVERFLOW) == 0
 
         referee.write("mybot.zip", "not a zip")
-        curl = page.locator("#hand-in pre").first.text_content().replace("YOUR_TOKEN", token)
+        curl = page.locator("#versions pre").first.text_content().replace("YOUR_TOKEN", token)
         assert shell(curl.replace("curl", "curl --noproxy '*'"), referee.folder) == '{"id":3}'
         expect(page.locator("#uploads li").first).to_contain_text("Version 1 plays on")
 

@@ -95,6 +95,13 @@ def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee
         expect(handed).to_contain_text("Accepted")
         assert len(site.submissions(tokens["ann"])) == 4
 
+        page.reload()
+        expect(page.locator("#viewer")).to_be_attached()
+        for link in page.locator("nav a[href^='#']").all():
+            link.click()
+            expect(page.locator(link.get_attribute("href"))).to_be_in_viewport()
+            assert page.locator("#missing").is_hidden()
+
 
 def test_the_keys_indent_and_a_draft_is_never_lost(referee):
     with browsing(referee, "ann", "bob") as (site, tokens, profile):

@@ -43,13 +43,31 @@ def test_signing_out_needs_our_own_form_and_nothing_is_written(league):
     before, here, elsewhere = file.read_bytes(), join(site, token), join(site, token)
     page = site.get("/me", headers=here).text
     assert token not in page + here["Cookie"]
-    action = re.search(r'action="(sign-out.*?)"', page)[1]
-    assert site.post("/sign-out", headers=here).status_code == 403
-    assert site.post(action, headers=here | {"Origin": "https://other.test"}).status_code == 403
-    assert "Max-Age=0" in site.post(action, headers=here).headers["set-cookie"]
+    for sender in ({"Origin": "https://other.test"}, {"Sec-Fetch-Site": "same-site"}):
+        assert site.post("/sign-out", headers=here | sender).status_code == 403
+    assert status(site, here) == 200
+    for _ in range(2):  # the second is from a tab that was left open
+        reply = site.post("/sign-out", headers=here)
+        assert (reply.status_code, "Max-Age=0" in reply.headers["set-cookie"]) == (303, True)
     assert (status(site, here), status(site, elsewhere)) == (401, 200)
     assert "You are not signed in" in site.get("/me", headers=here).text
     assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("page", ["/me", "/staff"])
+def test_whoever_is_signed_out_is_told_just_that(league, page):
+    assert re.search("<h1.*?>(.*)</h1>", league[1].get(page).text)[1] == "You are not signed in"
+
+
+def test_an_open_page_outlasts_a_second_opening_of_its_link_but_not_the_next_user(league):
+    referee, site = league
+    token = new_token(referee, "ann")
+    first = join(site, token)
+    source = re.search('data-source="(.*?)"', site.get("/me", headers=first).text)[1]
+    second = join(site, token, **first)
+    assert site.get(source, headers=second).status_code == 200
+    bob = join(site, new_token(referee, "bob"), **second)
+    assert (site.get(source, headers=bob).status_code, status(site, bob)) == (401, 200)
 
 
 @pytest.mark.parametrize("ending", ["revoked", "replaced", "wrong link", "next user"])

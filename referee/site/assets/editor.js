@@ -1,7 +1,7 @@
 // The entrant's page: what the editor holds, and trying it and handing it in.
 
 const area = byId("code");
-const editor = codeEditor(area);
+const editor = codeEditor(area, (faults) => note(`The editor mended what you could not see: ${faults.join(", ")}.`));
 const languages = JSON.parse(byId("editor-languages").textContent);
 const starterOf = (language) => ({ text: language.starter, name: language.file });
 const starter = starterOf(languages.find((one) => one.offered) ?? languages[0]);
@@ -10,12 +10,13 @@ let draft = { ...starter, after: 0, changed: false };
 let uploads = []; // oldest first
 let isSaved = true;
 let isHandingIn = false;
+let isSignedOut = false;
 
 const languageOf = (name) => languages.find((one) => one.extensions.some((end) => name.toLowerCase().endsWith(end)));
 const language = () => languageOf(draft.name) ?? languages[0];
 const newestId = () => uploads.at(-1)?.id ?? 0;
 const playingUpload = () => uploads.findLast((one) => one.playing);
-const newerUpload = () => uploads.findLast((one) => one.id > draft.after && one.state !== "rejected");
+const newerUpload = (after = draft.after) => uploads.findLast((one) => one.id > after && one.state !== "rejected");
 const nameOfUpload = (one) => (one.version ? `version ${one.version} (${one.file})` : one.file);
 const draftFile = () => new File([draft.text], draft.name);
 const timeOf = (at) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -84,7 +85,8 @@ function replaceDraft(changes, state) {
 
 async function contentsOf(upload) {
   const text = await (await askSite(`api/submissions/${upload.id}`)).text();
-  return { text, name: upload.file, after: newestId() };
+  // Opening an old version tells nothing of a teammate's newer one.
+  return { text, name: upload.file, after: Math.max(draft.after, upload.id) };
 }
 
 async function openUpload(id) {
@@ -97,6 +99,8 @@ async function openUpload(id) {
   }
   byId("write").scrollIntoView();
 }
+
+const openButton = (upload) => (upload.editable ? actionButton("Open it", () => openUpload(upload.id)) : "");
 
 let choices = new Map(); // what each option of "Open…" does
 
@@ -119,13 +123,21 @@ async function loadUploads() {
 }
 
 function tellOfNewer(upload) {
-  const words = `A newer upload, ${upload.file}, was handed in since you began this, perhaps by a teammate.`;
-  return [element("p", "", words), upload.editable ? actionButton("Open it", () => openUpload(upload.id)) : ""];
+  const who = upload.id === drafts.sent() ? "from this browser" : "perhaps by a teammate";
+  const words = `A newer upload, ${upload.file}, was handed in since you began this, ${who}.`;
+  return [element("p", "newer", words), openButton(upload)];
+}
+
+function tellOfOthers(upload) {
+  const words = `This would replace ${upload.file}, which was handed in on ${timeOf(upload.at)}`;
+  return [element("p", "", `${words} from elsewhere, perhaps by a teammate.`), openButton(upload)];
 }
 
 async function noticeUploads() {
   await loadUploads();
-  if (!isHandingIn && !area.readOnly && newerUpload()) note(...tellOfNewer(newerUpload()));
+  if (isHandingIn || area.readOnly) return;
+  if (newerUpload()) note(...tellOfNewer(newerUpload()));
+  else if (byId("editor-note").querySelector(".newer")) note(); // it has been rejected since
 }
 
 /** Returns a function that makes what leads to a line of `text`, which the editor may hold. */
@@ -140,7 +152,7 @@ function pointerInto(text) {
   };
 }
 
-const tryDraft = () => runTrial("the code in the editor", { file: draftFile() }, pointerInto(draft.text));
+const tryDraft = () => runTrial("the code in the editor", { file: draftFile() }, draft.text);
 
 async function followUpload(id, text) {
   const box = byId("handed");
@@ -160,39 +172,77 @@ async function followUpload(id, text) {
     );
     return;
   }
-  const link = filled(element("a", "", "your versions"), { href: "#hand-in" }, []);
+  const link = filled(element("a", "", "your versions"), { href: "#versions" }, []);
   box.replaceChildren(outcome("better", "Accepted"), element("p", "", "Its results will appear under ", link, "."));
   if (text === draft.text) changeDraft({ changed: false }, "Handed in");
 }
 
-/** `send` returns the new upload's id. `text` is its code, if that came from the editor. */
-async function handIn(send, text) {
+/**
+ * Returns the id that `send` got, or nothing. If there is an upload newer than `after`, it only
+ * asks, in the words of `tell`. A yes calls `again`, since the code may have changed by then.
+ */
+async function handIn({ box, after, tell, again, send }) {
   if (isHandingIn) return;
   isHandingIn = true;
-  const box = byId("handed");
   showWait(box, "Sending…");
-  byId("handing").scrollIntoView({ block: "nearest" });
-  let id;
+  box.parentElement.scrollIntoView({ block: "nearest" });
   try {
     await loadUploads();
-    const newer = newerUpload();
-    if (newer) {
-      const insist = () => {
-        changeDraft({ after: newer.id });
-        handIn(send, text);
-      };
-      const question = [...tellOfNewer(newer), actionButton("Replace it", insist)];
-      box.replaceChildren(outcome("unsure", "Not handed in yet"), ...question);
-    } else {
-      ({ id } = await send({ after: newestId() }));
-      changeDraft({ after: id });
-      note();
+    const newer = newerUpload(after);
+    if (!newer) {
+      const { id } = await send({ after: newestId() });
+      drafts.keepSent(id);
+      return id;
     }
+    const insist = actionButton("Replace it", () => again(newer.id));
+    box.replaceChildren(outcome("unsure", "Not handed in yet"), ...tell(newer), insist);
   } catch (error) {
     box.replaceChildren(refusal(error));
+  } finally {
+    isHandingIn = false;
   }
-  isHandingIn = false;
-  if (id) await followUpload(id, text).catch((error) => box.replaceChildren(refusal(error)));
+}
+
+/** For what takes the draft's place in the league. `agreed` is an upload that it may replace. */
+async function handInHere(agreed, again, send) {
+  const after = Math.max(agreed, draft.after);
+  const id = await handIn({ box: byId("handed"), after, tell: tellOfNewer, again, send });
+  if (!id) return;
+  changeDraft({ after: id });
+  note();
+  return id;
+}
+
+const showRefusal = (error) => byId("handed").replaceChildren(refusal(error));
+
+async function handInDraft(agreed = 0) {
+  const [file, { text }] = [draftFile(), draft];
+  const id = await handInHere(agreed, handInDraft, (fields) => askForJson("api/submissions", { ...fields, file }));
+  if (id) await followUpload(id, text).catch(showRefusal);
+}
+
+/** The editor follows, or its next hand-in would bring back the code that was just given up. */
+async function restoreUpload(old, agreed = 0) {
+  const send = (fields) => askForJson(`api/submissions/${old}/restore`, fields);
+  const id = await handInHere(agreed, (newer) => restoreUpload(old, newer), send);
+  if (!id) return;
+  const { editable, file } = uploads.find((one) => one.id === old);
+  if (editable) await openUpload(old);
+  else note(`The editor cannot open ${file}, so it still holds other code.`);
+  await followUpload(id).catch(showRefusal);
+}
+
+/** A file was written outside the editor, so its writer is sure only of what this browser sent. */
+async function handInFile(agreed = 0) {
+  if (!byId("file").reportValidity()) return;
+  const [[file], after] = [byId("file").files, Math.max(agreed, drafts.sent())];
+  const send = (fields) => askForJson("api/submissions", { ...fields, file });
+  if (!(await handIn({ box: byId("uploaded"), after, tell: tellOfOthers, again: handInFile, send }))) return;
+  byId("upload").reset();
+  byId("uploaded").replaceChildren();
+  // A page that is loaded afresh brings in the new version's feedback by itself.
+  location.hash = "versions";
+  location.reload();
 }
 
 async function openFirst() {
@@ -203,7 +253,9 @@ async function openFirst() {
     return noticeUploads();
   }
   await keepAsking(() => loadUploads().then(() => true), note);
-  const latest = uploads.findLast((one) => one.state === "accepted");
+  // What was handed in from the editor counts even while it is being checked.
+  const isOwn = (one) => one.state === "waiting" && one.id === stored?.after;
+  const latest = uploads.findLast((one) => one.state === "accepted" || isOwn(one));
   // The language that was chosen last stays, unless something has been handed in since.
   const chosen = stored && !(latest?.id > stored.after) && languageOf(stored.name);
   const opens = latest?.editable && (!chosen || chosen === languageOf(latest.file));
@@ -211,15 +263,16 @@ async function openFirst() {
   if (draft.changed) return; // another tab has written in the meantime
   const { name } = languageOf(first.name) ?? language();
   const left = drafts.left()[name];
-  draft = left?.changed ? left : { ...draft, ...first, after: newestId() };
+  draft = left?.changed ? left : { ...draft, ...first, after: latest?.id ?? 0 };
   showDraft();
-  showState(opens ? "Your latest accepted bot" : "The starter");
+  showState(opens ? (isOwn(latest) ? "As handed in" : "Your latest accepted bot") : "The starter");
   if (draft.changed) {
     changeDraft({});
     drafts.leave(name, undefined);
     return noticeUploads();
   }
-  if (latest && !latest.editable) note(`The editor cannot open ${latest.file}, so this is the starter.`);
+  if (newerUpload()) note(...tellOfNewer(newerUpload()));
+  else if (latest && !latest.editable) note(`The editor cannot open ${latest.file}, so this is the starter.`);
   else note();
 }
 
@@ -242,32 +295,33 @@ byId("language").addEventListener("change", ({ target }) => {
   for (const box of ["trial", "handed"]) byId(box).querySelector(".error-line")?.remove(); // of other code
 });
 byId("try").addEventListener("click", tryDraft);
-byId("hand-it-in").addEventListener("click", () => {
-  const file = draftFile();
-  handIn((fields) => askForJson("api/submissions", { ...fields, file }), draft.text);
+byId("hand-it-in").addEventListener("click", () => handInDraft());
+byId("upload")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  handInFile();
 });
 byId("try-file")?.addEventListener("click", () => {
   const [file] = byId("file").files;
-  if (byId("file").reportValidity()) runTrial(file.name, { file }, pointerInto());
+  if (byId("file").reportValidity()) runTrial(file.name, { file });
 });
 byId("uploads").addEventListener("renewed", () => noticeUploads().catch(() => {})); // live.js tells of silence
 byId("uploads").addEventListener("click", ({ target }) => {
   const { open, try: tried, restore } = target.closest("button")?.dataset ?? {};
   if (open) openUpload(Number(open));
-  if (restore) handIn((fields) => askForJson(`api/submissions/${restore}/restore`, fields));
+  if (restore) restoreUpload(Number(restore));
   if (!tried) return;
   const upload = uploads.find((one) => one.id === Number(tried));
-  runTrial(upload ? nameOfUpload(upload) : "that upload", { submission: tried }, pointerInto());
+  runTrial(upload ? nameOfUpload(upload) : "that upload", { submission: tried });
 });
 byId("sign-out").addEventListener("submit", (event) => {
   const question = "Signing out clears your drafts from this computer. Only what you handed in is kept. Sign out?";
   const unsent = [draft, ...Object.values(drafts.left()), ...drafts.aside()].some((one) => one?.changed);
-  if (unsent && !confirm(question)) return event.preventDefault();
-  drafts.clear();
-  followOtherTab({ ...starter, after: 0, changed: false });
+  if (unsent && !confirm(question)) event.preventDefault();
 });
+byId("sign-out").addEventListener("done", drafts.clear);
+addEventListener("signed-out", () => (isSignedOut = true));
 addEventListener("beforeunload", (event) => {
-  if ((draft.changed && !isSaved) || !drafts.allStored()) event.preventDefault();
+  if (!isSignedOut && ((draft.changed && !isSaved) || !drafts.allStored())) event.preventDefault();
 });
 new IntersectionObserver(
   (seen) => byId("write").classList.toggle("in-view", seen.at(-1).isIntersecting),
@@ -280,4 +334,5 @@ showDraft();
 listChoices();
 openFirst()
   .catch((error) => note(error.message))
-  .finally(() => (area.readOnly = byId("language").disabled = false));
+  .finally(() => (area.readOnly = byId("language").disabled = false))
+  .then(resumeTrial);

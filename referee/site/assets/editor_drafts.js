@@ -3,12 +3,15 @@
 //
 // A draft is `{text, name, after, changed, at}`. `after` is the id of the newest upload that its
 // writer knows of, and `changed` says that the site has no copy of the text.
+//
+// It also keeps the latest trial, and the id of the last upload that this browser sent.
 
 const MOST_SET_ASIDE = 20;
 
 function draftStore(owner, onOtherTab) {
-  const keys = ["drafts set aside", "drafts by language", "draft"].map((one) => `referee ${one} ${owner}`);
-  const [asideKey, leftKey, currentKey] = keys;
+  const kinds = ["drafts set aside", "drafts by language", "draft", "trial", "upload"];
+  const keys = kinds.map((one) => `referee ${one} ${owner}`);
+  const [asideKey, leftKey, currentKey, trialKey, sentKey] = keys;
 
   // A browser may forbid storage, or have no room left.
   function read(key) {
@@ -19,7 +22,10 @@ function draftStore(owner, onOtherTab) {
     }
   }
 
+  let isCleared = false; // an answer that comes after signing out must leave nothing behind
+
   function write(key, value) {
+    if (isCleared) return false;
     try {
       if (value === null) localStorage.removeItem(key);
       else localStorage.setItem(key, JSON.stringify(value));
@@ -38,6 +44,11 @@ function draftStore(owner, onOtherTab) {
   const store = {
     current: () => seen,
     aside: () => read(asideKey) ?? [],
+
+    trial: () => read(trialKey),
+    keepTrial: (trial) => write(trialKey, trial),
+    sent: () => read(sentKey) ?? 0,
+    keepSent: (id) => write(sentKey, id),
 
     left: () => ({ ...read(leftKey), ...unstored }),
 
@@ -70,6 +81,7 @@ function draftStore(owner, onOtherTab) {
     clear() {
       unstored = {};
       for (const key of keys) write(key, null);
+      isCleared = true;
     },
   };
   return store;

@@ -13,9 +13,10 @@ const pause = (ms) => new Promise((wake) => setTimeout(wake, ms));
 async function askSite(path, fields) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields ?? {})) body.append(name, value);
+  const address = `${path}?key=${byId("write").dataset.key}`;
   const request = fields
-    ? fetch(`${path}?key=${byId("write").dataset.key}`, { method: "POST", body })
-    : fetch(path, { signal: AbortSignal.timeout(MS_FOR_AN_ANSWER) });
+    ? fetch(address, { method: "POST", body })
+    : fetch(address, { signal: AbortSignal.timeout(MS_FOR_AN_ANSWER) });
   const reply = await request.catch(() => null);
   if (reply?.ok) return reply;
   const { error } = (reply && (await answerIn(reply).catch(() => null))) ?? {};

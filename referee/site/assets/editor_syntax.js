@@ -14,8 +14,11 @@ const CLASS_WORDS = "catch class new private protected public this throw try";
 const either = (...patterns) => patterns.map((one) => one.source).join("|");
 const anyOf = (words) => words.replaceAll(" ", "|");
 
-/** `opens` matches a line after which the indentation grows, and `ends` one after which it shrinks. */
-function syntax(keywords, { comment = SLASHES, strings = [DOUBLE, LETTER], opens = BRACKET, ends } = {}) {
+/**
+ * `opens` matches a line after which the indentation grows, and `ends` one after which it shrinks.
+ * `layout` says that indentation has a meaning.
+ */
+function syntax(keywords, { comment = SLASHES, strings = [DOUBLE, LETTER], opens = BRACKET, ...rest } = {}) {
   const tokens = [
     `(?<comment>${comment.source})`,
     `(?<string>${either(...strings)})`,
@@ -23,7 +26,7 @@ function syntax(keywords, { comment = SLASHES, strings = [DOUBLE, LETTER], opens
     `\\b(?<constant>\\d[\\w.]*|${anyOf("True False None true false null nullptr NULL nil undefined")})\\b`,
     "\\b(?<call>\\w+)(?=\\()",
   ];
-  return { tokens: new RegExp(tokens.join("|"), "g"), opens, ends };
+  return { tokens: new RegExp(tokens.join("|"), "g"), opens, ...rest };
 }
 
 const C_KEYWORDS = `${C_WORDS} ${C_TYPES} #include #define bool extern goto sizeof struct typedef union unsigned`;
@@ -37,6 +40,7 @@ const SYNTAXES = new Map(
         strings: [/"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)/, DOUBLE, SINGLE],
         opens: /[:([{]$/,
         ends: /^(return|raise|pass|break|continue)\b(?!.*,$)/,
+        layout: true,
       },
     ),
     c: syntax(C_KEYWORDS),
@@ -52,7 +56,7 @@ const SYNTAXES = new Map(
     ),
     haskell: syntax(
       "case class data deriving do else if import in instance let module newtype of qualified then type where",
-      { comment: /--.*|\{-[^]*?(?:-\}|$)/, opens: /(\b(do|of|where)|->|[=([{])$/ },
+      { comment: /--.*|\{-[^]*?(?:-\}|$)/, opens: /(\b(do|of|where)|->|[=([{])$/, layout: true },
     ),
     java: syntax(
       `${C_WORDS} ${C_TYPES} ${CLASS_WORDS} abstract boolean byte extends final finally implements ` +
@@ -94,6 +98,27 @@ function coloured(text, { tokens }) {
 }
 
 const outdented = (line, step) => line.replace(new RegExp(`^( {1,${step === "  " ? 2 : 4}}|\t)`), "");
+
+const ODD_SPACES = /[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]/g;
+const ODD_BREAKS = /[\v\u0085\u2028\u2029]/g;
+// The two joiners are not among these, since emoji and some scripts need them.
+const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
+const tabsAsShown = (indent) => indent.replace(/ {4}| {0,3}\t/g, "    ");
+
+/** What in `text` would give an error that nobody can see: each kind's `name`, and its `mend`. */
+function unseenFaults(text, { layout }) {
+  const faults = [];
+  const look = (name, pattern, plain) => {
+    const mend = (part) => part.replace(pattern, plain);
+    if (mend(text) !== text) faults.push({ name, mend });
+    text = mend(text);
+  };
+  look("invisible characters", INVISIBLE, "");
+  look("no-break or other special spaces", ODD_SPACES, " ");
+  look("special line breaks", ODD_BREAKS, "\n");
+  if (layout && /^\t* +\t*\S/m.test(text)) look("tabs mixed with spaces", /^[ \t]+/gm, tabsAsShown);
+  return faults;
+}
 
 /** One step of indentation, as this text has it. */
 function stepOf(text) {

@@ -23,15 +23,14 @@ function trialAnswer(trial, pointer) {
   ];
 }
 
-/** `fields` name the bot, and `pointer` makes what leads to a line of it. */
-async function runTrial(what, fields, pointer) {
+/** `start` returns the trial's id. `text` is the code that is tried, if that came from the editor. */
+async function showTrial(what, text, start) {
   const [box, mine] = [byId("trial"), ++latestTrial];
   const wait = (words) => mine === latestTrial && showWait(box, words);
-  wait(`Sending ${what}…`);
-  byId("trying").scrollIntoView({ block: "nearest" });
   let answer;
   try {
-    const { id } = await askForJson("api/trials", { ...fields, against: byId("against").value });
+    const id = await start();
+    if (mine === latestTrial) drafts.keepTrial({ id, what, text });
     const trial = await keepAsking(async () => {
       const now = await askForJson(`api/trials/${id}`);
       if (now.state !== "waiting" || mine !== latestTrial) return now;
@@ -39,11 +38,27 @@ async function runTrial(what, fields, pointer) {
       wait(now.ahead ? `Waiting: ${ahead} ahead of yours…` : `Playing ${what}. This takes a few seconds…`);
     }, wait);
     if (mine !== latestTrial) return;
-    answer = [...trialAnswer(trial, pointer), element("p", "tried", `This was a trial of ${what}.`)];
+    const tried = text === undefined || text === draft.text ? what : "an earlier draft";
+    answer = [...trialAnswer(trial, pointerInto(text)), element("p", "tried", `This was a trial of ${tried}.`)];
   } catch (error) {
     answer = [refusal(error)];
   }
   if (mine !== latestTrial) return;
   box.replaceChildren(...answer);
   if (document.activeElement === byId("try")) byId("trying").scrollIntoView({ block: "nearest" });
+}
+
+/** `fields` name the bot. */
+function runTrial(what, fields, text) {
+  showWait(byId("trial"), `Sending ${what}…`);
+  byId("trying").scrollIntoView({ block: "nearest" });
+  const against = byId("against").value;
+  showTrial(what, text, async () => (await askForJson("api/trials", { ...fields, against })).id);
+}
+
+/** After a reload, the latest trial is shown again, unless the site has cleared it away. */
+async function resumeTrial() {
+  const { id, what, text } = drafts.trial() ?? {};
+  const isKept = id && (await askSite(`api/trials/${id}`).catch(() => null));
+  if (isKept && !latestTrial) showTrial(what, text, () => id);
 }

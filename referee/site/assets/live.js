@@ -117,7 +117,7 @@ async function follow(notice) {
     const signal = AbortSignal.timeout(MS_UNTIL_GIVING_UP);
     const reply = await fetch(notice.dataset.source, { signal });
     const text = await reply.text();
-    if (reply.status === 401) return "signed-out";
+    if ([401, 403].includes(reply.status)) return "signed-out";
     const behind = reply.headers.get("Referee-Stale-Seconds");
     if (behind > 0) heard = Math.min(heard, Date.now() - 1000 * behind);
     if (!reply.ok) return behind === null ? "silent" : "stale"; // a proxy's answer has no header
@@ -131,7 +131,8 @@ async function follow(notice) {
     return caughtUp ? "" : "newer";
   }
 
-  while (notice.dataset.why !== "signed-out") {
+  // It goes on while signed out, since the link may be opened again in another tab.
+  for (;;) {
     if (!document.hidden) {
       const late = setTimeout(say, MS_UNTIL_LATE, "silent");
       const why = await look().catch(() => "silent");

@@ -30,8 +30,9 @@ async def join(site: Site, request: Request, caller: Caller) -> Response:
     return RedirectResponse(page, 303, await access.sign_in(site, request, caller))
 
 
-@routes.add("POST", "/sign-out", access.INVITED_BY_FORM)
-async def sign_out(site: Site, request: Request, caller: Caller) -> Response:
+@routes.add("POST", "/sign-out", access.ANYONE_ON_OUR_PAGE)
+async def sign_out(site: Site, request: Request, _: None) -> Response:
+    """It needs no key, so that it works from any tab, however old and whoever is signed in."""
     return RedirectResponse("./", 303, await access.sign_out(site, request))
 
 
@@ -48,7 +49,7 @@ async def upload_by_form(site: Site, request: Request, caller: Caller) -> Respon
     except HTTPException as refusal:
         page = await _page(site, caller, partial(entrant.own_page, problem=refusal.detail))
         return HTMLResponse(page.body, refusal.status_code)
-    return RedirectResponse("me#hand-in", 303)
+    return RedirectResponse("me#versions", 303)
 
 
 @routes.add("GET", "/me/status", access.ENTRANT_BY_COOKIE)

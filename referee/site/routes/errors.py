@@ -25,7 +25,7 @@ async def error_response(site: Site, request: Request, error: Exception) -> Resp
     status, path = error.status_code, request.scope["raw_path"]
     if path.startswith(b"/api/"):
         return JSONResponse({"error": error.detail}, status, error.headers)
-    heading = "Sign in with your link" if status == 401 else HTTPStatus(status).phrase
+    heading = "You are not signed in" if status == 401 else HTTPStatus(status).phrase
     page = site.render(
         "site_error.html",
         root="../" * (path.count(b"/") - 1) or "./",

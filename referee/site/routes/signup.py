@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from referee.site import access
 from referee.site.access import Endpoints
 from referee.site.people.links import LONGEST_CHOSEN_NAME, SignUpRefused, places_left, sign_up
+from referee.site.people.newcomers import Newcomer
 from referee.site.routes.bodies import body_of, json_of
 from referee.site.routes.errors import HeadedError
 from referee.site.state import Site
@@ -35,7 +36,7 @@ async def sign_up_by_json(site: Site, request: Request, _: None) -> Response:
 
 @routes.add("GET", "/signup/{code}", access.ANYONE)
 async def sign_up_page(site: Site, request: Request, _: None) -> Response:
-    return await _form(site, request.path_params["code"], "", None)
+    return await _form(site, request, "", None)
 
 
 @routes.add("POST", "/signup/{code}", access.ANYONE)
@@ -44,24 +45,39 @@ async def sign_up_by_form(site: Site, request: Request, _: None) -> Response:
     fields = parse_qs((await body_of(request, _MOST_BYTES)).decode(errors="replace"))
     code, given = request.path_params["code"], fields.get("name", [""])[0]
     try:
-        name, token = await _sign_up(site, code, given)
+        name, token = await _sign_up_once(site, code, given, access.browser_secret(site, request))
     except HTTPException as refusal:
-        if refusal.status_code == 403:
-            raise
-        return await _form(site, code, given, refusal)
+        return await _form(site, request, given, refusal)
     url = await trio.to_thread.run_sync(access.public_url, site, request)
     link = f"{url}/join/{token}"
     return HTMLResponse(site.render("site_signup.html", name=name, link=link, token=token), 201)
 
 
-async def _form(site: Site, code: str, name: str, refusal: HTTPException | None) -> Response:
+async def _form(site: Site, request: Request, name: str, refusal: HTTPException | None) -> Response:
+    recent = [one.name for one in site.newcomers.of(access.browser_secret(site, request))]
     try:
-        left = await trio.to_thread.run_sync(_places, site, code)
+        left = await trio.to_thread.run_sync(_places, site, request.path_params["code"])
     except SignUpRefused as error:
-        raise _refused(error) from None
+        if not recent:  # or this browser may have taken the last place, and not seen its link
+            raise _refused(error) from None
+        left, refusal = 0, _refused(error)
     values = {"left": left, "longest": LONGEST_CHOSEN_NAME, "problem": refusal and refusal.detail}
-    page = site.render("site_signup.html", name=name, link="", **values)
-    return HTMLResponse(page, refusal.status_code if refusal else 200)
+    page = site.render("site_signup.html", name=name, link="", recent=recent, **values)
+    status = refusal.status_code if refusal else 200
+    return HTMLResponse(page, status, await access.mark_browser(site, request))
+
+
+async def _sign_up_once(site: Site, code: str, given: str, browser: str) -> Newcomer:
+    """A double click or a reload sends the form again, and gets the same link."""
+    async with site.newcomers.signing_up:
+        known = site.newcomers.named(browser, given)
+        if known and await trio.to_thread.run_sync(site.private.links.holder_of, known.token):
+            return known
+        # A second click drops the first one's connection, which must not lose what it was given.
+        with trio.CancelScope(shield=True):
+            newcomer = Newcomer(*await _sign_up(site, code, given))
+        site.newcomers.add(browser, newcomer)
+        return newcomer
 
 
 async def _sign_up(site: Site, code: str, name: str) -> tuple[str, str]:
