@@ -47,7 +47,11 @@ def test_signing_out_works_from_any_tab_and_empties_the_others(referee):
         with first.expect_event("dialog", lambda dialog: dialog.type == "alert"):
             press(first, "Sign out")
         assert "still signed in" in said[-1]
+        [staff] = invite(referee, "--staff", "carol").values()
+        renamed = site.post("/api/staff/entries/ann", headers=bearer(staff), json={"name": "bea"})
+        assert renamed.is_success, renamed.text
         first.reload()
+        expect(first.locator("h1")).to_contain_text("bea")
         expect(first.locator("#code")).to_have_value(draft)
 
         third = visit(profile, f"{site.url}join/{tokens['ann']}")
@@ -58,7 +62,6 @@ def test_signing_out_works_from_any_tab_and_empties_the_others(referee):
         expect(public.locator("#league")).to_be_visible()
         assert first.evaluate("localStorage.length") == 0
 
-        [staff] = invite(referee, "--staff", "carol").values()
         for tab in (second, third):
             tab.goto(f"{site.url}join/{staff}")
         press(second, "Sign out")

@@ -5,7 +5,7 @@ const editor = codeEditor(area, (faults) => note(`The editor mended what you cou
 const languages = JSON.parse(byId("editor-languages").textContent);
 const starterOf = (language) => ({ text: language.starter, name: language.file });
 const starter = starterOf(languages.find((one) => one.offered) ?? languages[0]);
-const drafts = draftStore(byId("write").dataset.owner, followOtherTab);
+const drafts = draftStore(byId("write").dataset.owner, byId("write").dataset.key.slice(0, 8), followOtherTab);
 let draft = { ...starter, after: 0, changed: false };
 let uploads = []; // oldest first
 let isSaved = true;

@@ -8,7 +8,10 @@
 
 const MOST_SET_ASIDE = 20;
 
-function draftStore(owner, onOtherTab) {
+/** `link` stands for the link that was opened, which outlasts a renaming of the `entry`. */
+function draftStore(entry, link, onOtherTab) {
+  const ownerKey = `referee owner ${link}`;
+  const owner = read(ownerKey) ?? entry;
   const kinds = ["drafts set aside", "drafts by language", "draft", "trial", "upload"];
   const keys = kinds.map((one) => `referee ${one} ${owner}`);
   const [asideKey, leftKey, currentKey, trialKey, sentKey] = keys;
@@ -70,6 +73,7 @@ function draftStore(owner, onOtherTab) {
     },
 
     save(draft) {
+      write(ownerKey, owner);
       const stored = read(currentKey);
       // A tab that was asleep has not heard what another one wrote.
       if (stored?.text !== seen?.text) store.setAside(stored);
@@ -80,7 +84,7 @@ function draftStore(owner, onOtherTab) {
 
     clear() {
       unstored = {};
-      for (const key of keys) write(key, null);
+      for (const key of [...keys, ownerKey]) write(key, null);
       isCleared = true;
     },
   };
