@@ -38,16 +38,8 @@ _SITE = "referee.site"
 _STYLES = ["page.css", "charts.css", "narrow.css", "viewer.css"]
 _SCRIPTS = ["elements.js", "tables.js", "finder.js", "opponents.js", "history.js"]
 _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
-_SITE_SCRIPTS = [
-    "replies.js",
-    "live.js",
-    "site.js",
-    "session.js",
-    "staff.js",
-    "people.js",
-    "roster.js",
-]
-_SITE_SCRIPTS += ["reveal.js"]
+_SITE_SCRIPTS = ["replies.js", "live.js", "site.js", "session.js"]
+_SITE_SCRIPTS += ["staff.js", "people.js", "roster.js", "reveal.js"]
 _EDITOR = ["editor_syntax.js", "editor_text.js", "editor_drafts.js", "editor_requests.js"]
 _EDITOR += ["replies.js", "editor_trials.js", "editor.js"]
 _SHORT = 6  # letters at the start that there is always room for
