@@ -20,9 +20,9 @@ def series_played(plan: Plan, pair: Pair) -> int:
 
 def movement(bot: Standing) -> str:
     """Places gained since the last round."""
-    if bot.previous_rank is None:
+    if bot.moved is None:
         return "new"
-    return f"{bot.previous_rank - bot.rank:+}" if bot.previous_rank != bot.rank else "="
+    return f"{bot.moved:+}" if bot.moved else "="
 
 
 def rank_range(bot: Standing) -> str:

@@ -42,6 +42,12 @@ class Standing:
     opponents: int = 0  # how many it has met
     provisional: bool = False  # until its version has played at half of its tables
     baseline: bool = False
+    gone_from_above: int = 0  # the entries that ranked higher in the previous round, and have left
+
+    @property
+    def moved(self) -> int | None:
+        """The places that it has gained by passing others. It is None for a newcomer."""
+        return self.previous_rank and self.previous_rank - self.gone_from_above - self.rank
 
 
 class Pair(NamedTuple):
@@ -75,12 +81,13 @@ class Tally:
         self, plan: Plan, names: Mapping[int, str], measure: Measure | None = None
     ) -> None:
         self.plan, self.measure = plan, measure or plan.measure
-        previous_ranks = _among(plan.previous_ranks, plan.lineup)
         self.by_entry = {
-            entry: Standing(entry, names[entry], version, previous_ranks.get(entry))
+            entry: Standing(entry, names[entry], version, plan.previous_ranks.get(entry))
             for entry, version in plan.lineup.items()
         }
+        gone = sorted(rank for one, rank in plan.previous_ranks.items() if one not in plan.lineup)
         for bot in self.by_entry.values():
+            bot.gone_from_above = bisect_left(gone, bot.previous_rank or 0)
             bot.baseline = bot.bot in plan.settings.baselines
         self.bots = [self.by_entry[entry] for entry in plan.design.ranked(plan.lineup)]
         self.matches = self.hands = self.decisions = self.no_winner = 0
@@ -294,12 +301,6 @@ def ranks_of(tally: Tally) -> dict[int, int]:
     for bot in tally.bots:
         bot.mean = tally.mean_of(bot.entry)
     return {b.entry: b.rank for b in _ranked(tally.bots, tally.measure) if b.mean is not None}
-
-
-def _among(ranks: Mapping[int, int], lineup: Mapping[int, int]) -> dict[int, int]:
-    """The ranks without the entries that have left, since nobody gains a place by that."""
-    gone = sorted(rank for entry, rank in ranks.items() if entry not in lineup)
-    return {entry: rank - bisect_left(gone, rank) for entry, rank in ranks.items()}
 
 
 def _ranked(bots: list[Standing], measure: Measure) -> list[Standing]:

@@ -47,14 +47,14 @@ def nothing_to_do(referee, *more):
 
 def test_nobody_gains_a_place_because_an_entry_above_has_left(referee):
     bots = "sample:keeper", "sample:dump", "sample:random"
-    first, *rest = referee.json("run", *bots, "--series=2", "--seed=1", "--out=r.db")["standings"]
+    first, *_ = referee.json("run", *bots, "--series=2", "--seed=1", "--out=r.db")["standings"]
     with open_writer(referee.folder / "r.db") as output:
         apply(output, SetStatus(first["bot"], "withdrawn"))
         output.note_recap(2, recap_of(output.path, 2))
-    previous = {
-        bot["bot"]: bot["previous_rank"] for bot in referee.json("table", "r.db")["standings"]
-    }
-    assert previous == {rest[0]["bot"]: 1, rest[1]["bot"]: 2}
+    now = referee.json("table", "r.db")["standings"]
+    assert [(one["bot"], one["previous_rank"]) for one in now] == [("random", 3), ("dump", 2)]
+    words = referee("table", "r.db").stdout.split()
+    assert [words[words.index(name) + 2] for name in ("random", "dump")] == ["+1", "-1"]
 
 
 def test_a_changed_entry_plays_its_own_tables_and_its_old_version_can_return(referee):

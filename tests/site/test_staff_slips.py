@@ -112,6 +112,7 @@ def test_a_name_that_cannot_be_had_changes_nothing(private, staff):
     assert (private.links.names(), lines(private)) == (["ann", "bob", "cy", "di"], [])
 
 
+@pytest.mark.slow
 def test_a_renaming_that_is_held_up_says_so_and_ends_later(private, staff, monkeypatch):
     monkeypatch.setattr(forgetting, "_WAIT_SECONDS", 0)
     staff.to_entry("ann", EntryChange(status="withdrawn", reason="Ask ann"))
@@ -209,10 +210,13 @@ def test_an_entry_is_renamed_in_a_freeze_and_an_upload_is_rejected_in_its_check(
         audit = site.get("/staff/audit", headers=tess).text
         assert all(name in audit for name in ("Ann Roe", "Bob Poe"))
 
-        number = site.send_in(tokens["1"], bot("time.sleep(3)")).json()["id"]
-        for path in ("/staff/bots/anew", f"/staff/uploads/{number}"):
-            assert "Reject the upload" in site.get(path, headers=tess).text
-        assert [post(f"uploads/{n}", reason="No") for n in (number, number, 99)] == [200, 409, 404]
+        with checking_lock(private_of(referee), "anew"):
+            number = site.send_in(tokens["1"], bot("print(1)")).json()["id"]
+            for path in ("/staff/bots/anew", f"/staff/uploads/{number}"):
+                assert "Reject the upload" in site.get(path, headers=tess).text
+            assert 'data-groups="playing waiting"' in site.get("/staff", headers=tess).text
+            statuses = [post(f"uploads/{n}", reason="No") for n in (number, number, 99)]
+        assert statuses == [200, 409, 404]
         assert site.hand_in(tokens["1"], bot("print(2)"))["state"] == "accepted"
         assert [one["reason"] for one in site.submissions(tokens["1"])] == [None, "No", None]
     assert read_present(referee.folder / "r.db").entries["anew"].version == 2

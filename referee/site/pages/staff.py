@@ -62,6 +62,8 @@ class StaffEntry(NamedTuple):
         groups = [_GROUPS.get(self.status, self.status)]
         if self.status == "playing" and self.tally and self.tally.state == "rejected":
             groups.append("stuck")
+        if self.status != "waiting" and self.tally and self.tally.state == "waiting":
+            groups.append("waiting")
         return groups + ["faults"] * bool(self.faults)
 
     @property
