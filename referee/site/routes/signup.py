@@ -70,9 +70,10 @@ async def _form(site: Site, request: Request, name: str, refusal: HTTPException 
 async def _sign_up_once(site: Site, code: str, given: str, browser: str) -> Newcomer:
     """A double click or a reload sends the form again, and gets the same link."""
     async with site.newcomers.signing_up:
-        known = site.newcomers.named(browser, given)
-        if known and await trio.to_thread.run_sync(site.private.links.holder_of, known.token):
-            return known
+        if known := site.newcomers.named(browser, given):
+            holder = await trio.to_thread.run_sync(site.private.links.holder_of, known.token)
+            if holder:  # or the staff have taken the link back
+                return known
         # A second click drops the first one's connection, which must not lose what it was given.
         with trio.CancelScope(shield=True):
             newcomer = Newcomer(*await _sign_up(site, code, given))
