@@ -1,6 +1,7 @@
 """A league that goes on."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -53,8 +54,8 @@ def test_nobody_gains_a_place_because_an_entry_above_has_left(referee):
         output.note_recap(2, recap_of(output.path, 2))
     now = referee.json("table", "r.db")["standings"]
     assert [(one["bot"], one["previous_rank"]) for one in now] == [("random", 3), ("dump", 2)]
-    words = referee("table", "r.db").stdout.split()
-    assert [words[words.index(name) + 2] for name in ("random", "dump")] == ["+1", "-1"]
+    moves = re.findall(r"(random|dump) +1 +(\S+)", referee("table", "r.db").stdout)
+    assert moves == [("random", "+1"), ("dump", "-1")]
 
 
 def test_a_changed_entry_plays_its_own_tables_and_its_old_version_can_return(referee):
