@@ -164,7 +164,7 @@ HEADINGS = {
     "Speed": "--jobs --concurrency --pin --cluster",
     "The columns of a roster": "--id --team --name",
     "Other links": "--staff --open",
-    "Replacing and removing": "--person --revoke --forget",
+    "Replacing and removing": "--undo --person --revoke --forget",
     "Limits on uploads": "--upload-mb --uploads-an-hour",
     "Where the site runs": "--host --port --out",
     "Help": "--help",

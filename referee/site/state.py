@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from referee.site import disk
 from referee.site.languages import SiteLanguages
 from referee.site.pages.following import Pages
-from referee.site.people.newcomers import Newcomers
+from referee.site.people.recent_links import RecentLinks
 from referee.site.runner import Runner
 from referee.site.sessions import SiteSessions
 from referee.site.uploads import Reception, UploadLimits
@@ -39,7 +39,7 @@ class Site:
             private, limits, self.pages.present, self.languages, self.health
         )
         self.adding_trial = trio.Lock()
-        self.newcomers = Newcomers()
+        self.recent_links = RecentLinks()
         self._templates = templates
 
     async def audit_finals(self) -> None:

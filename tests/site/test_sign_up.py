@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.site.people.newcomers import KEPT_MINUTES, Newcomer, Newcomers
+from referee.site.people.recent_links import KEPT_MINUTES, RecentLink, RecentLinks
 from tests.served import open_league, private_of, served
 
 
 def test_a_link_is_remembered_briefly_and_for_its_own_browser(monkeypatch):
-    newcomers, zoe = Newcomers(), Newcomer("Zoë", "token")
+    newcomers, zoe = RecentLinks(), RecentLink("Zoë", "token")
     newcomers.add("hers", zoe)
-    newcomers.add("", Newcomer("no cookie", "other"))
+    newcomers.add("", RecentLink("no cookie", "other"))
     assert newcomers.named("hers", " zoe ") == zoe
     assert [newcomers.named("hers", "ann"), newcomers.named("his", "Zoë")] == [None, None]
     assert newcomers.of("") == []

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from referee.site import access
 from referee.site.access import Endpoints
 from referee.site.people.links import LONGEST_CHOSEN_NAME, SignUpRefused, places_left, sign_up
-from referee.site.people.newcomers import Newcomer
+from referee.site.people.recent_links import RecentLink
 from referee.site.routes.bodies import body_of, json_of
 from referee.site.routes.errors import HeadedError
 from referee.site.state import Site
@@ -54,7 +54,7 @@ async def sign_up_by_form(site: Site, request: Request, _: None) -> Response:
 
 
 async def _form(site: Site, request: Request, name: str, refusal: HTTPException | None) -> Response:
-    recent = [one.name for one in site.newcomers.of(access.browser_secret(site, request))]
+    recent = [one.name for one in site.recent_links.of(access.browser_secret(site, request))]
     try:
         left = await trio.to_thread.run_sync(_places, site, request.path_params["code"])
     except SignUpRefused as error:
@@ -67,18 +67,18 @@ async def _form(site: Site, request: Request, name: str, refusal: HTTPException 
     return HTMLResponse(page, status, await access.mark_browser(site, request))
 
 
-async def _sign_up_once(site: Site, code: str, given: str, browser: str) -> Newcomer:
+async def _sign_up_once(site: Site, code: str, given: str, browser: str) -> RecentLink:
     """A double click or a reload sends the form again, and gets the same link."""
-    async with site.newcomers.signing_up:
-        if known := site.newcomers.named(browser, given):
+    async with site.recent_links.signing_up:
+        if known := site.recent_links.named(browser, given):
             holder = await trio.to_thread.run_sync(site.private.links.holder_of, known.token)
             if holder:  # or the staff have taken the link back
                 return known
         # A second click drops the first one's connection, which must not lose what it was given.
         with trio.CancelScope(shield=True):
-            newcomer = Newcomer(*await _sign_up(site, code, given))
-        site.newcomers.add(browser, newcomer)
-        return newcomer
+            link = RecentLink(*await _sign_up(site, code, given))
+        site.recent_links.add(browser, link)
+        return link
 
 
 async def _sign_up(site: Site, code: str, name: str) -> tuple[str, str]:

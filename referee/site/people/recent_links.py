@@ -10,27 +10,27 @@ from referee.bots.names import folded
 KEPT_MINUTES = 10
 
 
-class Newcomer(NamedTuple):
+class RecentLink(NamedTuple):
     name: str
     token: str
 
 
-class Newcomers:
+class RecentLinks:
     """They are in memory alone, since no token is ever stored. A `browser` is its secret."""
 
     def __init__(self) -> None:
         self.signing_up = trio.Lock()  # so that a second click waits for what the first is given
-        self._recent: list[tuple[float, str, Newcomer]] = []
+        self._recent: list[tuple[float, str, RecentLink]] = []
 
-    def add(self, browser: str, newcomer: Newcomer) -> None:
+    def add(self, browser: str, link: RecentLink) -> None:
         if browser:
-            self._recent.insert(0, (time.monotonic(), browser, newcomer))
+            self._recent.insert(0, (time.monotonic(), browser, link))
 
-    def of(self, browser: str) -> list[Newcomer]:
+    def of(self, browser: str) -> list[RecentLink]:
         """Newest first."""
         since = time.monotonic() - KEPT_MINUTES * 60
         self._recent = [one for one in self._recent if one[0] > since]
-        return [newcomer for _, own, newcomer in self._recent if own == browser]
+        return [link for _, own, link in self._recent if own == browser]
 
-    def named(self, browser: str, given: str) -> Newcomer | None:
+    def named(self, browser: str, given: str) -> RecentLink | None:
         return next((one for one in self.of(browser) if folded(one.name) == folded(given)), None)
