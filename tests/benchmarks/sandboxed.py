@@ -2,33 +2,23 @@
 
 python -m tests.benchmarks.sandboxed OTHER_REFEREE [PAIRS]
 
-The kernel counts the whole tree, since `wait4` misses the processes inside a sandbox. Install
-both releases in the same way, since an editable install gives the sandbox more to mount.
+Install both releases in the same way, since an editable install gives the sandbox more to mount.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from referee.host.cpu_counter import open_counter
-from tests.benchmarks.measure import REFEREE
+from tests.benchmarks.measure import REFEREE, timed
 
 RUN = ["run", "sample:keeper", "sample:dump", "--sandbox", "--seed=1", "--jobs=1", "--series=80"]
 
 
 def cpu_seconds(referee):
-    held = ["sh", "-c", 'read -r _ && exec "$@" >/dev/null', "sh", *referee, *RUN]
     with tempfile.TemporaryDirectory() as scratch:
-        process = subprocess.Popen(held, cwd=scratch, stdin=subprocess.PIPE)
-        counter = open_counter(process.pid)
-        process.communicate(b"\n")
-    assert process.returncode == 0, referee
-    assert counter is not None, "this system refuses perf_event_open"
-    with open(counter, "rb", buffering=0) as count:
-        return int.from_bytes(count.read(8), sys.byteorder) / 1e9
+        return timed([*referee, *RUN], scratch).cpu_seconds
 
 
 if __name__ == "__main__":

@@ -46,14 +46,12 @@ async def crowd(port, path):
 
 def measure(site, label, path):
     server, before = psutil.Process(site.process.pid), site.table()["hands"]
-    both = [server, *(one for one in server.children() if "pages" in one.cmdline())]
-    for process in both:
-        process.cpu_percent()
+    server.cpu_percent()
     cuts = quantiles(trio.run(crowd, site.base_url.port, path), n=100)
     print(
         f"{label}, {path}: median {cuts[49]:.0f}, 95th {cuts[94]:.0f}, 99th {cuts[98]:.0f} ms;"
-        f" the site took {sum(one.cpu_percent() for one in both):.0f}% of a core and"
-        f" {sum(one.memory_info().rss for one in both) / 2**20:.0f} MB;"
+        f" the web process took {server.cpu_percent():.0f}% of a core and"
+        f" {server.memory_info().rss / 2**20:.0f} MB;"
         f" {site.table()['hands'] - before} new hands",
         flush=True,
     )
