@@ -114,6 +114,9 @@ install_requirements = click.option(
     default=None,
     help="Install the packages in each Python bot's requirements.txt.",
 )
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Say what would be played, and change nothing."
+)
 strict = click.option(
     "--strict", is_flag=True, help="Stop as soon as a bot has a fault or is excluded."
 )
@@ -156,7 +159,7 @@ luck = click.option(
 COMMON = "Most people need only these"
 HEADINGS = {
     "Who plays": "--add --drop --with --opponents",
-    "How much to play": "--series --settle --margin --max-hands --fresh",
+    "How much to play": "--series --settle --margin --max-hands --fresh --dry-run",
     "The game": "--rules --table-size --move-ms --seed",
     "What to show": "--bot --only --without --hand --round --logs --luck --kinds --format",
     "Other people's bots": "--sandbox --trust --uploads --install-requirements",

@@ -63,7 +63,7 @@ _MOST = 1_000_000_000
 @click.option(
     "--fresh", is_flag=True, help="Have everybody play again, on new deals and under any new rules."
 )
-@click.option("--dry-run", is_flag=True, help="Say what would be played, and change nothing.")
+@options.dry_run
 @options.jobs
 @options.concurrency
 @options.move_ms

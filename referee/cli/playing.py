@@ -21,6 +21,7 @@ _run_options = options.several(
         metavar="RESULTS",
         help="Store the results in this new file.  [default: a new file in results/]",
     ),
+    options.dry_run,
     options.jobs,
     options.concurrency,
     options.seed,
@@ -42,7 +43,7 @@ _run_options = options.several(
 
 @click.command(
     cls=GroupedCommand,
-    common="--out --series --rules --trust",
+    common="--out --series --rules --trust --dry-run",
     short_help="Play a tournament and print the standings.",
 )
 @click.argument("entries", metavar="(FILE.toml | BOT BOT...)", nargs=-1, required=True)
@@ -176,7 +177,8 @@ def resume(
 
 def _take_how(given: dict[str, Any]) -> dict[str, Any]:
     """Removes the options that say how to play, which leaves those that say what to play."""
-    return {key: given.pop(key) for key in ("out", "jobs", "cluster", "strict", "luck", "trust")}
+    keys = ("out", "jobs", "cluster", "strict", "luck", "trust", "dry_run")
+    return {key: given.pop(key) for key in keys}
 
 
 def _start(
@@ -188,13 +190,19 @@ def _start(
     strict: bool,
     luck: bool,
     trust: bool,
+    dry_run: bool,
 ) -> None:
-    from referee.league.tournaments import play_draft
+    from referee.display.terminal.league import previewed, size_of
+    from referee.league.tournaments import play_draft, preview_draft
     from referee.store.files import new_path
 
     path = out or new_path(draft.settings.name)
     with running(path, jobs, cluster, strict, trust=trust) as context:
-        play_draft(context, draft, luck)
+        if dry_run:
+            print(previewed(preview_draft(context, draft, luck), style), end="")
+            return
+        notice = context.watcher.notice
+        play_draft(context, draft, luck, lambda ahead: notice(f"Playing {size_of(ahead)}."))
     show(path, style, luck, jobs)
 
 

@@ -86,14 +86,19 @@ from referee.store.writer import Writer
 
 def create(path: Path, settings: Settings, changes: Iterable[Change]) -> LeagueEvent:
     """Makes a results file, with round 1 in its queue. Hold `files.sole_writer` meanwhile."""
+    first = foresee_creating(path, settings, changes)
+    writer.create(path, first)
+    return first
+
+
+def foresee_creating(path: Path, settings: Settings, changes: Iterable[Change]) -> LeagueEvent:
+    """What `create` would do. It writes nothing."""
     settings = replace(settings, beside=as_text(path.resolve().parent))
     wanted = Wanted(settings, State(), {}, datetime.now(UTC), 1, lambda _: [], None)
     for change in changes:
         change.make(wanted)
     wanted.fresh = True
-    first = _Planner(None, wanted, settings.beside).event()
-    writer.create(path, first)
-    return first
+    return _Planner(None, wanted, settings.beside).event()
 
 
 def apply(output: Writer, *changes: Change, mark: str | None = None) -> LeagueEvent | None:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from referee.errors import BadInput
 from referee.league.apply import foresee, has_effect
 from referee.league.changes import Change
+from referee.schedule.designs import Duel
 from referee.schedule.matches import Table
 from referee.schedule.plan import Entry, Settling
+from referee.store.events import LeagueEvent
 from referee.store.reader import Results
 
 ENDS_FINAL = "This ends the final, so no marks are final until another has been played."
@@ -19,8 +21,18 @@ class Preview(NamedTuple):
     round: int | None  # None if there would be nothing to play
     tables: int
     hands: int
-    to_a_target: bool  # so a series may have fewer hands
+    at_most: bool  # since a series ends at its target, and a duel at its verdict
     settling: Settling | None
+
+
+def preview_of_first(event: LeagueEvent, news: list[str]) -> Preview:
+    settings, rules, design = event.settings, event.settings.rules, event.settings.design
+    hands = sum(block.series * len(table.entries) for table, block in event.blocks) * rules.hands
+    if isinstance(design, Duel):  # whose matches are queued a few at a time
+        series = len(event.seated) * rules.players * settings.series
+        hands = min(design.max_hands, series * rules.hands)
+    at_most = bool(rules.target) or design.ends_early
+    return Preview(news, event.round.number, len(event.seated), hands, at_most, None)
 
 
 class Before:

@@ -1,30 +1,35 @@
 """Starts a run, and finishes one that was interrupted, wherever its project now lies."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
 from referee.bots.manifest import Excluded
 from referee.errors import BadInput, Stopped
 from referee.league import sandboxing, vouching
 from referee.league.admission import Admission, admit, discard_unused, screen
-from referee.league.apply import apply, create
+from referee.league.apply import apply, create, foresee_creating
 from referee.league.changes import Change, Enter, NoteWritten, Refuse, Settle, StartAfresh
 from referee.league.context import Context
-from referee.league.forecast import Forecast
+from referee.league.forecast import Forecast, Preview, preview_of_first
 from referee.league.lineup import Lineup, origin_of
 from referee.league.play import play
 from referee.league.pool import Pool
 from referee.league.survey import stored_settings
 from referee.league.workers import workers_for
+from referee.schedule.settings import Settings
 from referee.schedule.tournament_file import Draft
 from referee.store import files
 from referee.store.connection import side_files
 from referee.store.reader import open_results
 from referee.store.writer import open_writer
 
+Announce = Callable[[Preview], None]  # is told what will be played, once the bots have been checked
 
-def start(context: Context, draft: Draft, for_a_site: bool = False) -> None:
+
+def start(
+    context: Context, draft: Draft, for_a_site: bool = False, announce: Announce | None = None
+) -> None:
     """A site plays the round itself while it serves, and may open with too few bots for a table."""
     files.check_unused(context.path)
     entries = draft.entries
@@ -42,11 +47,31 @@ def start(context: Context, draft: Draft, for_a_site: bool = False) -> None:
         with nullcontext() if for_a_site else workers_for(context, settings, pool) as workers:
             files.make_folder_for(context.path)
             with files.sole_writer(context.path):
-                create(context.path, settings, changes)
+                first = create(context.path, settings, changes)
                 discard_unused(context.path)
+                if announce:
+                    announce(preview_of_first(first, []))
                 if not for_a_site:
                     with open_writer(context.path, context.watcher.notice) as output:
                         play(context, output, pool, workers=workers)
+
+
+def preview(context: Context, draft: Draft) -> Preview:
+    """Builds nothing and writes nothing, so it supposes that every bot starts."""
+    files.check_unused(context.path)
+    entries = draft.entries
+    settings = sandboxing.decided(context, draft.settings, entries)
+    with sandboxing.explaining(context, settings, entries):
+        hopeful, excluded = screen(entries, settings, context.path)
+    news = [*entries.notices, *(f"New: {bot.name}" for bot in hopeful), *map(_told, excluded)]
+    try:
+        _require_enough(settings, len(hopeful), excluded)
+    except BadInput:
+        for said in news:
+            context.watcher.notice(said)
+        raise
+    changes = (Enter(bot, origin_of(bot.name, entries, settings)) for bot in hopeful)
+    return preview_of_first(foresee_creating(context.path, settings, changes), news)
 
 
 def resume(context: Context, allow_changed: bool, concurrency: int | None = None) -> None:
@@ -92,15 +117,25 @@ def first_lineup(
     bots = [one for one in checked if not one.refusal]
     excluded += [one.refusal for one in checked if one.refusal]
     for exclusion in excluded:
-        context.watcher.notice(f"Excluded {exclusion.bot}: {exclusion.reason}")
+        context.watcher.notice(_told(exclusion))
         context.advise(exclusion.bot, exclusion.output)
     if excluded and context.strict:
         raise Stopped(f"--strict: stopped, since {excluded[0].bot} was excluded")
+    _require_enough(settings, len(bots), excluded, may_wait=may_wait)
+    return bots, excluded
+
+
+def _told(exclusion: Excluded) -> str:
+    return f"Excluded {exclusion.bot}: {exclusion.reason}"
+
+
+def _require_enough(
+    settings: Settings, playing: int, excluded: list[Excluded], *, may_wait: bool = False
+) -> None:
     if excluded and (why := settings.design.cannot_do_without(excluded[0].bot)):
         raise BadInput(why)
-    if len(bots) < (size := settings.rules.players) and not may_wait:
-        raise BadInput(f"too few bots: a table needs {size}, and {len(bots)} can play")
-    return bots, excluded
+    if playing < (size := settings.rules.players) and not may_wait:
+        raise BadInput(f"too few bots: a table needs {size}, and {playing} can play")
 
 
 def _since_stopping(context: Context, pool: Pool, allow_changed: bool) -> list[Change]:

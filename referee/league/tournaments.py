@@ -14,7 +14,8 @@ from referee.bots.references import Reference, find_bot, find_bots
 from referee.errors import BadInput
 from referee.game.rules import Rules
 from referee.league.context import Context
-from referee.league.run import start
+from referee.league.forecast import Preview
+from referee.league.run import Announce, preview, start
 from referee.results.duel import LEAST_SERIES
 from referee.results.luck.adjusted import Luck, require_scores
 from referee.schedule.designs import Duel, Gauntlet, gauntlet_name
@@ -40,12 +41,23 @@ def draft_league(given: Sequence[Reference], flags: Flags) -> Draft:
     return read_draft(Path(files[0]), flags)
 
 
-def play_draft(context: Context, draft: Draft, luck: bool = False) -> None:
+def play_draft(
+    context: Context, draft: Draft, luck: bool = False, announce: Announce | None = None
+) -> None:
+    _check_draft(context, draft, luck)
+    start(context, draft, announce=announce)
+
+
+def preview_draft(context: Context, draft: Draft, luck: bool = False) -> Preview:
+    _check_draft(context, draft, luck)
+    return preview(context, draft)
+
+
+def _check_draft(context: Context, draft: Draft, luck: bool) -> None:
     for notice in budget_notices(draft):
         context.watcher.notice(notice)
     if luck:
         expect_luck(draft.settings.rules)
-    start(context, draft)
 
 
 def expect_luck(rules: Rules) -> None:

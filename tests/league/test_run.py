@@ -23,7 +23,7 @@ def test_the_export_is_the_same_at_any_jobs_and_the_table_follows_from_it(refere
     table = referee.json(*run, "--jobs", "1", "--out", "1.db")
     quiet = referee(*run, "--jobs", "2", "--no-pin", "--out", "deep/2.db")
     assert referee("export", "1.db").stdout == referee("export", "deep/2.db").stdout
-    assert quiet.stderr == ""
+    assert quiet.stderr == "Playing 3 tables, 120 hands.\n"
 
     hands = referee.export("1.db")
     assert [hand["id"] for hand in hands[:11]] == [*(f"0.0.{n}" for n in range(10)), "0.1.0"]

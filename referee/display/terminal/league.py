@@ -1,4 +1,4 @@
-"""The standings of any design, a duel's verdict, and what an update would do, in each format."""
+"""The standings of any design, a duel's verdict, and what a dry run found, in each format."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -67,8 +67,13 @@ def table(findings: Findings, style: str) -> str:
     return grid.render(style)
 
 
+def size_of(preview: "Preview") -> str:
+    most = "at most " if preview.at_most else ""
+    return f"{count(preview.tables, 'table')}, {most}{count(preview.hands, 'hand')}"
+
+
 def previewed(preview: "Preview", style: str) -> str:
-    news, number, tables, hands, to_a_target, settling = preview
+    news, number, tables, hands, _, settling = preview
     fields = {"round": number, "tables": tables, "hands": hands}
     if style == "json":
         return as_json(fields | {"news": news})
@@ -76,8 +81,7 @@ def previewed(preview: "Preview", style: str) -> str:
         return as_csv(list(fields), [fields.values()])
     said = "There would be nothing to play."
     if number:
-        most = "at most " if to_a_target else ""
-        said = f"Round {number} would play {count(tables, 'table')}, {most}{count(hands, 'hand')}"
+        said = f"Round {number} would play {size_of(preview)}"
         said += f", and then settle within {settling.max_hands:,} more" if settling else ""
         said += ". Nothing was built, so a new version could still be rejected."
     return Grid([], [], set(), notes=[*news, said]).render(style)
