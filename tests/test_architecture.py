@@ -28,6 +28,7 @@ ALLOWED = {
 } | {layer: BASE | set(LAYERS[:place]) for place, layer in enumerate(LAYERS)}
 ALLOWED["results"].add("bot")  # a stored position is given as an author's `Game`
 ALLOWED["results"].add("arrays")  # for playouts, so nothing that plays a tournament may use it
+ALLOWED["site"].add("bot")  # a trial plays the simplest samples in its own process
 ALLOWED["api"] |= {"bot"}
 SOURCES = sorted((ROOT / "referee").rglob("*.py"))
 

@@ -25,4 +25,5 @@ class Log:
         return self._start + (b"\n[%d bytes left out]\n" % cut if cut else b"") + self._end
 
     def tail(self, size: int = 1500) -> str:
-        return self.contents()[-size:].decode(errors="replace").strip("\r\n")
+        kept = self._end if len(self._end) >= size else self.contents()
+        return kept[-size:].decode(errors="replace").strip("\r\n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from math import inf
 from typing import NamedTuple, Protocol
 
 import trio
@@ -36,6 +37,8 @@ class MatchJob(NamedTuple):
     pin: bool = False
     reuse: bool = False
     greeted: Callable[[], object] = bool  # called once its bots have started
+    scored: Callable[[HandRow, list[HandFault]], object] | None = None  # called after each hand
+    seconds: float = inf  # after which it is cut short by `trio.TooSlowError`, even within a move
 
 
 def job_for(settings: Settings, seed: str, match: MatchRecord, bots: list[Bot]) -> MatchJob:
@@ -136,6 +139,8 @@ async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> 
     def keep(finished: Finished) -> None:
         hands.append(hand_row(finished))
         faults.extend(finished.faults)
+        if job.scored:
+            job.scored(hands[-1], finished.faults)
 
     async with hosting(job.limits, job.sandbox) as seat:
         players = [seat(program_of(bot), bot.wire) for bot in job.bots]
@@ -149,7 +154,9 @@ async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> 
         kept = [idle.take(key, deals) if reuse else None for key in keys]
         for player, one in zip(players, kept, strict=True):
             player.may_be_kept, player.parked = reuse, one.process if one else None
-        await play_live(match, seating(match, players) if seating else players, keep, job.greeted)
+        seated = seating(match, players) if seating else players
+        with trio.fail_after(job.seconds):
+            await play_live(match, seated, keep, job.greeted)
         for player, key, one in zip(players, keys, kept, strict=True):
             if process := player.release():
                 seen = one.seen if one and process is one.process else set()

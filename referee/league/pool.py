@@ -119,10 +119,14 @@ class Pool:
             self._processes[pipe].terminate()
             self._retire(pipe)
 
-    def finished(self, seconds: float = TICK_SECONDS) -> Iterator[Done]:
-        """Waits a moment, and gives each job that is done."""
-        for pipe in wait(list(self._busy), seconds):
-            assert isinstance(pipe, Connection)
+    def finished(self, seconds: float = TICK_SECONDS, also: Iterable[int] = ()) -> Iterator[Done]:
+        """Waits a moment, and gives each job that is done.
+
+        The wait also ends when one of the descriptors in `also` can be read.
+        """
+        for pipe in wait([*self._busy, *also], seconds):
+            if not isinstance(pipe, Connection):
+                continue
             if not (task := self._busy.pop(pipe, None)):  # it was stopped in this very loop
                 continue
             try:

@@ -6,13 +6,15 @@ one use of it, and a site's trial is another.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 from math import inf
 from pathlib import Path
-from typing import Self
+from time import monotonic
+from typing import NamedTuple, Self
 
 import trio
 from filelock import FileLock
@@ -23,7 +25,7 @@ from referee.bots.manifest import Bot, Excluded
 from referee.bots.references import uploaded
 from referee.bots.sources import in_authors_terms
 from referee.errors import BadInput
-from referee.game.faults import Fault
+from referee.game.faults import Fault, HandFault
 from referee.game.match import Deals, Match
 from referee.game.view import Bye, Hello, Turn
 from referee.host.diagnosis import for_entrant
@@ -41,7 +43,7 @@ from referee.schedule.matches import MatchRecord
 from referee.schedule.settings import Settings
 from referee.store.private import PrivateFolder, Upload
 from referee.store.reader import open_results, read_present
-from referee.store.records import HandId, PlayedMatch
+from referee.store.records import HandId, HandRow, PlayedMatch
 from referee.store.writer import open_writer
 
 TRIED = 0  # the tried bot's entry, in the record of a private match
@@ -76,24 +78,36 @@ class Provided:
             raise Outdated("the league changed while a bot was being checked; try again")
 
 
+class TriedHand(NamedTuple):
+    match: MatchRecord
+    row: HandRow
+    faults: list[HandFault]  # of every seat
+
+
 class Tryout:
     """What the tried bot has done so far, also in a match that was cut short.
 
-    `bots` are ready to play, and are listed by entry. Any entry that has no bot makes the first
-    legal move, which takes no process.
+    `bots` are ready to play, and are listed by entry. An entry in `seats` is played by that seat,
+    and any that has no bot makes the first legal move. Neither takes a process. Between two `with`
+    blocks it holds no process at all, and can be pickled.
     """
 
-    def __init__(self, settings: Settings, bots: Sequence[Bot]) -> None:
-        self.settings, self.bots = settings, bots
+    def __init__(
+        self, settings: Settings, bots: Sequence[Bot], seats: Mapping[int, Seat] | None = None
+    ) -> None:
+        self.settings, self.bots, self._seats = settings, bots, seats or {}
         self.matches: list[PlayedMatch] = []  # those that were finished
+        self.finished: dict[HandId, TriedHand] = {}  # at the tried bot's tables
         self.faults: list[Fault] = []
         self.moves = 0  # that were legal
-        self.log = Log()
+        self.starting = 0.0  # seconds of wall time that matches took to begin
         # What it printed while choosing, by how many events the hand had by then.
         self.printed = defaultdict[HandId, dict[int, str]](dict)
-        self._worker = Worker()
-        self._seat: _TriedSeat | None = None  # in the latest match
-        self._earlier_hands, self._earlier_seconds = 0, 0.0
+        self._worker, self._log = Worker(), Log()
+        # These two are of the match under way.
+        self._seat: _TriedSeat | None = None
+        self._players: Sequence[Player] = ()
+        self._earlier_hands, self._earlier_seconds, self._earlier_charges = 0, 0.0, 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -111,34 +125,77 @@ class Tryout:
         """What it has been charged, less any move or start that is under way."""
         return self._earlier_seconds + (self._seat.player.charged if self._seat else 0)
 
+    @property
+    def charges(self) -> float:
+        """The same for all the bots together."""
+        return self._earlier_charges + sum(player.charged for player in self._players)
+
+    @property
+    def log(self) -> Log:
+        log = deepcopy(self._log)
+        log.add(self._seat.player.log.contents() if self._seat else b"")
+        return log
+
+    def way_back(self) -> Callable[[], None]:
+        """A function that forgets the matches, hands, faults and output from now on."""
+        was = [*self.matches], {**self.finished}, [*self.faults], self.log
+
+        def go_back() -> None:
+            self.matches, self.finished, self.faults, self._log = was
+
+        return go_back
+
     def play(
-        self, record: MatchRecord, deals: Deals, limits: Limits, time_left: Callable[[], float]
+        self,
+        record: MatchRecord,
+        deals: Deals,
+        limits: Limits,
+        enough: Callable[[], bool],
+        seconds: float = inf,
+        scored: Callable[[TriedHand], object] = bool,
     ) -> PlayedMatch | None:
-        """`time_left` is asked before each move. With none left, it stops and returns None."""
+        """Returns None if it stopped early: before a move because of `enough`, or at any moment
+        because its `seconds` were up. `scored` is called after each hand.
+        """
         settings, known = self.settings, range(len(self.bots))
-        self._earlier_hands, self._earlier_seconds, self._seat = self.hands, self.seconds, None
+        began: float | None = monotonic()
 
         def seating(match: Match, players: Sequence[Player]) -> list[Seat]:
+            self._players = players
             seats: list[Seat] = []
             for entry, player in zip(record.entries, players, strict=True):
                 if entry == TRIED:
-                    self._seat = _TriedSeat(self, record, match, player, time_left)
+                    self._seat = _TriedSeat(self, record, match, player, enough)
                     seats.append(self._seat)
+                elif entry in known:
+                    seats.append(_StoppableSeat(self._seats.get(entry, player), enough))
                 else:
-                    seats.append(_TimedSeat(player, time_left) if entry in known else _FirstLegal())
+                    seats.append(_FirstLegal())
             return seats
+
+        def greeted() -> None:
+            nonlocal began
+            if began is not None:
+                self.starting, began = self.starting + monotonic() - began, None
+
+        def keep(row: HandRow, faults: list[HandFault]) -> None:
+            hand = TriedHand(record, row, faults)
+            if self._seat:
+                self.finished[HandId(record.id, *row[:2])] = hand
+            scored(hand)
 
         # A bot's process starts only when it is greeted, so one that holds a place costs nothing.
         seated = [self.bots[entry if entry in known else TRIED] for entry in record.entries]
-        job = MatchJob(
-            record, seated, deals, settings.rules, limits, settings.sandbox, reuse=settings.reuse
-        )
+        job = MatchJob(record, seated, deals, settings.rules, limits, settings.sandbox)
+        job = job._replace(reuse=settings.reuse, greeted=greeted, scored=keep, seconds=seconds)
         try:
             played = self._worker.play(job, seating)
         except trio.TooSlowError:
             return None
         finally:
-            self.log.add(self._seat.player.log.contents() if self._seat else b"")
+            self._earlier_hands, self._earlier_seconds = self.hands, self.seconds
+            self._earlier_charges, self._log = self.charges, self.log
+            self._seat, self._players = None, ()
         self.matches.append(played)
         return played
 
@@ -197,15 +254,14 @@ def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
     def failing() -> bool:
         return 2 * len(tryout.faults) >= max(1, tryout.hands)
 
-    def time_left() -> float:
+    def enough() -> bool:
         hands, faults, seconds = tryout.hands, len(tryout.faults), tryout.seconds
-        over = (
+        return (
             hands >= TEST_HANDS
             or faults >= _TOO_MANY
             or (seconds >= _TEST_SECONDS and hands and not failing())
             or (seconds >= _LONGEST_SECONDS and (faults or tryout.moves >= _LEAST_MOVES))
         )
-        return 0 if over else inf
 
     with Tryout(replace(settings, reuse=False), [bot]) as tryout:
         for number in count():
@@ -213,7 +269,7 @@ def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
             record = MatchRecord(number, 1, 0, 0, number, 0, 0, series, entries, (1,) * size)
             places = {one: f"first/{number}/{one}" for one in range(series)}
             deals = Deals("first hands", places, f"bot/first/{number}")
-            if not tryout.play(record, deals, limits, time_left):
+            if not tryout.play(record, deals, limits, enough):
                 break
     hands, faults = tryout.hands, tryout.faults
     if not failing():
@@ -278,31 +334,28 @@ def checking_lock(private: PrivateFolder, name: str) -> FileLock:
     return FileLock(private.folder / f"{sha256(name.encode()).hexdigest()[:24]}.lock")
 
 
-class _TimedSeat:
-    def __init__(self, player: Player, time_left: Callable[[], float]) -> None:
-        self.player, self._time_left = player, time_left
-        self.bank_left_ms = player.bank_left_ms
+class _StoppableSeat:
+    def __init__(self, seat: Seat, enough: Callable[[], bool]) -> None:
+        self._seat, self._enough = seat, enough
+        self.bank_left_ms = seat.bank_left_ms
 
     async def start(self, hello: Hello) -> Fault | None:
-        with trio.fail_after(self._allowed()):
-            return await self.player.start(hello)
+        if self._enough():
+            raise trio.TooSlowError
+        return await self._seat.start(hello)
 
     async def choose(self, turn: Turn) -> str | Fault:
-        with trio.fail_after(self._allowed()):
-            answer = await self.player.choose(turn)
-        self.bank_left_ms = self.player.bank_left_ms
+        if self._enough():
+            raise trio.TooSlowError
+        answer = await self._seat.choose(turn)
+        self.bank_left_ms = self._seat.bank_left_ms
         return answer
 
     async def leave(self, bye: Bye) -> object:
-        return await self.player.leave(bye)
-
-    def _allowed(self) -> float:
-        if (seconds := self._time_left()) <= 0:
-            raise trio.TooSlowError
-        return seconds
+        return await self._seat.leave(bye)
 
 
-class _TriedSeat(_TimedSeat):
+class _TriedSeat(_StoppableSeat):
     """It tells the tryout what its bot does, move by move."""
 
     def __init__(
@@ -311,9 +364,10 @@ class _TriedSeat(_TimedSeat):
         record: MatchRecord,
         match: Match,
         player: Player,
-        time_left: Callable[[], float],
+        enough: Callable[[], bool],
     ) -> None:
-        super().__init__(player, time_left)
+        super().__init__(player, enough)
+        self.player = player
         self._tryout, self._record, self._match = tryout, record, match
         self._last_faulty = 0  # counting this match's hands from 1
 

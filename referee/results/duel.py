@@ -44,7 +44,10 @@ class RunningInterval:
     @property
     def fixed_radius(self) -> float | None:
         """Student's, which holds only if the gaps had no say in how many there are."""
-        return None if self.count < 2 else self._error * critical(DOUBT, self.count - 1)
+        return self.radius_at(DOUBT)
+
+    def radius_at(self, chance: float) -> float | None:
+        return None if self.count < 2 else self._error * critical(chance, self.count - 1)
 
     @property
     def _error(self) -> float:
@@ -135,10 +138,9 @@ class DuelJudge:
         short = self.over and self._gaps.count < LEAST_SERIES
         return self._around(self._gaps.fixed_radius) if short else None
 
-    @property
-    def interval_of_all(self) -> tuple[float, float] | None:
-        """Only for a duel whose gap had no say in when it stopped."""
-        return self._around(self._gaps.fixed_radius)
+    def interval_at(self, chance: float) -> tuple[float, float] | None:
+        """For one look, whose time the gap had no say in. It misses with this chance."""
+        return self._around(self._gaps.radius_at(chance))
 
     def _around(self, radius: float | None) -> tuple[float, float] | None:
         return None if radius is None else within(self.measure.gap_range, self.advantage, radius)

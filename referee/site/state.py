@@ -32,6 +32,7 @@ class Site:
         """With no limits, it takes no uploads."""
         self.path, self.private, self.takes_uploads = path, private, limits is not None
         self.health, self.audits = runner.health, runner.audits
+        self.wake_runner = runner.wake
         self.pages = Pages(path, private, self.health, self.takes_uploads)
         self._sessions = SiteSessions(private.sessions)
         self.sessions = self._sessions if limits else MemorySessions()

@@ -129,12 +129,14 @@ def test_the_bank_is_whole_and_trials_outlast_a_restart(referee):
         wait_until(lambda: "trial 3 could not be run" in site.log.read_text())
 
 
-def trial_of(referee, source, settings, hands=4):
+def trial_of(referee, source, settings, hands=4, tell=bool):
     league = read_settings(referee.write("t.toml", settings), {"sandbox": False})
     referee.write("mine.py", source)
     bots = find_bots(["mine.py", "sample:dump"], referee.folder).bots
-    played = playing.play_trial(league, *bots, Budget(hands, 600))
-    return answer_of(played, False, lambda text: text)
+    trial = playing.new_trial(league, *bots)
+    playing.play_first_hands(trial, tell)
+    playing.play_long_run(trial, lambda: Budget(hands, 600), tell)
+    return answer_of(trial, str)
 
 
 LONG_MATCHES = "series = 50\nrules.hands = 1\nlimits = {move_ms=20, bank_ms=1000}"

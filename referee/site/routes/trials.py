@@ -63,6 +63,7 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
             else:
                 file = file_of(form)
                 number = await trio.to_thread.run_sync(add, label_of(file), file.file, against)
+    site.wake_runner()
     return JSONResponse({"id": number}, 202)
 
 
@@ -71,10 +72,11 @@ async def answer(site: Site, request: Request, caller: Caller) -> Response:
     def read() -> dict[str, object]:
         trial, ahead = _own_trial(site.private, request, caller), None
         if trial.state == "waiting":
-            line = site.private.trials.waiting_trials()
+            found = _so_far(site.private, trial)
+            line = site.private.trials.waiting_trials() if found.advantage is None else []
             ahead = line.index(trial) if trial in line else 0
             said = f"Your trial has {count(ahead, 'other')} before it." if ahead else ""
-            found = TrialAnswer("waiting", said or "Your trial is running.")
+            found.summary = f"{found.summary} {said}".strip() or "Your trial is running."
         elif trial.state == "broken":
             found = TrialAnswer("failed", OUR_TROUBLE, reason=OUR_TROUBLE)
         else:
@@ -124,6 +126,15 @@ def _own_trial(private: PrivateFolder, request: Request, caller: Caller) -> Tria
     if not trial or trial.name != caller.name:
         raise HTTPException(404, f"You have no such trial. One is kept for {KEPT_HOURS} hours.")
     return trial
+
+
+def _so_far(private: PrivateFolder, trial: Trial) -> TrialAnswer:
+    """The last answer is written a moment before the trial ends, and until then is not final."""
+    try:
+        found = _kept(private, trial, ANSWER_FILE, TrialAnswer)
+    except HTTPException:
+        return TrialAnswer("waiting", "")
+    return msgspec.structs.replace(found, state="waiting", verdict=None)
 
 
 def _kept(private: PrivateFolder, trial: Trial, file: str, kind: type[T]) -> T:

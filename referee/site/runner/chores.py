@@ -17,10 +17,10 @@ from referee.errors import BadInput, CannotContinue
 from referee.host import cores
 from referee.league import match
 from referee.league.context import Context
-from referee.league.pool import Done, Pool, report_started
+from referee.league.pool import Done, Pool
 from referee.league.trying import Outdated, check_upload
 from referee.site.health import upload_subject
-from referee.site.trials.playing import run_trial
+from referee.site.trials.running import BegunTrial, begin_trial, finish_trial
 from referee.store.private import PrivateFolder, Trial, Upload
 
 _HANG_SECONDS = 3600  # a build and a start-up have their own limits, so this is for a hang of ours
@@ -30,7 +30,7 @@ _GIVE_WAY_SECONDS = 60  # after which a check is put off for its author's newer 
 _CRASHES = 3
 _OVERTAKEN = "it could not be checked, and a newer upload of yours has taken its place"
 _CROWD = 4  # other entrants waiting. More than this, and than twice the places, shortens trials
-_QUICK_SECONDS = 2  # after which a job that is not yet under way gives up its place, and goes on
+_QUICK_SECONDS = 2  # after which a job that should be quick gives up its place, and goes on
 _MOST_SLOW = 16  # of one kind that may go on so, since each takes memory
 
 
@@ -85,9 +85,7 @@ class Chores:
         return monotonic() - self.running[subject].began
 
     def is_slow(self, subject: str) -> bool:
-        """One that has called `report_started` is past its builds, and keeps its place."""
-        started = self.running[subject].ticket in self._pool.started
-        return not started and self.age(subject) > _QUICK_SECONDS
+        return self.age(subject) > _QUICK_SECONDS
 
     def has_room(self, beside: Collection[str], places: int) -> bool:
         """Whether another may start beside these running ones, which share so many places."""
@@ -212,18 +210,32 @@ def _check(context: Context, private: PrivateFolder, upload: Upload, deadly: boo
         check_upload(context, private, upload)
 
 
+class _TrialJob(NamedTuple):
+    subject: str
+    place: int  # which decides its core
+    long: bool  # whether it is the long run, and not the first hands
+
+
 class TrialQueue:
-    """One at a time for each entrant, and as many in play as the league has workers."""
+    """One at a time for each entrant. Everybody's first hands come before anybody's long run.
+
+    Each of the two has as many places as the league has workers, so first hands never wait for a
+    long run. A slow build or a slow first hand gives up its place, and holds up nobody.
+    """
 
     def __init__(self, chores: Chores, context: Context, private: PrivateFolder) -> None:
         self.trouble = ""  # of the latest that ended
-        self._chores, self._context, self._private = chores, context, private
-        self._running: dict[str, tuple[str, int]] = {}  # by entrant, a subject and a place
+        self._chores, self._private, self._places = chores, private, context.workers
+        self._crowd = self._places + max(_CROWD, 2 * self._places)
+        self._crowded = False  # from when a crowd comes until nobody waits for a place
+        self._running: dict[str, _TrialJob] = {}  # by entrant
+        self._begun: dict[Trial, BegunTrial] = {}  # those that wait for their long run
         self._broken: set[int] = set()  # those that have still to be marked so
 
     def step(self, waiting: list[Trial]) -> None:
-        chores, places = self._chores, self._context.workers
+        chores = self._chores
         self._broken &= {one.id for one in waiting}
+        self._begun = {one: self._begun[one] for one in waiting if one in self._begun}
         if self._broken and chores.is_due("trials"):
             broken = [one for one in waiting if one.id in self._broken]
             work = partial(_mark_broken, self._private, broken)
@@ -232,27 +244,44 @@ class TrialQueue:
         due = [
             one for one in waiting if firsts.get(one.name) is one and one.name not in self._running
         ]
-        for started, trial in enumerate(due, 1):
-            running = self._running.values()
-            if not chores.has_room([subject for subject, _ in running], places):
+        self._crowded = len(firsts) > self._crowd or (self._crowded and bool(due))
+        for trial in sorted(due, key=self._begun.__contains__):
+            if not self._has_room(long=trial in self._begun):
                 break
-            taken = {place for subject, place in running if not chores.is_slow(subject)}
-            place = next(n for n in count() if n not in taken)
-            crowded = len(due) - started > max(_CROWD, 2 * places)
-            subject = f"trial {trial.id}"
-            self._running[trial.name] = subject, place
-            work = partial(run_trial, self._private, trial, report_started, place, crowded)
-            chores.start(Chore(subject, work, None, partial(self._end, trial)))
+            self._start(trial)
 
     def stop_all_but(self, names: Container[str]) -> None:
         for name in [one for one in self._running if one not in names]:
-            self._chores.stop(self._running[name][0])
+            self._chores.stop(self._running[name].subject)
+
+    def _has_room(self, long: bool) -> bool:
+        if long:
+            return len(self._places_taken()) < self._places
+        beside = [one.subject for one in self._running.values() if not one.long]
+        return self._chores.has_room(beside, self._places)
+
+    def _places_taken(self) -> set[int]:
+        jobs = self._running.values()
+        return {one.place for one in jobs if one.long or not self._chores.is_slow(one.subject)}
+
+    def _start(self, trial: Trial) -> None:
+        taken, begun = self._places_taken(), self._begun.pop(trial, None)
+        job = _TrialJob(
+            f"trial {trial.id}", next(n for n in count() if n not in taken), bool(begun)
+        )
+        work: Callable[[], object] = partial(begin_trial, self._private, trial, job.place)
+        if begun:
+            work = partial(finish_trial, begun, job.place, self._crowded, self._crowd)
+        self._running[trial.name] = job
+        self._chores.start(Chore(job.subject, work, None, partial(self._end, trial)))
 
     def _end(self, trial: Trial, attempt: Attempt) -> None:
         del self._running[trial.name]
         if attempt.failure:
             self._broken.add(trial.id)
             self.trouble = f"trial {trial.id} could not be run: {attempt.failure}"
+        elif attempt.result:
+            self._begun[trial] = attempt.result
         elif attempt.failure is None:
             self.trouble = ""
 

@@ -31,7 +31,7 @@ from referee.site.people.forgetting import finish_erasing
 from referee.site.runner import jobs
 from referee.site.runner.chores import Attempt, CheckQueue, Chore, Chores, TrialQueue
 from referee.site.runner.languages import LanguageTests
-from referee.site.runner.supervising import AuditEnded
+from referee.site.runner.supervising import AUDIT, LOOK, AuditEnded
 from referee.store.connection import recognise
 from referee.store.files import InUse, has_writer, sole_writer
 from referee.store.moments import Moment
@@ -69,9 +69,9 @@ def run(
         languages, next_poll = LanguageTests(path, background), 0.0
         try:
             while (asked := server.listen()) is not None:
-                if asked and _AUDIT not in chores.running:
+                if AUDIT in asked and _AUDIT not in chores.running:
                     chores.start(_audit(path, server))
-                if monotonic() >= next_poll:
+                if LOOK in asked or monotonic() >= next_poll:
                     next_poll = monotonic() + _POLL_SECONDS
                     chores.stop_overdue()
                     if league:
@@ -89,7 +89,7 @@ def run(
                 server.tell_status(league, troubles | languages.troubles(), languages.probes)
                 if not (chores.running or (league and league.playing)):
                     pool.retire_idle(match.finish)
-                for done in pool.finished(_POLL_SECONDS):
+                for done in pool.finished(_POLL_SECONDS, [sys.stdin.fileno()]):
                     if chores.take(done):
                         next_poll = 0  # so that nothing is started from what was read before
                     elif league:
@@ -307,12 +307,12 @@ class _Server:
         self._told: tuple[RunnerStatus, list[int]] | None = None
         os.set_blocking(sys.stdin.fileno(), False)
 
-    def listen(self) -> bool | None:
-        """Whether an audit has been asked for, or None if it is time to stop."""
+    def listen(self) -> bytes | None:
+        """What has been asked for, or None if it is time to stop."""
         try:
-            return bool(os.read(sys.stdin.fileno(), 4096)) or None
+            return os.read(sys.stdin.fileno(), 4096) or None
         except BlockingIOError:
-            return False
+            return b""
 
     def tell(self, message: RunnerStatus | AuditEnded) -> None:
         with open(self._out, "wb", closefd=False) as stream:

@@ -1,7 +1,7 @@
 """The web process's side of the runner. It starts the runner, hears from it and restarts it.
 
-Each line of the runner's stdout is a `RunnerStatus` or an `AuditEnded`. Any byte on its stdin asks
-for an audit. It ends when its stdin does, so it does not outlive a server that is killed.
+Each line of the runner's stdout is a `RunnerStatus` or an `AuditEnded`. Each byte on its stdin is
+`AUDIT` or `LOOK`. It ends when its stdin does, so that it never outlives a killed server.
 """
 
 import sys
@@ -21,6 +21,7 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 30
 _HEALTHY_SECONDS = 10  # a runner that lasted this long is restarted after the shortest pause
 _SILENT_SECONDS = 300  # it says nothing while it waits for another program to let go of a file
 _STOP_SECONDS = 10
+AUDIT, LOOK = b"a", b"l"
 
 
 class AuditEnded(Struct, tag=True):
@@ -73,6 +74,11 @@ class Runner:
         self._path, self._jobs = path, jobs
         self._takes_uploads, self._plays = takes_uploads, plays or takes_uploads
         self._pause = _FIRST_PAUSE_SECONDS
+        self._woken = trio.Event()
+
+    def wake(self) -> None:
+        """Has it look for new work now, and not at its next poll."""
+        self._woken.set()
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """There is a process only while there may be something for it to do."""
@@ -107,7 +113,9 @@ class Runner:
         assert process.stdio
         try:
             async with trio.open_nursery() as tasks:
-                tasks.start_soon(self._ask_for_audits, process.stdio)
+                turn = trio.Lock()  # since a stream takes one sender at a time
+                tasks.start_soon(self._ask_for_audits, process.stdio, turn)
+                tasks.start_soon(self._ask_to_look, process.stdio, turn)
                 tasks.start_soon(self._note_recovery)
                 tasks.start_soon(self._listen, process, tasks.cancel_scope)
                 # Its workers share its stdout, so the end of that could come much later.
@@ -140,13 +148,22 @@ class Runner:
                 silence.relative_deadline = _SILENT_SECONDS
             await trio.sleep_forever()
 
-    async def _ask_for_audits(self, runner: trio.abc.SendStream) -> None:
+    async def _ask_for_audits(self, runner: trio.abc.SendStream, turn: trio.Lock) -> None:
         with suppress(trio.BrokenResourceError):
             while True:
                 await self.audits.asked.wait()
-                await trio.lowlevel.checkpoint_if_cancelled()  # the next process must be asked
-                self.audits.asked = trio.Event()
-                await runner.send_all(b"\n")
+                async with turn:
+                    await trio.lowlevel.checkpoint_if_cancelled()  # the next process must be asked
+                    self.audits.asked = trio.Event()
+                    await runner.send_all(AUDIT)
+
+    async def _ask_to_look(self, runner: trio.abc.SendStream, turn: trio.Lock) -> None:
+        with suppress(trio.BrokenResourceError):
+            while True:
+                await self._woken.wait()
+                self._woken = trio.Event()
+                async with turn:
+                    await runner.send_all(LOOK)
 
     async def _note_recovery(self) -> None:
         await trio.sleep(_HEALTHY_SECONDS)

@@ -17,9 +17,10 @@ from referee.host.diagnosis import for_entrant
 from referee.league.trying import TRIED, Tryout, told_to_author
 from referee.results.duel import DuelJudge
 from referee.results.hands.replay import replay_of
+from referee.results.stats.bounds import DOUBT
 from referee.schedule.plan import Plan
 from referee.store.public import public_fault
-from referee.store.records import HandId, SeatRecord
+from referee.store.records import HandId, SeatRecord, Summary
 
 ANSWER_FILE, HANDS_FILE = "answer.json", "hands.json"
 OUR_TROUBLE = (
@@ -36,26 +37,55 @@ class Budget(NamedTuple):
 
 FULL = Budget(2000, 15)
 CROWDED = Budget(500, 4)  # while many others wait
+# The running intervals share this much of the doubt, and the last one has the rest. So the chance
+# that any of a trial's intervals misses is within `DOUBT`, however many are shown.
+_RUNNING_DOUBT = DOUBT / 10
+_LEAST_RUNNING_SERIES = 5  # with fewer, a running interval is too wide to say anything
 
 
 @dataclass
 class PlayedTrial:
-    """It can be told as an answer after any block."""
+    """It can be told as an answer after any hand."""
 
     plan: Plan
     tryout: Tryout  # whose second bot is the opponent
     judge: DuelJudge  # of the series that every seating finished
-    series: int = 0
-    ending: Literal["hands", "time", "faults"] = "hands"
+    next_match: int = 0
+    blocks: int = 0  # that were begun
+    dealt: int = 0  # series whose cards are used up
+    looks: int = 0  # blocks that the judge has had, since there were enough series to show
+    seconds: float = 0  # of its budget
+    may_lengthen: bool = True  # whether its matches may be longer than the league's
+    most_hands: int = FULL.hands
+    shortened: bool = False  # whether a crowd has cost it hands
+    ending: Literal["hands", "time", "faults"] | None = None
+
+    @property
+    def series(self) -> int:
+        return self.judge.series
+
+    def count_block(self, block: list[Summary]) -> None:
+        self.judge.add(block)
+        self.looks += self.series >= _LEAST_RUNNING_SERIES
+
+    def interval(self) -> tuple[float, float] | None:
+        """The gap has no say in when a trial is looked at, or in when it ends."""
+        if self.ending:
+            return self.judge.interval_at(DOUBT - _RUNNING_DOUBT)
+        if not self.looks:
+            return None
+        return self.judge.interval_at(_RUNNING_DOUBT / (self.looks * (self.looks + 1)))
 
     def own_hands(self) -> tuple[int, int]:
         """How many the tried bot has played, and in how many it faulted or sat out."""
-        hands = faults = 0
-        for match, _, series, _ in (one.summary for one in self.tryout.matches):
-            if TRIED in match.entries:
-                hands += sum(one.hands for one in series)
-                faults += sum(one.faults[match.entries.index(TRIED)] for one in series)
-        return hands, faults
+        return len(self.tryout.finished), len(self.faulty_hands())
+
+    def faulty_hands(self) -> list[HandId]:
+        return [
+            hand
+            for hand, (match, _, faults) in self.tryout.finished.items()
+            if faults and any(match.entries[one.seat] == TRIED for one in faults)
+        ]
 
     def own_matches(self) -> list[tuple[SeatRecord, int]]:
         """The tried bot's record of each, and how many series it had."""
@@ -90,6 +120,8 @@ class TrialAnswer(Struct):
     line: int | None = None
     log: str = ""
     watch: list[dict[str, str]] = []
+    most_hands: int | None = None  # that it aims at, which falls if a crowd comes
+    unit: str | None = None  # of the gap
 
 
 class TrialHands(Struct):
@@ -107,25 +139,32 @@ def refusal_answer(refusal: Excluded, hide: PathHider) -> TrialAnswer:
     return TrialAnswer("failed", summary, reason=reason, log=hide(refusal.output))
 
 
-def answer_of(trial: PlayedTrial, shortened: bool, hide: PathHider) -> TrialAnswer:
+def answer_of(trial: PlayedTrial, hide: PathHider) -> TrialAnswer:
+    """Until the trial has ended there is no verdict, and no gap without its interval."""
     judge, tryout, (played, faults) = trial.judge, trial.tryout, trial.own_hands()
-    answer = TrialAnswer("done", "", judge.hands, faults=max(faults, len(tryout.faults)))
+    answer = TrialAnswer("done" if trial.ending else "waiting", "", judge.hands)
+    answer.most_hands, answer.unit = trial.most_hands, trial.plan.measure.gap_words
+    answer.faults = max(faults, len(tryout.faults))
     answer.log = hide(tryout.log.contents().decode(errors="replace"))
-    if trial.series:
-        answer.advantage = judge.advantage
-    if interval := judge.interval_of_all:
+    if interval := trial.interval():
         answer.low, answer.high = low, high = interval
-        answer.verdict = "better" if low > 0 else "worse" if high < 0 else "unsure"
-    if trial.ending == "faults":
+        if trial.ending:
+            answer.verdict = "better" if low > 0 else "worse" if high < 0 else "unsure"
+    if interval or (trial.ending and trial.series):
+        answer.advantage = judge.advantage
+    if not trial.ending:
+        answer.hands = answer.hands if interval else played
+        said = [_so_far(trial, answer)]
+    elif trial.ending == "faults":
         answer.hands = answer.hands or played
         said = [
             f"Your bot faulted or sat out in {faults:,} of {count(played, 'hand')}, "
             "so the trial stopped early."
         ]
     else:
-        said = _comparison(trial, answer, tryout.bots[1].name, shortened)
-        if answer.faults:
-            said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
+        said = _comparison(trial, answer, tryout.bots[1].name)
+    if answer.faults and trial.ending != "faults":
+        said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
     if tryout.faults:
         first = tryout.faults[0]
         told = hide(told_to_author(first, tryout.bots[TRIED]))
@@ -133,7 +172,7 @@ def answer_of(trial: PlayedTrial, shortened: bool, hide: PathHider) -> TrialAnsw
         said.append(_as_sentence(f"Its first fault was this: {plain_exit(told)}"))
         if first.kind == "timeout":  # with its times
             answer.reason = f"timeout: {first.detail}. {hide(for_entrant(first.cause))}"
-    elif trial.would_drain_bank():
+    elif trial.ending and trial.would_drain_bank():
         said.append(
             "At this rate it would use up its bank in the league's longer matches, and run out of "
             f"time. Keep each move within {trial.plan.limits.move_ms:,} ms."
@@ -142,13 +181,21 @@ def answer_of(trial: PlayedTrial, shortened: bool, hide: PathHider) -> TrialAnsw
     return answer
 
 
+def _so_far(trial: PlayedTrial, answer: TrialAnswer) -> str:
+    measure, hands = trial.plan.measure, count(answer.hands, "hand")
+    if answer.advantage is None:
+        return f"Your bot has played {hands} so far."
+    return (
+        f"After {hands}, your bot's true lead over {trial.tryout.bots[1].name} is likely to be "
+        f"from {measure.span(answer.low, answer.high)} {measure.gap_words}."
+    )
+
+
 def _as_sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def _comparison(
-    trial: PlayedTrial, answer: TrialAnswer, opponent: str, shortened: bool
-) -> list[str]:
+def _comparison(trial: PlayedTrial, answer: TrialAnswer, opponent: str) -> list[str]:
     measure, hands = trial.plan.measure, count(answer.hands, "hand")
     if answer.advantage is None:
         return [
@@ -168,7 +215,7 @@ def _comparison(
         near, far = map(measure.write, sorted([abs(answer.low), abs(answer.high)]))
         said = [f"Your bot is {answer.verdict} than {opponent}, by {size} over {hands}."]
         said.append(f"The true gap is likely to be from {near} to {far}.")
-    if shortened:
+    if trial.shortened:
         said.append("This trial was kept short, because many others were waiting.")
     elif trial.ending == "time":
         played = trial.series * trial.plan.rules.players
@@ -176,21 +223,23 @@ def _comparison(
     return said
 
 
-def hands_of(trial: PlayedTrial, hide: PathHider) -> TrialHands:
-    picks = _picks(trial)
-    films = {str(pick.hand): _film(trial, pick.hand, hide) for pick in picks}
-    return TrialHands(trial.plan.rules, picks, films)
+def with_hands(
+    shown: TrialHands, picks: list[Pick], trial: PlayedTrial, hide: PathHider
+) -> TrialHands:
+    """No hand that was shown is dropped, since its address may be open in a browser."""
+    earlier = [one for one in shown.picks if one.hand not in {pick.hand for pick in picks}]
+    new = [pick.hand for pick in picks if str(pick.hand) not in shown.replays]
+    films = {str(hand): _film(trial, hand, hide) for hand in new}
+    return TrialHands(shown.rules, picks + earlier, shown.replays | films)
 
 
 def _film(trial: PlayedTrial, wanted: HandId, hide: PathHider) -> dict[str, Any]:
     """With what the tried bot printed at each move, and nothing that another bot wrote."""
     plan, tryout = trial.plan, trial.tryout
-    (record, *_), rows, faults, _ = tryout.matches[wanted.match]
-    row = next(one for one in rows if one[:2] == wanted[1:])
+    record, row, faults = tryout.finished[wanted]
     shown = [
         one if record.entries[one.seat] == TRIED else one._replace(fault=public_fault(one.fault))
         for one in faults
-        if one[:2] == wanted[1:]
     ]
     deals = record.dealt_by(plan.seed, plan.settings.duplicate)
     match = Match(plan.rules, asdict(plan.limits), deals, every_move=True)
@@ -204,23 +253,28 @@ def _film(trial: PlayedTrial, wanted: HandId, hide: PathHider) -> dict[str, Any]
     return film(replay, plan.rules, plan.limits, hide) | {"printed": printed}
 
 
-def _picks(trial: PlayedTrial) -> list[Pick]:
-    """The worst, the first with a fault, a middling one and the best."""
-    leads: dict[HandId, float] = {}
-    faulty: list[HandId] = []
-    for played in trial.tryout.matches:
-        match = played.summary.match
-        if TRIED not in match.entries:
-            continue
-        seat = match.entries.index(TRIED)
-        faulty += [HandId(match.id, *one[:2]) for one in played.faults if one.seat == seat]
-        for row in played.hands:
-            scores = [trial.plan.rules.sign * int(score) for score in row.scores.split(",")]
-            leads[HandId(match.id, *row[:2])] = scores[seat] - sum(scores) / len(scores)
-    if not (ranked := sorted(leads, key=leads.__getitem__)):
+def picks_of(trial: PlayedTrial) -> list[Pick]:
+    """The first with a fault. Beside it the first hand, or in the end the worst, a middling one
+    and the best.
+    """
+    finished = trial.tryout.finished
+
+    def lead(hand: HandId) -> float:
+        match, row, _ = finished[hand]
+        scores = [trial.plan.rules.sign * int(score) for score in row.scores.split(",")]
+        return scores[match.entries.index(TRIED)] - sum(scores) / len(scores)
+
+    if not finished:
         return []
-    picks = [Pick(ranked[0], "Worst hand", "Your bot did worst in this hand.")]
-    picks += [Pick(hand, "First fault", "Your bot's first fault.") for hand in faulty[:1]]
-    picks.append(Pick(ranked[len(ranked) // 2], "Middling hand", "Half of its hands went better."))
-    picks.append(Pick(ranked[-1], "Best hand", "Your bot did best in this hand."))
+    picks = [
+        Pick(one, "First fault", "Your bot's first fault.") for one in trial.faulty_hands()[:1]
+    ]
+    if trial.ending:
+        ranked = sorted(finished, key=lead)
+        picks.insert(0, Pick(ranked[0], "Worst hand", "Your bot did worst in this hand."))
+        middle = ranked[len(ranked) // 2]
+        picks.append(Pick(middle, "Middling hand", "Half of its hands went better."))
+        picks.append(Pick(ranked[-1], "Best hand", "Your bot did best in this hand."))
+    else:
+        picks.append(Pick(next(iter(finished)), "First hand", "Your bot's first hand."))
     return [one for n, one in enumerate(picks) if one.hand not in {p.hand for p in picks[:n]}]

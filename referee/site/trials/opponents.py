@@ -1,16 +1,24 @@
 """Whom a trial may be against: a Python sample, a baseline, or the entrant's playing version."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from referee.bot.samples import load_sample
+from referee.bot.view import Memory, View
 from referee.bots import samples
-from referee.bots.manifest import Version
+from referee.bots.manifest import Bot, Version
 from referee.errors import BadInput
+from referee.game.view import Bye, Hello, Turn, with_params
+from referee.league.match import Seat
+from referee.league.trying import TRIED
 from referee.store.private import PrivateFolder, Upload
 from referee.store.reader import Results, open_results
 
 MINE = "mine"
 DEFAULT = "sample:keeper"
+# These are our own code, answer at once, and change nothing that they are shown.
+_SIMPLE = ("random", "dump", "keeper")
 
 
 def opponent_named(path: Path, name: str, given: str) -> str:
@@ -50,3 +58,34 @@ def playing_upload(private: PrivateFolder, name: str) -> Upload:
     if accepted := [one for one in private.uploads.of(name) if one.state == "accepted"]:
         return accepted[-1]
     raise BadInput("You have no playing version yet. Hand one in, or choose another opponent.")
+
+
+def simple_seats(bots: Sequence[Bot]) -> dict[int, Seat]:
+    """By entry, for the opponents that can play in the trial's own process, which is quicker."""
+    return {
+        entry: _SimpleSeat(bot)
+        for entry, bot in enumerate(bots)
+        if entry != TRIED and bot.kind == "sample" and bot.path in _SIMPLE
+    }
+
+
+class _SimpleSeat:
+    bank_left_ms = 0
+    _memory: Memory
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A sample's function is in no module, so it cannot be pickled."""
+        return _SimpleSeat, (self._bot,)
+
+    async def start(self, hello: Hello) -> None:
+        self._function, _ = load_sample(f"sample:{self._bot.path}")
+        self._memory = Memory(with_params(hello, self._bot.params))
+
+    async def choose(self, turn: Turn) -> str:
+        return self._function(View(self._memory, turn))
+
+    async def leave(self, bye: Bye) -> None:
+        pass

@@ -1,191 +1,169 @@
-"""Plays a trial: a short duel under a league's settings, on deals and processes of its own."""
+"""Plays a trial: a short duel under a league's settings, on deals and processes of its own.
 
-import os
+It has two parts, which may be played by different workers: its first hands, and its long run.
+"""
+
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
+from collections.abc import Callable
 from math import inf
 from time import monotonic
 
-import msgspec
 from msgspec.structs import replace
 
-from referee.bots import folders, samples
-from referee.bots.copies import kept_builds_of
-from referee.bots.manifest import Bot, Excluded
-from referee.bots.sources import in_authors_terms
-from referee.display.pages.paths import PathHider
+from referee.bots import samples
+from referee.bots.manifest import Bot
 from referee.errors import CannotContinue
-from referee.host.slips import error_line
-from referee.league.admission import intact
-from referee.league.context import Context, Unwatched
 from referee.league.tournaments import COMPANY
-from referee.league.trying import TRIED, Tryout, admitted
+from referee.league.trying import TRIED, TriedHand, Tryout
 from referee.results.duel import DuelJudge
 from referee.schedule.designs import Duel
 from referee.schedule.matches import Block, matches_of
 from referee.schedule.plan import first_round
 from referee.schedule.settings import Settings
-from referee.site.trials import opponents
-from referee.site.trials.answer import (
-    ANSWER_FILE,
-    CROWDED,
-    FULL,
-    HANDS_FILE,
-    Budget,
-    PlayedTrial,
-    answer_of,
-    hands_of,
-    refusal_answer,
-)
-from referee.store.private import PrivateFolder, Trial
-from referee.store.reader import open_results
-from referee.store.records import PlayedMatch
+from referee.site.trials.answer import FULL, Budget, PlayedTrial
+from referee.site.trials.opponents import simple_seats
+
+Tell = Callable[[PlayedTrial], object]  # is called when there is news, and never during a move
 
 _LEAST_SERIES = 2  # for an interval
 _LEAST_FAULTS = 3  # before a bot is said to keep faulting
-_GROWTH = 4  # a match is at most this many times the series so far
+_FIRST_SECONDS = 0.5  # of the bots' time on the fair clock, for the first hands
+_NEWS_SECONDS = 1  # between tellings within a match
+_BLOCK_HANDS, _BLOCK_SECONDS = 500, 2  # at most, so that the figure keeps moving
 _SAFE_SHARE = 0.7  # of the time left, that one block is planned to take
+_OF_ANY_LENGTH = ("crash", "illegal", "start")  # faults that no limit on a match brings about
 
 
-def run_trial(
-    private: PrivateFolder, trial: Trial, built: Callable[[], object], place: int, crowded: bool
-) -> None:
-    """Leaves the answer in the trial's folder. Trouble that is not its entrant's is raised.
-
-    `built` is called once both bots are ready to play.
-    """
-    with open_results(private.results) as results:
-        league, hide = results.plan.settings.located(results.path), PathHider(results)
-        baseline = opponents.baselines(results).get(trial.against)
-    if not league.sandbox:
-        raise CannotContinue("the league is not sandboxed")
-    folder = private.folder / trial.folder
-    file = folder / trial.file
-    with folders.scratch(folder) as aside:
-        # No file has this name. It only keeps the trial's copies apart from the league's.
-        own = Context(aside / "trial", Unwatched())
-        tried = admitted(own, league, file, "your bot", kept_builds_of(trial.name, private.results))
-        if isinstance(tried, Excluded):
-            answer = refusal_answer(tried, hide)
-            answer.line = error_line(tried.output, file.name) or tried.line
-        else:
-            if baseline:
-                opponent = intact(baseline, league, private.results)
-            else:
-                opponent = _other_opponent(own, league, private, trial)
-            if not opponent:
-                raise CannotContinue(f"its opponent, {trial.against}, cannot play")
-            built()
-            with _on_one_core(place, league.pin):
-                played = play_trial(league, tried, opponent, CROWDED if crowded else FULL)
-            faults = played.tryout.faults
-            if any(fault.kind == "start" for fault in faults):
-                league.sandbox.require()
-            hands = hands_of(played, hide)
-            (folder / HANDS_FILE).write_bytes(msgspec.json.encode(hands))
-            answer = answer_of(played, crowded, hide)
-            if faults:
-                answer.line = error_line(in_authors_terms(faults[0].stderr, tried), file.name)
-            answer.watch = [
-                {"label": pick.label, "url": f"trials/{trial.id}/hands/{pick.hand}"}
-                for pick in hands.picks
-            ]
-    (folder / ANSWER_FILE).write_bytes(msgspec.json.encode(answer))
-    private.trials.end_trial(trial, "answered")
-
-
-def play_trial(league: Settings, tried: Bot, opponent: Bot, budget: Budget) -> PlayedTrial:
+def new_trial(league: Settings, tried: Bot, opponent: Bot, first_match: int = 0) -> PlayedTrial:
     """Both bots must be ready to start."""
     size, filler = league.rules.players, samples.sample(COMPANY.partition(":")[2])
     company = [replace(filler, name=f"{filler.name}#{n + 2}") for n in range(size - 1) if size > 2]
-    bots, duel = [tried, opponent, *company], Duel(0, budget.hands)
+    bots, duel = [tried, opponent, *company], Duel(0, FULL.hands)
     per_match = min(league.series, league.series_per_match)
     settings = replace(league, design=duel, series=FULL.hands, series_per_match=per_match)
     plan = first_round(settings, range(len(bots)), secrets.token_hex(16))
-    with Tryout(settings, bots) as tryout:
-        trial, began = PlayedTrial(plan, tryout, DuelJudge(plan, duel)), monotonic()
-        for block in _blocks(trial, budget, began):
+    tryout = Tryout(settings, bots, simple_seats(bots))
+    return PlayedTrial(plan, tryout, DuelJudge(plan, duel), first_match)
+
+
+def play_first_hands(trial: PlayedTrial, tell: Tell) -> None:
+    """One series from each seat. Slow bots stop after a hand, since others may be waiting."""
+    tryout = trial.tryout
+
+    def enough() -> bool:
+        return bool(tryout.finished) and tryout.charges > _FIRST_SECONDS
+
+    with tryout:
+        _play_block(trial, 1, FULL.seconds, tell, enough)
+    if not (trial.series or tryout.faults):
+        # Those hands count for nothing, so a slow bot still needs all its time.
+        trial.seconds = tryout.starting = 0
+
+
+def play_long_run(trial: PlayedTrial, budget_now: Callable[[], Budget], tell: Tell) -> None:
+    """The budget may shrink from one block to the next."""
+    with trial.tryout:
+        while not trial.ending:
+            budget = budget_now()
+            trial.most_hands = max(budget.hands, trial.judge.hands)
             allowed = budget if trial.series >= _LEAST_SERIES else FULL
-            _play_block(trial, block, began + allowed.seconds)
-            if trial.ending != "hands":
-                break
-    return trial
+            if series := _next_length(trial, budget):
+                tell(trial)
+                _play_block(trial, series, allowed.seconds, tell)
+            else:
+                trial.ending = "hands"
+            trial.shortened = budget.hands < FULL.hands and _next_length(trial, FULL) > 0
 
 
-def _blocks(trial: PlayedTrial, budget: Budget, began: float) -> Iterator[Block]:
-    """Matches start at one series, so that a slow bot finishes some. They grow towards the
-    league's length as time allows, since most bots are started afresh for each.
+def _next_length(trial: PlayedTrial, budget: Budget) -> int:
+    """In series, or 0 if the budget's hands are played. Matches are as long as time allows, since
+    most bots are started afresh for each.
     """
-    series, longest = 1, trial.plan.settings.series_per_match
-    for number in count():
-        yield Block(number, trial.series, series)
-        spent, done, hands = monotonic() - began, trial.series, trial.judge.hands
-        if (by_hands := (budget.hands - hands) * done // hands) < 1:
-            return
-        # A bot may load something at its first move, which takes no longer in a longer match.
-        once = min(sum(seat.slowest for seat, _ in trial.own_matches()), spent * _SAFE_SHARE)
-        left = budget.seconds - spent - once / (number + 1)
-        by_time = int(left * done / (spent - once) * _SAFE_SHARE)
-        series = max(1, min(longest, _GROWTH * done, by_hands, by_time))
+    done, hands, spent = trial.series, trial.judge.hands, trial.seconds
+    if not done:
+        return 1
+    goal = min(budget.hands, ((hands + hands // done - 1) // _BLOCK_HANDS + 1) * _BLOCK_HANDS)
+    if (budget.hands - hands) * done < hands:
+        return 0
+    # A start, or loading something at the first move, takes no longer in a longer match.
+    once = trial.tryout.starting + sum(seat.slowest for seat, _ in trial.own_matches())
+    once = min(once, spent * 0.9)
+    a_block = once / trial.blocks
+    planned = min((budget.seconds - spent - a_block) * _SAFE_SHARE, _BLOCK_SECONDS + 4 * a_block)
+    series = min((goal - hands) * done // hands, int(planned * done / (spent - once)))
+    if not _may_lengthen(trial):
+        series = min(series, trial.plan.settings.series_per_match)
+    return max(1, series)
 
 
-def _play_block(trial: PlayedTrial, block: Block, deadline: float) -> None:
-    """It counts only if every seating finishes it. Otherwise the trial is given its ending."""
+def _may_lengthen(trial: PlayedTrial) -> bool:
+    """The bank and the count of faults are for one match, so its length matters once they do."""
+    matches = trial.tryout.matches
+    return trial.may_lengthen and not any(
+        played.faults or any(seat.banks for seat in played.summary.seats) for played in matches
+    )
+
+
+def _play_block(
+    trial: PlayedTrial, series: int, allowed: float, tell: Tell, enough: Callable[[], bool] = bool
+) -> None:
+    """It counts only if every seating finishes it. `allowed` is in seconds, for the whole trial.
+
+    A bot that meets a limit in a match longer than the league's might not have in the league. So
+    that block is forgotten, and its deals are played again in matches of the league's length.
+    """
     plan, tryout, first = trial.plan, trial.tryout, len(trial.tryout.matches)
     limits = plan.limits  # with the whole bank, which a bot may need at once in any match
+    block, go_back = Block(trial.blocks, trial.dealt, series), tryout.way_back()
+    records = [
+        *matches_of([(one, block) for one in plan.tables], plan.seed, first=trial.next_match)
+    ]
+    trial.blocks, trial.next_match = trial.blocks + 1, trial.next_match + len(records)
+    lengthened, void = series > plan.settings.series_per_match, False
     # However busy the machine, a bot that loops from the start should get as far as its timeout.
     patient = not trial.series and limits.move_ms + limits.bank_ms <= 1000 * FULL.seconds
+    told_at = began = monotonic()
+    deadline, had_faults = began + allowed - trial.seconds, bool(tryout.faults)
 
-    def time_left() -> float:
-        left = deadline - monotonic()
-        return inf if patient and left > 0 else left
-
-    for record in matches_of([(table, block) for table in plan.tables], plan.seed, first=first):
-        deals = record.dealt_by(plan.seed, plan.settings.duplicate)
-        if not (played := tryout.play(record, deals, limits, time_left)):
-            trial.ending = "time"
+    def scored(hand: TriedHand) -> None:
+        nonlocal void, told_at, had_faults
+        _require_opponents(hand, tryout)
+        if lengthened:
+            void = void or any(one.fault.kind not in _OF_ANY_LENGTH for one in hand.faults)
             return
-        _require_opponents(played, tryout)
+        first_news = len(tryout.finished) == 1 or (tryout.faults and not had_faults)
+        if first_news or monotonic() > told_at + _NEWS_SECONDS:
+            told_at, had_faults = monotonic(), bool(tryout.faults)
+            tell(trial)
+
+    def stop() -> bool:
+        return void or monotonic() >= deadline or enough()
+
+    for record in records:
+        deals = record.dealt_by(plan.seed, plan.settings.duplicate)
+        seconds = inf if patient else max(0, deadline - monotonic())
+        played = tryout.play(record, deals, limits, stop, seconds, scored)
+        if void:
+            go_back()
+            trial.may_lengthen = False
+            return
         if len(tryout.faults) >= min(_LEAST_FAULTS, limits.faults_per_match):
             hands, faults = trial.own_hands()
-            if 2 * faults >= hands:
+            if 2 * faults >= hands > 0:
                 trial.ending = "faults"
-                return
-    trial.judge.add([one.summary for one in tryout.matches[first:]])
-    trial.series += block.series
+                break
+        if not played:
+            trial.ending = None if enough() else "time"
+            break
+    else:
+        trial.count_block([one.summary for one in tryout.matches[first:]])
+    trial.dealt += series
+    trial.seconds += monotonic() - began
 
 
-def _require_opponents(played: PlayedMatch, tryout: Tryout) -> None:
+def _require_opponents(hand: TriedHand, tryout: Tryout) -> None:
     """To beat a bot that never started would say nothing."""
-    for found in played.faults:
-        entry = played.summary.match.entries[found.seat]
+    for found in hand.faults:
+        entry = hand.match.entries[found.seat]
         if entry != TRIED and found.fault.kind == "start":
             raise CannotContinue(f"{tryout.bots[entry].name} did not start: {found.fault.in_brief}")
-
-
-def _other_opponent(
-    context: Context, league: Settings, private: PrivateFolder, trial: Trial
-) -> Bot | None:
-    if trial.against == opponents.MINE:
-        # From a copy of its own, since the league's goes when a newer version is handed in.
-        file = private.uploads.path_of(opponents.playing_upload(private, trial.name))
-        mine = admitted(context, league, file, "your playing version")
-        return mine if isinstance(mine, Bot) else None
-    if trial.against in opponents.python_samples():
-        return samples.sample(trial.against.partition(":")[2])
-    return None
-
-
-@contextmanager
-def _on_one_core(place: int, wanted: bool) -> Iterator[None]:
-    """A turn passes sooner on one core. It claims none, since the league wants them all."""
-    every = sorted(os.sched_getaffinity(0), reverse=True)
-    with suppress(OSError):
-        os.sched_setaffinity(0, [every[place % len(every)]] if wanted else every)
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            os.sched_setaffinity(0, every)

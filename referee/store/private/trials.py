@@ -46,6 +46,9 @@ class StoredTrials:
             earlier[one.name] += 1
         return [one for _, one in sorted(turns, key=lambda turn: turn[0])]
 
+    def entrants_waiting(self) -> int:
+        return len(self._database.read("SELECT DISTINCT name FROM trials WHERE state = 'waiting'"))
+
     def add_trial(self, name: str, label: str, contents: BinaryIO, against: str) -> int:
         """Raises `EntryGone` unless the entry is still here."""
         self._database.ensure()
