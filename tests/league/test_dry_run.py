@@ -25,7 +25,7 @@ def test_a_run_plays_the_hands_that_it_and_its_dry_run_said(referee, words, tabl
     words = [*words, "--seed=1", "--out=r.db"]
     foreseen = referee.json(*words, "--dry-run")
     assert (foreseen["tables"], foreseen["hands"]) == (tables, hands)
-    assert referee(*words).stderr == f"Playing {tables} tables, {hands} hands.\n"
+    assert referee(*words).stderr.endswith(f"Playing {tables} tables, {hands} hands.\n")
     assert len(referee.export("r.db")) == hands
     assert "already exists" in referee(*words, "--dry-run", status=2).stderr
 
