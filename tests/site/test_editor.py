@@ -3,7 +3,7 @@
 import re
 import shutil
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -17,6 +17,16 @@ from tests.support import require_programs, wait_until
 
 pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)>"
+WAITING = {"state": "waiting", "against": "sample:keeper", "ahead": 0, "summary": "Not shown."}
+WAITING |= {"hands": 0, "faults": 0, "log": "", "watch": []}
+WAITING |= dict.fromkeys(["advantage", "low", "high", "verdict", "reason", "line"])
+LISTEN = """() => {
+  const region = "[aria-live], [role=status]";
+  window.heard = [];
+  new MutationObserver((changes) => {
+    for (const { target } of changes) if (target.closest?.(region)) heard.push(target.textContent);
+  }).observe(byId("trying"), { childList: true, subtree: true });
+}"""
 
 
 @contextmanager
@@ -227,3 +237,89 @@ def test_a_proxys_refusal_is_not_blamed_on_the_connection(referee):
             page.route("**/api/submissions?*", lambda route, _, no=refusal: route.fulfill(**no))
             press(page, "Hand it in")
             expect(page.locator("#handed")).to_contain_text(said)
+
+
+def scripted_trial(page):
+    """Presses "Try it". Returns a function that changes what the site answers from then on."""
+    answer = dict(WAITING)
+    page.route("**/api/trials?*", lambda route: route.fulfill(status=202, json={"id": 1}))
+    page.route("**/api/trials/1?*", lambda route: route.fulfill(json=answer))
+    page.click("#try")
+    return answer.update
+
+
+def hands(*labels):
+    return [{"label": label, "url": f"/trials/1/hands/{label.split()[0]}"} for label in labels]
+
+
+def test_a_trial_fills_in_and_nothing_moves_or_chatters(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        trial, first = page.locator("#trial"), page.get_by_role("link", name="First hand")
+        heading, bar = trial.locator(".outcome"), trial.locator(".bar")
+        page.evaluate(LISTEN)
+        answer = scripted_trial(page)
+        for ahead in (3, 2):
+            answer(ahead=ahead)
+            expect(heading).to_have_text(f"Waiting behind {ahead} trials…")
+        answer(ahead=0, hands=1, watch=hands("First hand"), log="I hold KD")
+        first.focus()
+        still = [first, *map(trial.locator, [".gap-plot", "summary"]), page.locator("#hand-it-in")]
+        places, lengths = [one.bounding_box() for one in still], []
+        for played, radius in [(200, 6), (500, 4), (1000, 2.5)]:
+            answer(hands=played, advantage=-1.5, low=-1.5 - radius, high=radius - 1.5)
+            expect(trial).to_contain_text(f"{played:,} hands")
+            lengths.append(bar.evaluate("bar => bar.getBBox().height"))
+        assert [one / lengths[0] for one in lengths] == pytest.approx([1, 4 / 6, 2.5 / 6], 0.01)
+        expect(trial).to_contain_text("Behind by 1.50 points a hand")
+        expect(trial).to_contain_text("likely \N{MINUS SIGN}4.00 to +1.00")
+        expect(heading).to_have_text("Playing keeper…")
+
+        answer(state="done", hands=2000, low=-2.5, high=-0.5, verdict="worse", summary="It lost.")
+        answer(watch=hands("Worst hand", "Middling hand", "Best hand"))
+        expect(heading).to_have_text("Worse than keeper")
+        expect(trial.get_by_role("link")).to_have_text(["First", "Worst", "Middling", "Best"])
+        expect(first).to_be_focused()
+        assert [one.bounding_box() for one in still] == places
+        assert page.evaluate(OVERFLOW) == 0
+        assert page.evaluate("heard") == [
+            "The trial has begun.",
+            "The first hands are ready to watch.",
+            "Worse than keeper. It lost.",
+        ]
+
+
+def test_a_fault_is_shown_while_the_trial_plays_on_and_takes_no_click_away(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        trial, answer = page.locator("#trial"), scripted_trial(page)
+        answer(hands=1, watch=hands("First hand"), log="I hold KD")
+        trial.locator("summary").hover()
+        # The page's clock is held, so that this press is never too long to be waited for.
+        page.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
+        page.mouse.down()
+        answer(faults=1, reason=f"crash: {MARKUP}", line=3)
+        with page.expect_request_finished(lambda asked: "api/trials/1" in asked.url):
+            page.clock.run_for(1499)
+        page.mouse.up()
+        page.clock.resume()
+        expect(trial).to_contain_text(f"crash: {MARKUP}")
+        expect(trial.locator("details pre")).to_be_visible()
+        expect(page.locator("#marked-line")).to_be_visible()
+        press(page, "Go to line 3")
+        expect(page.locator("#code")).to_be_focused()
+
+
+def test_one_editor_asks_often_and_a_class_of_them_does_not_swamp_the_site(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+
+        def ms(so_far, ahead=0, to_answer=5):
+            return page.evaluate("given => msUntilNextLook(...given)", [so_far, ahead, to_answer])
+
+        assert ms(0) <= 100
+        assert ms(3000) <= 300
+        assert ms(600_000, 100) <= 1500
+        assert ms(0, to_answer=400) >= 800
+        assert sum(1000 / ms(0, ahead) for ahead in range(30)) <= 60  # requests a second
+        assert 30 * 1000 / ms(10_000) <= 30

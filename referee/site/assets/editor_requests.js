@@ -27,8 +27,8 @@ async function askSite(path, fields) {
 
 const askForJson = async (path, fields) => (await askSite(path, fields)).json();
 
-/** Asks until `look` returns something, and outlasts a lost connection. */
-async function keepAsking(look, onSilence) {
+/** Asks until `look` returns something, and outlasts a lost connection. `msToWait` sets another pace. */
+async function keepAsking(look, onSilence, msToWait) {
   for (let ms = MS_AT_FIRST; ; ms = Math.min(1.15 * ms, MS_AT_MOST)) {
     try {
       const found = await look();
@@ -37,7 +37,7 @@ async function keepAsking(look, onSilence) {
       if (error.status < 500 && error.status !== 429) throw error;
       onSilence("The site does not answer. This page keeps asking…");
     }
-    await pause(ms);
+    await pause(msToWait?.() ?? ms);
   }
 }
 
@@ -49,6 +49,11 @@ function actionButton(label, act) {
 
 const outcome = (kind, words) => element("p", `outcome ${kind}`, words);
 const refusal = (error) => element("p", "refusal", error.message);
+
+/** Writing the same words again would undo a selection, and a screen reader might repeat them. */
+function setText(node, words) {
+  if (node.textContent !== words) node.textContent = words;
+}
 
 function showWait(box, words) {
   // A screen reader would say it again at each change.
