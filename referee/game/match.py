@@ -65,7 +65,7 @@ class Finished(NamedTuple):
 Step = Greet | Ask | Forced | Finished
 
 
-@dataclass
+@dataclass(slots=True)
 class SeriesTotals:
     """The lists are by seat."""
 

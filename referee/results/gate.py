@@ -140,13 +140,15 @@ class Gate:
         match = self._require(wanted.match)
         return moments(dealt_in(self._results, match), self._results.hand(wanted))
 
-    def swings(self, most: int, among: Collection[int]) -> list[highlights.Swing]:
-        summaries = self.watchable(self._results.summaries())
-        return highlights.swings(self._results, summaries, most, among)
+    def swings(
+        self, summaries: Iterable[Summary], most: int, among: Collection[int]
+    ) -> list[highlights.Swing]:
+        return highlights.swings(self._results, self.watchable(summaries), most, among)
 
-    def ordinary(self, bots: Sequence[int], most: int) -> list[tuple[int, HandId]]:
-        summaries = self.watchable(self._results.summaries())
-        return highlights.ordinary(self._results, summaries, bots, most)
+    def ordinary(
+        self, summaries: Iterable[Summary], bots: Sequence[int], most: int
+    ) -> list[tuple[int, HandId]]:
+        return highlights.ordinary(self._results, self.watchable(summaries), bots, most)
 
     def setbacks(self, summaries: Iterable[Summary]) -> highlights.Setbacks:
         return highlights.Setbacks(self._results, self.watchable(summaries))

@@ -6,14 +6,17 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations, groupby
 from math import lcm
+from operator import attrgetter
 from typing import NamedTuple, Self
 
-from referee.game.series import series_winners
+from referee.game.rules import Rules
+from referee.results.counts import Counts, counts_of
 from referee.results.stats.apart import Apart
 from referee.results.stats.bounds import DOUBT, Bounds
 from referee.results.stats.observations import points_by_entry
 from referee.results.stats.round_robin import FittedMeans
-from referee.results.stats.spread import Error, Spread
+from referee.results.stats.spread import Error, Spread, Sums
+from referee.schedule.matches import MatchRecord
 from referee.schedule.measures import Measure, within
 from referee.schedule.plan import Plan
 from referee.store.connection import Damaged
@@ -74,6 +77,18 @@ class Pair(NamedTuple):
         return Pair(self.other, self.bot, self.series, 0 - self.advantage, low, high)
 
 
+class _Added(NamedTuple):
+    """What the matches on one table's deals came to, after all that this depends on."""
+
+    summaries: list[Summary]
+    terms: tuple[Rules, int]  # with the number of matches in a whole block
+    sums: Sums | None
+    counts: list[Counts]
+
+
+KeptSums = dict[int, _Added]  # by deals
+
+
 class Tally:
     """Running sums, which take matches in any order."""
 
@@ -107,13 +122,11 @@ class Tally:
 
     def add(self, summary: Summary) -> None:
         self.observe(summary)
-        self._count(summary)
+        self._count(summary.match, counts_of(self.plan.rules, summary))
 
     def observe(self, summary: Summary) -> None:
         """Adds a match to the means, and to none of the counts."""
-        match = summary.match
-        if not self._weights.keys() >= {*match.entries}:
-            raise Damaged(f"match {match.id} seats a bot that is not in its round")
+        self._require_seated(match := summary.match)
         block = self._waiting[match.deals, match.block]
         block.append(summary)
         if len(block) == self.plan.matches_sharing(match.deals):
@@ -146,26 +159,50 @@ class Tally:
         mean = self.spread.mean(entry)
         return None if mean is None else float(mean / self.unit)
 
-    def _count(self, summary: Summary) -> None:
-        seated = [self.by_entry[entry] for entry in summary.match.entries]
-        rules, new = self.plan.rules, summary.match.round == self.plan.round
-        first = self.plan.settling.first_match if self.plan.settling else None
-        further = first is not None and summary.match.id >= first
+    def _add_keeping(self, summaries: Iterable[Summary], kept: KeptSums) -> None:
+        rules, now = self.plan.rules, KeptSums()
+        for deals, group in groupby(summaries, attrgetter("match.deals")):
+            own, terms = list(group), (rules, self.plan.matches_sharing(deals))
+            added = kept.get(deals)
+            if added and added.summaries == own and added.terms == terms:
+                self._require_seated(own[0].match)
+                if added.sums:
+                    self.spread.adopt(deals, added.sums)
+            else:
+                for summary in own:
+                    self.observe(summary)
+                counts = [counts_of(rules, summary) for summary in own]
+                added = _Added(own, terms, self.spread.sums_of(deals), counts)
+            now[deals] = added
+            for summary, counted in zip(own, added.counts, strict=True):
+                self._count(summary.match, counted)
+        kept.clear()
+        kept.update(now)
+
+    def _require_seated(self, match: MatchRecord) -> None:
+        if not self._weights.keys() >= {*match.entries}:
+            raise Damaged(f"match {match.id} seats a bot that is not in its round")
+
+    def _count(self, match: MatchRecord, counts: Counts) -> None:
+        hands, decisions, no_winner, seats = counts
         self.matches += 1
-        self.decisions += sum(seat.decisions for seat in summary.seats)
-        for series in summary.series:
-            self.hands += series.hands
-            self.played += series.hands * new
-            self.played_to_settle += series.hands * further
-            self.no_winner += series.hands - sum(series.won)
-            winners = series_winners(rules, series.totals, series.faults)
-            best = "won" if len(winners) == 1 else "drawn"
-            for seat, bot in enumerate(seated):
-                bot.hands += series.hands
-                bot.total += series.totals[seat]
-                bot.hands_won += series.own_wins(seat)
-                bot.faults += series.faults[seat]
-                bot.series[best if seat in winners else "lost"] += 1
+        self.hands += hands
+        self.decisions += decisions
+        self.no_winner += no_winner
+        if match.round == self.plan.round:
+            self.played += hands
+        first = self.plan.settling.first_match if self.plan.settling else None
+        if first is not None and match.id >= first:
+            self.played_to_settle += hands
+        for entry, total, hands_won, faults, won, drawn, lost in seats:
+            bot = self.by_entry[entry]
+            bot.hands += hands
+            bot.total += total
+            bot.hands_won += hands_won
+            bot.faults += faults
+            bot.series["won"] += won
+            bot.series["drawn"] += drawn
+            bot.series["lost"] += lost
 
 
 class League(Tally):
@@ -177,11 +214,20 @@ class League(Tally):
         names: Mapping[int, str],
         summaries: Iterable[Summary],
         measure: Measure | None = None,
+        kept: KeptSums | None = None,
     ) -> None:
+        """With `kept`, only the tables that differ from the last league's are added up again.
+
+        The summaries must then be in order of their deals, and no match may be added afterwards.
+        """
         super().__init__(plan, names, measure)
         self.apart: Container[tuple[int, int]] = ()  # entries, the one that is surely ahead first
-        for summary in summaries:
-            self.add(summary)
+        # Where tables share deals, what each adds depends on the others.
+        if kept is not None and measure is None and not plan.design.shares_deals:
+            self._add_keeping(summaries, kept)
+        else:
+            for summary in summaries:
+                self.add(summary)
         self.rank()
 
     def rank(self) -> None:

@@ -4,6 +4,8 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import starmap
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal
 
@@ -30,7 +32,9 @@ from referee.store.schema import VERSION, as_json
 
 # A match is "retired" if it was dropped with its table, and "left" if its round ended early.
 MatchState = Literal["queued", "played", "retired", "left"]
+KeptSummaries = dict[tuple[str, object], Summary]  # by the stored record and summary
 _BATCH = 200
+_BOT = attrgetter("bot")
 _SUMMARY = msgspec.json.Decoder(StoredSummary)
 _RECORD = msgspec.json.Decoder(MatchRecord)
 _FAULT = msgspec.json.Decoder(Fault)
@@ -115,20 +119,29 @@ class Results(ScheduleReader):
 
     def summaries(self, matches: Sequence[int] | None = None) -> Iterator[Summary]:
         """By default, of the matches that count."""
-        matches = self.counted() if matches is None else matches
-        for start in range(0, len(matches), _BATCH):
-            batch = matches[start : start + _BATCH]
-            rows = self.rows(
-                f"SELECT id, {MATCH}, summary FROM matches JOIN summaries USING (id)"
-                f" WHERE id {AMONG}",
-                as_json(batch),
-            )
-            found = {row[0]: row for row in rows}
-            for number in batch:
-                if number not in found:
-                    raise Damaged(f"match {number} has no summary")
-                _, record, summary = found[number]
-                yield self._checked(self._checked_record(_RECORD.decode(record)), summary)
+        for record, stored in self._summary_rows(self.counted() if matches is None else matches):
+            yield self._checked(self._checked_record(_RECORD.decode(record)), stored)
+
+    def summaries_keeping(self, kept: KeptSummaries) -> list[Summary]:
+        """Of the matches that count. They are shared with `kept`, which is left with these alone.
+
+        Every row is read again, and only its decoding is spared. So it makes no difference what has
+        become of the file since, even if another has taken its place.
+        """
+        found, now = [], KeptSummaries()
+        for row in self._summary_rows(self.counted()):
+            if summary := kept.get(row):
+                self._checked_record(summary.match)
+                now[row] = summary
+            else:
+                summary = self._checked(self._checked_record(_RECORD.decode(row[0])), row[1])
+                # After a fault, a summary may rest on the hands as well as on its row.
+                if not any(series.stand_in_wins for series in summary.series):
+                    now[row] = summary
+            found.append(summary)
+        kept.clear()
+        kept.update(now)
+        return found
 
     def summary(self, match: int) -> Summary:
         return next(self.summaries([match]))
@@ -248,17 +261,30 @@ class Results(ScheduleReader):
         rows = self.rows(f"SELECT * FROM hands WHERE {which} ORDER BY series, number", *values)
         return msgspec.convert([row[1:] for row in rows], list[HandRow], builtin_types=[bytes])
 
+    def _summary_rows(self, matches: Sequence[int]) -> Iterator[tuple[str, object]]:
+        for start in range(0, len(matches), _BATCH):
+            batch = matches[start : start + _BATCH]
+            rows = self.rows(
+                f"SELECT id, {MATCH}, summary FROM matches JOIN summaries USING (id)"
+                f" WHERE id {AMONG}",
+                as_json(batch),
+            )
+            found = {row[0]: row[1:] for row in rows}
+            for number in batch:
+                if number not in found:
+                    raise Damaged(f"match {number} has no summary")
+                yield found[number]
+
     def _checked(self, match: MatchRecord, stored: object) -> Summary:
         summary = _SUMMARY.decode(str(stored))
-        series, size = [SeriesTotals(*one) for one in summary.series], len(match.entries)
+        series, size = [*starmap(SeriesTotals, summary.series)], len(match.entries)
         if summary.id != match.id:
             raise Damaged(f"match {match.id} holds the summary of match {summary.id}")
-        if tuple(seat.bot for seat in summary.seats) != match.entries:
+        if tuple(map(_BOT, summary.seats)) != match.entries:
             raise Damaged(f"in match {match.id}, the bots are not in the seats of its record")
-        if not all(
-            s.hands > 0 and len(s.totals) == len(s.won) == len(s.faults) == size for s in series
-        ):
-            raise Damaged(f"the summary of match {match.id} does not fit the schedule")
+        for hands, totals, won, faults in summary.series:
+            if not (hands > 0 and len(totals) == len(won) == len(faults) == size):
+                raise Damaged(f"the summary of match {match.id} does not fit the schedule")
         if summary.luck:
             if [len(own) for own in summary.luck] != [size] * len(series):
                 raise Damaged(f"the luck of match {match.id} does not fit the schedule")

@@ -91,14 +91,14 @@ def test_each_bot_has_an_ordinary_hand_of_its_own(results):
 def test_history_follows_the_order_of_finishing(tmp_path):
     path = store(tmp_path / "r.db", BOTS, SHORT, matches=[11, 0, 9, 10])
     with open_results(path) as results:
-        moments = history(results, 60)
+        final, summaries = League.of(results), list(results.summaries())
+        moments = history(results, final, summaries, 60)
         assert [moment.hands for moment in moments] == [6, 12, 18, 24]
         assert set(moments[2].means.values()) == {None}
         played = {bot for bot, mean in moments[3].means.items() if mean is not None}
         assert played == set(results.match(11).entries)
-        final = League.of(results)
         assert moments[-1].means == {bot.entry: bot.mean for bot in final.bots}
-        assert history(results, 2) == moments[1::2]
+        assert history(results, final, summaries, 2) == moments[1::2]
 
 
 def test_profiles_give_time_and_results_by_seat(results):

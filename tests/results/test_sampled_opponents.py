@@ -120,7 +120,11 @@ def test_every_reader_gives_the_same_estimate(stored):
     with open_results(stored) as results:
         league = League.of(results)
         assert ranks_of(tally_of_means(results)) == {bot.entry: bot.rank for bot in league.bots}
-        assert history(results, 5)[-1].means == {bot.entry: bot.mean for bot in league.bots}
+        finished = list(results.summaries(results.counted(as_finished=True)))
+        half = League(results.plan, results.names, finished[: len(finished) // 2])
+        assert history(results, league, finished, 2) == [
+            (one.hands, {bot.entry: bot.mean for bot in one.bots}) for one in (half, league)
+        ]
         rows = json.loads(show(results, "json"))["standings"]
         cells = [*csv.DictReader(show(results, "csv").splitlines())]
     for row, cell in zip(rows, cells, strict=True):

@@ -18,7 +18,7 @@ from referee.results.hands.replay import Frame, Replay
 from referee.results.standings import League
 from referee.store.public import WITHHELD
 from referee.store.reader import Results
-from referee.store.records import HandId
+from referee.store.records import HandId, Summary
 
 _FAULTS = 20
 _SWINGS = 5
@@ -80,7 +80,13 @@ class Library:
         self._results, self._gate, self._hide = results, gate, hide
         self._luck, self._rules = luck, rules or results.plan.rules
 
-    def add_league(self, findings: Findings, faults: list[Incident], asked: list[HandId]) -> None:
+    def add_league(
+        self,
+        findings: Findings,
+        summaries: list[Summary],
+        faults: list[Incident],
+        asked: list[HandId],
+    ) -> None:
         league, contenders = findings.league, findings.contenders
         self._shelve_asked(asked)
         if not league.plan.tables:
@@ -89,13 +95,13 @@ class Library:
         never_met = league.plan.estimates and not league.pair(first.entry, second.entry)
         if len(league.bots) > 2 and not never_met:  # looking would read every match for nothing
             title = f"Swings between {first.bot} and {second.bot}"
-            self._shelve_swings(league, title, "these two", {first.entry, second.entry})
+            self._shelve_swings(league, summaries, title, "these two", {first.entry, second.entry})
         if len(contenders) == len(league.bots):
-            self._shelve_swings(league, "Biggest swings", "two bots", league.by_entry)
+            self._shelve_swings(league, summaries, "Biggest swings", "two bots", league.by_entry)
         how = f"Each bot's first faults of each sort, up to {_FAULTS} in all."
         self._shelve("Faults", how, map(self._fault, faults[:_FAULTS]), _EVENTS_A_SHELF)
         how = "Drawn at random, for each bot in turn from the top of the standings."
-        self._shelve("Ordinary hands", how, self._ordinary(league), _EVENTS_A_SHELF)
+        self._shelve("Ordinary hands", how, self._ordinary(league, summaries), _EVENTS_A_SHELF)
 
     def add_own(self, worst: list[Swing], faults: list[Incident]) -> None:
         """For one entrant, whose own seating comes first."""
@@ -139,7 +145,9 @@ class Library:
         if picks or too_long:
             self.shelves.append(Shelf(title, how, picks, too_long))
 
-    def _shelve_swings(self, league: League, title: str, who: str, among: Collection[int]) -> None:
+    def _shelve_swings(
+        self, league: League, summaries: list[Summary], title: str, who: str, among: Collection[int]
+    ) -> None:
         plan = self._results.plan
         where = "held the same cards" if plan.settings.duplicate else "were in one hand"
         how = f"Deals where {who} {where} and their penalties differed most, leaving out faults."
@@ -152,7 +160,7 @@ class Library:
         ):
             played = searched * plan.matches_sharing(plan.tables[0].deals)
             how += f" At most {played:,} series were searched: those whose totals differed most."
-        swings = self._gate.swings(_SWINGS, among)
+        swings = self._gate.swings(summaries, _SWINGS, among)
         self._shelve(title, how, map(self._swing, swings), _EVENTS_A_SHELF)
 
     def _swing(self, swing: Swing, *, worst_first: bool = False) -> list[Pick]:
@@ -174,10 +182,10 @@ class Library:
         # A fault at the start of a hand is told with its first move.
         return [Pick(incident.hand, label, f"A fault by {label}.", move=incident.move or 1)]
 
-    def _ordinary(self, league: League) -> Iterator[list[Pick]]:
+    def _ordinary(self, league: League, summaries: list[Summary]) -> Iterator[list[Pick]]:
         order = [bot.entry for bot in league.standings]
         most = min(max(len(order), _ORDINARY[0]), _ORDINARY[-1])
-        for bot, hand in self._gate.ordinary(order, most):
+        for bot, hand in self._gate.ordinary(summaries, order, most):
             name = self._results.names[bot]
             yield [Pick(hand, name, f"Drawn at random from the hands of {name}.", bot=bot)]
 

@@ -29,7 +29,8 @@ _MOMENTS = 60
 def render(
     results: Results, asked: list[HandId], *, with_logs: bool = False, luck: Luck | None = None
 ) -> str:
-    plan, findings = results.plan, findings_of(results, luck)
+    summaries = list(results.summaries())
+    plan, findings = results.plan, findings_of(results, luck, summaries)
     gate = Gate(results, Viewer("organiser", with_logs=with_logs))
     records = gate.faults(_FAULTS_A_BOT)
     at_fault = [records[bot.bot] for bot in findings.league.standings if bot.bot in records]
@@ -39,11 +40,11 @@ def render(
     excluded, turned_away = gate.refusals(plan.excluded), gate.refusals(plan.turned_away)
     hide = PathHider(results)
     library = Library(results, gate, hide, luck=bool(luck))
-    library.add_league(findings, explained, list(dict.fromkeys(asked)))
+    library.add_league(findings, summaries, explained, list(dict.fromkeys(asked)))
     shared = standings_section(findings, turned_away, excluded)
     axis = shared["axis"]
     heat = charts.heat_map(findings, axis)
-    gaps = OpponentGaps(findings, luck.summaries if luck else results.summaries())
+    gaps = OpponentGaps(findings, luck.summaries if luck else summaries)
     template = templates(results, hide).get_template("page.html")
     return template.render(
         shared | rules_section(findings),
@@ -51,8 +52,10 @@ def render(
         comparison=charts.comparison(findings),
         heat=heat,
         opponents=charts.opponents(findings, gaps, axis, heat.bots),
-        course=charts.course(findings, axis, history(results, _MOMENTS)),
-        profiles=profiles(plan, results.summaries()),
+        course=charts.course(
+            findings, axis, history(results, findings.league, summaries, _MOMENTS)
+        ),
+        profiles=profiles(plan, summaries),
         luck_story=luck_story(findings),
         records=records,
         explained=explained,

@@ -27,7 +27,7 @@ from referee.results.gauntlet import marks
 from referee.results.luck.adjusted import Luck, own_luck
 from referee.results.prizes import prizes_of
 from referee.results.settling import places
-from referee.results.standings import League, Pair, Standing
+from referee.results.standings import KeptSums, League, Pair, Standing
 from referee.schedule.designs import Duel, Gauntlet, gauntlet_name, league_name
 from referee.store.reader import Results
 from referee.store.records import Summary
@@ -42,6 +42,7 @@ def findings_of(
     luck: Luck | None = None,
     summaries: list[Summary] | None = None,
     name: str = "",
+    kept: KeptSums | None = None,
 ) -> Findings:
     """Given the summaries that count, `name_of` and any `own_luck`, the file may be closed."""
 
@@ -49,7 +50,7 @@ def findings_of(
         return results.summaries() if summaries is None else summaries
 
     luck = luck or own_luck(results, real())
-    league = League(results.plan, results.names, real())
+    league = League(results.plan, results.names, real(), kept=kept)
     findings = _common(results, name or name_of(results), league, luck)
     compared = luck.summaries if luck else real()
     match results.plan.design:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from referee.game.faults import charged
 from referee.results.findings.records import Findings
 from referee.results.gauntlet import FieldGaps
-from referee.results.standings import Pair, Standing, Tally
+from referee.results.standings import League, Pair, Standing, Tally
 from referee.schedule.plan import Plan
 from referee.store.reader import Results
 from referee.store.records import Summary
@@ -108,14 +108,16 @@ class Profile:
 def profiles(plan: Plan, summaries: Iterable[Summary]) -> dict[int, Profile]:
     """By entry."""
     bots = {entry: Profile(plan) for entry in plan.lineup}
+    points_in = plan.measure.points
     for summary in summaries:
-        points = [plan.measure.points(series) for series in summary.series]
+        points = [*map(points_in, summary.series)]
         for seat, record in enumerate(summary.seats):
             bot = bots[record.bot]
             bot.decisions += record.decisions
             bot.seconds += record.seconds
             bot.slowest = max(bot.slowest, record.slowest)
-            bot.points[seat] += sum(earned[seat] for earned in points)
+            for earned in points:
+                bot.points[seat] += earned[seat]
             bot.series[seat] += len(points)
     return bots
 
@@ -128,17 +130,23 @@ class MeansSoFar(NamedTuple):
     means: dict[int, float | None]  # by entry; None until it has a whole observation
 
 
-def history(results: Results, most: int) -> list[MeansSoFar]:
-    """At evenly spaced matches, in the order in which they finished, ending with the last."""
+def history(
+    results: Results, league: League, summaries: Iterable[Summary], most: int
+) -> list[MeansSoFar]:
+    """At evenly spaced matches, in the order in which they finished, ending with the last.
+
+    The summaries are those that count, and `league` is what they come to.
+    """
     tally, matches = Tally(results.plan, results.names), results.counted(as_finished=True)
     if results.plan.estimates:
         most = min(most, max(2, _TABLES_FITTED // len(results.plan.tables)))
-    stops = {-(-len(matches) * step // most) for step in range(1, most + 1)}
-    moments = []
-    for summary in results.summaries(matches):
-        tally.add(summary)
-        if tally.matches in stops:
-            moments.append(
-                MeansSoFar(tally.hands, {bot.entry: tally.mean_of(bot.entry) for bot in tally.bots})
-            )
+    stops = {-(-len(matches) * step // most) for step in range(1, most + 1)} - {len(matches)}
+    by_id, moments, hands = {one.match.id: one for one in summaries}, [], 0
+    for done, match in enumerate(matches[: max(stops, default=0)], 1):
+        tally.observe(by_id[match])
+        hands += sum([series.hands for series in by_id[match].series])
+        if done in stops:
+            moments.append(MeansSoFar(hands, {b.entry: tally.mean_of(b.entry) for b in tally.bots}))
+    if matches:
+        moments.append(MeansSoFar(league.hands, {bot.entry: bot.mean for bot in league.bots}))
     return moments

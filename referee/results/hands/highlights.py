@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import cycle, islice
+from operator import sub
 from typing import NamedTuple
 
 from referee.game.chance import Seeded
@@ -43,7 +44,8 @@ class _Series(NamedTuple):
     swing: int
     number: int
     seatings: dict[int, tuple[int, ...]]  # by match, the bot in each seat
-    rivals: list[list[tuple[int, int]]]  # groups of (total, bot), as in `_comparable`
+    rivals: list[list[int]]  # the bots in each group of `_comparable`
+    totals: tuple[tuple[int, ...], ...]  # and theirs
 
 
 def series_searched(plan: Plan) -> int:
@@ -76,9 +78,9 @@ class Setbacks:
         sign = plan.rules.sign
         for series in _clean_series(plan, summaries, plan.lineup):
             by_bot: dict[int, int] = {}
-            for group in series.rivals:
-                best = max(sign * total for total, _ in group)
-                for total, bot in group:
+            for bots, totals in zip(series.rivals, series.totals, strict=True):
+                best = max(totals) if sign > 0 else -min(totals)
+                for bot, total in zip(bots, totals, strict=True):
                     by_bot[bot] = max(by_bot.get(bot, 0), best - sign * total)
             for bot, behind in by_bot.items():
                 self._behind[bot].append((behind, series))
@@ -129,17 +131,23 @@ def _clean_series(
 ) -> Iterator[_Series]:
     for block in whole_blocks(plan, summaries):
         seatings = {summary.match.id: summary.match.entries for summary in block}
-        if groups := _comparable(plan, seatings, among):
-            first = block[0].match.first_series
-            for number, played in enumerate(zip(*(s.series for s in block), strict=False), first):
-                if not any(any(series.faults) for series in played):
-                    totals = dict(zip(seatings, (s.totals for s in played), strict=True))
-                    rivals = [
-                        [(totals[match][seat], seatings[match][seat]) for match, seat in group]
-                        for group in groups
-                    ]
-                    swing = max(max(some)[0] - min(some)[0] for some in rivals)
-                    yield _Series(swing, number, seatings, rivals)
+        if not (groups := _comparable(plan, seatings, among)):
+            continue
+        played = {summary.match.id: summary.series for summary in block}
+        faulty = {n for own in played.values() for n, one in enumerate(own) if any(one.faults)}
+        rivals = [[seatings[match][seat] for match, seat in group] for group in groups]
+        by_group = [
+            zip(
+                *[[one.totals[seat] for one in played[match]] for match, seat in group],
+                strict=False,
+            )
+            for group in groups
+        ]
+        whole, first = min(map(len, played.values())), block[0].match.first_series
+        for nth, totals in zip(range(whole), zip(*by_group, strict=False), strict=False):
+            if nth not in faulty:
+                swing = max(map(sub, map(max, totals), map(min, totals)))
+                yield _Series(swing, first + nth, seatings, rivals, totals)
 
 
 def _deals_in(

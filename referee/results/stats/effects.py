@@ -5,8 +5,8 @@ there is always one answer, even while some bots have no chain of tables to the 
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from operator import mul
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import add, itemgetter, mul
 
 _ROUNDS = 8  # of weighing the effects against the noise, at most
 _STEPS = 200  # of one solution, at most
@@ -19,11 +19,13 @@ class Effects:
     def __init__(self, bots: int, tables: Sequence[Mapping[int, float]], noise: float) -> None:
         """`tables` has each seated bot's mean. `noise` is what the cards add to its variance."""
         self._tables = tables
-        self._seats = [*zip(*tables, strict=True)]  # the bots in each place, by table
+        # Each of these picks out the bots in one place, by table.
+        self._seats = [*map(_picker, zip(*tables, strict=True))]
         self.tables_of: list[list[int]] = [[] for _ in range(bots)]
         for number, table in enumerate(tables):
             for bot in table:
                 self.tables_of[bot].append(number)
+        self._at_own_tables = [*map(_picker, self.tables_of)]
         self.met = [
             Counter([other for number in own for other in tables[number] if other != bot])
             for bot, own in enumerate(self.tables_of)
@@ -108,22 +110,32 @@ class Effects:
         """The left side of the normal equations, with the bots' own effects solved for."""
         together = self._by_table(effects)
         usual = self._by_table(self._by_bot(together))
-        seats = len(self._seats)
+        seats = float(len(self._seats))
         surplus = [seats * x - y for x, y in zip(together, usual, strict=True)]
         return _plus(self._summed(surplus), pull, effects)
 
     def _by_table(self, values: list[float]) -> list[float]:
         """The sum over each table's bots."""
-        return [*map(sum, zip(*(map(values.__getitem__, s) for s in self._seats), strict=True))]
+        sums: Iterable[float] = self._seats[0](values) if self._seats else ()
+        for pick in self._seats[1:]:
+            sums = map(add, sums, pick(values))
+        return list(sums)
 
     def _summed(self, values: list[float]) -> list[float]:
         """The sum over each bot's tables."""
-        return [sum(map(values.__getitem__, own)) for own in self.tables_of]
+        return [sum(pick(values)) for pick in self._at_own_tables]
 
     def _by_bot(self, values: list[float]) -> list[float]:
         """The mean over each bot's tables."""
         both = zip(self._summed(values), self.tables_of, strict=True)
         return [total / (len(own) or 1) for total, own in both]
+
+
+def _picker(places: Sequence[int]) -> Callable[[list[float]], Sequence[float]]:
+    """`itemgetter` is far quicker than a loop, but gives a tuple only for two places or more."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
 def _dot(one: list[float], other: list[float]) -> float:

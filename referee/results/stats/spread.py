@@ -32,7 +32,7 @@ class Sums:
 
     def __init__(self) -> None:
         self.n = 0
-        self.totals: dict[int, int] = defaultdict(int)
+        self.totals: dict[int, int] = defaultdict(int)  # in the order of the bots
         self.products: dict[tuple[int, int], int] = defaultdict(int)
 
     def variance(self, weights: Weights) -> float:
@@ -93,11 +93,9 @@ class Spread:
         if not seen or not seen[0][1]:
             return
         if (sums := self._tables.get(deals)) is None:
-            sums = self._tables[deals] = Sums()
-            for bot in observations:
-                self._tables_of[bot].append(sums)
-            for pair in combinations(sorted(observations), 2):
-                self._shared[pair].append(sums)
+            sums = Sums()
+            sums.totals.update(dict.fromkeys(sorted(observations), 0))
+            self.adopt(deals, sums)
         sums.n += len(seen[0][1])
         self._own.clear()
         self._between.clear()
@@ -105,6 +103,19 @@ class Spread:
             sums.totals[bot] += sum(x)
         for (one, x), (other, y) in combinations_with_replacement(seen, 2):
             sums.products[one, other] += sum(map(mul, x, y))
+
+    def adopt(self, deals: int, sums: Sums) -> None:
+        """Takes the sums of deals that it has not seen, and makes no copy of them."""
+        self._tables[deals] = sums
+        for bot in sums.totals:
+            self._tables_of[bot].append(sums)
+        for pair in combinations(sums.totals, 2):
+            self._shared[pair].append(sums)
+        self._own.clear()
+        self._between.clear()
+
+    def sums_of(self, deals: int) -> Sums | None:
+        return self._tables.get(deals)
 
     def depth(self, deals: int) -> int:
         """How many observations these deals have."""
@@ -117,10 +128,11 @@ class Spread:
     def noise(self, bot: int) -> tuple[float, int]:
         """The variance of its mean at one table, on average, and its degrees of freedom."""
         tables = self._tables_of[bot]
-        deep = [table for table in tables if table.n > 1]
+        deep, own = [table for table in tables if table.n > 1], (bot, bot)
         if not deep:
             return 0.0, 0
-        of_one = fsum([t.together(bot, bot) / (t.n * (t.n - 1)) for t in deep]) / len(deep)
+        each = [(t.n * t.products[own] - t.totals[bot] ** 2) / (t.n * (t.n - 1)) for t in deep]
+        of_one = fsum(each) / len(deep)
         return of_one * fmean([1 / t.n for t in tables]), sum([t.n - 1 for t in deep])
 
     def opponents(self) -> Counter[int]:
@@ -218,7 +230,7 @@ class Spread:
 
 
 def _exact_mean(tables: list[Sums], bot: int) -> Fraction | None:
-    by_depth: Counter[int] = Counter()
+    by_depth: dict[int, int] = defaultdict(int)
     for table in tables:
         by_depth[table.n] += table.totals[bot]
     total = sum((Fraction(points, n) for n, points in by_depth.items()), Fraction())

@@ -17,7 +17,7 @@ from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
 from referee.results.past_play import PastPlay
 from referee.site.health import Health
-from referee.site.pages.snapshot import Front, Page, Snapshot, staff_choices
+from referee.site.pages.snapshot import Carried, Front, Page, Snapshot, staff_choices
 from referee.store.connection import blaming_the_file, side_files
 from referee.store.files import has_writer
 from referee.store.moments import Moment
@@ -63,7 +63,7 @@ class Pages:
         self._problem = ""  # why it is out of date, if it is. This may name files
         self._current_at = time.monotonic()
         self._moment = read_present(path)
-        self._past = PastPlay()
+        self._past, self._carried = PastPlay(), Carried()
         self._renewing = trio.Lock()
         self._turns = WeakValueDictionary[str, _Turn]()
         # These are apart from trio's own threads, so that no upload waits behind a page.
@@ -174,7 +174,9 @@ class Pages:
 
     def _new_snapshot(self) -> Snapshot:
         given = self._path, self._private, self._takes_uploads
-        live = Snapshot(*given, in_play=has_writer(self._path), past=self._past)
+        live = Snapshot(
+            *given, in_play=has_writer(self._path), past=self._past, carried=self._carried
+        )
         if live.choices.freeze is None:
             return live
         if (last := self._snapshot) and last.follows(live.choices, live.results.moment):

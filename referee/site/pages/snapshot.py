@@ -24,6 +24,7 @@ from referee.results.gate import PUBLIC, Gate
 from referee.results.hands.faults import FaultTally
 from referee.results.marks import Marks, marks_of
 from referee.results.past_play import PastPlay
+from referee.results.standings import KeptSums
 from referee.results.subset import take_out
 from referee.schedule.plan import Entry, Status
 from referee.site.pages.final import StaffFinal, staff_final
@@ -34,7 +35,7 @@ from referee.site.pages.visitors import Visitors
 from referee.store.connection import blaming_the_file
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
-from referee.store.reader import Results, open_results
+from referee.store.reader import KeptSummaries, Results, open_results
 from referee.store.records import HandId
 
 T = TypeVar("T")
@@ -112,6 +113,17 @@ class _Kept(Generic[T]):
         return value
 
 
+class Carried:
+    """What one snapshot leaves for the next, so that only what has changed is worked out again.
+
+    It holds numbers alone, with nobody's name, and each is checked against the file before it is
+    used. Only one snapshot at a time may be made with it.
+    """
+
+    def __init__(self) -> None:
+        self.summaries, self.sums = KeptSummaries(), KeptSums()
+
+
 class Snapshot:
     """Threads may share it, provided that those that ask about one entry take turns."""
 
@@ -123,10 +135,12 @@ class Snapshot:
         *,
         in_play: bool,
         past: PastPlay | None = None,
+        carried: Carried | None = None,
         live: "Snapshot | None" = None,
     ) -> None:
         """Given the `live` snapshot of a frozen league, it shows the results at the freeze."""
         self._private, self._live = private, live
+        carried = carried or Carried()
         with blaming_the_file(path):
             with open_results(path) as results:
                 self.choices: StaffChoices = (
@@ -138,10 +152,10 @@ class Snapshot:
                     results.cut_at(self.freeze)
                     take_out(results, self.choices.out)
                     results.plan = replace(results.plan, final=None)  # a freeze names no winner
-                self._summaries = list(results.summaries())
+                self._summaries = results.summaries_keeping(carried.summaries)
                 closed = not (takes_uploads or self.choices.final_begun)
                 self.visitors = visitors = Visitors(
-                    results, self._summaries, closed=closed, in_play=in_play
+                    results, self._summaries, closed=closed, in_play=in_play, kept=carried.sums
                 )
                 self.hide_paths = PathHider(results)
             # The slow part comes once the file is closed, so that a writer can seal it.

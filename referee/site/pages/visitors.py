@@ -21,7 +21,7 @@ from referee.results.findings.published import table_of
 from referee.results.gate import PUBLIC, Gate
 from referee.results.hands.faults import FaultTally
 from referee.results.luck.adjusted import own_luck
-from referee.results.standings import Standing
+from referee.results.standings import KeptSums, Standing
 from referee.results.versions import VersionFindings
 from referee.schedule.plan import Plan
 from referee.site.pages.taking_part import TakingPart
@@ -42,13 +42,19 @@ class Meeting(NamedTuple):
 
 class Visitors:
     def __init__(
-        self, results: Results, summaries: list[Summary], *, closed: bool, in_play: bool = False
+        self,
+        results: Results,
+        summaries: list[Summary],
+        *,
+        closed: bool,
+        in_play: bool = False,
+        kept: KeptSums | None = None,
     ) -> None:
         """`results` must be open. Unless the league is `closed`, more entries may yet come."""
         gate, self.in_play = Gate(results, PUBLIC), in_play
         self._watchable, self._stints = gate.watchable(summaries), results.stints()
         self._closed, self._summaries, self._secret = closed, summaries, gate.seed is None
-        self._luck = own_luck(results, summaries)
+        self._luck, self._kept = own_luck(results, summaries), kept
         self._public = copy(results)
         self._public.plan = _public_plan(results.plan, gate.seed)
         self._name = name_of(results)  # the public plan does not say whether the organiser chose it
@@ -58,7 +64,7 @@ class Visitors:
     @cached_property
     def findings(self) -> Findings:
         """This is the slow part, so it waits until the file is closed and a writer can seal it."""
-        return findings_of(self._public, self._luck, self._summaries, self._name)
+        return findings_of(self._public, self._luck, self._summaries, self._name, self._kept)
 
     @property
     def rules(self) -> dict[str, Any]:
