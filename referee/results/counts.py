@@ -17,8 +17,8 @@ class Counts(NamedTuple):
 
 def counts_of(rules: Rules, summary: Summary) -> Counts:
     played, best_of = summary.series, max if rules.sign > 0 else min
-    hands = no_winner = decisions = 0
-    won, drawn = [0] * len(summary.seats), [0] * len(summary.seats)
+    entries, hands, no_winner = summary.match.entries, 0, 0
+    won, drawn = [0] * len(entries), [0] * len(entries)
     for series in played:
         hands += series.hands
         no_winner += series.hands - sum(series.won)
@@ -31,13 +31,13 @@ def counts_of(rules: Rules, summary: Summary) -> Counts:
             for seat in winners:
                 (won if len(winners) == 1 else drawn)[seat] += 1
     seats = []
-    for seat, record in enumerate(summary.seats):
-        decisions += record.decisions
+    for seat, entry in enumerate(entries):
         total = hands_won = faults = 0
         for series in played:
             total += series.totals[seat]
             hands_won += series.own_wins(seat)
             faults += series.faults[seat]
         lost = len(played) - won[seat] - drawn[seat]
-        seats.append((record.bot, total, hands_won, faults, won[seat], drawn[seat], lost))
+        seats.append((entry, total, hands_won, faults, won[seat], drawn[seat], lost))
+    decisions = sum([record.decisions for record in summary.seats])
     return Counts(hands, decisions, no_winner, tuple(seats))

@@ -1,37 +1,42 @@
 """What one upload costs in leagues of several sizes, and how soon it has its full rank.
 
-    python -m tests.benchmarks.big_league [ENTRIES...]
+    python -m tests.benchmarks.big_league [ENTRIES...] [--beside REFEREE CHECKOUT] [--keep FOLDER]
 
 Every entry is an upload of the Python kit, with a comment of its own. They are put in place without
 being started, and their earlier matches are made up. The upload that is measured goes through a
 real site on two cores, and plays in the sandbox.
 """
 
+import csv
 import io
 import os
 import sqlite3
-import sys
-import tempfile
-from contextlib import closing, suppress
-from pathlib import Path
-from time import monotonic, process_time, sleep
+from contextlib import ExitStack, closing
+from subprocess import check_output
+from time import monotonic, sleep
 
-import psutil
 from msgspec.structs import replace
 
 from referee.bots import copies
 from referee.bots.references import uploaded
 from referee.bots.versions import Written, digest_of
 from referee.league.changes import Enter
-from referee.results.standings import ranks_of, tally_of_means
 from referee.store.private import PrivateFolder
-from referee.store.reader import open_results, read_present
-from tests.served import open_league, served
+from referee.store.reader import read_present
+from tests.benchmarks.installs import cpu_at_rest, from_the_command_line, show
 from tests.simulated_rounds import change, play
-from tests.support import ROOT, Referee
+from tests.support import ROOT
 
 KIT = (ROOT / "sample_bots" / "keeper" / "bot.py").read_text()
 LEAGUE = 'bots = ["sample:keeper", "sample:dump"]\nopponents = 50\nseries = 4\nsandbox = true'
+MAKE = """
+import pathlib, sys
+from tests.benchmarks.big_league import LEAGUE, fill
+from tests.served import open_league
+from tests.support import Referee
+open_league(Referee(pathlib.Path(sys.argv[1])), "first", settings=LEAGUE)
+fill(pathlib.Path(sys.argv[1], "r.db"), int(sys.argv[2]))
+"""
 
 
 def fill(path, entries):
@@ -48,73 +53,52 @@ def fill(path, entries):
     play(path)
 
 
-def cpu(site):
-    """The seconds of the web process, which makes the standings and pages, and of all the rest."""
-    pages, rest = sum(psutil.Process(site.process.pid).cpu_times()[:2]), 0.0
-    for process in site.descendants():
-        with suppress(psutil.NoSuchProcess):
-            rest += sum(process.cpu_times()[:4])  # with the children that have ended
-    return pages, rest
-
-
-def cpu_at_rest(site):
-    before = None
-    while (now := cpu(site)) and (before is None or now[1] - before[1] > 0.03):
-        before = now
-        sleep(1)
-    return now
-
-
 def disk(path):
     with closing(sqlite3.connect(path)) as database:
         (stored,) = database.execute(
             "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         ).fetchone()
-    private = path.parent.glob("*.private/**/*")
+    private = path.parent.glob("*/**/*")
     return stored + sum(file.stat().st_size for file in private if file.is_file())
 
 
-def ranked(site):
+def ranked(site, name):
     table = site.table()
+    assert not any(one["faults"] for one in table["standings"])
     return table["complete"] and any(
-        one["bot"] == "new" and one["rank"] for one in table["standings"]
+        one["bot"] == name and one["rank"] for one in table["standings"]
     )
 
 
-def measure(folder, entries):
-    referee, path = Referee(folder), folder / "r.db"
-    token = open_league(referee, "new", settings=LEAGUE)["new"]
-    fill(path, entries)
-    began = process_time()
-    with open_results(path) as results:
-        assert len(ranks_of(tally_of_means(results))) == entries
-    standings = process_time() - began
-    with served(referee, "--submissions") as site:
-        assert not ranked(site)
-        before, stored, began = cpu_at_rest(site), disk(path), monotonic()
-        assert site.send_in(token, KIT + "# new\n").status_code == 202
-        while not ranked(site):
-            sleep(1)
-        seconds, load = monotonic() - began, os.getloadavg()[0]
-        pages, rest = (now - was for now, was in zip(cpu_at_rest(site), before, strict=True))
-    with open_results(path) as results:
-        assert not results.matches_with_faults()
-        matches = results.round.stored
-    stored = disk(path) - stored
-    print(
-        f"{entries:,} entries: {matches} matches, ranked in {seconds:.0f} s at load {load:.1f}; "
-        f"CPU {rest:.1f} s to check and play ({standings:.1f} s of it for the previous ranks), "
-        f"{pages:.1f} s for pages; {stored / 1000:,.0f} kB",
-        flush=True,
-    )
-    return rest, rest - standings, stored
+def upload(site, name, token):
+    """The seconds until it has its full rank, and the CPU seconds of all that it sets off."""
+    assert not ranked(site, name)
+    cpu, began = cpu_at_rest(site), monotonic()
+    assert site.send_in(token, f"{KIT}# {name}\n").status_code == 202
+    while not ranked(site, name):
+        sleep(0.2)
+    return monotonic() - began, cpu_at_rest(site) - cpu
+
+
+def measure(installs, entries, repeats):
+    names, sites, tokens = [f"new{n}" for n in range(repeats)], {}, {}
+    folders = {one: one.league(f"uploads-{entries}", MAKE, entries) for one in installs}
+    with ExitStack() as stack:
+        for one, folder in folders.items():
+            rows = check_output([one.referee, "invite", "r.db", *names], cwd=folder, text=True)
+            tokens[one] = {row["name"]: row["token"] for row in csv.DictReader(rows.splitlines())}
+            sites[one] = stack.enter_context(one.serving(folder, "--submissions"))
+            sites[one].wait_for_languages()
+        stored = {one: disk(folder / "r.db") for one, folder in folders.items()}
+        measured = [[upload(sites[one], n, tokens[one][n]) for one in installs] for n in names]
+        grown = [(disk(folders[one] / "r.db") - stored[one]) / repeats for one in installs]
+    target = 0.9 if entries == 100 else None
+    show(f"an upload's full rank among {entries:,}", target, *zip(*measured, strict=True))
+    print("  disk:", " beside ".join(f"{size / 1000:,.0f} kB" for size in grown))
 
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    costs = []
-    for size in map(int, sys.argv[1:] or (100, 500, 1000)):
-        with tempfile.TemporaryDirectory() as scratch:
-            costs.append(measure(Path(scratch).resolve(), size))
-    ratios = (last / first for first, last in zip(costs[0], costs[-1], strict=True))
-    print("last to first: CPU {:.2f}×, {:.2f}× without the standings; disk {:.2f}×".format(*ratios))
+    with from_the_command_line(__doc__, [100, 500, 1000]) as (installs, sizes, repeats):
+        for entries in sizes:
+            measure(installs, entries, repeats)
