@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from jinja2 import DictLoader
 from msgspec.structs import replace
 
 from referee.errors import BadInput
@@ -84,6 +85,16 @@ def test_the_same_rows_under_other_rules_are_counted_again(path):
     for one in (path, other):
         play(one)
     assert table(path, carried) != table(other, carried)
+
+
+def test_compiled_templates_hold_nothing_of_one_league(path):
+    other = path.with_name("other.db")
+    begin(other, plan_for(3, 2, "countdown"))
+    written = []
+    for one in (path, other):
+        templates = snapshot(one).templates.overlay(loader=DictLoader({"half": "{{ 0.5|mean }}"}))
+        written.append(templates.get_template("half").render())
+    assert written == ["0.50", "0.500"]
 
 
 def test_damage_to_a_row_that_was_read_before_is_noticed(path):

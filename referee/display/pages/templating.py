@@ -5,7 +5,7 @@ import re
 import shutil
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -16,7 +16,8 @@ from pathlib import Path
 from secrets import token_hex
 from urllib.parse import quote
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.bccache import Bucket, BytecodeCache
 from markupsafe import Markup
 
 from referee import __version__
@@ -81,6 +82,31 @@ def save(page: str, out: Path) -> None:
             aside.unlink()
 
 
+class _Compiled(BytecodeCache):
+    """A site has new templates for each snapshot, and compiling them is most of a small one's cost.
+
+    Jinja uses the code that is kept here only if the template's source is still the same.
+    """
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if code := self._code.get(bucket.key):
+            bucket.bytecode_from_string(code)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+def _of_this_league(write: Callable[..., object]) -> Callable[..., object]:
+    """Jinja applies other filters to constants as it compiles, and all leagues share that code."""
+    return pass_context(lambda _, *given, **named: write(*given, **named))
+
+
 def templates(results: Results, hide: PathHider, *, site: bool = False) -> Environment:
     """The site adds the templates, style and script of its own package."""
     packages = [__package__, _SITE] if site else [__package__]
@@ -104,6 +130,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     faces = faces_for(results.plan.rules)
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),
+        bytecode_cache=_COMPILED,
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else plain(value),
         undefined=StrictUndefined,
@@ -116,9 +143,9 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "commas": "{:,}".format,
         "evidence": evidence,
         "for_entrant": for_entrant,
-        "hide_paths": hide,
+        "hide_paths": _of_this_league(hide),
         "lines": lambda text: Markup.escape(plain_lines(text)),
-        "mean": results.plan.measure.write,
+        "mean": _of_this_league(results.plan.measure.write),
         "movement": figures.movement,
         "page_of": _page_of,
         "plain": plain,
@@ -127,7 +154,7 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         "utc": _utc,
         "plain_exit": plain_exit,
         "wins_as_share": figures.wins_as_share,
-        "with_faces": lambda fault: with_faces(fault, faces),
+        "with_faces": _of_this_league(lambda fault: with_faces(fault, faces)),
     }
     environment.globals |= editor
     environment.globals |= {
