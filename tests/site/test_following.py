@@ -94,6 +94,27 @@ async def test_the_standings_move_on_after_a_bug_in_making_them(
     assert "out of date: a bug in referee: ZeroDivisionError" in capfd.readouterr().err
 
 
+async def test_play_is_followed_at_a_steady_pace_but_its_start_and_end_at_once(
+    pages, tmp_path, monkeypatch
+):
+    async def until(condition):
+        await trio.to_thread.run_sync(wait_until, condition)
+
+    looks, before = [], pages.live_results()
+    monkeypatch.setattr(following, "_IN_PLAY_SECONDS", 3600)
+    monkeypatch.setattr(following, "_REST", 0)
+    monkeypatch.setattr(following, "_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(following, "has_writer", lambda path: looks.append(path) or True)
+    await until(lambda: pages.live_results() is not before)
+    other = await trio.to_thread.run_sync(store, tmp_path / "new.db", {"ann": 0, "cyd": 1})
+    other.replace(tmp_path / "r.db")
+    looks.clear()
+    await until(lambda: len(looks) > 20)
+    assert b"cyd" not in pages.front.table_json.body
+    monkeypatch.setattr(following, "has_writer", lambda path: False)
+    await until(lambda: b"cyd" in pages.front.table_json.body)
+
+
 def test_a_snapshot_is_freed_without_a_collection(tmp_path):
     path = store(tmp_path / "r.db", TWO)
     gc.disable()

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 import trio
@@ -29,9 +29,17 @@ _LOOK_SECONDS = 0.1
 _RETRY_SECONDS = 1
 _REST = 4  # times as long as a snapshot took, which leaves most of a core to the bots
 _LONG_REST_SECONDS = 4  # past which it rests only as long as it worked, so that ranks come soon
+_IN_PLAY_SECONDS = 1  # between snapshots while matches come in; the end of play does not wait
 _QUIET_SECONDS = 30  # if one snapshot takes longer than this, the pages count as stale
 _PAGE_SECONDS = 60
 _PAGES_AT_ONCE = 4  # each more would take a share of Python's lock from the readers
+
+
+class _Stamp(NamedTuple):
+    """It differs whenever the results may have changed."""
+
+    in_play: bool
+    files: list[tuple[int, int, int]]
 
 
 class _Turn:
@@ -130,7 +138,7 @@ class Pages:
 
         It polls, since a command that writes the results tells nobody.
         """
-        seen, private_seen = self._stamp(), None
+        seen, seen_at, private_seen = self._stamp(), time.monotonic(), None
         next_try = await self._renew()
         if self._problem:
             raise BadInput(self._problem)
@@ -143,9 +151,10 @@ class Pages:
                 private_seen = private
                 await self.refresh()
             async with self._renewing:
-                stamp = self._stamp()
-                if time.monotonic() >= next_try and (stamp != seen or self._problem):
-                    seen, next_try = stamp, await self._renew()
+                stamp, now = self._stamp(), time.monotonic()
+                too_soon = stamp.in_play and seen.in_play and now < seen_at + _IN_PLAY_SECONDS
+                if now >= next_try and not too_soon and (stamp != seen or self._problem):
+                    seen, seen_at, next_try = stamp, now, await self._renew()
             if not self._problem:
                 self._current_at = time.monotonic()
 
@@ -199,10 +208,10 @@ class Pages:
             return self._private.stamp()
         return None
 
-    def _stamp(self) -> list[object]:
-        stamp: list[object] = [has_writer(self._path)]
+    def _stamp(self) -> _Stamp:
+        stamp = _Stamp(has_writer(self._path), [])
         for file in (self._path, side_files(self._path)[0]):
             with suppress(OSError):
                 if (status := file.stat()).st_size:  # any reader makes an empty log
-                    stamp.append((status.st_ino, status.st_size, status.st_mtime_ns))
+                    stamp.files.append((status.st_ino, status.st_size, status.st_mtime_ns))
         return stamp
