@@ -34,7 +34,7 @@ def likeness_of(bot: Bot, written: Written, results: Path | None) -> str:
     if bot.kind == "sample":
         return _SAMPLE + bot.path
     digest = _digest(bot, written, results)
-    like = _samples().get(digest, digest)
+    like = sample_digests().get(digest, digest)
     if like != digest and bot.params:  # its author may have changed nothing but the weights
         shipped = samples.sample(like.removeprefix(_SAMPLE)).params
         return like if set(bot.params) <= set(shipped) else digest
@@ -71,7 +71,7 @@ def with_same_files(bots: Mapping[int, Bot]) -> set[tuple[int, int]]:
 
 
 @cache
-def _samples() -> dict[str, str]:
+def sample_digests() -> dict[str, str]:
     return {
         _digest(samples.sample(name), Written(), None): _SAMPLE + name for name in samples.names()
     }

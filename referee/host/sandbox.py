@@ -60,16 +60,16 @@ class Sandbox(Struct, frozen=True):
 
     def readable(self) -> list[Path]:
         """What every bot can read, besides its own files."""
-        return _outermost([*_system_and_python(), *toolchains.folders(), *map(Path, self.extra)])
+        return [*_outermost(*_system_and_python(), *toolchains.folders(), *map(Path, self.extra))]
 
     def env(self) -> dict[str, str]:
         """bubblewrap itself gets only this, or the bot would find ours in /proc/1/environ."""
-        readable = self.readable()
+        readable = {*self.readable()}
         ours = [Path(folder) for folder in os.get_exec_path()]
         path = [
             *(Path(folder, "bin") for folder in self.extra),
             *(folder / "bin" for folder in toolchains.folders() if folder not in _SHARED),
-            *(folder for folder in ours if any(map(folder.is_relative_to, readable))),
+            *(folder for folder in ours if readable & {folder, *folder.parents}),
             *map(Path, ["/usr/local/bin", "/usr/bin", "/bin"]),
         ]
         env = {"PATH": ":".join(map(str, path)), "HOME": "/tmp", "LANG": "C.UTF-8"}
@@ -237,5 +237,6 @@ def _system_and_python() -> list[Path]:
     return paths
 
 
-def _outermost(paths: list[Path]) -> list[Path]:
+@cache
+def _outermost(*paths: Path) -> list[Path]:
     return sorted({path for path in paths if not any(parent in paths for parent in path.parents)})

@@ -88,7 +88,8 @@ def admit(
     """
     if not bots:
         return []
-    if settings.sandbox:
+    # This only saves building many bots in vain, since a refusal has the sandbox tried anyway.
+    if settings.sandbox and len(bots) > 1:
         settings.sandbox.require()
     context.watcher.stage("Building bots", len(bots))
     checks = [

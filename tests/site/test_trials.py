@@ -2,19 +2,28 @@
 
 import io
 import json
+import random
 import re
 import time
 import zipfile
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 
 import pytest
 
 from referee.bots.references import find_bots
+from referee.game.match import SeriesTotals
+from referee.league.context import Context, Unwatched
+from referee.league.pool import Done
+from referee.results.duel import DuelJudge
+from referee.schedule.matches import Block, matches_of
 from referee.schedule.tournament_file import read_settings
+from referee.site import disk
 from referee.site.people.forgetting import forget
-from referee.site.trials import playing
-from referee.site.trials.answer import Budget, answer_of
-from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS
+from referee.site.runner import chores
+from referee.site.trials import opponents, playing
+from referee.site.trials.answer import CROWDED, FULL, Budget, PlayedTrial, answer_of
+from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS, Trial
+from referee.store.records import Summary
 from tests.served import LEAGUE, bearer, bot, open_league, private_of, served
 from tests.support import wait_until
 
@@ -129,14 +138,24 @@ def test_the_bank_is_whole_and_trials_outlast_a_restart(referee):
         wait_until(lambda: "trial 3 could not be run" in site.log.read_text())
 
 
-def trial_of(referee, source, settings, hands=4, tell=bool):
+def new_trial(referee, source, settings, against="sample:dump"):
     league = read_settings(referee.write("t.toml", settings), {"sandbox": False})
     referee.write("mine.py", source)
-    bots = find_bots(["mine.py", "sample:dump"], referee.folder).bots
-    trial = playing.new_trial(league, *bots)
+    return playing.new_trial(league, *find_bots(["mine.py", against], referee.folder).bots)
+
+
+def played_out(trial, hands, tell=bool):
     playing.play_first_hands(trial, tell)
     playing.play_long_run(trial, lambda: Budget(hands, 600), tell)
     return answer_of(trial, str)
+
+
+def trial_of(referee, source, settings, hands=4):
+    return played_out(new_trial(referee, source, settings), hands)
+
+
+def lengths(trial):
+    return [series for _, series in trial.own_matches()]
 
 
 LONG_MATCHES = "series = 50\nrules.hands = 1\nlimits = {move_ms=20, bank_ms=1000}"
@@ -173,3 +192,197 @@ def test_a_bot_that_finishes_no_series_is_told_so(referee):
     assert [found[key] for key in ("state", "hands", "advantage", "low")] == ["done", 0, None, None]
     assert "did not finish one series" in found["summary"]
     assert "thinking" in found["log"]
+
+
+@pytest.mark.slow
+def test_a_hand_can_be_watched_while_its_trial_goes_on_and_ever_after(referee):
+    (ann,) = open_league(referee, "ann").values()
+    stalls = bot(each_move="print('hm'); time.sleep(500 * view.history[0]['number'])")
+    with served(referee, "--submissions") as site:
+        asked = site.try_out(ann, stalls)
+        (link,) = wait_until(lambda: site.trial(ann, 1)["watch"])
+        found = site.trial(ann, 1)
+        assert (found["state"], found["hands"], found["advantage"]) == ("waiting", 1, None)
+        assert "hm" in found["log"]
+        ((hand, film),) = films(site.get(link["url"], headers=bearer(ann))).items()
+    private = private_of(referee)
+    (trial,) = private.trials.waiting_trials()
+    (private.folder / trial.folder / trial.file).write_text(TYPO)  # so that it ends at once
+    with served(referee, "--submissions") as site:
+        found = site.answer_to(ann, asked)
+        assert link["url"] not in [one["url"] for one in found["watch"]]
+        assert films(site.get(link["url"], headers=bearer(ann)))[hand] == film
+    assert [one for one in (private.folder / trial.folder).iterdir() if one.is_dir()] == []
+
+
+ROOMY = "series = 4\nlimits.move_ms = 600000\n"
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """However busy the machine is, it has no say in how long a match is."""
+    ticks = count()
+    monkeypatch.setattr(playing, "monotonic", lambda: next(ticks) / 1e7)
+
+
+@pytest.mark.slow
+def test_a_trial_fills_in_and_its_verdict_comes_last(referee, unhurried):
+    told, trial = [], new_trial(referee, bot(), ROOMY)
+    last = played_out(trial, 1000, lambda trial: told.append(answer_of(trial, str)))
+    assert [(one.hands, one.low is not None) for one in told] == [(1, 0), (20, 0), (500, 1)]
+    assert all((one.advantage is None) == (one.low is None) for one in told)
+    assert {(one.state, one.verdict) for one in told} == {("waiting", None)}
+    assert (last.state, last.hands, bool(last.verdict)) == ("done", 1000, True)
+    assert lengths(trial) == [1, 1, 24, 24, 25, 25]
+
+
+@pytest.mark.slow
+def test_a_fault_is_told_with_its_own_hand(referee):
+    told, trial = (
+        [],
+        new_trial(referee, bot(each_move="assert view.history[0]['number'] != 2"), ROOMY),
+    )
+    playing.play_first_hands(trial, lambda trial: told.append(answer_of(trial, str)))
+    first = next(one for one in told if one.faults)
+    assert (first.state, first.hands, "AssertionError" in first.reason) == ("waiting", 3, True)
+
+
+@pytest.mark.slow
+def test_a_slow_bots_first_hands_are_few_and_cost_it_no_time(referee):
+    trial = new_trial(referee, bot("naps = [0.6]", "naps and time.sleep(naps.pop())"), ROOMY)
+    playing.play_first_hands(trial, bool)
+    assert (trial.own_hands(), trial.series, trial.seconds, trial.ending) == ((1, 0), 0, 0, None)
+
+
+@pytest.mark.slow
+def test_a_limit_met_only_in_a_lengthened_match_is_no_fault(referee, unhurried):
+    # It fails only in a match that is longer than the league's, and soon has to sit out.
+    source = bot(each_move="assert view._memory.hello['series'] <= 4")
+    trial = new_trial(referee, source, ROOMY)
+    found = played_out(trial, 180)
+    assert (found.hands, found.faults, found.log) == (180, 0, "")
+    assert (lengths(trial), trial.blocks, trial.dealt) == ([1, 1, 4, 4, 4, 4], 4, 9)
+
+
+@pytest.mark.slow
+def test_a_bot_that_uses_its_bank_gets_matches_of_the_leagues_length(referee, unhurried):
+    source = bot("naps = [0.03]", "naps and time.sleep(naps.pop())")
+    trial = new_trial(referee, source, "series = 2\nrules.hands = 1\nlimits.move_ms = 20")
+    played_out(trial, 10)
+    assert (lengths(trial), trial.blocks) == ([1, 1, 2, 2, 2, 2], 3)
+
+
+@pytest.mark.slow
+def test_a_long_run_is_cut_short_by_a_crowd_that_comes_later(referee, unhurried):
+    trial, budgets = new_trial(referee, bot(), ROOMY), chain([FULL], repeat(CROWDED))
+    playing.play_first_hands(trial, bool)
+    playing.play_long_run(trial, budgets.__next__, bool)
+    found = answer_of(trial, str)
+    assert (found.hands, found.most_hands, "kept short" in found.summary) == (500, 500, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("against", ["sample:random", "sample:dump", "sample:keeper@suit_weight=1"])
+def test_a_simple_sample_plays_the_same_without_a_process(referee, monkeypatch, against):
+    monkeypatch.setattr(playing.secrets, "token_hex", lambda size: "seed")
+    monkeypatch.setattr(playing, "_FIRST_SECONDS", 600)
+
+    def play():
+        trial = new_trial(referee, bot(), f'{ROOMY}rules.preset = "uno"', against)
+        playing.play_first_hands(trial, bool)
+        seats = [seat for one in trial.tryout.matches for seat in one.summary.seats]
+        return trial.tryout.finished, sum(bool(seat.decisions) for seat in seats)
+
+    here, processes = play()
+    monkeypatch.setattr(opponents, "_SIMPLE", ())
+    assert (processes, play()) == (2, (here, 4))
+
+
+@pytest.mark.slow
+def test_equal_bots_seldom_seem_to_differ_however_often_one_looks(referee):
+    model, chance, misled = new_trial(referee, bot(), ROOMY), random.Random(1), 0
+    plan, trials = model.plan, 3000
+    records = [*matches_of([(plan.tables[0], Block(0, 0, 1))], plan.seed)]
+
+    def series():
+        # Far wider than real totals, so that the judge's guard against outliers is no help.
+        totals = [round(chance.gauss(0, 10_000)) for _ in range(2)]
+        return [SeriesTotals(10, totals, [5, 5], [0, 0])]
+
+    for _ in range(trials):
+        trial, shown = PlayedTrial(plan, model.tryout, DuelJudge(plan, plan.settings.design)), []
+        for _ in range(10):
+            trial.count_block([Summary(record, [], series(), 0) for record in records])
+            shown.append(trial.interval())
+        trial.ending = "hands"
+        shown.append(trial.interval())
+        misled += any(low > 0 or high < 0 for low, high in filter(None, shown))
+    assert 0.03 < misled / trials <= 0.05
+
+
+class Line:
+    """A queue of trials on two places, whose jobs end when the test says so."""
+
+    def __init__(self, referee):
+        self.waiting, self.jobs, self.started, self._ids = [], {}, [], count(1)
+        self.folder, self._chores = referee.folder, chores.Chores(self)
+        self._queue = chores.TrialQueue(self._chores, Context(None, Unwatched(), 2), self)
+
+    def add(self, entrants):
+        for number in [next(self._ids) for _ in range(entrants)]:
+            self.waiting.append(Trial(number, f"entrant {number}", "", "", "", 0, "waiting"))
+        self._queue.step(self.waiting)
+
+    def start(self, _, work, tries):
+        if work.func is chores.begin_trial:
+            trial, kind = work.args[1], "first"
+        else:
+            trial, kind = work.args[0], "short" if work.args[2] else "full"
+        self.started.append(kind)
+        self.jobs[len(self.started)] = trial, kind
+        return len(self.started)
+
+    def end(self, jobs=1000):
+        while self.jobs and (jobs := jobs - 1) >= 0:
+            trial, kind = self.jobs.pop(ticket := min(self.jobs))
+            if kind != "first":
+                self.waiting.remove(trial)
+            self._chores.take(Done(ticket, chores.Attempt(trial if kind == "first" else None)))
+            self._queue.step(self.waiting)
+
+
+@pytest.fixture
+def line(referee, monkeypatch):
+    monkeypatch.setattr(chores, "monotonic", lambda: 0)
+    monkeypatch.setattr(disk, "free_bytes", lambda _: disk.TRIALS_NEED)
+    return Line(referee)
+
+
+def test_a_crowd_has_first_hands_first_and_short_trials_until_the_queue_is_empty(line):
+    line.add(30)
+    assert len(line.jobs) == 2
+    line.end()
+    line.add(1)
+    line.end()
+    assert line.started == ["first"] * 30 + ["short"] * 30 + ["first", "full"]
+
+
+def test_first_hands_do_not_wait_for_a_long_run(line):
+    line.add(3)
+    line.end(3)
+    line.add(1)
+    assert [kind for _, kind in line.jobs.values()] == ["full", "full", "first"]
+
+
+def test_slow_first_hands_hold_up_nobody(line, monkeypatch):
+    line.add(3)
+    monkeypatch.setattr(chores, "monotonic", lambda: 3)
+    line.add(0)
+    assert line.started == ["first"] * 3
+
+
+def test_begun_trials_do_not_pile_up_on_a_disk_that_is_short(line, monkeypatch):
+    monkeypatch.setattr(disk, "free_bytes", lambda _: disk.TRIALS_NEED - 1)
+    line.add(4)
+    line.end()
+    assert line.started == ["first", "first", "full", "full"] * 2

@@ -75,6 +75,8 @@ async def answer(site: Site, request: Request, caller: Caller) -> Response:
             found = _so_far(site.private, trial)
             line = site.private.trials.waiting_trials() if found.advantage is None else []
             ahead = line.index(trial) if trial in line else 0
+            if found.hands and ahead < site.health.runner.workers:
+                ahead = 0  # it is being played beside them
             said = f"Your trial has {count(ahead, 'other')} before it." if ahead else ""
             found.summary = f"{found.summary} {said}".strip() or "Your trial is running."
         elif trial.state == "broken":

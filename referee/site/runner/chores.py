@@ -6,6 +6,7 @@ has places of its own, on top of the league's workers, so no kind starves anothe
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -19,8 +20,9 @@ from referee.league import match
 from referee.league.context import Context
 from referee.league.pool import Done, Pool
 from referee.league.trying import Outdated, check_upload
+from referee.site import disk
 from referee.site.health import upload_subject
-from referee.site.trials.running import BegunTrial, begin_trial, finish_trial
+from referee.site.trials.running import BegunTrial, begin_trial, finish_trial, warm_up
 from referee.store.private import PrivateFolder, Trial, Upload
 
 _HANG_SECONDS = 3600  # a build and a start-up have their own limits, so this is for a hang of ours
@@ -231,6 +233,7 @@ class TrialQueue:
         self._running: dict[str, _TrialJob] = {}  # by entrant
         self._begun: dict[Trial, BegunTrial] = {}  # those that wait for their long run
         self._broken: set[int] = set()  # those that have still to be marked so
+        warm_up()
 
     def step(self, waiting: list[Trial]) -> None:
         chores = self._chores
@@ -245,6 +248,10 @@ class TrialQueue:
             one for one in waiting if firsts.get(one.name) is one and one.name not in self._running
         ]
         self._crowded = len(firsts) > self._crowd or (self._crowded and bool(due))
+        with suppress(OSError):  # a folder that is missing is reported elsewhere
+            # Each that has begun keeps its built bots, so no more may while the disk is short.
+            if self._begun and disk.free_bytes(self._private.folder) < disk.TRIALS_NEED:
+                due = [one for one in due if one in self._begun]
         for trial in sorted(due, key=self._begun.__contains__):
             if not self._has_room(long=trial in self._begun):
                 break

@@ -14,10 +14,12 @@ import msgspec
 
 from referee.bots import folders, samples
 from referee.bots.copies import kept_builds_of
+from referee.bots.likeness import sample_digests
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.sources import in_authors_terms
 from referee.display.pages.paths import PathHider
 from referee.errors import CannotContinue
+from referee.host.sandbox import Sandbox
 from referee.host.slips import error_line
 from referee.league.admission import intact
 from referee.league.context import Context, Unwatched
@@ -71,6 +73,13 @@ class BegunTrial:
         _write(folder / ANSWER_FILE, answer)
         if played.ending:
             self.private.trials.end_trial(trial, "answered")
+
+
+def warm_up() -> None:
+    """For the process that forks the workers, so that none has to work these out again."""
+    sample_digests()
+    opponents.python_samples()
+    Sandbox().readable()
 
 
 def begin_trial(private: PrivateFolder, trial: Trial, place: int) -> BegunTrial | None:
