@@ -124,7 +124,8 @@ def invite(
     if forget is not None:
         _forget(private, forget)
     elif undo:
-        _say(f"The latest import is undone. {undoing(undo_import(private, _BY))}")
+        before = private.people.roster()
+        _say(f"The latest import is undone. {undoing(undo_import(private, _BY), before)}")
     elif roster:
         _import(private, roster, (id_column, team, name), url, revoke=revoke, dry_run=dry_run)
     elif places is not None:

@@ -146,7 +146,8 @@ class Reception:
                 raise HTTPException(409, "A newer upload was handed in for this entry meanwhile.")
             self._admit(name, size, at)
             self._languages().require(label, contents)
-            return self._stored.add(name, label, contents, by_link=True, at=at)
+            sender = holder.person if holder else ""
+            return self._stored.add(name, label, contents, by_link=True, at=at, sender=sender)
 
         async with self.adding:  # so that uploads sent together are counted one by one
             return await trio.to_thread.run_sync(add)

@@ -70,8 +70,9 @@ def entries(private):
     return {one.id: one.entry for one in private.people.roster().rows}
 
 
-def hand_in(private, person):
-    private.uploads.add(entries(private)[person], "bot.py", io.BytesIO(b"pass"))
+def hand_in(private, person, *, known=False):
+    sender = person if known else ""
+    private.uploads.add(entries(private)[person], "bot.py", io.BytesIO(b"pass"), sender=sender)
 
 
 def marks(private):
@@ -151,6 +152,7 @@ def test_ids_that_differ_in_zeros_may_be_two_people(private):
             "makes 3 entries of 31 people, with 15 in the team 'A'",
         ),
         ("id,t\n2,Red Team\n3,\uff52ed-team!\n", {"team": "t"}, "ed-team!' as 'Red Team'"),
+        ("id,Section,Group\n2,A,x\n3,A,y\n", {"team": "Section"}, "mean the column 'Group'?"),
         ("id,t\n2,-\n3,N/A\n4,N/A\n", {"team": "t"}, "'-' and 'N/A' each play alone"),
         ("id,c\n2,b@example.org\n", {"name": "c"}, "email addresses, such as b@example.org"),
         ("id,Full name\n2,Bo Two\n", {"name": "Full name"}, "people's own names"),
@@ -205,6 +207,62 @@ def test_an_entry_follows_its_people_to_a_new_team(private):
     was = entries(private)
     imported(private, "id,team\n1,pink\n2,pink\n3,green\n4,green\n")
     assert entries(private) == was | {"3": was["4"]}
+
+
+def test_a_wrong_team_column_is_mended_after_an_upload(private):
+    text = "id,section,team\n1,A,red\n2,A,blue\n3,A,blue\n4,A,\n"
+    imported(private, text, team="section")
+    hand_in(private, "2", known=True)
+    was = entries(private)["2"]
+    [warning] = imported(private, text, team="team").warnings
+    assert warning.endswith("leave one behind, with its results: 1 and 4.")
+    now = entries(private)
+    assert [one for one in now if now[one] == was] == ["2", "3"]
+    imported(private, "id,team\n3,red\n")
+    assert entries(private) == now | {"3": now["1"]}
+    assert [one.name for one in private.uploads.waiting()] == [was]
+
+
+@pytest.mark.parametrize("moves", ["1,blue", "1,pink", "1,pink\n2,green\n5,grey"])
+def test_nobody_is_parted_from_their_upload(private, moves):
+    imported(private, f"{TEAMS}5,red\n", team="team")
+    for person in "15":
+        hand_in(private, person, known=True)
+    with pytest.raises(BadInput, match="move the others instead") as refusal:
+        imported(private, f"id,team\n{moves}\n")
+    assert "forget" not in str(refusal.value)
+
+
+def test_an_upload_whose_sender_has_gone_is_everybodys_in_its_entry(private):
+    imported(private, "id,team\nzqx-id,red\n2,red\n3,blue\n4,\n", team="team")
+    imported(private, "id,team\n4,blue\n")
+    was = entries(private)
+    for person in ("zqx-id", "4"):
+        hand_in(private, person, known=True)
+    assert private.uploads.uploaders() == {was["2"]: {"zqx-id"}, was["3"]: {"4"}}
+    undo_import(private, "tess")
+    forget(private, "zqx-id", by="tess")
+    assert private.uploads.uploaders() == {was["2"]: {"2"}, was["3"]: {"3"}}
+    assert b"zqx-id" not in private.file.read_bytes()
+
+
+@pytest.mark.slow
+def test_the_site_knows_who_handed_in_and_offers_only_an_undo_that_works(referee):
+    [tess] = map(bearer, open_league(referee, "--staff", "tess").values())
+    private = private_of(referee)
+    tokens = imported(private, "id,name,team\n1,Al One,red\n2,Bo Two,red\n", team="team").tokens
+    with served(referee, "--submissions") as site:
+
+        def move(person):
+            asked = {"id": person, "team": "blue"}
+            return site.post("/api/staff/people/team", headers=tess, json=asked).status_code
+
+        assert "removes 2 people (1 · Al One" in site.get("/staff/people", headers=tess).text
+        site.send_in(tokens["1"], "pass")
+        page = site.get("/staff/people", headers=tess).text
+        assert "since a bot was handed in" in page
+        assert "Undo it" not in page
+        assert [move("1"), move("2")] == [400, 200]
 
 
 def test_a_renamed_entry_keeps_its_name_when_the_old_list_comes_again(private):

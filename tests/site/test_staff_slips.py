@@ -13,10 +13,10 @@ from starlette.exceptions import HTTPException
 
 from referee.league.changes import Conflict, Enter, Extend, Remove, SetDeadline
 from referee.league.trying import checking_lock
-from referee.site.pages.staff import described
 from referee.site.people import forgetting
 from referee.site.people.forgetting import finish_erasing, forget
 from referee.site.people.league import stored_names
+from referee.site.people.listed import described
 from referee.site.people.roster import ChosenColumns, import_sheet
 from referee.site.people.sheet import read_sheet
 from referee.site.staff_changes import EntryChange, LeagueChange, Rejection, StaffChanges, history

@@ -1,6 +1,5 @@
 """What the staff see of the entries. None of it is ever frozen."""
 
-import re
 from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -14,14 +13,13 @@ from referee.results.marks import marks_of
 from referee.schedule.plan import Entry
 from referee.site.pages.taking_part import has_passed
 from referee.site.people.forgetting import forgotten_entries
+from referee.site.people.listed import described
 from referee.store.private import PrivateFolder
 from referee.store.private.people import RosterRow
 from referee.store.private.uploads import UploadTally
 from referee.store.reader import Results
 
 _GROUPS = {"no upload": "absent", "withdrawn": "out", "disqualified": "out", "rejected": "stuck"}
-_CELLS_SHOWN = 3
-_OF_NAMES = re.compile(r"(?i)^(?!user|team|group).*name")  # a column's heading
 _FAULTS = 10
 _LOGS = 5
 _LOG_LETTERS = 10_000
@@ -82,13 +80,6 @@ class EntryEvidence(NamedTuple):
     faults: list[Incident]
     logs: list[MatchLog]
     matches_logged: int
-
-
-def described(person: RosterRow) -> str:
-    """By their id and their names, or else by the first cells of their row."""
-    cells = {column: cell for column, cell in person.cells.items() if cell}
-    best = sorted(cells, key=lambda one: (cells[one] != person.id, not _OF_NAMES.search(one)))
-    return " · ".join(cell for column, cell in cells.items() if column in best[:_CELLS_SHOWN])
 
 
 def staff_entries(results: Results, findings: Findings, private: PrivateFolder) -> list[StaffEntry]:

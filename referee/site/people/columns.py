@@ -18,6 +18,8 @@ _NAMES = re.compile(
 _SAID_OF_PEOPLE = re.compile(r"first|last|student|person|participant|learner")
 _SAID_OF_ENTRIES = re.compile(r"\b(bot|team|group|entry|public|nick(name)?|alias|screen)\b")
 _CHANGING = re.compile(r"\b(team|group|section|grade|points|score|marks?|total|assignment|date)\b")
+_TEAMS = re.compile(r"\b(team|group)s?\b")
+_CLASSES = re.compile(r"\b(sections?|class(es)?|courses?)\b")
 
 
 class ChosenColumns(NamedTuple):
@@ -79,6 +81,13 @@ def holds_names(sheet: Sheet, column: str) -> bool:
     if _SAID_OF_PEOPLE.fullmatch(words):
         return not re.search(r"[\d@]", "".join(_filled(sheet, column)))
     return bool(_NAMES.search(words)) and not holds_emails(sheet, column)
+
+
+def likelier_teams(sheet: Sheet, chosen: str) -> str | None:
+    """A column that is named for teams, if the chosen one is named for classes."""
+    if _TEAMS.search(words := _words(chosen)) or not _CLASSES.search(words):
+        return None
+    return next((one for one in sheet.columns if _TEAMS.search(_words(one))), None)
 
 
 def _likeliest_ids(sheet: Sheet, team: str) -> str:

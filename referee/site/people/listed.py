@@ -16,6 +16,8 @@ from referee.store.private.people import Roster, RosterRow
 # An id is printed unaltered, so one that a spreadsheet would run is refused.
 _FORMULA = re.compile(r"=|[-+@](?![\w.@ -]*$)")
 _NO_TEAM = re.compile(r"(?i)n/a|none|no (team|group)|tb[acd]|unassigned")
+_CELLS_SHOWN = 3
+_OF_NAMES = re.compile(r"(?i)^(?!user|team|group).*name")  # a column's heading
 
 
 class Listed(NamedTuple):
@@ -72,6 +74,13 @@ def by_id(roster: Roster) -> dict[str, RosterRow]:
     """An id that was first imported without its zeros is also found with them."""
     restored = {caseless(one.cells[roster.id_column]): one for one in roster.rows}
     return restored | {caseless(one.id): one for one in roster.rows}
+
+
+def described(person: RosterRow) -> str:
+    """By their id and their names, or else by the first cells of their row."""
+    cells = {column: cell for column, cell in person.cells.items() if cell}
+    best = sorted(cells, key=lambda one: (cells[one] != person.id, not _OF_NAMES.search(one)))
+    return " · ".join(cell for column, cell in cells.items() if column in best[:_CELLS_SHOWN])
 
 
 def _checked_ids(sheet: Sheet, column: str) -> dict[int, str]:

@@ -1,6 +1,6 @@
 """Gives each person in an import an entry: their present one, their team's, or a new one."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from referee.bots.names import folded
 from referee.bots.references import MAX_BOTS
@@ -18,25 +18,27 @@ def with_entries(
     before: Roster,
     invited: list[str],
     league: NamesInUse,
-    handed_in: Container[str],
+    uploaders: Mapping[str, Container[str]],
 ) -> list[RosterRow]:
+    """`uploaders` has, for each entry with a bot, the ids of those with whom it must stay."""
     # The staff may have renamed an entry, so a row that only repeats its old cell asks nothing.
     repeated = {(one.entry, folded(one.cells.get(before.name_column, ""))) for one in before.rows}
     people = [
         one._replace(name="") if one.was and (one.was.entry, folded(one.name)) in repeated else one
         for one in people
     ]
-    entries = _kept_entries(people, before, handed_in)
+    entries = _kept_entries(people, before, uploaders)
     taken = {folded(name): f"the bot {name}" for name in reserved(league)}
     taken |= {folded(name): f"the entry {name}" for name in invited}
     found = {folded(name): name for name in league.matched}
     for one in people:
         name, key = entries.get(_group(one)), folded(one.name)
-        if one.was and one.was.entry != name and one.was.entry in handed_in:
+        if one.was and one.was.entry != name and one.id in uploaders.get(one.was.entry, ()):
             raise BadInput(
                 f"row {one.row}: {one.id} is already here, and cannot change team from "
                 f"{one.was.team!r} to {one.team!r}, since their entry {one.was.entry} has "
-                "handed in a bot. To move them all the same, forget them first"
+                "handed in a bot that counts as theirs. They stay with that entry, so move the "
+                "others instead: anybody who has handed in nothing can join it or leave it"
             )
         if not one.name or (name and (folded(name) == key or (name, key) in repeated)):
             continue
@@ -65,16 +67,22 @@ def with_entries(
 
 
 def _kept_entries(
-    people: list[Listed], before: Roster, handed_in: Container[str]
+    people: list[Listed], before: Roster, uploaders: Mapping[str, Container[str]]
 ) -> dict[_Group, str]:
-    """An entry stays with those who stay. If all go to one team that has none, it goes too."""
+    """An entry stays with those who stay. If all go to one team that has none, it goes too.
+
+    An entry with a bot follows its uploaders, wherever the others go.
+    """
     moving = {one.id: one for one in people if one.moves}
     entries = {_group(one): one.entry for one in before.rows if one.id not in moving}
     asked = {_group(one): folded(one.name) for one in people if one.name}
     going: dict[str, set[_Group | None]] = {}
     for one in before.rows:
-        going.setdefault(one.entry, set()).add(_group(moving[one.id]) if one.id in moving else None)
-    for entry in sorted(going, key=lambda entry: entry not in handed_in):
+        if one.id not in moving:
+            going.setdefault(one.entry, set()).add(None)
+        elif one.entry not in uploaders or one.id in uploaders[one.entry]:
+            going.setdefault(one.entry, set()).add(_group(moving[one.id]))
+    for entry in sorted(going, key=lambda entry: entry not in uploaders):
         group, *others = going[entry]
         if group and not others and asked.get(group) in (None, folded(entry)):
             entries.setdefault(group, entry)

@@ -12,7 +12,7 @@ from referee.league.changes import Conflict
 from referee.league.update import NamesInUse
 from referee.site.people.columns import ChosenColumns, layout_of
 from referee.site.people.league import caseless, host
-from referee.site.people.listed import by_id, people_in
+from referee.site.people.listed import by_id, described, people_in
 from referee.site.people.placing import with_entries
 from referee.site.people.sheet import Sheet, check_size
 from referee.site.people.slips import likely_slips, some_of
@@ -79,14 +79,23 @@ def foresee_import(
     people = people_in(sheet, layout, before)
     new = [one.id for one in people if not one.was]
     check_size(len(before.rows) + len(new), len({*before.columns, *sheet.columns}))
-    handed_in = {*private.uploads.upload_tallies(), *league.present}
-    roster = layout._replace(rows=with_entries(people, before, invited, league, handed_in))
+    uploaders = _uploaders(private, before, league)
+    roster = layout._replace(rows=with_entries(people, before, invited, league, uploaders))
     entries = {one.entry for one in roster.rows}
     if len({*league.present, *invited, *entries}) > MAX_BOTS:
         raise BadInput(f"that would be more than the limit of {MAX_BOTS:,} bots")
     notices, warnings = [*sheet.notices], likely_slips(sheet, people, roster, before)
     if moves := [f"{one.id} to {one.team or 'play alone'}" for one in people if one.moves]:
         notices.append(f"It changes the team of {_people(len(moves))}: {some_of(moves)}.")
+    if leaving := [
+        one.id
+        for one, now in zip(people, roster.rows, strict=True)
+        if one.was and one.was.entry in uploaders and one.was.entry != now.entry
+    ]:
+        warnings.append(
+            "A bot stays with whoever handed it in, so these people leave one behind, with its "
+            f"results: {some_of(leaving)}."
+        )
     forgotten = private.people.forgotten_among("id", map(caseless, new))
     notices += [
         f"{who} had been forgotten, and this brings them back."
@@ -117,31 +126,41 @@ def undo_import(private: PrivateFolder, by: str, number: str | None = None) -> L
         latest = private.people.latest_import()
         if not latest or number not in (None, str(latest.number)):
             raise Conflict("That import is no longer the latest. Look at the roster again.")
-        uploads = private.uploads.upload_tallies()
-        if handed_in := [name for name in latest.entries if name in uploads]:
-            raise Conflict(
-                f"The import cannot be undone, since a bot was handed in for {some_of(handed_in)}. "
-                "You can still rename an entry, forget a person, or move one with no upload."
-            )
-        # An entry that the import emptied may since have been forgotten, or lost its name.
-        now = {one.entry for one in private.people.roster().rows}
-        gone = {*private.links.names(), *read_present(private.results).out} - now
-        if lost := [name for name in latest.earlier_entries if name in gone]:
-            raise Conflict(
-                f"The import cannot be undone, since it moved people out of {some_of(lost)}, "
-                "which is now withdrawn or somebody else's."
-            )
+        if obstacle := obstacle_to_undoing(private, latest, private.people.roster()):
+            raise Conflict(obstacle)
         private.people.undo_import(latest)
         private.actions.record(by, Action("roster undone", None, {"people": len(latest.added)}))
     private.trials.remove_strays()
     return latest
 
 
-def undoing(latest: LatestImport) -> str:
-    """What an undo does, in words that fit both before and after it."""
+def obstacle_to_undoing(private: PrivateFolder, latest: LatestImport, roster: Roster) -> str:
+    """It is empty if the import can be undone."""
+    uploads = private.uploads.upload_tallies()
+    if handed_in := [name for name in latest.entries if name in uploads]:
+        return (
+            f"The import cannot be undone, since a bot was handed in for {some_of(handed_in)}. "
+            "You can still rename an entry, or put the teams right by importing again or by "
+            "moving one person."
+        )
+    # An entry that the import emptied may since have been forgotten, or lost its name.
+    now = {one.entry for one in roster.rows}
+    gone = {*private.links.names(), *read_present(private.results).out} - now
+    if lost := [name for name in latest.earlier_entries if name in gone]:
+        return (
+            f"The import cannot be undone, since it moved people out of {some_of(lost)}, "
+            "which is now withdrawn or somebody else's."
+        )
+    return ""
+
+
+def undoing(latest: LatestImport, roster: Roster) -> str:
+    """What an undo does, in words that fit both before and after it. `roster` is from before."""
     parts = []
     if latest.added or latest.entries:
-        who = f" ({some_of(latest.added)})" if latest.added else ""
+        rows = {one.id: one for one in roster.rows}
+        added = [plain(described(rows[one])) if one in rows else one for one in latest.added]
+        who = f" ({some_of(added)})" if added else ""
         parts.append(
             f"That removes {_people(len(latest.added))}{who} and "
             f"{count(len(latest.entries), 'entry', 'entries')}, with their links and trials."
@@ -171,6 +190,16 @@ def relink(private: PrivateFolder, given: Sequence[str]) -> RosterLinks:
 
 def ids_in(sheet: Sheet, chosen: ChosenColumns, was: Roster) -> list[str]:
     return [one.id for one in people_in(sheet, layout_of(sheet, chosen, was), was)]
+
+
+def _uploaders(private: PrivateFolder, roster: Roster, league: NamesInUse) -> dict[str, set[str]]:
+    """A bot that came from the organiser's files counts as everybody's in its entry."""
+    found = private.uploads.uploaders()
+    provided = {*league.present} - {*found}
+    for one in roster.rows:
+        if one.entry in provided:
+            found.setdefault(one.entry, set()).add(one.id)
+    return found
 
 
 def _people(number: int) -> str:

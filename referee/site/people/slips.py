@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from referee.display.text import count, listed
-from referee.site.people.columns import EMAIL, holds_emails, holds_ids, holds_names
+from referee.site.people.columns import EMAIL, holds_emails, holds_ids, holds_names, likelier_teams
 from referee.site.people.league import caseless
 from referee.site.people.listed import Listed
 from referee.site.people.sheet import Sheet
@@ -17,7 +17,7 @@ _EXAMPLES = 5
 def likely_slips(sheet: Sheet, people: list[Listed], roster: Roster, before: Roster) -> list[str]:
     """`roster` has the same `people`, with their entries."""
     return [
-        *_in_teams(people, roster, before),
+        *_in_teams(sheet, people, roster, before),
         *_in_public_names(sheet, roster, before),
         *_in_ids(sheet, people, roster, before),
     ]
@@ -29,13 +29,18 @@ def some_of(items: Iterable[str]) -> str:
     return listed([*every[:_EXAMPLES], *rest])
 
 
-def _in_teams(people: list[Listed], roster: Roster, before: Roster) -> Iterator[str]:
+def _in_teams(sheet: Sheet, people: list[Listed], roster: Roster, before: Roster) -> Iterator[str]:
     if not (column := roster.team_column):
         return
     sizes = Counter({one.id: one.entry for one in [*before.rows, *roster.rows]}.values())
     earlier = Counter(one.entry for one in before.rows)
     grown = [one for one in roster.rows if sizes[one.entry] > earlier[one.entry]]
-    if largest := max(grown, key=lambda one: sizes[one.entry], default=None):
+    if len(people) > 1 and (likelier := likelier_teams(sheet, column)):
+        yield (
+            f"The column {column!r} seems to hold classes, and not teams. A team shares one bot "
+            f"and one mark. Did you mean the column {likelier!r}?"
+        )
+    elif largest := max(grown, key=lambda one: sizes[one.entry], default=None):
         size = sizes[largest.entry]
         if size > _LARGEST_LIKELY_TEAM or (size > 1 and len(sizes) == 1):
             yield (

@@ -13,11 +13,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from referee.errors import BadInput
 from referee.site import access, people
 from referee.site.access import Caller, Endpoints
-from referee.site.pages.staff import described
 from referee.site.people.forgetting import forget
 from referee.site.people.league import spelt, tidied
 from referee.site.people.links import open_sign_up
-from referee.site.people.roster import require_people, undoing
+from referee.site.people.listed import described
+from referee.site.people.roster import obstacle_to_undoing, require_people, undoing
 from referee.site.people.sheet import MOST_MB
 from referee.site.routes.bodies import json_of
 from referee.site.state import Site
@@ -50,6 +50,7 @@ async def people_page(site: Site, request: Request, caller: Caller) -> Response:
     def page() -> str:
         links, roster = site.private.links, site.private.people.roster()
         others = set(links.names()) - {one.entry for one in roster.rows}
+        latest = site.private.people.latest_import()
         return site.render(
             "staff_people.html",
             root="../",
@@ -64,8 +65,9 @@ async def people_page(site: Site, request: Request, caller: Caller) -> Response:
             staff=links.staff_names(),
             sign_up=links.sign_up(),
             most_mb=MOST_MB,
-            latest_import=site.private.people.latest_import(),
-            undoing=undoing,
+            latest_import=latest,
+            undoing=latest and undoing(latest, roster),
+            obstacle=latest and obstacle_to_undoing(site.private, latest, roster),
         )
 
     return HTMLResponse(await trio.to_thread.run_sync(page))
@@ -123,11 +125,13 @@ async def invite_staff(site: Site, request: Request, caller: Caller) -> Response
         if not member.revoke:
             holder = spelt(tidied(member.name), site.private.links.staff_names())
             if holder and not member.replace:
+                how = (
+                    "press New link beside the name" if caller.form_key else "send replace as true"
+                )
                 raise HTTPException(
                     409,
                     f"{holder} has a staff link already, which a new one would cancel. For "
-                    "somebody else, choose another name. To replace it, press New link beside "
-                    "the name, or send replace as true.",
+                    f"somebody else, choose another name. To replace it, {how}.",
                 )
             [(name, token)] = people.invite_staff(path, [member.name], None).tokens.items()
         elif spelt(member.name.strip(), [caller.name]):

@@ -82,11 +82,12 @@ async def import_roster(site: Site, request: Request, caller: Caller) -> Respons
 @routes.add("POST", "/api/staff/roster/undo", access.STAFF)
 async def undo_roster(site: Site, request: Request, caller: Caller) -> Response:
     def change() -> Answer:
+        before = site.private.people.roster()
         try:
             undone = undo_import(site.private, caller.name, request.query_params.get("import"))
         except Conflict as error:
             raise HTTPException(409, str(error)) from None
-        said = f"The import is undone. {undoing(undone)}"
+        said = f"The import is undone. {undoing(undone, before)}"
         return {"people": len(undone.added), "entries": len(undone.entries), "message": said}
 
     return await answer_of(site, change)

@@ -48,12 +48,15 @@ _PARTS = [
     )""",
     "INDEX sessions_by_link ON sessions (link)",
     "TABLE sign_up (code TEXT NOT NULL, places INTEGER NOT NULL, taken INTEGER NOT NULL)",
+    # `sender` is null unless it came by the link of somebody who is still on the roster.
     f"""TABLE uploads (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL {_ENTRY}, label TEXT NOT NULL,
         file TEXT NOT NULL, size INTEGER NOT NULL, at REAL NOT NULL,
         state TEXT NOT NULL DEFAULT 'waiting', reason TEXT, output TEXT NOT NULL DEFAULT '',
-        digest TEXT NOT NULL DEFAULT '', line INTEGER
+        digest TEXT NOT NULL DEFAULT '', line INTEGER,
+        sender TEXT REFERENCES people (id) ON DELETE SET NULL
     )""",
+    "INDEX uploads_by_sender ON uploads (sender)",
     "INDEX uploads_by_name ON uploads (name)",
     "INDEX uploads_by_state ON uploads (state)",
     f"""TABLE trials (

@@ -62,6 +62,23 @@ class StoredUploads:
         """
         return {name: UploadTally(*rest) for name, *rest in self._database.read(tallying)}
 
+    def uploaders(self) -> dict[str, set[str]]:
+        """The ids of those who handed in each entry's uploads.
+
+        An upload counts as everybody's in its entry unless one of them is known to have sent it.
+        """
+        found: dict[str, set[str]] = {}
+        for name, person in self._database.read(
+            """
+            SELECT DISTINCT name, people.id
+            FROM (SELECT DISTINCT name, sender FROM uploads) JOIN people ON entry = name
+            WHERE people.id = sender
+                OR NOT EXISTS (SELECT 1 FROM people WHERE id = sender AND entry = name)
+            """
+        ):
+            found.setdefault(name, set()).add(person)
+        return found
+
     def waiting(self) -> list[Upload]:
         return self._uploads("state = 'waiting'")
 
@@ -83,15 +100,22 @@ class StoredUploads:
         return self._database.folder / upload.file
 
     def add(
-        self, name: str, label: str, contents: BinaryIO, *, by_link: bool = False, at: float = 0
+        self,
+        name: str,
+        label: str,
+        contents: BinaryIO,
+        *,
+        by_link: bool = False,
+        at: float = 0,
+        sender: str = "",
     ) -> int:
         """It is on the disk when this returns. One that came `by_link` may raise `EntryGone`.
 
-        `at` is when it arrived, if that was before now.
+        `at` is when it arrived, if that was before now. `sender` is an id on the roster.
         """
         self._database.ensure()
         with self._database.adding("uploads"):
-            return self._add(name, label, contents, by_link, at or time.time())
+            return self._add(name, label, contents, by_link, at or time.time(), sender)
 
     def remove_strays(self) -> None:
         """The folders that have no row: a forgotten entry's, and any that a kill has left."""
@@ -133,7 +157,9 @@ class StoredUploads:
                 return True
         return False
 
-    def _add(self, name: str, label: str, contents: BinaryIO, by_link: bool, at: float) -> int:
+    def _add(
+        self, name: str, label: str, contents: BinaryIO, by_link: bool, at: float, sender: str
+    ) -> int:
         file = Path("uploads", secrets.token_hex(8), stored_name(label, contents))
         path = self._database.folder / file
         try:
@@ -147,8 +173,11 @@ class StoredUploads:
                 sync_folder(folder)
             with self._database.transaction() as database:
                 (require_entry if by_link else add_entry)(database, name)
-                row = name, label, file.as_posix(), path.stat().st_size, at
-                adding = "INSERT INTO uploads (name, label, file, size, at) VALUES (?,?,?,?,?)"
+                row = name, label, file.as_posix(), path.stat().st_size, at, sender
+                adding = (
+                    "INSERT INTO uploads (name, label, file, size, at, sender)"
+                    " VALUES (?,?,?,?,?, (SELECT id FROM people WHERE id = ?))"
+                )
                 return database.execute(adding, row).lastrowid or 0
         except BaseException:
             shutil.rmtree(path.parent, ignore_errors=True)
