@@ -14,7 +14,7 @@ from referee.host import toolchains
 from referee.host.launch import Program, launch
 from referee.host.sandbox import handing_over
 from referee.league.context import Watcher
-from referee.league.trying import refusal_after_test_hands
+from referee.league.trying import faults_in_test_hands
 from referee.schedule.settings import Settings
 
 _VERSION_SECONDS = 60
@@ -107,7 +107,8 @@ def _why_the_kit_fails(language: Language, settings: Settings) -> str:
             if isinstance(found, manifest.Excluded):
                 refusal: manifest.Excluded | None = found
             else:
-                refusal = refusal_after_test_hands(found, settings)
+                faulted = faults_in_test_hands(found, settings)
+                refusal = faulted.report if faulted and faulted.too_often else None
     if not refusal:
         return ""
     said = next((line.strip()[:200] for line in refusal.output.splitlines() if line.strip()), "")

@@ -234,7 +234,12 @@ def _stopped_at(stderr: str) -> str:
     return f" It was stopped on {place}." if (place := innermost_call(stack)) else ""
 
 
-def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
+class Faulted(NamedTuple):
+    report: Excluded  # for its author, even if it passed
+    too_often: bool
+
+
+def faults_in_test_hands(bot: Bot, settings: Settings) -> Faulted | None:
     """The deals are the same for every upload, so that luck cannot change a verdict.
 
     It passes only by playing. No move is cut short, so one that never ends is a timeout.
@@ -272,7 +277,7 @@ def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
             if not tryout.play(record, deals, limits, enough):
                 break
     hands, faults = tryout.hands, tryout.faults
-    if not failing():
+    if not faults:
         return None
     ((usual, times),) = Counter(one.in_brief for one in faults).most_common(1)
     fault = next(one for one in faults if one.in_brief == usual)
@@ -282,7 +287,8 @@ def refusal_after_test_hands(bot: Bot, settings: Settings) -> Excluded | None:
         how_often = f"{len(faults)} of {hands} test hands"
     did = _IN_PLAIN_WORDS.get(fault.kind, "faulted") if times == len(faults) else "faulted"
     reason = f"it {did} in {how_often}: {told_to_author(fault, bot)}"
-    return Excluded(bot.name, reason, in_authors_terms(fault.stderr, bot) or fault.got)
+    output = in_authors_terms(fault.stderr, bot) or fault.got
+    return Faulted(Excluded(bot.name, reason, output), failing())
 
 
 def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> None:
@@ -309,9 +315,10 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
         file = private.uploads.path_of(upload)
         kept = kept_builds_of(upload.name, context.path)
         found = admitted(context, settings, file, upload.name, kept)
-        if isinstance(found, Bot) and (refusal := refusal_after_test_hands(found, settings)):
-            rule_out_the_machine([refusal], settings, context.path)
-            found = refusal
+        faulted = faults_in_test_hands(found, settings) if isinstance(found, Bot) else None
+        if faulted and faulted.too_often:
+            rule_out_the_machine([faulted.report], settings, context.path)
+            found = faulted.report
         if isinstance(found, Bot):
             same = Provided(lambda now: now.settings.conditions == settings.conditions)
             # The staff may reject it until the very transaction that enters it.
@@ -323,6 +330,10 @@ def check_upload(context: Context, private: PrivateFolder, upload: Upload) -> No
                 if is_waiting():
                     raise
                 return
+            if faulted:
+                reason, printed = faulted.report.reason, faulted.report.output
+                line = error_line(printed, file.name)
+                upload = upload._replace(reason=reason, output=printed, line=line)
             private.uploads.accept(upload, found.digest)
         else:
             line = error_line(found.output, file.name) or found.line

@@ -201,7 +201,7 @@ def test_an_upload_waits_if_the_limits_change_during_its_check(league, monkeypat
             PutSettings(replace(settings, limits=replace(settings.limits, move_ms=7))),
         )
 
-    monkeypatch.setattr(trying, "refusal_after_test_hands", change_limits)
+    monkeypatch.setattr(trying, "faults_in_test_hands", change_limits)
     with pytest.raises(Outdated):
         league.hand_in(BOT.encode(), "bot.py")
     assert "ann" not in read_present(league.context.path).entries
@@ -250,7 +250,7 @@ def test_a_looping_upload_is_told_its_line_and_replaces_nothing(league, source, 
 def test_an_upload_that_is_rejected_during_its_check_is_not_entered(league, monkeypatch):
     upload = league.add(BOT.encode(), "bot.py")
     monkeypatch.setattr(
-        trying, "refusal_after_test_hands", lambda *_: league.uploads.reject(upload, "no")
+        trying, "faults_in_test_hands", lambda *_: league.uploads.reject(upload, "no")
     )
     assert league.check(upload).reason == "no"
     assert "ann" not in read_present(league.context.path).entries

@@ -25,7 +25,8 @@ def refusal(referee, source, settings=""):
     settings = read_settings(referee.write("t.toml", settings), {"sandbox": False})
     referee.write("mine.py", source)
     (found,) = find_bots(["mine.py"], referee.folder).bots
-    return trying.refusal_after_test_hands(found, settings)
+    faulted = trying.faults_in_test_hands(found, settings)
+    return faulted.report if faulted and faulted.too_often else None
 
 
 def test_five_faults_are_too_many_and_there_is_no_sitting_out(referee):

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.display.pages.browser import OVERFLOW
 from tests.served import bearer, bot, invite
 from tests.site.test_editor import browsing, press, visit
 from tests.support import wait_until
@@ -78,6 +79,8 @@ def test_no_way_of_handing_in_loses_a_teammates_code_or_a_merge(referee):
         press(page, "Hand it in")
         handed.get_by_role("button", name="Open it").click()
         expect(code).to_have_value(theirs)
+        expect(handed).to_contain_text("You have opened theirs.py")
+        expect(handed.get_by_role("button")).to_have_text(["Replace it"])
         code.fill(merged := bot("# theirs and mine"))
         press(page, "Replace it")
         assert latest_code(site, token, 2) == merged
@@ -88,6 +91,8 @@ def test_no_way_of_handing_in_loses_a_teammates_code_or_a_merge(referee):
         expect(code).to_have_value(theirs)
         press(page, "Go back to it")
         expect(code).to_have_value(abandoned)
+        labels = page.locator("#open option").all_text_contents()
+        assert len({*labels}) == len(labels)
 
         site.hand_in(token, bot("# later"), "later.py")
         page.locator("[data-open='1']").click()
@@ -119,6 +124,27 @@ def test_no_way_of_handing_in_loses_a_teammates_code_or_a_merge(referee):
         assert len(site.submissions(token)) == 7
 
 
+def test_an_author_is_told_of_the_faults_of_an_accepted_bot(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        assert site.hand_in(tokens["ann"], bot())["warning"] is None
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        page.fill("#code", bot(each_move="assert len(view.hand) > 1"))
+        press(page, "Hand it in")
+        said = re.compile(r"in [1-4] of 10 test hands.*AssertionError.*Restore.*line 5", re.S)
+        for box in ("#handed", "#uploads"):
+            expect(page.locator(box)).to_contain_text(said)
+        assert page.evaluate(OVERFLOW) == 0
+        page.screenshot(path="/tmp/m35shot.png", full_page=True)
+        told = site.submissions(tokens["ann"])[-1]
+        assert (told["state"], told["reason"], told["line"]) == ("accepted", None, 5)
+        assert "of 10 test hands" in told["warning"]
+
+        page.locator("[data-restore='1']").click()
+        expect(page.locator("#handed .outcome")).to_have_text("Accepted")
+        expect(page.locator("#uploads")).not_to_contain_text("Restore brings")
+        expect(page.locator("#open option", has_text="Your version 1")).to_have_count(1)
+
+
 def test_pasted_code_is_mended_and_long_lines_wrap(referee):
     with browsing(referee, "ann") as (site, tokens, profile):
         profile.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -143,6 +169,11 @@ def test_pasted_code_is_mended_and_long_lines_wrap(referee):
         expect(code).to_have_value(only_tabs)
         page.keyboard.type("\u00a0" * 4 + "c")
         assert code.input_value() == "if a:\n    b\n    c"
+
+        code.fill("")
+        paste("f(“it’s #1”, ‘it’s’, '“a”')  # “b”")  # noqa: RUF001
+        expect(code).to_have_value("""f("it’s #1", 'it’s', '“a”')  # “b”""")  # noqa: RUF001
+        expect(note).to_contain_text("curly quotes")
 
         page.select_option("#open", label="The starter")
         for width in (360, 1280):

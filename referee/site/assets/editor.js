@@ -19,7 +19,8 @@ const playingUpload = () => uploads.findLast((one) => one.playing);
 const newerUpload = (after = draft.after) => uploads.findLast((one) => one.id > after && one.state !== "rejected");
 const nameOfUpload = (one) => (one.version ? `version ${one.version} (${one.file})` : one.file);
 const draftFile = () => new File([draft.text], draft.name);
-const timeOf = (at) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const timeOf = (at, timeStyle = "short") => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle });
+const nameOfDraft = (one) => `Draft of ${timeOf(one.at, "medium")} (${one.name}, ${one.text.length} characters)`;
 
 function note(...children) {
   byId("editor-note").hidden = !children.length;
@@ -94,6 +95,9 @@ async function openUpload(id) {
     await loadUploads();
     const upload = uploads.find((one) => one.id === id);
     replaceDraft(await contentsOf(upload), upload.version ? `Version ${upload.version}` : "As handed in");
+    const question = byId("handed").querySelector(`.newer[data-upload="${id}"]`);
+    question?.nextElementSibling.remove(); // its "Open it"
+    question?.replaceWith(element("p", "", `You have opened ${upload.file}, which stays unless you replace it.`));
   } catch (error) {
     note(error.message);
   }
@@ -106,10 +110,12 @@ let choices = new Map(); // what each option of "Open…" does
 
 function listChoices() {
   const opening = [["The starter", () => replaceDraft(starterOf(language()), "The starter")]];
-  for (const one of uploads.filter((one) => one.editable && one.version).slice(-10).reverse()) {
+  // A version that was restored has several uploads, of which the newest stands for it.
+  const versions = new Map(uploads.filter((one) => one.editable && one.version).map((one) => [one.version, one]));
+  for (const one of [...versions.values()].sort((a, b) => b.id - a.id).slice(0, 10)) {
     opening.push([`Your ${nameOfUpload(one)}`, () => openUpload(one.id)]);
   }
-  for (const one of drafts.aside()) opening.push([`Draft of ${timeOf(one.at)}`, () => replaceDraft(one)]);
+  for (const one of drafts.aside()) opening.push([nameOfDraft(one), () => replaceDraft(one)]);
   choices = new Map(opening.map(([label, act]) => [new Option(label), act]));
   byId("open").replaceChildren(new Option("Open…", ""), ...choices.keys());
 }
@@ -125,7 +131,7 @@ async function loadUploads() {
 function tellOfNewer(upload) {
   const who = upload.id === drafts.sent() ? "from this browser" : "perhaps by a teammate";
   const words = `A newer upload, ${upload.file}, was handed in since you began this, ${who}.`;
-  return [element("p", "newer", words), openButton(upload)];
+  return [filled(element("p", "newer"), { "data-upload": upload.id }, [words]), openButton(upload)];
 }
 
 function tellOfOthers(upload) {
@@ -173,7 +179,14 @@ async function followUpload(id, text) {
     return;
   }
   const link = filled(element("a", "", "your versions"), { href: "#versions" }, []);
-  box.replaceChildren(outcome("better", "Accepted"), element("p", "", "Its results will appear under ", link, "."));
+  const faults = upload.warning && [
+    outcome("unsure", "Accepted, with faults"),
+    element("p", "", upload.warning),
+    pointerInto(text)(upload.line),
+    printout("The whole error", upload.output, false),
+  ];
+  const results = element("p", "", "Its results will appear under ", link, ".");
+  box.replaceChildren(...(faults ?? [outcome("better", "Accepted")]), results);
   if (text === draft.text) changeDraft({ changed: false }, "Handed in");
 }
 

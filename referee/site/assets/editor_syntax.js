@@ -120,6 +120,18 @@ function unseenFaults(text, { layout }) {
   return faults;
 }
 
+const STRAIGHT = { "‘": "'", "’": "'", "“": '"', "”": '"' };
+// A ’ between two letters is an apostrophe, and ends nothing.
+const CURLY_STRING = /[“”](?:\\.|[^“”"\n])*[“”"]?|[‘’](?:\\.|(?<=\w)’(?=\w)|[^‘’'\n])*[‘’']?/;
+
+/** Curly quotes within a string or a comment stay. The text keeps its length. */
+function withStraightQuotes(text, grammar) {
+  if (grammar === UNKNOWN_SYNTAX || !/[‘’“”]/.test(text)) return text;
+  return text.replace(new RegExp(either(grammar.tokens, CURLY_STRING), "g"), (token) =>
+    Object.hasOwn(STRAIGHT, token[0]) ? token.replace(/^.|[‘’“”]$/g, (quote) => STRAIGHT[quote]) : token,
+  );
+}
+
 /** One step of indentation, as this text has it. */
 function stepOf(text) {
   const [first] = text.match(/^(\t| {2}| {4})(?=[^\s*])/m) ?? ["    "];

@@ -1,7 +1,5 @@
 // A textarea that edits code. Its own text is transparent, and lies over a coloured copy.
 
-const STRAIGHT = { "‘": "'", "’": "'", "“": '"', "”": '"' };
-
 /** `onMend` is given the names of the unseen faults that were just mended. */
 function codeEditor(area, onMend) {
   const [backdrop, numbers, mark, ruler] = ["code-backdrop", "line-numbers", "marked-line", "ruler"].map(byId);
@@ -51,8 +49,11 @@ function codeEditor(area, onMend) {
   /** Types `added`, if the text would then have unseen faults, and mends them in the same edit. */
   function typeMended(added) {
     const { value, selectionStart: start, selectionEnd: end } = area;
-    const before = value.slice(0, start) + added.replace(/\r\n?/g, "\n");
+    const raw = value.slice(0, start) + added.replace(/\r\n?/g, "\n");
+    // Older quotes are left alone, since a half-typed string makes code of what follows it.
+    const before = value.slice(0, start) + withStraightQuotes(raw, grammar).slice(start);
     const faults = unseenFaults(before + value.slice(end), grammar);
+    if (before !== raw) faults.push({ name: "curly quotes", mend: (text) => text });
     if (!faults.length) return false;
     const mended = (text) => faults.reduce((part, { mend }) => mend(part), text);
     const whole = mended(before + value.slice(end));

@@ -58,11 +58,16 @@ def own_status(snapshot: Snapshot, account: Account) -> Page:
 
 def uploads_as_json(snapshot: Snapshot, uploads: list[Upload]) -> list[dict[str, Any]]:
     hide = snapshot.hide_paths
+
+    def told(words: str | None) -> str | None:
+        return words and plain_exit(hide(words))
+
     return [
         {
             "id": upload.id,
             "state": upload.state,
-            "reason": upload.reason and plain_exit(hide(upload.reason)),
+            "reason": told(upload.reason) if upload.state == "rejected" else None,
+            "warning": told(one.warning),
             "line": upload.line,
             "output": hide(upload.output) or None,
             "version": one.version,

@@ -8,6 +8,7 @@ from referee.errors import BadInput, CannotContinue
 from referee.results.past_play import PastPlay
 from referee.results.versions import VersionFindings, bare_versions, versions_of
 from referee.schedule.plan import Entry
+from referee.site.pages.taking_part import has_passed
 from referee.site.pages.visitors import Visitors
 from referee.store.private import Upload
 from referee.store.reader import Results
@@ -19,6 +20,7 @@ class ListedUpload(NamedTuple):
     playing: bool
     found: VersionFindings | None  # None too for a version that began after a freeze
     editable: bool
+    warning: str | None  # of the faults in the test hands of one that was accepted
 
 
 class Versions:
@@ -59,8 +61,24 @@ class Versions:
             number = entry.latest if latest and entry.latest else numbers.get(one.digest)
             plays = latest and entry.status == "playing" and bool(entry.latest)
             editable = one.size > 0 and language_of(one.file, languages) is not None
-            listed.append(ListedUpload(one, number, plays, found.get(number or 0), editable))
+            warning = self._warning(one, own)
+            listed.append(
+                ListedUpload(one, number, plays, found.get(number or 0), editable, warning)
+            )
         return listed
+
+    def _warning(self, upload: Upload, own: list[Upload]) -> str | None:
+        if upload.state != "accepted" or not upload.reason:
+            return None
+        said, moment = f"It was accepted, but {upload.reason.rstrip('.')}.", self._results.moment
+        *earlier, counting = (one for one in own if one.state == "accepted")
+        if (
+            upload.id == counting.id
+            and any(one.size and one.digest != upload.digest for one in earlier)
+            and not (upload.name in moment.out or has_passed(moment.deadline_of(upload.name)))
+        ):
+            said += " It replaces your earlier bot, which Restore brings back."
+        return said
 
     def _by_digest(self, name: str) -> dict[str, int]:
         """The numbers of an entry's versions."""

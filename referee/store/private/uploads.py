@@ -23,10 +23,10 @@ class Upload(NamedTuple):
     size: int  # 0 once the file has been deleted
     at: float
     state: State
-    reason: str | None
+    reason: str | None  # why it was rejected, or how it faulted although it was accepted
     output: str
     digest: str = ""  # of the version that it is, once it has been accepted
-    line: int | None = None  # of its file, at which it was rejected
+    line: int | None = None  # of its file, at which it failed or faulted
 
 
 class UploadTally(NamedTuple):
@@ -50,7 +50,8 @@ class StoredUploads:
     def upload_tallies(self) -> dict[str, UploadTally]:
         """For each entry that has handed anything in. No upload's output is read."""
         tallying = """
-            SELECT name, uploads, at, state, substr(reason, 1, 200), (
+            SELECT name, uploads, at, state,
+                CASE state WHEN 'rejected' THEN substr(reason, 1, 200) END, (
                 SELECT count(*) FROM uploads
                 WHERE name = own AND id > accepted AND +state = 'rejected'
             )
