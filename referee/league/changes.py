@@ -359,7 +359,7 @@ class StartFinal:
         if state.deadline and state.deadline > wanted.now:
             raise Conflict("The final must wait for the deadline.")
         for name, entry in wanted.entries.items():
-            if entry.extension and entry.extension > wanted.now:
+            if entry.status == "playing" and entry.extension and entry.extension > wanted.now:
                 raise Conflict(f"{name} has an extension that has not ended.")
         StartAfresh().make(wanted)
         if (playing := len(wanted.playing)) < (size := wanted.settings.rules.players):

@@ -24,6 +24,10 @@ Who = TypeVar("Who")
 Handler = Callable[[Site, Request, Who], Awaitable[Response]]
 _MOST_COOKIES = 4  # of this site's that are looked at
 _NO_LINK = "Open the link that the organiser sent you. If it no longer works, ask for a new one."
+_NO_STAFF_LINK = (
+    "This is for the staff, so open your staff link. If it no longer works, another of the staff "
+    "or whoever runs the server can make a new one."
+)
 _ELSEWHERE = "That form came from elsewhere. Use the one on your page."
 _DEAD_LINK = (
     "This link does not work, and nobody is signed in here now. Check that you copied all of it, "
@@ -200,7 +204,12 @@ async def _by_any(site: Site, request: Request) -> Caller:
 
 def _only(role: Literal["entrant", "staff"], identify: _Identify) -> _Identify:
     async def check(site: Site, request: Request) -> Caller:
-        caller = await identify(site, request)
+        try:
+            caller = await identify(site, request)
+        except HTTPException as error:
+            if role == "staff" and error.detail == _NO_LINK:
+                error.detail = _NO_STAFF_LINK
+            raise
         if caller.staff and role == "entrant":
             raise HTTPException(403, "This is for entrants, and your link is a staff link.")
         if role == "staff" and not caller.staff:

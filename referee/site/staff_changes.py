@@ -33,6 +33,7 @@ from referee.league.forecast import ENDS_FINAL
 from referee.league.update import Proposal, proposal
 from referee.schedule.plan import Entry, Status
 from referee.site.pages.taking_part import has_passed
+from referee.site.people.columns import EMAIL
 from referee.site.people.forgetting import await_erasing, forgotten_entries, organisers_file
 from referee.site.people.league import LONGEST_NAME, tidied
 from referee.site.people.renaming import begin_renaming
@@ -132,7 +133,7 @@ class StaffChanges:
             entered = {one.upload for one in league.entries.values()}
             if upload.id in entered or upload not in private.uploads.waiting():
                 raise Conflict("That upload is no longer waiting, so it cannot be rejected.")
-            private.uploads.reject(upload, reason)
+            private.uploads.reject(upload, f"The staff rejected it: {reason}")
             action = Action("rejection", upload.name, {"upload": upload.id}, reason)
             private.actions.record(self._by, action)
         return f"The upload is rejected, and {upload.name} can see why."
@@ -245,7 +246,7 @@ class StaffChanges:
         if until and until > now:
             raise Conflict(f"The final must wait for the deadline, {with_zone(until)}.")
         for name, entry in league.entries.items():
-            if entry.extension and entry.extension > now:
+            if entry.status == "playing" and entry.extension and entry.extension > now:
                 raise Conflict(f"{name} has an extension until {with_zone(entry.extension)}.")
         out = league.out
         if waiting := [one for one in self._private.uploads.waiting() if one.name not in out]:
@@ -349,7 +350,8 @@ def _time(given: str | None) -> datetime | None:
     try:
         return None if given is None else read_deadline(given)
     except BadInput as error:
-        raise HTTPException(400, f"until: {error}") from None
+        said = str(error)
+        raise HTTPException(400, f"{said[0].upper()}{said[1:]}.") from None
 
 
 def _new_name(given: str) -> str:
@@ -360,6 +362,10 @@ def _new_name(given: str) -> str:
     if not any(map(str.isalnum, folded(name))):
         raise HTTPException(
             400, f"Choose a name of 1 to {LONGEST_NAME} plain characters, with a letter or a digit."
+        )
+    if EMAIL.search(name):
+        raise HTTPException(
+            400, "That looks like an email address, and the name is public. Choose another."
         )
     if folded(name) == MINE:
         raise Conflict(f"In a trial, {MINE} means one's own bot. Choose another name.")

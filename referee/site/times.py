@@ -25,7 +25,7 @@ def read_time(given: str) -> datetime:
     if not (parts := re.fullmatch(rf"{_DAY}[^\dZ+-] ?{_CLOCK}{_ZONE}", text)):
         raise not_a_time
     if int(year := text[:4]) < _EARLIEST_YEAR:
-        raise BadInput(f"the year {year} must be a slip; {_EXAMPLE}")
+        raise BadInput(f"the year {year} must be a slip; give the whole year, as in 2027")
     zone = (parts["zone"] or "").replace("UTC", "Z")
     try:
         written = datetime.fromisoformat(f"{parts['day']}T{parts['clock']}{zone}")

@@ -353,7 +353,8 @@ def test_the_command_previews_and_undoes(private, referee):
     assert not any(one.is_dir() for one in {*referee.folder.iterdir()} - {*files})
     assert private.results.read_bytes() == stored
     assert "referee invite r.db --undo" in referee(*words).stderr
-    assert "2 people (81 and 82) and 1 entry" in referee("invite", "r.db", "--undo").stderr
+    said = "2 people (One, Al · 81 · 0041 and Two, Bo · 82 · 0042) and 1 entry"
+    assert said in referee("invite", "r.db", "--undo").stderr
     assert everything(private) == (Roster([], []), [])
 
 

@@ -134,7 +134,6 @@ def test_an_author_is_told_of_the_faults_of_an_accepted_bot(referee):
         for box in ("#handed", "#uploads"):
             expect(page.locator(box)).to_contain_text(said)
         assert page.evaluate(OVERFLOW) == 0
-        page.screenshot(path="/tmp/m35shot.png", full_page=True)
         told = site.submissions(tokens["ann"])[-1]
         assert (told["state"], told["reason"], told["line"]) == ("accepted", None, 5)
         assert "of 10 test hands" in told["warning"]

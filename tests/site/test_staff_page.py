@@ -124,7 +124,7 @@ def test_a_teacher_runs_the_contest_in_a_browser(referee):
         assert read_present(path).entries[NAME].extension.isoformat() == "2099-03-01T17:00:00+09:00"
         page.fill("#place input", "Copied")
         press("Disqualify", agree=False)
-        assert (len(asked), read_present(path).out) == (1, {})
+        assert (len(asked), read_present(path).out) == (2, {})
         press("Disqualify")
         expect(page.locator("#summary")).to_contain_text("Disqualified")
         assert private_of(referee).actions.reasons() == {(NAME, "disqualified"): "Copied"}
@@ -134,6 +134,11 @@ def test_a_teacher_runs_the_contest_in_a_browser(referee):
         go("Contest")
         press("Freeze the standings")
         expect(page.locator("#freeze")).to_contain_text("Lift the freeze")
+        for year, said in {2020: "in the past, ", 2207: "years from now"}.items():
+            page.fill("#deadline input", f"{year}-01-05T12:00")
+            press("Set the deadline", agree=False)
+            assert f"January 5, {year}" in asked[-1]
+            assert said in asked[-1]
         page.fill("#deadline input", "2099-01-01T12:00")
         press("Set the deadline")
         expect(page.locator("#deadline")).to_contain_text("Uploads close at")
@@ -142,6 +147,7 @@ def test_a_teacher_runs_the_contest_in_a_browser(referee):
         go("Audit")
         press("Run the audit")
         expect(page.locator("#audit")).to_contain_text("Lopsided pairs")
+        expect(page.locator("#audit")).not_to_contain_text("It is the sample")
         go("History")
         expect(page.locator("#actions li").first).to_contain_text("assistant")
 
@@ -159,4 +165,5 @@ def test_a_teacher_runs_the_contest_in_a_browser(referee):
         press("Rename")
         expect(shown).to_contain_text(["keen"])
         assert "Łukasz Groß" in asked[-1]
+        assert "“keen”" in asked[-1]
         assert trouble == []

@@ -64,7 +64,7 @@ def lines(private):
         (PAST, "2021-01-01T12:00Z", "has passed"),
         (DEADLINE, DEADLINE, "after everybody's deadline"),
         (DEADLINE, "2097-01-01T12:00+09:00", r"2098-01-01 21:00 UTC\+09:00"),
-        (None, "0027-03-01T17:00Z", "year 0027"),
+        (None, "0027-03-01T17:00Z", "^400: The year 0027 must be a slip; give the whole year"),
     ],
 )
 def test_an_extension_that_adds_no_time_is_refused(private, staff, deadline, until, said):
@@ -107,6 +107,8 @@ def test_a_name_that_cannot_be_had_changes_nothing(private, staff):
     for old, new in (("ann", "BÖB"), ("ann", "Mine"), ("ann", "sample:dump"), ("dump", "heap")):
         with pytest.raises(Conflict):
             staff.to_entry(old, EntryChange(name=new))
+    with pytest.raises(HTTPException, match="looks like an email address"):
+        staff.to_entry("ann", EntryChange(name="Ann <ann@example.org>"))
     with pytest.raises(HTTPException, match="Send either"):
         staff.to_entry("ann", EntryChange(name="anne", until=LATE))
     assert (private.links.names(), lines(private)) == (["ann", "bob", "cy", "di"], [])
@@ -138,7 +140,7 @@ def test_only_an_upload_that_has_not_entered_the_league_can_be_rejected(private,
     for upload in (waiting, entered):
         with pytest.raises(Conflict, match="no longer waiting"):
             staff.to_upload(upload, Rejection("Again"))
-    assert private.uploads.get(waiting.id).reason == "It hangs"
+    assert private.uploads.get(waiting.id).reason == "The staff rejected it: It hangs"
     assert lines(private) == ["Rejected upload 1, by ann: It hangs"]
 
 
@@ -147,6 +149,14 @@ def test_the_final_waits_for_no_upload_of_an_entry_that_is_out(private, staff):
     with pytest.raises(Conflict, match="still to be checked"):
         staff.to_league(LeagueChange(final=1))
     staff.to_entry("ann", EntryChange(status="disqualified", reason="It hangs"))
+    assert "under way" in staff.to_league(LeagueChange(final=1))
+
+
+def test_the_final_waits_for_no_extension_of_an_entry_that_is_out(staff):
+    staff.to_entry("ann", EntryChange(until=LATE))
+    with pytest.raises(Conflict, match="ann has an extension"):
+        staff.to_league(LeagueChange(final=1))
+    staff.to_entry("ann", EntryChange(status="disqualified", reason="Copied"))
     assert "under way" in staff.to_league(LeagueChange(final=1))
 
 
@@ -176,6 +186,7 @@ def test_the_pages_say_what_is_in_force_and_no_staff_link_is_cancelled_unasked(r
         assert "cannot be reinstated" in page(f"/staff/bots/{gone}")
         assert "Forget 1 · Ann Roe · ann? " in page("/staff/people")
         assert "for entrants" not in site.get("/staff").text
+        assert "open your staff link" in site.get("/staff").text
 
         def link(**asked):
             return site.post("/api/staff/staff", headers=tess, json=asked).status_code
@@ -217,8 +228,14 @@ def test_an_entry_is_renamed_in_a_freeze_and_an_upload_is_rejected_in_its_check(
             assert 'data-groups="playing waiting"' in site.get("/staff", headers=tess).text
             statuses = [post(f"uploads/{n}", reason="No") for n in (number, number, 99)]
         assert statuses == [200, 409, 404]
+        shown = re.sub("<[^>]*>", "", site.get("/staff/bots/anew", headers=tess).text)
+        assert re.search(r"Playing\s+1 newer rejected", shown)
         assert site.hand_in(tokens["1"], bot("print(2)"))["state"] == "accepted"
-        assert [one["reason"] for one in site.submissions(tokens["1"])] == [None, "No", None]
+        assert [one["reason"] for one in site.submissions(tokens["1"])] == [
+            None,
+            "The staff rejected it: No",
+            None,
+        ]
     assert read_present(referee.folder / "r.db").entries["anew"].version == 2
     assert not any("ann" in hand["bots"] for hand in referee.export("r.db"))
     referee("verify", "r.db")

@@ -1,8 +1,10 @@
 // The staff's pages: forms that are sent as JSON, and the search of the entries.
 //
 // A `<form data-api="PATH">` is posted to that path under the site's root. Its `data-confirm`, or
-// its button's, is asked first. A field with `data-json` holds JSON, and a time is sent with its
-// zone. Then the form gets an "answered" event, whose `detail` is the answer. Unless that event is
+// its button's, is asked first, with each field's `data-echo` and its value, so that a slip shows.
+// A field with `data-json` holds JSON, and a time is sent with its zone.
+//
+// Then the form gets an "answered" event, whose `detail` is the answer. Unless that event is
 // cancelled, the page is loaded again and shows the `data-done`, or else the answer's `message`.
 // If the form takes its own page away, `data-then` says which to load instead.
 
@@ -30,6 +32,21 @@ function valueOfField(field) {
   return field.value;
 }
 
+const SECONDS_IN = { year: 365.25 * 86400, day: 86400, hour: 3600, minute: 60 };
+
+/** In full, and with how far off it is, since a wrong year is easily overlooked. */
+function timeInWords(time) {
+  const seconds = Math.abs(time - Date.now()) / 1000;
+  const unit = Object.keys(SECONDS_IN).find((one) => seconds >= 2 * SECONDS_IN[one]) ?? "minute";
+  const span = Math.round(seconds / SECONDS_IN[unit]).toLocaleString("en", { style: "unit", unit, unitDisplay: "long" });
+  const written = time.toLocaleString(undefined, { dateStyle: "full", timeStyle: "short" });
+  return `${written}, which is ${time < Date.now() ? `in the past, ${span} ago` : `${span} from now`}.`;
+}
+
+function echoOf({ dataset, type, value }) {
+  return `${dataset.echo} ${type === "datetime-local" ? timeInWords(new Date(value)) : `“${value}”.`}`;
+}
+
 function tellInForm(form, text, failed) {
   const told = form.querySelector("output") ?? form.appendChild(element("output"));
   told.className = failed ? "failed" : "";
@@ -38,7 +55,8 @@ function tellInForm(form, text, failed) {
 
 async function sendStaffForm(form, button) {
   const { confirm: question, done, then } = { ...form.dataset, ...button?.dataset };
-  if (question && !confirm(question)) return;
+  const echoes = [...form.querySelectorAll("[data-echo]")].map(echoOf);
+  if (question && !confirm([question, ...echoes].join("\n\n"))) return;
   const isSent = (field) => field.name && (field.type !== "submit" || field === button);
   const fields = [...form.elements].filter(isSent).map((one) => [one.name, valueOfField(one)]);
   form.inert = true;

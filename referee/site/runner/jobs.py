@@ -72,14 +72,16 @@ def admit_again(context: Context, version: Version) -> None:
 
 
 def audit(path: Path) -> Any:
-    """What `referee audit --format json` prints."""
+    """What `referee audit --format json` prints, less the samples that the organiser entered."""
     from referee.display.terminal.audit import show
 
-    def niced() -> str:
+    def niced() -> Any:
         if sys.platform == "linux":  # where only this thread is changed, and not the worker
             os.nice(_NICENESS)
         with open_results(path) as results:
-            return show(results, "json")
+            found, bots = json.loads(show(results, "json")), [one.bot for one in results.lineup()]
+            own = {*results.plan.settings.baselines, *(b.name for b in bots if b.kind == "sample")}
+        return found | {"unchanged": [one for one in found["unchanged"] if one["bot"] not in own]}
 
     with ThreadPoolExecutor(1) as thread:
-        return json.loads(thread.submit(niced).result())
+        return thread.submit(niced).result()
