@@ -13,19 +13,20 @@ from referee.bots.languages import starter as starter_of
 from referee.league.changes import SetDeadline
 from tests.display.pages.browser import OVERFLOW, THRIFT
 from tests.served import bot, change, open_league, served
-from tests.support import require_programs, wait_until
+from tests.support import ROOT, require_programs, wait_until
 
 pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)>"
 WAITING = {"state": "waiting", "against": "sample:keeper", "ahead": 0, "summary": "Not shown."}
 WAITING |= {"hands": 0, "faults": 0, "log": "", "watch": []}
+WAITING |= {"unit": "points a hand", "most_hands": 2000}
 WAITING |= dict.fromkeys(["advantage", "low", "high", "verdict", "reason", "line"])
 LISTEN = """() => {
   const region = "[aria-live], [role=status]";
   window.heard = [];
   new MutationObserver((changes) => {
     for (const { target } of changes) if (target.closest?.(region)) heard.push(target.textContent);
-  }).observe(byId("trying"), { childList: true, subtree: true });
+  }).observe(document.getElementById("trying"), { childList: true, subtree: true });
 }"""
 
 
@@ -83,6 +84,7 @@ def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee
         page.select_option("#against", "sample:random")
         code.press("Control+Enter")
         expect(trial.locator(".outcome")).to_have_text(re.compile("(than|against) random"))
+        expect(trial.locator(".gap")).to_contain_text(re.compile("points a hand.*Likely"))
         assert page.evaluate(OVERFLOW) == 0
         with profile.expect_page() as opened:
             trial.get_by_role("link").first.click()
@@ -100,7 +102,7 @@ def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee
         expect(code).to_have_value(starter)
         page.select_option("#against", "mine")
         page.locator("[data-try='1']").click()
-        expect(trial.locator(".outcome")).to_contain_text("your playing bot")
+        expect(trial.locator(".outcome:not(.wait)")).to_contain_text("your playing bot")
         page.locator("[data-restore='1']").click()
         expect(handed).to_contain_text("Accepted")
         assert len(site.submissions(tokens["ann"])) == 4
@@ -272,12 +274,13 @@ def test_a_trial_fills_in_and_nothing_moves_or_chatters(referee):
             lengths.append(bar.evaluate("bar => bar.getBBox().height"))
         assert [one / lengths[0] for one in lengths] == pytest.approx([1, 4 / 6, 2.5 / 6], 0.01)
         expect(trial).to_contain_text("Behind by 1.50 points a hand")
-        expect(trial).to_contain_text("likely \N{MINUS SIGN}4.00 to +1.00")
+        expect(trial).to_contain_text("Likely 4.00 behind to 1.00 ahead")
         expect(heading).to_have_text("Playing keeper…")
 
         answer(state="done", hands=2000, low=-2.5, high=-0.5, verdict="worse", summary="It lost.")
         answer(watch=hands("Worst hand", "Middling hand", "Best hand"))
         expect(heading).to_have_text("Worse than keeper")
+        expect(trial).to_contain_text("Likely 0.50 to 2.50 behind")
         expect(trial.get_by_role("link")).to_have_text(["First", "Worst", "Middling", "Best"])
         expect(first).to_be_focused()
         assert [one.bounding_box() for one in still] == places
@@ -287,6 +290,9 @@ def test_a_trial_fills_in_and_nothing_moves_or_chatters(referee):
             "The first hands are ready to watch.",
             "Worse than keeper. It lost.",
         ]
+        expect(trial).to_contain_text("A trial of the code in the editor")
+        page.fill("#code", "# other code")
+        expect(trial).to_contain_text("A trial of an earlier draft")
 
 
 def test_a_fault_is_shown_while_the_trial_plays_on_and_takes_no_click_away(referee):
@@ -310,9 +316,13 @@ def test_a_fault_is_shown_while_the_trial_plays_on_and_takes_no_click_away(refer
         expect(page.locator("#code")).to_be_focused()
 
 
-def test_one_editor_asks_often_and_a_class_of_them_does_not_swamp_the_site(referee):
-    with browsing(referee, "ann") as (site, tokens, profile):
-        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+def test_one_editor_asks_often_and_a_class_of_them_does_not_swamp_the_site():
+    require_programs("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
+        page = browser.new_page()
+        for script in ("editor_requests.js", "editor_trials.js"):
+            page.add_script_tag(path=ROOT / "referee/site/assets" / script)
 
         def ms(so_far, ahead=0, to_answer=5):
             return page.evaluate("given => msUntilNextLook(...given)", [so_far, ahead, to_answer])

@@ -32,6 +32,7 @@ function showState(unchanged = "") {
   byId("draft-state").textContent = draft.changed ? changed : unchanged;
   byId("draft-state").className = isSaved ? "quiet" : "tag";
   byId("code-name").textContent = draft.name;
+  sayWhatWasTried();
 }
 
 /** Puts the draft into the editor, with all that goes with its language. */

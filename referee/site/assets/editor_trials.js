@@ -7,6 +7,7 @@ const VERDICTS = { better: "Better than", worse: "Worse than", unsure: "Too clos
 const HOW_TO_READ = "The true gap is likely to be inside the band, which narrows as more hands are played. The verdict comes at the end.";
 const MS_FOR_A_PRESS = 1500;
 let latestTrial = 0; // only the one asked for last is shown
+let sayWhatWasTried = () => {}; // again, when the draft has changed
 let released = Promise.resolve();
 
 /** A screen reader hears only this: that a trial began, any trouble, and how it ended. */
@@ -46,7 +47,12 @@ function trialView(what, text) {
   const links = element("div", "chips");
   const watching = element("div", "watch", element("b", "", "Watch a hand"), links);
   const [heading, words] = [element("p", "outcome wait", "Starting…"), element("p", "words")];
-  const tried = element("p", "tried", `This is a trial of ${what}.`);
+  const tried = element("p", "tried");
+  sayWhatWasTried = () => {
+    const isCurrent = text === undefined || text === draft.text;
+    setText(tried, `A trial of ${isCurrent ? what : "an earlier draft"}.`);
+  };
+  sayWhatWasTried();
   let [chart, pointer, printed] = [];
   watching.hidden = true;
   // The last answer's room is kept meanwhile, or all that is below would jump up and down again.
@@ -73,7 +79,7 @@ function trialView(what, text) {
     const isNew = hasPlayed && watching.hidden;
     watching.hidden = !hasPlayed;
     offerHands(links, trial.watch);
-    if (isNew && !broken) watching.after((chart = gapChart(opponentIn(trial), box.dataset)).node);
+    if (isNew && !broken) watching.after((chart = gapChart(opponentIn(trial), box.dataset.zero)).node);
     chart?.show(trial);
     say(...headingOf(trial));
     if (trial.line && !pointer) heading.after((pointer = pointerInto(text)(trial.line)));
@@ -81,10 +87,7 @@ function trialView(what, text) {
     showLog(trial);
     if (hasEnded || broken) announce(`${heading.textContent}. ${words.textContent}`);
     else if (isNew) announce("The first hands are ready to watch.");
-    if (hasEnded) {
-      setText(tried, `This was a trial of ${text === undefined || text === draft.text ? what : "an earlier draft"}.`);
-      box.style.minHeight = "";
-    }
+    if (hasEnded) box.style.minHeight = "";
     const isNews = isNew || (hasEnded && !chart);
     if (isNews && document.activeElement === byId("try")) byId("trying").scrollIntoView({ block: "nearest" });
   }
