@@ -3,7 +3,7 @@
 import re
 import shutil
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -21,6 +21,11 @@ WAITING = {"state": "waiting", "against": "sample:keeper", "ahead": 0, "summary"
 WAITING |= {"hands": 0, "faults": 0, "log": "", "watch": []}
 WAITING |= {"unit": "points a hand", "most_hands": 2000}
 WAITING |= dict.fromkeys(["advantage", "low", "high", "verdict", "reason", "line"])
+# The page waits only so long for a press to end, and a busy machine may take longer.
+NO_TIME_LIMIT = """() => {
+  const after = setTimeout;
+  window.setTimeout = (act, ms = 0) => ms < 1000 && after(act, ms);
+}"""
 LISTEN = """() => {
   const region = "[aria-live], [role=status]";
   window.heard = [];
@@ -301,14 +306,16 @@ def test_a_fault_is_shown_while_the_trial_plays_on_and_takes_no_click_away(refer
         trial, answer = page.locator("#trial"), scripted_trial(page)
         answer(hands=1, watch=hands("First hand"), log="I hold KD")
         trial.locator("summary").hover()
-        # The page's clock is held, so that this press is never too long to be waited for.
-        page.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
+        held = []
+        page.route("**/api/trials/1?*", lambda route: held.append(route))
+        wait_until(lambda: page.title() and held)  # Playwright routes only during a call.
+        page.evaluate(NO_TIME_LIMIT)
         page.mouse.down()
-        answer(faults=1, reason=f"crash: {MARKUP}", line=3)
+        fault = {"hands": 2, "faults": 1, "reason": f"crash: {MARKUP}", "line": 3, "log": "I hold"}
         with page.expect_request_finished(lambda asked: "api/trials/1" in asked.url):
-            page.clock.run_for(1499)
+            held[0].fulfill(json=WAITING | fault)
+        page.evaluate("() => new Promise((done) => setTimeout(done, 100))")
         page.mouse.up()
-        page.clock.resume()
         expect(trial).to_contain_text(f"crash: {MARKUP}")
         expect(trial.locator("details pre")).to_be_visible()
         expect(page.locator("#marked-line")).to_be_visible()

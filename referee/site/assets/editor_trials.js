@@ -4,7 +4,7 @@
 // can be clicked. So nothing loses the focus, or moves from under a pointer.
 
 const VERDICTS = { better: "Better than", worse: "Worse than", unsure: "Too close to call against" };
-const HOW_TO_READ = "The true gap is likely to be inside the band, which narrows as more hands are played. The verdict comes at the end.";
+const HOW_TO_READ = "The true gap is likely to be inside the band, which narrows with more hands. The dashed line is a tie. The verdict comes last.";
 const MS_FOR_A_PRESS = 1500;
 let latestTrial = 0; // only the one asked for last is shown
 let sayWhatWasTried = () => {}; // again, when the draft has changed
