@@ -264,8 +264,8 @@ def faults_in_test_hands(bot: Bot, settings: Settings) -> Faulted | None:
         return (
             hands >= TEST_HANDS
             or faults >= _TOO_MANY
-            or (seconds >= _TEST_SECONDS and hands and not failing())
-            or (seconds >= _LONGEST_SECONDS and (faults or tryout.moves >= _LEAST_MOVES))
+            or (seconds >= _TEST_SECONDS and hands > 0 and not failing())
+            or (seconds >= _LONGEST_SECONDS and (faults > 0 or tryout.moves >= _LEAST_MOVES))
         )
 
     with Tryout(replace(settings, reuse=False), [bot]) as tryout:
