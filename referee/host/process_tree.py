@@ -203,7 +203,9 @@ class LinuxProcessTree(ProcessTree):
         changed, self._unmetered = self._unmetered, False
         own = {pid: seconds for pid in self._members if (seconds := _cpu_clock(pid))}
         used = sum(max(0, seconds - self._own_cpu.get(pid, 0)) for pid, seconds in own.items())
-        if changed or len(self._own_cpu) > 1:
+        # Where waits are not reported, nor are starts, and a child may have come and gone unseen.
+        unseen = len(self._own_cpu) > 1 and not reports_waits()
+        if changed or unseen or own.keys() != self._own_cpu.keys():
             # A child that has ended shows in its parent, along with what was already counted.
             reaped = {pid: stat.reaped_cpu for pid in own if (stat := _stat(pid))}
             grown = sum(seconds - self._reaped_cpu.get(pid, 0) for pid, seconds in reaped.items())
