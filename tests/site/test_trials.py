@@ -12,17 +12,13 @@ import pytest
 
 from referee.bots.references import find_bots
 from referee.game.match import SeriesTotals
-from referee.league.context import Context, Unwatched
-from referee.league.pool import Done
 from referee.results.duel import DuelJudge
 from referee.schedule.matches import Block, matches_of
 from referee.schedule.tournament_file import read_settings
-from referee.site import disk
 from referee.site.people.forgetting import forget
-from referee.site.runner import chores
 from referee.site.trials import opponents, playing
 from referee.site.trials.answer import CROWDED, FULL, Budget, PlayedTrial, answer_of
-from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS, Trial
+from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS
 from referee.store.records import Summary
 from tests.served import LEAGUE, bearer, bot, open_league, private_of, served
 from tests.support import wait_until
@@ -318,71 +314,3 @@ def test_equal_bots_seldom_seem_to_differ_however_often_one_looks(referee):
         shown.append(trial.interval())
         misled += any(low > 0 or high < 0 for low, high in filter(None, shown))
     assert 0.03 < misled / trials <= 0.05
-
-
-class Line:
-    """A queue of trials on two places, whose jobs end when the test says so."""
-
-    def __init__(self, referee):
-        self.waiting, self.jobs, self.started, self._ids = [], {}, [], count(1)
-        self.folder, self._chores = referee.folder, chores.Chores(self)
-        self._queue = chores.TrialQueue(self._chores, Context(None, Unwatched(), 2), self)
-
-    def add(self, entrants):
-        for number in [next(self._ids) for _ in range(entrants)]:
-            self.waiting.append(Trial(number, f"entrant {number}", "", "", "", 0, "waiting"))
-        self._queue.step(self.waiting)
-
-    def start(self, _, work, tries):
-        if work.func is chores.begin_trial:
-            trial, kind = work.args[1], "first"
-        else:
-            trial, kind = work.args[0], "short" if work.args[2] else "full"
-        self.started.append(kind)
-        self.jobs[len(self.started)] = trial, kind
-        return len(self.started)
-
-    def end(self, jobs=1000):
-        while self.jobs and (jobs := jobs - 1) >= 0:
-            trial, kind = self.jobs.pop(ticket := min(self.jobs))
-            if kind != "first":
-                self.waiting.remove(trial)
-            self._chores.take(Done(ticket, chores.Attempt(trial if kind == "first" else None)))
-            self._queue.step(self.waiting)
-
-
-@pytest.fixture
-def line(referee, monkeypatch):
-    monkeypatch.setattr(chores, "monotonic", lambda: 0)
-    monkeypatch.setattr(disk, "free_bytes", lambda _: disk.TRIALS_NEED)
-    return Line(referee)
-
-
-def test_a_crowd_has_first_hands_first_and_short_trials_until_the_queue_is_empty(line):
-    line.add(30)
-    assert len(line.jobs) == 2
-    line.end()
-    line.add(1)
-    line.end()
-    assert line.started == ["first"] * 30 + ["short"] * 30 + ["first", "full"]
-
-
-def test_first_hands_do_not_wait_for_a_long_run(line):
-    line.add(3)
-    line.end(3)
-    line.add(1)
-    assert [kind for _, kind in line.jobs.values()] == ["full", "full", "first"]
-
-
-def test_slow_first_hands_hold_up_nobody(line, monkeypatch):
-    line.add(3)
-    monkeypatch.setattr(chores, "monotonic", lambda: 3)
-    line.add(0)
-    assert line.started == ["first"] * 3
-
-
-def test_begun_trials_do_not_pile_up_on_a_disk_that_is_short(line, monkeypatch):
-    monkeypatch.setattr(disk, "free_bytes", lambda _: disk.TRIALS_NEED - 1)
-    line.add(4)
-    line.end()
-    assert line.started == ["first", "first", "full", "full"] * 2

@@ -9,6 +9,7 @@ import pytest
 
 from referee.league.context import Context, Unwatched
 from referee.league.pool import Done, WorkerDied
+from referee.site import disk
 from referee.site.health import PLAY, Health, RunnerStatus
 from referee.site.runner import chores
 from tests.bots.packing import zipped
@@ -35,9 +36,10 @@ class Bench:
 
     def __init__(self, referee, monkeypatch):
         store(referee.folder / "r.db", {"a": 0, "b": 1}, series=1)
-        self.now, self.jobs, self.tickets, self.started = 0, {}, count(), set()
+        self.now, self.jobs, self.tickets = 0, {}, count()
         monkeypatch.setattr(chores, "monotonic", lambda: self.now)
         monkeypatch.setattr(chores.cores, "available", lambda: 1)
+        monkeypatch.setattr(disk, "free_bytes", lambda _: disk.TRIALS_NEED)
         self.private, self.chores = private_of(referee), chores.Chores(self)
         context = Context(self.private.results, Unwatched(), 1)
         self.checks = chores.CheckQueue(self.chores, context, self.private)
@@ -53,6 +55,27 @@ class Bench:
     def upload(self, *names):
         for name in names:
             self.private.uploads.add(name, "bot.py", io.BytesIO(b"x"))
+
+    def try_out(self, *names):
+        self.private.links.invite({*names})
+        for name in names:
+            self.private.trials.add_trial(name, "bot.py", io.BytesIO(b"x"), "mine")
+
+    def play_trials(self):
+        """Ends their jobs one by one, and returns what each was."""
+        kinds = []
+        while running := self.after():
+            (subject,) = running
+            work = self.chores.running[subject].chore.work
+            if work.func is chores.begin_trial:
+                kinds.append("first")
+                self.end(subject, chores.Attempt("begun"))
+            else:
+                kinds.append("short" if work.args[2] else "full")
+                trials = self.private.trials
+                trials.end_trial(trials.trial(int(subject.split()[1])), "answered")
+                self.end(subject, chores.Attempt())
+        return kinds
 
     def after(self, seconds=0):
         """What is running then."""
@@ -128,21 +151,40 @@ def test_a_check_is_stopped_when_its_upload_is_rejected(bench):
     assert (bench.after(), len(bench.jobs), bench.chores.setbacks) == (["upload 2"], 1, {})
 
 
-def test_a_trial_gives_up_its_place_only_to_build_and_a_failed_one_is_not_run_again(bench):
-    trials = bench.private.trials
-    bench.private.links.invite("abcdefg")
-    for name in "aabcdefg":
-        trials.add_trial(name, "bot.py", io.BytesIO(b"x"), "mine")
+def test_slow_first_hands_give_up_their_place_and_a_failed_trial_is_not_run_again(bench):
+    bench.try_out(*"aabcdefg")
     assert (bench.after(), bench.after(1)) == (["trial 1"], ["trial 1"])
-    assert bench.chores.running["trial 1"].chore.work.args[-1], "the site is busy"
     assert bench.after(2) == ["trial 1", "trial 3"]
     assert bench.after(3) == ["trial 1", "trial 3", "trial 4"]
-    bench.started.add(bench.chores.running["trial 4"].ticket)
     bench.end("trial 1", chores.Attempt(failure="no disk"))
-    assert bench.after(100) == ["trial 3", "trial 4", "trials"]
+    assert bench.after() == ["trial 3", "trial 4", "trials"]
     bench.end("trials")
-    assert trials.trial(1).state == "broken"
+    assert bench.private.trials.trial(1).state == "broken"
     assert bench.trials.trouble == "trial 1 could not be run: no disk"
+
+
+def test_a_crowd_has_first_hands_first_and_short_trials_until_the_queue_is_empty(bench):
+    bench.try_out(*"abcdef")
+    assert bench.play_trials() == ["first"] * 6 + ["short"] * 6
+    bench.try_out(*"ab")
+    assert bench.play_trials() == ["first", "first", "full", "full"]
+
+
+def test_a_long_run_keeps_its_place_and_first_hands_do_not_wait_for_it(bench):
+    bench.try_out("a")
+    bench.after()
+    bench.end("trial 1", chores.Attempt("begun"))
+    assert bench.after() == ["trial 1"]
+    bench.try_out("b")
+    assert bench.after() == ["trial 1", "trial 2"]
+    bench.end("trial 2", chores.Attempt("begun"))
+    assert bench.after(100) == ["trial 1"]
+
+
+def test_begun_trials_do_not_pile_up_on_a_disk_that_is_short(bench, monkeypatch):
+    monkeypatch.setattr(disk, "free_bytes", lambda _: disk.TRIALS_NEED - 1)
+    bench.try_out(*"ab")
+    assert bench.play_trials() == ["first", "full"] * 2
 
 
 @pytest.mark.slow

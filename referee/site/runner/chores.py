@@ -253,9 +253,8 @@ class TrialQueue:
             if self._begun and disk.free_bytes(self._private.folder) < disk.TRIALS_NEED:
                 due = [one for one in due if one in self._begun]
         for trial in sorted(due, key=self._begun.__contains__):
-            if not self._has_room(long=trial in self._begun):
-                break
-            self._start(trial)
+            if self._has_room(long=trial in self._begun):
+                self._start(trial)
 
     def stop_all_but(self, names: Container[str]) -> None:
         for name in [one for one in self._running if one not in names]:
