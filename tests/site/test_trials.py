@@ -314,3 +314,17 @@ def test_equal_bots_seldom_seem_to_differ_however_often_one_looks(referee):
         shown.append(trial.interval())
         misled += any(low > 0 or high < 0 for low, high in filter(None, shown))
     assert 0.03 < misled / trials <= 0.05
+
+
+@pytest.mark.slow
+def test_a_short_trial_is_cut_by_its_bots_time_and_not_by_a_busy_machine(referee, monkeypatch):
+    def in_a_crowd(source, budget):
+        trial = new_trial(referee, source, ROOMY)
+        playing.play_first_hands(trial, bool)
+        trial.seconds = 5  # as if it had waited that long for a core
+        playing.play_long_run(trial, lambda: budget, bool)
+        return trial.judge.hands, trial.ending
+
+    monkeypatch.setattr(playing, "monotonic", lambda: 0)
+    assert in_a_crowd(bot(), CROWDED._replace(hands=100)) == (100, "hands")
+    assert in_a_crowd(bot(), CROWDED._replace(charges=0.001)) == (40, "time")

@@ -1,6 +1,7 @@
 """What a trial tells its entrant, as figures, sentences and a few hands to watch."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -33,10 +34,13 @@ Verdict = Literal["better", "worse", "unsure"]
 class Budget(NamedTuple):
     hands: int
     seconds: float
+    charges: float = (
+        inf  # seconds for the bots on the fair clock, which a busy machine leaves whole
+    )
 
 
 FULL = Budget(2000, 15)
-CROWDED = Budget(500, 4)  # while many others wait
+CROWDED = Budget(500, FULL.seconds, 4)  # while many others wait
 # The running intervals share this much of the doubt, and the last one has the rest. So the chance
 # that any of a trial's intervals misses is within `DOUBT`, however many are shown.
 _RUNNING_DOUBT = DOUBT / 10

@@ -54,7 +54,7 @@ def play_first_hands(trial: PlayedTrial, tell: Tell) -> None:
         return bool(tryout.finished) and tryout.charges > _FIRST_SECONDS
 
     with tryout:
-        _play_block(trial, 1, FULL.seconds, tell, enough)
+        _play_block(trial, 1, FULL, tell, enough)
     if not (trial.series or tryout.faults):
         # Those hands count for nothing, so a slow bot still needs all its time.
         trial.seconds = tryout.starting = 0
@@ -69,7 +69,7 @@ def play_long_run(trial: PlayedTrial, budget_now: Callable[[], Budget], tell: Te
             allowed = budget if trial.series >= _LEAST_SERIES else FULL
             if series := _next_length(trial, budget):
                 tell(trial)
-                _play_block(trial, series, allowed.seconds, tell)
+                _play_block(trial, series, allowed, tell)
             else:
                 trial.ending = "hands"
             trial.shortened = budget.hands < FULL.hands and _next_length(trial, FULL) > 0
@@ -89,7 +89,10 @@ def _next_length(trial: PlayedTrial, budget: Budget) -> int:
     once = trial.tryout.starting + sum(seat.slowest for seat, _ in trial.own_matches())
     once = min(once, spent * 0.9)
     a_block = once / trial.blocks
-    planned = min((budget.seconds - spent - a_block) * _SAFE_SHARE, _BLOCK_SECONDS + 4 * a_block)
+    left = budget.seconds - spent
+    if charges := trial.tryout.charges:
+        left = min(left, (budget.charges - charges) * spent / charges)
+    planned = min((left - a_block) * _SAFE_SHARE, _BLOCK_SECONDS + 4 * a_block)
     series = min((goal - hands) * done // hands, int(planned * done / (spent - once)))
     if not _may_lengthen(trial):
         series = min(series, trial.plan.settings.series_per_match)
@@ -105,9 +108,9 @@ def _may_lengthen(trial: PlayedTrial) -> bool:
 
 
 def _play_block(
-    trial: PlayedTrial, series: int, allowed: float, tell: Tell, enough: Callable[[], bool] = bool
+    trial: PlayedTrial, series: int, allowed: Budget, tell: Tell, enough: Callable[[], bool] = bool
 ) -> None:
-    """It counts only if every seating finishes it. `allowed` is in seconds, for the whole trial.
+    """It counts only if every seating finishes it. `allowed` is for the whole trial.
 
     A bot that meets a limit in a match longer than the league's might not have in the league. So
     that block is forgotten, and its deals are played again in matches of the league's length.
@@ -123,7 +126,7 @@ def _play_block(
     # However busy the machine, a bot that loops from the start should get as far as its timeout.
     patient = not trial.series and limits.move_ms + limits.bank_ms <= 1000 * FULL.seconds
     told_at = began = monotonic()
-    deadline, had_faults = began + allowed - trial.seconds, bool(tryout.faults)
+    deadline, had_faults = began + allowed.seconds - trial.seconds, bool(tryout.faults)
 
     def scored(hand: TriedHand) -> None:
         nonlocal void, told_at, had_faults
@@ -137,7 +140,7 @@ def _play_block(
             tell(trial)
 
     def stop() -> bool:
-        return void or monotonic() >= deadline or enough()
+        return void or monotonic() >= deadline or tryout.charges > allowed.charges or enough()
 
     for record in records:
         deals = record.dealt_by(plan.seed, plan.settings.duplicate)
