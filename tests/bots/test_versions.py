@@ -34,7 +34,7 @@ def test_a_sandboxed_entry_plays_from_its_copy_whatever_happens_to_its_folder(sa
     with held_run(sandboxed, gate) as run:
         write_bot(sandboxed, gate, move=-1)
         shutil.rmtree(sandboxed.folder / "entries")
-    assert (run.said, json.loads(run.printed)["changed"]) == ("", [])
+    assert (run.said, json.loads(run.printed)["changed"]) == ("Playing 3 tables, 18 hands.\n", [])
     shutil.rmtree(sandboxed.folder / "r.db.private")
     assert sandboxed.export("r.db") == sandboxed.export("unbroken.db")
 
@@ -79,7 +79,7 @@ def test_a_new_or_merely_touched_file_is_no_change(project, gate):
     with held_run(project, gate) as run:
         write_bot(project, gate)
         project.write("entries/mine/notes.txt", "")
-    assert (run.said, json.loads(run.printed)["changed"]) == ("", [])
+    assert (run.said, json.loads(run.printed)["changed"]) == ("Playing 3 tables, 18 hands.\n", [])
 
 
 @pytest.mark.slow

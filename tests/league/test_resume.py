@@ -112,7 +112,8 @@ def test_a_killed_worker_is_replaced(referee, held, unbroken):
     for worker in psutil.Process(held.pid).children():
         worker.kill()
     (referee.folder / "hold").unlink()
-    assert (held.communicate()[1], held.returncode) == ("", 0)
+    said = f"Playing 1 table, {len(unbroken.splitlines())} hands.\n"
+    assert (held.communicate()[1], held.returncode) == (said, 0)
     assert referee("export", "r.db").stdout == unbroken
     wait_until(lambda: not marked(held.mark))
 
