@@ -37,6 +37,7 @@ class MatchJob(NamedTuple):
     pin: bool = False
     reuse: bool = False
     greeted: Callable[[], object] = bool  # called once its bots have started
+    leaving: frozenset[int] = frozenset()  # the entries whose bots are not worth keeping after it
     scored: Callable[[HandRow, list[HandFault]], object] | None = None  # called after each hand
     seconds: float = inf  # after which it is cut short by `trio.TooSlowError`, even within a move
 
@@ -152,8 +153,9 @@ async def _play_bots(job: MatchJob, idle: IdleBots, seating: Seating | None) -> 
         ]
         reuse = job.reuse and most_kept() > 0
         kept = [idle.take(key, deals) if reuse else None for key in keys]
-        for player, one in zip(players, kept, strict=True):
-            player.may_be_kept, player.parked = reuse, one.process if one else None
+        for player, one, entry in zip(players, kept, job.record.entries, strict=True):
+            player.may_be_kept = reuse and entry not in job.leaving
+            player.parked = one.process if one else None
         seated = seating(match, players) if seating else players
         with trio.fail_after(job.seconds):
             await play_live(match, seated, keep, job.greeted)

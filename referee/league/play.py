@@ -264,7 +264,9 @@ class Playing:
 
     def _job_for(self, match: MatchRecord) -> MatchJob:
         bots = [self._bots[seat] for seat in zip(match.entries, match.versions, strict=True)]
-        return job_for(self._plan.settings, self._seeds[match.round], match, bots)
+        job = job_for(self._plan.settings, self._seeds[match.round], match, bots)
+        # Each kept process slows the watching of all others, and an upload's opponents play once.
+        return job if self._deciding else job._replace(leaving=self.queue.leaving_after(match))
 
     def _save(self, *, now: bool = False) -> None:
         """A match is stored only once its bots' files are known to have stayed the same."""

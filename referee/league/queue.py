@@ -162,6 +162,10 @@ class MatchQueue:
         """How many matches each entry has yet to finish."""
         return dict(self._left)
 
+    def leaving_after(self, match: MatchRecord) -> frozenset[int]:
+        """Its entries that have no more than the seatings of one block left to finish."""
+        return frozenset(e for e in match.entries if self._left[e] <= len(match.entries))
+
     def newcomers(self) -> list[int]:
         """The entries that wait for a rank, next first."""
         return list(self._newcomers)

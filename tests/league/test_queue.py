@@ -192,3 +192,10 @@ def test_newcomers_are_read_from_the_results_and_rivals_put_nobody_back_among_th
     simulated_rounds.play(path, [one for one in left if 5 in one.entries])
     simulated_rounds.open_round(path, dict.fromkeys(range(7), 1) | {3: 2})
     assert waiting() == [4, 6, 3]
+
+
+def test_only_an_entry_with_more_tables_to_play_is_worth_keeping():
+    matches = [one for one in plan_for(4, 2, series=1).matches() if 0 in one.entries]
+    queue = MatchQueue(32)
+    queue.add(matches)
+    assert [queue.leaving_after(one) for one in matches] == [{1}, {1}, {2}, {2}, {3}, {3}]

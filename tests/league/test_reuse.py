@@ -25,12 +25,14 @@ def worker():
         yield worker
 
 
-def play(worker, call, seed, reuse=True, sandbox=None, **limits):
+def play(worker, call, seed, reuse=True, sandbox=None, leaving=frozenset(), **limits):
     record = MatchRecord(0, 1, 0, 0, 0, 0, 0, 1, (0, 1), (1, 1))
     deals, rules = Deals.casual(seed), resolve("classic", 2, {"hands": 2})
     bots = [bot(call), bot("good")]
     return worker.play(
-        MatchJob(record, bots, deals, rules, Limits(**limits), sandbox, False, reuse)
+        MatchJob(
+            record, bots, deals, rules, Limits(**limits), sandbox, False, reuse, leaving=leaving
+        )
     )
 
 
@@ -54,6 +56,13 @@ def test_a_kept_bot_is_suspended_and_its_log_is_that_of_one_match(worker):
     assert second.hands == play(worker, "stays", "2", reuse=False).hands
     worker.close()
     assert not process.is_running()
+
+
+def test_a_kept_bot_plays_its_last_match_and_is_then_ended(worker):
+    first = play(worker, "stays", "1", leaving={1})
+    last = play(worker, "stays", "2", leaving={0})
+    assert (last.faults, said(last, "bye")) == ([], [[str(pid(first)), "None"]])
+    assert not psutil.pid_exists(pid(last))
 
 
 def test_no_process_is_shown_a_deal_twice(worker):
