@@ -19,6 +19,7 @@ from referee.bots.startup_check import StartupCheck, by_home, check_versions
 from referee.bots.versions import Written, locate
 from referee.errors import BadInput, CannotContinue
 from referee.host.sandbox import Sandbox
+from referee.host.slips import is_compilers_error
 from referee.league.context import Context
 from referee.league.pool import Pool
 from referee.schedule.settings import Settings
@@ -112,7 +113,8 @@ def admit(
 
 def rule_out_the_machine(refusals: list[Excluded], settings: Settings, results: Path) -> None:
     """A bot's own words are not enough, or any bot could stop a run."""
-    if settings.sandbox:
+    # A compiler that found a slip has run, so the sandbox works. To fake one harms only oneself.
+    if settings.sandbox and not all(is_compilers_error(one.output) for one in refusals):
         settings.sandbox.require()
     folder = next(one for one in results.resolve().parents if one.exists())
     # A bot that has been built needs no room to start, whatever it says.

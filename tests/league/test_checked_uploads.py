@@ -208,6 +208,14 @@ def test_an_upload_waits_if_the_limits_change_during_its_check(league, monkeypat
 
 
 @pytest.mark.slow
+def test_the_sandbox_is_tried_only_for_a_refusal_that_it_could_explain(league, monkeypatch):
+    tried = []
+    monkeypatch.setattr(admission.Sandbox, "require", lambda _: tried.append(1))
+    assert (league.hand_in(b"def (", "bot.py").state, tried) == ("rejected", [])
+    assert (league.hand_in(b"raise SystemExit(1)", "bot.py").state, tried) == ("rejected", [1])
+
+
+@pytest.mark.slow
 def test_an_upload_that_prints_what_bubblewrap_would_is_rejected(league):
     failed = league.hand_in(b"raise SystemExit('bwrap: Creating new namespace failed')", "bot.py")
     assert (failed.state, league.work()) == ("rejected", ["start", "start"])
