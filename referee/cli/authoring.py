@@ -159,7 +159,10 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
     metavar="RESULTS",
     help="Store the series in this new file, so that you can replay it.",
 )
-def play(references: tuple[str, ...], out: Path | None, trust: bool, **flags: Any) -> None:
+@click.option("--logs", is_flag=True, help="Show what the bots print, which may tell their cards.")
+def play(
+    references: tuple[str, ...], out: Path | None, logs: bool, trust: bool, **flags: Any
+) -> None:
     """Lets you play one series against bots, in the terminal.
 
     If you name no bot, you play against sample:keeper.
@@ -170,18 +173,17 @@ def play(references: tuple[str, ...], out: Path | None, trust: bool, **flags: An
     from referee.display.terminal.progress import Progress
     from referee.display.text import command, count, plain
     from referee.league.context import Context
-    from referee.tools.play import Quit, gather, play
+    from referee.tools.game import Quit
+    from referee.tools.play import gather, play
     from referee.tools.recording import Recording
 
-    draft = gather(references, flags)
+    draft, context = gather(references, flags), Context(Path(), Progress(), trust=trust)
     for notice in draft.entries.notices if references else ():
-        Progress().notice(notice)
-    names, rules = [bot.name for bot in draft.entries.bots], draft.settings.rules
-    ink = Ink.for_stream(sys.stdout, faces_for(rules))
-    person = Person(names, rules, draft.settings.limits, ink)
+        context.watcher.notice(notice)
+    ink = Ink.for_stream(sys.stdout, faces_for(draft.settings.rules))
     recording = Recording(out) if out else None
     try:
-        play(Context(Path(), Progress(), trust=trust), person, draft, person.faults, recording)
+        play(context, lambda game: Person(game, ink), draft, recording, logs=logs)
     except Quit:
         print("You left the table." + (" The referee finished this hand for you." if out else ""))
     if out and recording and recording.stored:

@@ -24,6 +24,12 @@ class Log:
         cut = self.size - len(self._start) - len(self._end)
         return self._start + (b"\n[%d bytes left out]\n" % cut if cut else b"") + self._end
 
+    def since(self, size: int, most: int) -> bytes:
+        """What it was given after the first `size` bytes, or the last `most` of that."""
+        new = self.size - size
+        cut = b"[%d bytes left out]\n" % (new - most) if new > most else b""
+        return cut + self.contents()[-min(new, most) :] if new else b""
+
     def tail(self, size: int = 1500) -> str:
         kept = self._end if len(self._end) >= size else self.contents()
         return kept[-size:].decode(errors="replace").strip("\r\n")

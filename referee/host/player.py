@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 EXIT_SECONDS = 0.2
 _PATROL_SECONDS = 0.05  # between samples
 _WATCH_SECONDS = 0.001  # likewise, of a bot whose children end and leave no trace
+_RESTING_SECONDS = 0.5  # likewise, while every bot rests
+_RESTLESS_SECONDS = 0.25  # of CPU time, which is more than any bot takes to come to a stop
 # A shell that becomes the command after it, once it has been sent a line.
 _HELD = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "sh"]
 
@@ -74,12 +76,15 @@ class Player(trio.abc.AsyncResource):
         self.seconds = 0.0  # used by all its decisions
         self.slowest = 0.0
         self.charged = 0.0  # seconds, for its starts and for each turn that was not instant
+        self.resting = False
+        self.woken = trio.Event()  # is set when its latest rest ends
         self._connect, self._wire, self._limits = connect, wire, limits
         self._nursery, self._now = nursery, now
         self._move_time = limits.move_ms / 1000
         self._bank = limits.bank_ms / 1000
         self._overtime = 0.0  # taken from the bank by moves that it made
-        self._too_big: Fault | None = None
+        self._killed_for: Fault | None = None
+        self._used_awake = 0.0  # on its meter as it went to rest
         self._next_pause = 0.0
         self._failed = 0  # turns that ended in a fault
         self._used = 0.0  # by the latest wait
@@ -104,7 +109,7 @@ class Player(trio.abc.AsyncResource):
     async def _greet(self, process: Transport, hello: Hello) -> Fault | None:
         self._link = Link(process, self._wire, self.log, self._nursery)
         self._meter = CpuMeter(process.tree, self._now)
-        self.running, self._too_big = True, None
+        self.running, self._killed_for = True, None
         try:
             reply = self._link.exchange(hello, 0)
             outcome = await self._wait(reply, self._limits.start_ms / 1000, starting=True)
@@ -173,6 +178,20 @@ class Player(trio.abc.AsyncResource):
             self._spend(used)
         return move
 
+    def rest(self) -> None:
+        """Suspends all its processes, between turns, until `wake`. The wait costs it nothing."""
+        self.resting, self.woken = True, trio.Event()
+        if self.running:
+            self._link.process.tree.suspend()
+            self._meter.read()
+            self._used_awake = self._meter.used
+
+    def wake(self) -> None:
+        self.resting = False
+        self.woken.set()
+        if self.running:
+            self._link.process.tree.suspend(False)
+
     def tell(self, message: Message) -> None:
         """Sends a message that wants no reply."""
         self._link.send(message)
@@ -222,13 +241,16 @@ class Player(trio.abc.AsyncResource):
         """For between turns. A child that nobody waits for may leave no trace of its CPU time."""
         if self.running:
             self._meter.read()
+            # A program can have a timer send it the signal that ends a suspension.
+            if self.resting and self._meter.used - self._used_awake > _RESTLESS_SECONDS:
+                self._killed_for = Fault("timeout", "went on running while it was suspended")
             self._check_memory()
 
     def needs_watching(self) -> bool:
         return self.running and self._link.process.tree.needs_watching()
 
     def _worth_keeping(self) -> bool:
-        if not (self.may_be_kept and self.offers_reuse) or self._too_big:
+        if not (self.may_be_kept and self.offers_reuse) or self._killed_for:
             return False
         # What one match left in it must not cost the next a fault.
         half = self._limits.memory_mb * 1024 * 512
@@ -239,11 +261,13 @@ class Player(trio.abc.AsyncResource):
         """Kills a bot that holds too much. The fault is charged when it is next asked."""
         limit = self._limits.memory_mb * 1024 * 1024
         tree = self._link.process.tree
-        if not self._too_big and tree.holds_more_than(limit):
-            self._too_big = too_big(self._limits.memory_mb, tree.programs(), confined=tree.confined)
-        if self._too_big:
+        if not self._killed_for and tree.holds_more_than(limit):
+            self._killed_for = too_big(
+                self._limits.memory_mb, tree.programs(), confined=tree.confined
+            )
+        if self._killed_for:
             tree.strike()
-        return self._too_big
+        return self._killed_for
 
     async def _wait(
         self, reply: Reply | None, allowance: float, *, starting: bool = False
@@ -270,8 +294,8 @@ class Player(trio.abc.AsyncResource):
             self._used, cpu = watch.used, watch.cpu
             self.charged += watch.used
             self._meter.used = 0.0
-        if self._too_big:
-            return self._too_big
+        if self._killed_for:
+            return self._killed_for
         if reply is None and gone:
             return await self._crash()
         if reply is None or self._used > allowance + INSTANT:
@@ -380,7 +404,11 @@ async def hosting(
         while True:
             usual = max(_PATROL_SECONDS, look_interval(limits.move_ms / 1000))
             wary = sandbox and any(player.needs_watching() for player in players)
-            await trio.sleep(_WATCH_SECONDS if wary else usual)
+            if players and all(player.resting for player in players):
+                with trio.move_on_after(_RESTING_SECONDS):
+                    await players[0].woken.wait()
+            else:
+                await trio.sleep(_WATCH_SECONDS if wary else usual)
             for player in players:
                 player.inspect()
 

@@ -1,33 +1,25 @@
-"""A series between a person, in seat 0, and bots."""
+"""Sets up a game on the author's machine, and plays it in the terminal."""
 
-import secrets
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from referee.bots.build import prepared
-from referee.bots.manifest import Bot
 from referee.bots.references import find_bots
-from referee.bots.samples import program_of
 from referee.errors import BadInput
-from referee.game.faults import Fault, HandFault
-from referee.game.match import Deals, Finished, Match
+from referee.game.faults import Fault
+from referee.game.match import Finished
 from referee.game.view import Bye, Hello, Turn
-from referee.host.event_loop import run_async
-from referee.host.player import hosting
 from referee.league import sandboxing
 from referee.league.context import Context
-from referee.league.match import Seat, play_live
+from referee.league.match import Seat
 from referee.schedule.tournament_file import Draft, Flags, GivenSettings
+from referee.tools.game import GameJob, PersonsGame, Quit, seed_or_secret
 from referee.tools.recording import Recording
 
 OPPONENT = "sample:keeper"
-
-
-class Quit(Exception):
-    """The person has left the table."""
 
 
 def gather(references: Sequence[str], flags: Flags) -> Draft:
@@ -42,44 +34,65 @@ def gather(references: Sequence[str], flags: Flags) -> Draft:
     return Draft(replace(settings, name=name, series=1, series_per_match=1), entries)
 
 
+def decided(context: Context, draft: Draft) -> tuple[Context, Draft]:
+    """With the sandbox settled, and with what to say of a bot that fails in it."""
+    settings = sandboxing.decide(context, *draft)
+    return sandboxing.with_advice(context, settings, draft.entries), Draft(settings, draft.entries)
+
+
+@contextmanager
+def built(context: Context, draft: Draft, own: frozenset[int]) -> Iterator[GameJob]:
+    """For a draft that has been `decided`."""
+    settings, ready = draft.settings, []
+    with ExitStack() as stack:
+        for bot in draft.entries.bots:
+            with sandboxing.advising(context, bot.name):
+                ready.append(stack.enter_context(prepared(bot, settings.limits, settings.sandbox)))
+        conditions = settings.rules, settings.limits, settings.sandbox
+        yield GameJob(ready, *conditions, own, seed=settings.seed)
+
+
+def adviser(context: Context, job: GameJob) -> Callable[[Finished], None]:
+    """To call after each hand. It advises on each bot's first fault."""
+    advised = {0}
+
+    def advise(hand: Finished) -> None:
+        for found in hand.faults:
+            if found.seat not in advised:
+                advised.add(found.seat)
+                context.advise(job.bots[found.seat - 1].name, found.fault.stderr)
+
+    return advise
+
+
 def play(
     context: Context,
-    person: Seat,
+    seat_for: Callable[[PersonsGame], Seat],
     draft: Draft,
-    faults: list[HandFault],
     out: Recording | None = None,
+    *,
+    logs: bool = False,
 ) -> None:
-    """The bots' faults are added to `faults` as each hand ends. `Quit` reaches the caller."""
-    settings, bots = sandboxing.decide(context, *draft), draft.entries.bots
-    context = sandboxing.with_advice(context, settings, draft.entries)
-    limits, sandbox = settings.limits, settings.sandbox
-    seed = secrets.token_hex(16) if settings.seed is None else settings.seed
-    match = Match(settings.rules, asdict(limits), Deals.casual(seed))
-    you, ready = _Recorded(person), list[Bot]()
-
-    async def main() -> None:
-        async with hosting(limits, sandbox) as sit:
-            players = [sit(program_of(bot), bot.wire) for bot in ready]
-
-            def finished(hand: Finished) -> None:
-                for seat in {one.seat for one in hand.faults} - {one.seat for one in faults}:
-                    output = next(one.fault.stderr for one in hand.faults if one.seat == seat)
-                    context.advise(bots[seat - 1].name if seat else "", output)
-                faults.extend(hand.faults)
-                if out:
-                    out.add(hand, match, you.decisions, players)
-                if you.left:
-                    raise Quit
-
-            await play_live(match, [you if out else person, *players], finished)
-
+    """With `logs`, the game keeps what the bots print. `Quit` reaches the caller."""
+    context, (settings, entries) = decided(context, draft)
+    settings = replace(settings, seed=seed_or_secret(settings.seed))
+    own = frozenset(range(1, settings.rules.players) if logs else ())
     with ExitStack() as stack:
         if out:
-            stack.enter_context(out.storing(replace(settings, seed=seed), bots))
-        for bot in bots:
-            with sandboxing.advising(context, bot.name):
-                ready.append(stack.enter_context(prepared(bot, limits, sandbox)))
-        run_async(main)
+            stack.enter_context(out.storing(settings, entries.bots))
+        job = stack.enter_context(built(context, Draft(settings, entries), own))
+        game, advise = PersonsGame(job), adviser(context, job)
+        person = seat_for(game)
+        you = _Recorded(person)
+
+        def finished(hand: Finished) -> None:
+            advise(hand)
+            if out:
+                out.add(hand, game, you.decisions, game.players)
+            if you.left:
+                raise Quit
+
+        game.play(you if out else person, finished)
 
 
 class _Recorded:

@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from referee.display.terminal.person import Slip, menu, understand
+from tests.served import bot
 
 WILD = [f"8C:{suit}" for suit in "CDHS"]
 TURN = {"hand": ["2S", "5D", "8C", "TH"], "legal": ["5D", *WILD, "TH", "draw"]}
@@ -73,3 +76,13 @@ def test_out_stores_the_series_as_far_as_it_went(referee, moves, whole):
     if not whole:
         assert "chose the same" in referee("replay", "p.db", last, "--into", "keeper").stdout
         assert "already exists" in referee("play", "--out", "p.db", input="", status=2).stderr
+
+
+def test_logs_shows_each_print_before_its_move_and_only_when_asked(referee):
+    referee.write("b.py", bot(each_move="print('I choose', view.legal[0], '\\x1b[2J')"))
+    words, typed = ["play", "b.py", "--seed", "1"], "1\nh\n" * 60
+    assert "I choose" not in referee(*words, input=typed).stdout
+    shown = referee(*words, "--logs", input=typed).stdout
+    cards = re.findall(r"b printed:\n +\| I choose ([^d]\w)\S* \\x1b\[2J\n  b played (\w\w)", shown)
+    assert len(cards) == shown.count("I choose") > 5
+    assert all(chosen == played for chosen, played in cards)

@@ -1,6 +1,6 @@
 """The hands that a page embeds: which, why, and in the form that viewer.js takes."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from referee.display.faces import faces_for
@@ -207,15 +207,16 @@ class Library:
         }
 
 
-def film(replay: Replay, rules: Rules, limits: Limits, hide: PathHider) -> dict[str, Any]:
-    """One hand, as viewer.js takes it."""
+def film(
+    replay: Replay, rules: Rules, limits: Limits, hide: Callable[[str], str]
+) -> dict[str, Any]:
+    """One hand, as viewer.js takes it. One that is still in play has no result."""
     bots, hand, start, frames, scores, versions = replay
-    assert hand.outcome
     names, ink = (
         [plain(name) for name in bots],
         Ink(symbols=True, colour=False, faces=faces_for(rules)),
     )
-    return {
+    shown = {
         "bots": names,
         "playedBy": played_by(names, versions),
         "dealer": hand.dealer,
@@ -224,6 +225,10 @@ def film(replay: Replay, rules: Rules, limits: Limits, hide: PathHider) -> dict[
         "opening": opening(hand.starter, hand.buried, ink),
         "start": start,
         "moves": [_move(frame, ink, limits, hide) for frame in frames],
+    }
+    if not hand.outcome:
+        return shown
+    return shown | {
         "closing": closing(hand.outcome.ending, hand.outcome.winner, names),
         "winner": hand.outcome.winner,
         "penalties": hand.outcome.penalties,
@@ -231,7 +236,7 @@ def film(replay: Replay, rules: Rules, limits: Limits, hide: PathHider) -> dict[
     }
 
 
-def _move(frame: Frame, ink: Ink, limits: Limits, hide: PathHider) -> list[Any]:
+def _move(frame: Frame, ink: Ink, limits: Limits, hide: Callable[[str], str]) -> list[Any]:
     """A line of `told` is a seat, its deed, and what the others saw of it if that is less."""
     events = [event.full for event in frame.events]
     public = deeds((event.public for event in frame.events), ink)
@@ -243,7 +248,7 @@ def _move(frame: Frame, ink: Ink, limits: Limits, hide: PathHider) -> list[Any]:
     return [frame.seat, int(frame.forced), events, told, faults, frame.after]
 
 
-def _blame(fault: Fault, ink: Ink, limits: Limits, hide: PathHider) -> str:
+def _blame(fault: Fault, ink: Ink, limits: Limits, hide: Callable[[str], str]) -> str:
     if fault.kind == "out":
         allowed = count(limits.faults_per_match, "fault")
         return f"sitting out the rest of the match after {allowed}"

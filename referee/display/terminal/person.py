@@ -12,14 +12,13 @@ from referee.display.faces import ORDINARY, PIPS, SIGNS, Faces
 from referee.display.narration import Ink, closing, deeds, opening
 from referee.display.rules import in_brief, page
 from referee.display.terminal.grid import Grid
+from referee.display.terminal.replay import quoted
 from referee.display.text import count, listed, paragraph, plain
 from referee.game.cards import DRAW_FOUR, JOKER, JOKERS, RANKS, card_of, named_suit, rank_of
-from referee.game.faults import HandFault
 from referee.game.moves import Play, parse
 from referee.game.rules import Rules
 from referee.game.series import series_winners
-from referee.host.limits import Limits
-from referee.tools.play import Quit
+from referee.tools.game import PersonsGame, Quit
 
 if TYPE_CHECKING:
     from referee.game.events import EndEvent, SeenEvent, SentEvent
@@ -37,12 +36,13 @@ class Slip(Exception):
 class Person:
     bank_left_ms = 0
 
-    def __init__(self, bots: list[str], rules: Rules, limits: Limits, ink: Ink) -> None:
-        self.faults: list[HandFault] = []  # the table adds the bots'
-        self._names = ["You", *map(plain, bots)]
-        self._rules, self._limits, self._ink = rules, limits, ink
-        self._totals = [0] * rules.players
-        self._faults_told = 0
+    def __init__(self, game: PersonsGame, ink: Ink) -> None:
+        self._game, self._ink = game, ink
+        self._names = [*map(plain, game.names)]
+        self._rules, self._limits = game.rules, game.job.limits
+        self._totals = [0] * game.rules.players
+        self._number = self._events_told = 0  # the hand that is being told, and how much of it
+        self._prints_told = 0
 
     async def start(self, hello: Hello) -> None:
         print(paragraph(f"You against {listed(self._names[1:])}: {in_brief(self._rules)}."))
@@ -68,7 +68,7 @@ class Person:
 
     async def leave(self, bye: Bye) -> None:
         self._tell(bye["events"])
-        faults = [sum(found.seat == seat for found in self.faults) for seat in self._seats]
+        faults = self._game.totals[0].faults
         winners = [self._names[seat] for seat in series_winners(self._rules, self._totals, faults)]
         result = "won" if len(winners) == 1 else "drew"
         print("\n" + self._ink.bold(f"{listed(winners)} {result} the series."))
@@ -100,6 +100,7 @@ class Person:
         seen: list[SeenEvent] = []
         for event in events:
             if event["kind"] == "deal":
+                self._number, self._events_told = event["number"], 0
                 of = "" if self._rules.target else f" of {self._rules.hands}"
                 print("\n" + ink.bold(f"=== Hand {event['number'] + 1}{of} ==="))
                 dealer, whom = names[event["dealer"]], "you" if event["dealer"] else "yourself"
@@ -107,11 +108,31 @@ class Person:
                 print(opening(event["starter"], event["buried"], ink))
             elif event["kind"] == "end":
                 self._tell_deeds(seen)
+                self._tell_prints()
                 self._tell_end(event)
                 seen = []
             else:
+                if self._print_is_due():
+                    self._tell_deeds(seen)
+                    self._tell_prints()
+                    seen = []
                 seen.append(event)
+                self._events_told += 1
         self._tell_deeds(seen)
+        self._tell_prints()
+
+    def _print_is_due(self) -> bool:
+        """What a bot printed as it chose a move is shown just before that move."""
+        upcoming = self._game.prints[self._prints_told : self._prints_told + 1]
+        here = self._number, self._events_told
+        return any((one.when.hand, one.when.at) <= here for one in upcoming)
+
+    def _tell_prints(self) -> None:
+        while self._print_is_due():
+            _, seat, text = self._game.prints[self._prints_told]
+            self._prints_told += 1
+            heading = self._ink.dim(f"  {self._names[seat]} printed:")
+            print(heading, *quoted(text.encode(), self._ink), sep="\n")
 
     def _tell_deeds(self, events: list[SeenEvent]) -> None:
         for seat, deed in deeds(events, self._ink):
@@ -123,10 +144,9 @@ class Person:
         columns = self._names, end["penalties"], end["scores"], self._totals
         rows = [[str(cell) for cell in row] for row in zip(*columns, strict=True)]
         print(Grid(["player", "penalty", "score", "total"], rows, {0}).as_text())
-        for found in self.faults[self._faults_told :]:
+        for found in (one for when, one in self._game.all_faults if when.hand == self._number):
             said = f"{found.fault.kind}: {found.fault.detail}. The referee finished its hand."
             print(paragraph(plain(f"{self._names[found.seat]} had a fault: {said}")))
-        self._faults_told = len(self.faults)
 
     def _show(self, turn: Turn, options: list[list[str]]) -> None:
         ink, rules, counts = self._ink, self._rules, turn.get("countdown")

@@ -70,7 +70,7 @@ def tell(
                 lines.append(f"{label}  {_pad(names[doer], width)}  {_pad(deed, _DEED)}  {left}")
             label = "    "
         if printed and printed.get(number):
-            lines += _quoted(printed[number], ink)
+            lines += quoted(printed[number], ink)
     assert hand.outcome
     ending, winner, penalties, scores = hand.outcome
     lines += ["", "* the only legal move, made without asking", ""]
@@ -125,14 +125,14 @@ def match_logs(results: Results, hand: HandId, ink: Ink, seat: int | None) -> It
         logged |= bool(log)
         if log:
             yield ink.bold(f"What {name} printed in the whole of match {hand.match}")
-            yield from _quoted(log, ink)
+            yield from quoted(log, ink)
         else:
             yield f"Nothing that {name} printed is stored for match {hand.match}."
     if logged:
         yield "\nAdd --into NAME to run a bot again and see each line beside its move."
 
 
-def _quoted(output: bytes, ink: Ink) -> list[str]:
+def quoted(output: bytes, ink: Ink) -> list[str]:
     text = plain_lines(output.decode(errors="backslashreplace").rstrip("\r\n"))
     return [f"      {ink.dim('|')} {line}" for line in text.split("\n")]
 

@@ -7,7 +7,7 @@ from referee.errors import BadInput
 from referee.game.events import Event
 from referee.game.faults import HandFault
 from referee.game.hand import Hand
-from referee.game.match import Ask, Finished, Forced, Match
+from referee.game.match import Ask, Finished, Match
 from referee.results.hands.stored_moves import faults_by_hand, follow, match_of
 from referee.store.connection import Damaged
 from referee.store.reader import Results
@@ -45,6 +45,25 @@ class Replay(NamedTuple):
     versions: tuple[int, ...]  # by seat
 
 
+class Camera:
+    """Makes a frame of each move of a hand that has just been dealt."""
+
+    def __init__(self, hand: Hand) -> None:
+        self.start = _position(hand)
+        self.frames: list[Frame] = []
+        self._hand = hand
+        self._next = hand.seat, len(hand.legal) == 1, len(hand.log)
+
+    def look(self, faults: list[HandFault]) -> None:
+        """Call it at each step of a match that gives `every_move`, with the hand's faults."""
+        hand, (seat, forced, at) = self._hand, self._next
+        if len(hand.log) > at:
+            now = [fault for fault in faults if (fault.at or 0) == at]
+            held = [cards.copy() for cards in hand.hands]
+            self.frames.append(Frame(seat, forced, hand.log[at:], now, _position(hand), held))
+            self._next = hand.seat, len(hand.legal) == 1, len(hand.log)
+
+
 def replay(results: Results, wanted: HandId) -> Replay:
     row, record = results.hand(wanted), results.match(wanted.match)
     if not 0 <= wanted.series - record.first_series < record.series:
@@ -59,20 +78,12 @@ def replay_of(
 ) -> Replay:
     """For a hand that need not be stored. The match must give `every_move`."""
     hand = match.jump_to(row.series, row.number)
-    start, frames, scores = _position(hand), [], []
-    made: tuple[int, bool, int] | None = None  # the move whose result the next step shows
-    for step, answer in follow(match, row, faults):
-        if made:
-            seat, forced, at = made
-            now = [fault for fault in faults if (fault.at or 0) == at]
-            held = [cards.copy() for cards in hand.hands]
-            frames.append(Frame(seat, forced, hand.log[at:], now, _position(hand), held))
-        made = None
-        if isinstance(step, Ask | Forced) and isinstance(answer, str):
-            made = step.seat, len(hand.legal) == 1, len(hand.log)
-        elif isinstance(step, Finished):
+    camera, scores = Camera(hand), []
+    for step, _ in follow(match, row, faults):
+        camera.look(faults)
+        if isinstance(step, Finished):
             scores = step.scores
-    return Replay(bots, hand, start, frames, scores, versions)
+    return Replay(bots, hand, camera.start, camera.frames, scores, versions)
 
 
 def game_at(results: Results, hand_id: HandId, move_number: int) -> Game:
