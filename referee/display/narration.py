@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Self, TextIO
 
 from referee.display.faces import ORDINARY, Faces
+from referee.display.text import listed
 from referee.game.cards import JOKERS, rank_of, suit_of
 from referee.game.moves import NameSuit, Play, parse
 
@@ -87,6 +88,24 @@ class Ink:
 
     def _paint(self, text: str, on: int, off: int) -> str:
         return f"\x1b[{on}m{text}\x1b[{off}m" if self._colour else text
+
+
+class InWords(Ink):
+    """Spells cards out, for somebody who is new to the game or who listens to the page."""
+
+    def __init__(self, faces: Faces) -> None:
+        super().__init__(symbols=False, colour=False, faces=faces)
+
+    def card(self, card: str) -> str:
+        rank, suit = rank_of(card), self.faces.suits[suit_of(card)]
+        mark = self.faces.mark(rank)
+        name = mark if mark.isdigit() else self.faces.ranks[rank]
+        if rank in JOKERS:
+            return f"a {name}"
+        return f"a {suit} {name}" if self.faces.coloured else f"the {name} of {suit}"
+
+    def cards(self, cards: Iterable[str]) -> str:
+        return listed(map(self.card, cards))
 
 
 def deeds(events: Iterable[SeenEvent], ink: Ink) -> list[tuple[int | None, str]]:

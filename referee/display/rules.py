@@ -36,6 +36,12 @@ _SCORING = {
     "anyone won. The highest total is best.",
     "wins": "The winner of a hand scores 1, and the highest total is best.",
 }
+_STAKES = {
+    "penalty": "What you are left with is your penalty, and the lowest total wins.",
+    "winner": "The winner scores what the others are left with, and the highest total wins.",
+    "margin": "The less you are left with, the more you score, and the highest total wins.",
+    "wins": "Each hand that you win scores 1, and the highest total wins.",
+}
 
 
 def presets() -> str:
@@ -63,6 +69,14 @@ def page(rules: Rules, limits: Limits) -> str:
     for heading, sentences in sections(rules, limits).items():
         parts.append(f"{heading}\n{paragraph(sentences, '  ')}")
     return "\n\n".join(parts) + "\n"
+
+
+def aim(rules: Rules) -> str:
+    """All that a newcomer must know before their first hand."""
+    out = "Be the first to play all your cards"
+    if rules.countdown:
+        out = "Each time that you play all your cards, your count goes down. Be the first to 0"
+    return f"{out}. {_STAKES[rules.scoring]}"
 
 
 def sections(rules: Rules, limits: Limits) -> dict[str, str]:

@@ -107,27 +107,8 @@ def _of_this_league(write: Callable[..., object]) -> Callable[..., object]:
     return pass_context(lambda _, *given, **named: write(*given, **named))
 
 
-def templates(results: Results, hide: PathHider, *, site: bool = False) -> Environment:
-    """The site adds the templates, style and script of its own package."""
-    packages = [__package__, _SITE] if site else [__package__]
-    style, script = _joined(__package__, _STYLES), _joined(__package__, _SCRIPTS)
-    if site:
-        style += _joined(
-            _SITE,
-            ["site.css", "staff.css", "people.css", "versions.css", "manual.css", "reveal.css"],
-        )
-        script += _joined(_SITE, _SITE_SCRIPTS)
-    styles, scripts, editor = _digest(style), _digest(script), {}
-    if site:  # only an entrant's page carries the editor, but all pages have one policy
-        editor = {
-            "editor_style": _joined(_SITE, ["editor.css"]),
-            "editor_script": _joined(__package__, ["elements.js"]) + _joined(_SITE, _EDITOR),
-            "league_key": _league_key(results),
-        }
-        styles += f" {_digest(editor['editor_style'])}"
-        scripts += f" {_digest(editor['editor_script'])}"
-    talks = "connect-src 'self'; form-action 'self'" if site else "form-action 'none'"
-    faces = faces_for(results.plan.rules)
+def bare_templates(packages: list[str]) -> Environment:
+    """With nothing that depends on a results file."""
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         bytecode_cache=_COMPILED,
@@ -138,6 +119,41 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.globals["cards_of"] = _cards
+    return environment
+
+
+def content_policy(styles: list[Markup], scripts: list[Markup], *, served: bool) -> str:
+    """It allows only these styles and scripts. A page that is served may talk to its own host."""
+    talks = "connect-src 'self'; form-action 'self'" if served else "form-action 'none'"
+    style, script = (" ".join(map(_digest, sources)) for sources in (styles, scripts))
+    return (
+        f"default-src 'none'; style-src {style}; script-src {script}; "
+        f"img-src data:; base-uri 'none'; {talks}"
+    )
+
+
+def templates(results: Results, hide: PathHider, *, site: bool = False) -> Environment:
+    """The site adds the templates, style and script of its own package."""
+    packages = [__package__, _SITE] if site else [__package__]
+    style, script = joined(__package__, _STYLES), joined(__package__, _SCRIPTS)
+    if site:
+        style += joined(
+            _SITE,
+            ["site.css", "staff.css", "people.css", "versions.css", "manual.css", "reveal.css"],
+        )
+        script += joined(_SITE, _SITE_SCRIPTS)
+    styles, scripts, editor = [style], [script], {}
+    if site:  # only an entrant's page carries the editor, but all pages have one policy
+        styles.append(joined(_SITE, ["editor.css"]))
+        scripts.append(joined(__package__, ["elements.js"]) + joined(_SITE, _EDITOR))
+        editor = {
+            "editor_style": styles[-1],
+            "editor_script": scripts[-1],
+            "league_key": _league_key(results),
+        }
+    faces = faces_for(results.plan.rules)
+    environment = bare_templates(packages)
     environment.filters |= {
         "count": count,
         "commas": "{:,}".format,
@@ -159,12 +175,10 @@ def templates(results: Results, hide: PathHider, *, site: bool = False) -> Envir
     environment.globals |= editor
     environment.globals |= {
         "cards": _cards(results.plan.rules),
-        "cards_of": _cards,
         "command": command,
         "cuts": cuts(map(plain, results.names.values())),
         "event": name_of(results) if site else title(results),
-        "policy": f"default-src 'none'; style-src {styles}; script-src {scripts}; "
-        f"img-src data:; base-uri 'none'; {talks}",
+        "policy": content_policy(styles, scripts, served=site),
         "script": script,
         "seed": Gate(results, PUBLIC).seed,
         "site": site,
@@ -226,7 +240,7 @@ def _time(seconds: float | None) -> str:
     return f"{seconds * 1000:,.{2 if seconds < 0.01 else 0}f} ms"
 
 
-def _joined(package: str, names: list[str]) -> Markup:
+def joined(package: str, names: list[str]) -> Markup:
     folder = files(package) / "assets"
     return Markup("".join((folder / name).read_text(encoding="utf-8") for name in names))
 

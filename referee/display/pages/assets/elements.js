@@ -16,6 +16,8 @@ function shape(tag, attributes, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
 /** Starts a part of the page on its data, if this run has that part. */
 function withData(id, start) {
   if (byId(id)) start(JSON.parse(byId(id).textContent));

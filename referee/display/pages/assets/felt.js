@@ -1,8 +1,11 @@
 // Draws a hand at one move. Cards move as the events say. Whose turn it is, what is wild and all
 // else that takes a rule to know were worked out by the referee's engine, and come with each move.
 
-/** `sees` says whether a seat's cards are face up. */
-function feltFor(film, faces, rules, sees) {
+/**
+ * `sees` says whether a seat's cards are face up. `person` is the seat of whoever is playing, if
+ * anybody is. The film of a hand that is still in play has null for each card that they cannot see.
+ */
+function feltFor(film, faces, rules, sees, person) {
   const { ranks, suits, marks, coloured, call } = faces;
   const PIPS = {
     C: "M10 1a4.2 4.2 0 0 0-3.7 6.2A4.2 4.2 0 1 0 9 13.6Q8.8 17 6.5 19h7Q11.2 17 11 13.6A4.2 4.2 0 1 0 13.7 7.2A4.2 4.2 0 0 0 10 1z",
@@ -47,10 +50,13 @@ function feltFor(film, faces, rules, sees) {
       drawn = events.filter(({ kind }) => kind === "draw");
       for (const [seat] of faults) atFault.add(seat);
       for (const event of events) {
-        const { kind, seat, card } = event;
+        const { kind, seat, card = null } = event;
         if (kind === "reshuffle") discards = discards.slice(-1);
         if (kind === "draw") held[seat].push(card);
-        if (kind === "play") discards.push(...held[seat].splice(held[seat].indexOf(card), 1));
+        if (kind === "play") {
+          held[seat].splice(held[seat].indexOf(held[seat].includes(card) ? card : null), 1);
+          discards.push(card);
+        }
         if (kind === "draw" || kind === "play") called[event.called ? "add" : "delete"](seat);
       }
     }
@@ -94,7 +100,8 @@ function feltFor(film, faces, rules, sees) {
   const back = () => element("span", "card back");
 
   function drawSeat(state, seat) {
-    const held = [...state.held[seat]].sort((a, b) => order(a) - order(b));
+    const held = [...state.held[seat]];
+    if (sees(seat)) held.sort((a, b) => order(a) - order(b));
     const cards = held.map((card) => (sees(seat) ? face(card, state.wilds[seat]) : back()));
     state.drawn.forEach(({ seat: drawer, card }, nth) => {
       // Where a hidden card lands among the others would give its rank away.
@@ -113,9 +120,10 @@ function feltFor(film, faces, rules, sees) {
       moving && state.owed > 0 && badge(`owes ${state.owed}`, "loud"),
       state.atFault.has(seat) && badge("fault", "loud"),
       over && film.winner === seat && badge("won", "loud"),
-      over && badge(`penalty ${film.penalties[seat]}, score ${film.scores[seat]}`),
+      over && badge(`penalty ${film.penalties[seat]}, score ${film.scores[seat]}`, "score"),
     ];
-    const size = `seat ${seat} · ${held.length} card${held.length === 1 ? "" : "s"}`;
+    const number = person === undefined ? `seat ${seat} · ` : "";
+    const size = number + counted(held.length, "card");
     const label = element("p", "", nameOf(seat), element("small", "", size));
     label.append(...badges.filter(Boolean));
     return element("div", moving ? "seat moving" : "seat", label, element("div", "held", ...cards));
@@ -138,15 +146,18 @@ function feltFor(film, faces, rules, sees) {
     return spots;
   }
 
+  /** Somebody who is playing may be new to the game, so they are told what each card does. */
   function drawRoles() {
+    const skips = "next player loses a turn";
+    const reverses = rules.reverse_skips && rules.players === 2 ? skips : "turns play round";
     const roles = [
-      [rules.countdown ? "" : rules.wild, "wild"],
-      [rules.draw_two, "draw two"],
-      [rules.skip, "skip"],
-      [rules.reverse, "reverse"],
-      [rules.jokers && "W", ranks.W],
-      [rules.draw_four_jokers && "F", ranks.F],
-    ];
+      [rules.countdown ? "" : rules.wild, "wild", "wild: goes on anything"],
+      [rules.draw_two, "draw two", "next player takes 2"],
+      [rules.skip, "skip", skips],
+      [rules.reverse, "reverse", reverses],
+      [rules.jokers && "W", ranks.W, "wild: goes on anything"],
+      [rules.draw_four_jokers && "F", ranks.F, "wild, and next player takes 4"],
+    ].map(([rank, role, effect]) => [rank, person === undefined ? role : effect]);
     // Each mark has the colour of its card.
     const jokers = coloured ? "dark" : "wild";
     const kind = (rank) => (isJoker(rank) ? jokers : rank === rules.wild ? "wild" : "");
@@ -155,7 +166,7 @@ function feltFor(film, faces, rules, sees) {
       .filter(([rank]) => rank)
       .map(([rank, role]) => element("span", "", key(rank), ` ${role}`));
     if (rules.countdown) told.unshift(element("span", "", "A seat's count is its wild rank"));
-    const colours = coloured ? Object.entries(suits) : [];
+    const colours = coloured && person === undefined ? Object.entries(suits) : [];
     const shapes = colours.map(([suit, name]) => [element("b", "", pip(suit)), ` ${name}`]);
     return [...told, ...shapes.map((parts) => element("span", "", ...parts))];
   }
@@ -165,11 +176,11 @@ function feltFor(film, faces, rules, sees) {
     const [before, after] = [positionAfter(count - 1), positionAfter(count)];
     const { seat } = moves[count - 1];
     const missed = after.uncalled.includes(seat) && !before.uncalled.includes(seat);
-    const wild = after.wilds[seat];
+    const [wild, whose] = [after.wilds[seat], seat === person ? "your" : "its"];
     const changes = [
       after.direction !== before.direction && "; play reverses",
       missed && `; no call of “${call}”`,
-      wild !== before.wilds[seat] && `; its wild rank is now ${rankName(wild)}`,
+      wild !== before.wilds[seat] && `; ${whose} wild rank is now ${rankName(wild)}`,
     ];
     return after.turn === null ? [] : changes.filter(Boolean);
   }
@@ -186,7 +197,7 @@ function feltFor(film, faces, rules, sees) {
       sees(seat) ? deed : seen,
     ]);
     // That another seat had no choice says something of its cards.
-    const note = forced && sees(mover) ? element("small", "", " (forced)") : "";
+    const note = forced && sees(mover) && mover !== person ? element("small", "", " (forced)") : "";
     const printed = film.printed?.[count] ? element("samp", "printed", film.printed[count]) : "";
     return [...faults.map(blame), ...deeds, note, ...luck, ...consequences(count), printed];
   }
@@ -208,5 +219,5 @@ function feltFor(film, faces, rules, sees) {
     expected.draw(film, count, sees);
   }
 
-  return { draw, words };
+  return { draw, words, stateAfter, drawSeat, drawMiddle, drawRoles, pip, back, rankName };
 }

@@ -1,0 +1,456 @@
+// Plays a game from seat 0.
+//
+// The server runs ahead to the person's next choice, making their forced moves and dealing the next
+// hand on the way. The page follows one move at a time, and `place` is how far it has come. It stops
+// at the person's forced moves too, so that no card leaves their hand until they have tapped it.
+
+const MS_A_MOVE = 900;
+const MS_A_FURTHER_DRAW = 450;
+const MS_A_DOUBLE_TAP = 250;
+const MS_BEFORE_THINKING = 600; // a quick bot's answer is not worth announcing as a wait
+const OPTIONS = ["show-prints", "automatic", "quick"];
+
+let game, place;
+let offer = null; // what the person may do now
+let reviewed = null; // the number of the hand that is being stepped through
+let timer, movedAt = -Infinity, usesKeys = false;
+
+const rulesInPlay = () => game.hello.rules;
+const filmOf = (number) => game.hands[number] ?? (game.hand?.number === number ? game.hand : null);
+const isAtEnd = () => game.hands[place.hand]?.moves.length === place.move;
+const totalsAfter = (number) => game.hands[number]?.totals ?? game.names.map(() => 0);
+const feltOf = (film, allShown) =>
+  feltFor(film, setting.faces, rulesInPlay(), (seat) => allShown || seat === 0, 0);
+
+function later(ms, step) {
+  clearTimeout(timer);
+  timer = setTimeout(step, byId("quick").checked ? ms / 3 : ms);
+}
+
+function showView(view) {
+  for (const id of ["lobby", "waiting", "game"]) byId(id).hidden = id !== view;
+  byId("new-game").hidden = view !== "game";
+  if (view !== "game") clearTimeout(timer);
+}
+
+function advise(words, kind = "") {
+  byId("advice").className = kind;
+  byId("advice").replaceChildren(...[words].flat());
+}
+
+// Drawing
+
+function drawProgress(number) {
+  const rules = rulesInPlay();
+  const length = rules.target ? ` · playing to ${rules.target}` : ` of ${rules.hands}`;
+  const best = `${lowestWins(rules) ? "lowest" : "highest"} total wins`;
+  const mode = reviewed === null ? best : "every card shown";
+  byId("progress").replaceChildren(element("b", "", `Hand ${number + 1}`), `${length} · ${mode}`);
+}
+
+/** The latest move in words. A run of draws would otherwise look like a page that has stuck. */
+function latestWords(film, felt, count) {
+  const said = textOf(felt.words(count));
+  let run = 1;
+  while (count > run && film.moves[count - 1][2][0].kind === "draw") {
+    if (textOf(felt.words(count - run)) !== said) break;
+    run++;
+  }
+  return [...felt.words(count), run > 1 ? element("b", "run", ` ×${run}`) : ""];
+}
+
+function drawPlace() {
+  const [film, over] = [filmOf(place.hand), isAtEnd()];
+  const [felt, ended] = [feltOf(film, over), place.hand + over];
+  const totals = totalsAfter(ended - 1);
+  offer = null;
+  closeQuestion();
+  byId("felt").className = over ? "open" : "";
+  byId("result").hidden = byId("review").hidden = true;
+  const state = drawFelt(felt, place.move, totals);
+  markMoves([]);
+  drawProgress(place.hand);
+  byId("said").replaceChildren(...latestWords(film, felt, place.move));
+  advise(state.turn ? [botName(game.names[state.turn]), " to move…"] : "");
+  listMoves(film, felt, place.move, place.move);
+  drawScores(game.names, game.hands.slice(0, ended), totals, review);
+  const hasHappened = ({ hand, move }) => hand < ended || (hand === place.hand && move <= place.move);
+  drawFaults(game.faults.filter(hasHappened));
+  kept.write("place", { game: game.id, ...place });
+}
+
+// Following the game
+
+function showNextMove(wasTapped = false) {
+  const film = filmOf(place.hand);
+  const events = film.moves[place.move++][2];
+  drawPlace();
+  animateMove(events, wasTapped);
+  announce(textOf(feltOf(film).words(place.move)));
+  goOn();
+}
+
+/** Takes the next step from `place`, which has been drawn. */
+function goOn() {
+  const film = filmOf(place.hand);
+  const [last, next] = [film.moves[place.move - 1], film.moves[place.move]];
+  const wasLeft = game.ending && game.ending.kind !== "finished";
+  if (isAtEnd()) return later(MS_A_MOVE, showResult);
+  if (!next) return game.turn && !wasLeft ? ask(game.turn.legal, send) : undefined;
+  const [seat, forced, [event]] = next;
+  if (seat === 0 && forced && !byId("automatic").checked) {
+    return ask([event.kind === "play" ? event.card : event.kind], (_, flight) => {
+      later(flight ? MS_IN_FLIGHT : 0, () => showNextMove(true));
+    });
+  }
+  const drawsAgain = last?.[0] === seat && event.kind === "draw";
+  later(drawsAgain ? MS_A_FURTHER_DRAW : MS_A_MOVE, showNextMove);
+}
+
+function deal(number) {
+  place = { hand: number, move: 0 };
+  const film = filmOf(number);
+  drawPlace();
+  animateDeal();
+  const cards = ownCards().map((one) => one.firstChild.ariaLabel);
+  if (!number) byId("said").prepend(element("span", "aim", setting.aim, " "));
+  announce(`Hand ${number + 1}. ${textOf([byId("said").textContent])} You hold ${cards.join("; ")}.`);
+  byId("felt").focus({ preventScroll: true });
+  scrollTo(0, 0);
+  goOn();
+}
+
+function showResult() {
+  const number = place.hand;
+  const isLast = !filmOf(number + 1);
+  const first = isLast
+    ? button("Play again", "act main", playAgain)
+    : button("Next hand", "act main", () => deal(number + 1));
+  const buttons = [first, button("Step through it", "act", () => review(number))];
+  const faults = game.faults.filter(({ hand }) => hand === number);
+  announce(drawResult(game.hands[number], rulesInPlay(), isLast ? game.ending : null, faults, buttons));
+  byId("result").hidden = false;
+  byId("felt").classList.add("ended");
+  first.focus({ preventScroll: true });
+  byId("result").scrollIntoView({ block: "nearest" });
+}
+
+/** Comes back to the game from anywhere else. */
+function resume() {
+  reviewed = null;
+  showView("game");
+  if (!filmOf(place.hand)) return showLobby();
+  drawPlace();
+  if (isAtEnd()) showResult();
+  else goOn();
+}
+
+// The person's move
+
+/** `make` is given the move, once all of it has been chosen. */
+function ask(legal, make) {
+  const film = filmOf(place.hand);
+  const felt = feltOf(film);
+  const state = felt.stateAfter(place.move);
+  const advice = adviceFor(film, place.move, state, legal, rulesInPlay());
+  offer = { legal, make, advice, felt, state };
+  markMoves(legal, state.owed);
+  advise([element("b", "", "Your turn. "), advice.now]);
+  announce(byId("advice").textContent);
+  if (legal[0].startsWith("suit:")) return narrow(legal);
+  if (usesKeys && byId("felt").contains(document.activeElement)) focusFirstMove();
+}
+
+function focusFirstMove() {
+  byId("felt").querySelector("[aria-disabled=false]")?.focus({ preventScroll: true });
+}
+
+/** Asks for a suit and for a call, until only one of these moves is left. */
+function narrow(moves, tapped) {
+  const { suits, call, suit_word: suitWord } = setting.faces;
+  const cancel = tapped && cancelQuestion;
+  if (new Set(moves.map(suitIn)).size > 1) {
+    const held = offer.state.held[0].filter(([rank]) => !`WF${offer.state.wilds[0]}`.includes(rank));
+    const answers = Object.entries(suits).map(([suit, name]) => {
+      const count = element("small", "", `you hold ${held.filter((card) => card[1] === suit).length}`);
+      const left = moves.filter((move) => suitIn(move) === suit);
+      const label = [element("span", "token", offer.felt.pip(suit)), `${name} `, count];
+      return [label, "suit", () => narrow(left, tapped)];
+    });
+    showQuestion(`Name the ${suitWord} to follow`, answers, cancel);
+  } else if (moves.length > 1) {
+    const [called, silent] = moves;
+    const cost = counted(rulesInPlay().last_card_draw, "card");
+    const answers = [
+      [`Call “${call}”`, "act main", () => makeMove(called, tapped)],
+      ["Say nothing", "act", () => makeMove(silent, tapped)],
+    ];
+    showQuestion(`That leaves you one card. Call it, or take ${cost} on your next turn.`, answers, cancel);
+  } else makeMove(moves[0], tapped);
+}
+
+function cancelQuestion() {
+  const chosen = byId("own").querySelector(".chosen");
+  if (!chosen) return;
+  closeQuestion();
+  chosen.classList.remove("chosen");
+  chosen.focus({ preventScroll: true });
+}
+
+/** Once it is made nothing is on offer, so a second tap finds nothing to do. */
+function makeMove(move, tapped) {
+  const { make } = offer;
+  [offer, movedAt] = [null, performance.now()];
+  closeQuestion();
+  markMoves([]);
+  advise("");
+  tapped?.classList.add("sent");
+  make(move, tapped && fly(tapped.firstChild, topCard(), { direction: "reverse", fill: "both" }));
+}
+
+const isReady = () => offer && performance.now() - movedAt > MS_A_DOUBLE_TAP;
+
+function tapCard(tapped) {
+  if (!isReady()) return;
+  const { card } = tapped.firstChild.dataset;
+  const moves = offer.legal.filter((move) => cardIn(move) === card);
+  if (!moves.length) {
+    advise(offer.advice.against(card), "refused");
+    return announce(byId("advice").textContent);
+  }
+  for (const one of ownCards()) one.classList.toggle("chosen", one === tapped);
+  narrow(moves, tapped);
+}
+
+function tapAction(move) {
+  if (!isReady()) return;
+  if (offer.legal.includes(move)) return makeMove(move);
+  advise(`You cannot ${move} now. ${offer.advice.now}`, "refused");
+  announce(byId("advice").textContent);
+}
+
+// The server
+
+/** Asks until the game has stopped moving, and outlasts a lost connection. */
+async function fetchGame(id) {
+  for (;;) {
+    try {
+      const found = await askServer(`/${id}`);
+      showTrouble("");
+      if (found.turn || found.ending) return found;
+      await sleep(MS_IN_FLIGHT);
+    } catch (error) {
+      if (error.status < 500 && error.status !== 429) throw error;
+      showTrouble("The connection is lost. This page keeps trying, and your game will go on.");
+      await sleep(MS_BETWEEN_TRIES);
+    }
+  }
+}
+
+/** Whatever goes wrong, the server is asked how the game stands, so no move is made twice. */
+async function send(move, flight) {
+  const [sentFor, { id }] = [game, game.turn];
+  game.turn = null;
+  later(MS_BEFORE_THINKING, () => advise("Waiting for the other side…"));
+  let now, refusal;
+  try {
+    const [step] = await Promise.all([askServer(`/${game.id}`, { id, move }), sleep(flight ? MS_IN_FLIGHT : 0)]);
+    now = { ...step, hands: [...sentFor.hands, ...step.hands], faults: [...sentFor.faults, ...step.faults] };
+  } catch (error) {
+    refusal = error;
+  }
+  try {
+    if (!now?.turn && !now?.ending) now = await fetchGame(sentFor.id);
+  } catch (error) {
+    const text = error.status === 401 ? "You are signed out. Open your link again to go on." : error.message;
+    now = { ...sentFor, ending: { kind: "failed", text, winners: [] } };
+  }
+  if (game !== sentFor) return;
+  // A game that is cut short has no hand in play, but the one that was left stays on the felt.
+  game = { ...now, hand: now.hand ?? sentFor.hand };
+  if (game.ending && game.ending.kind !== "finished") tellEnding();
+  else if (game.turn?.id === id) showTrouble(refusal.status ? refusal.message : "Your move did not arrive. Make it again.");
+  else if (refusal?.status === 400) showTrouble("That turn was already played in another tab, so the game goes on from there.");
+  else showTrouble("");
+  if (reviewed !== null || byId("game").hidden) return;
+  clearTimeout(timer);
+  if (filmOf(place.hand).moves[place.move]) showNextMove(!refusal);
+  else resume();
+}
+
+function tellEnding() {
+  showTrouble(game.ending.text, button("New game", "act main", playAgain));
+}
+
+/** A reload comes back to the same move. Another browser starts at the person's next choice. */
+function takeUp(found, isNew) {
+  [game, reviewed] = [found, null];
+  const rules = rulesInPlay();
+  const latest = game.hand ?? game.hands.at(-1);
+  const wasLeft = game.ending && game.ending.kind !== "finished";
+  if (wasLeft && !latest) {
+    game = null;
+    showLobby();
+    return showTrouble(found.ending.text);
+  }
+  byId("show-prints").parentNode.hidden = !game.own.length;
+  byId("game").dataset.rivals = rules.players > 4 ? "many" : rules.players > 2 ? "some" : "one";
+  showView("game");
+  if (wasLeft) tellEnding();
+  const { game: id, hand, move } = kept.read("place") ?? {};
+  const hasChosen = game.hands.length || game.turn?.id !== 1;
+  if (isNew || (id !== game.id && !hasChosen)) return deal(0);
+  const isKept = id === game.id && !wasLeft && move <= filmOf(hand)?.moves.length;
+  place = isKept ? { hand, move } : { hand: latest.number, move: latest.moves.length };
+  resume();
+}
+
+/** The address names the game, so that a reload finds it even if another tab has a newer one. */
+function writeAddress(id) {
+  const address = new URL(location);
+  if (id) address.searchParams.set("game", id);
+  else address.searchParams.delete("game");
+  history.replaceState(null, "", address);
+}
+
+function showWaiting(words) {
+  showTrouble("");
+  showView("waiting");
+  byId("waiting").textContent = words;
+}
+
+async function start(against) {
+  showWaiting("Starting the bots and shuffling…");
+  try {
+    const made = await askServer("", { against });
+    // The old game ends by itself when it is idle, so it does not matter if this is lost.
+    if (game && !game.ending) askServer(`/${game.id}`, { leave: true }).catch(() => null);
+    writeAddress(made.id);
+    takeUp(made.turn || made.ending ? made : await fetchGame(made.id), true);
+  } catch (error) {
+    showLobby();
+    showTrouble(error.message, button("Try again", "act main", () => start(against)));
+  }
+}
+
+const opponents = [...byId("lobby").querySelectorAll("[data-against]")];
+
+function playAgain() {
+  if (opponents.length === 1) return start(opponents[0].dataset.against);
+  showTrouble("");
+  showLobby();
+}
+
+function showLobby() {
+  showView("lobby");
+  byId("go-on").hidden = !game || !filmOf(place.hand);
+  byId("lobby").querySelector("h2").focus();
+}
+
+// Stepping through a hand that has ended
+
+function review(number) {
+  clearTimeout(timer);
+  [reviewed, offer] = [number, null];
+  closeQuestion();
+  byId("felt").className = "open reviewing";
+  [byId("review").hidden, byId("result").hidden] = [false, true];
+  byId("scrub").max = game.hands[number].moves.length;
+  drawProgress(number);
+  reviewMove(game.hands[number].moves.length);
+  byId("back").focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+function reviewMove(wanted) {
+  byId("scrub").value = Math.max(0, wanted);
+  const [film, count] = [game.hands[reviewed], byId("scrub").valueAsNumber];
+  const felt = feltOf(film, true);
+  drawFelt(felt, count, totalsAfter(count === film.moves.length ? reviewed : reviewed - 1));
+  byId("move").textContent = `${count} / ${film.moves.length}`;
+  byId("said").replaceChildren(...felt.words(count));
+  announce(byId("said").textContent);
+  listMoves(film, felt, film.moves.length, count);
+}
+
+// Taps and keys
+
+const presses = {
+  "to-start": () => reviewMove(0),
+  back: () => reviewMove(byId("scrub").valueAsNumber - 1),
+  forward: () => reviewMove(byId("scrub").valueAsNumber + 1),
+  "to-end": () => reviewMove(Number(byId("scrub").max)),
+  "end-review"() {
+    byId("felt").focus({ preventScroll: true });
+    resume();
+  },
+  draw: () => tapAction("draw"),
+  pass: () => tapAction("pass"),
+  "go-on": resume,
+  "new-game": showLobby,
+  "show-rules": () => byId("rules").showModal(),
+  "close-rules": () => byId("rules").close(),
+  middle: ({ target }) => target.closest("#stock") && tapAction("draw"),
+  own: ({ target }) => target.closest("button") && tapCard(target.closest("button")),
+  moves({ target, currentTarget: list }) {
+    if (reviewed !== null && target !== list) reviewMove([...list.children].indexOf(target.closest("li")));
+  },
+};
+for (const [id, press] of Object.entries(presses)) byId(id).addEventListener("click", press);
+for (const one of opponents) one.addEventListener("click", () => start(one.dataset.against));
+byId("scrub").addEventListener("input", () => reviewMove(byId("scrub").valueAsNumber));
+
+for (const id of OPTIONS) {
+  byId(id).checked = kept.read(id) ?? false;
+  byId(id).addEventListener("change", () => {
+    kept.write(id, byId(id).checked);
+    if (reviewed !== null) return reviewMove(byId("scrub").valueAsNumber);
+    const film = filmOf(place.hand);
+    listMoves(film, feltOf(film, isAtEnd()), place.move, place.move);
+    if (id === "automatic" && offer?.legal.length === 1) resume();
+  });
+}
+
+/** The arrows reach every card, so that a screen reader can go through the whole hand. */
+function moveFocus(by) {
+  const asking = !byId("question").hidden;
+  const among = asking ? [...byId("question").querySelectorAll("button")] : ownCards();
+  const at = among.indexOf(document.activeElement);
+  if (at < 0 && !asking && offer?.legal.some(cardIn)) focusFirstMove();
+  else among.at(at < 0 ? 0 : (at + by) % among.length)?.focus();
+}
+
+const KEYS_IN_REVIEW = { Home: "to-start", ArrowLeft: "back", ArrowRight: "forward", End: "to-end", Escape: "end-review" };
+const KEYS_IN_PLAY = {
+  ArrowLeft: () => moveFocus(-1),
+  ArrowRight: () => moveFocus(1),
+  Escape: cancelQuestion,
+  d: presses.draw,
+  p: presses.pass,
+};
+
+addEventListener("pointerdown", () => (usesKeys = false));
+addEventListener("keydown", (event) => {
+  usesKeys = true;
+  const isTaken = event.altKey || event.ctrlKey || event.metaKey || event.target.matches("#scores");
+  if (isTaken || byId("game").hidden || byId("rules").open) return;
+  // A key that is held down must not go on to play whichever card gets the focus next.
+  if (event.repeat && reviewed === null && !event.key.startsWith("Arrow") && event.key !== "Tab") {
+    return event.preventDefault();
+  }
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  const press = reviewed === null ? KEYS_IN_PLAY[key] : presses[KEYS_IN_REVIEW[key]];
+  if (!press) return;
+  event.preventDefault();
+  press();
+});
+
+const wantedGame = new URL(location).searchParams.get("game") || setting.current;
+if (wantedGame) {
+  showWaiting("Finding your game…");
+  fetchGame(encodeURIComponent(wantedGame)).then(takeUp, (error) => {
+    writeAddress(null);
+    showLobby();
+    showTrouble(error.message);
+  });
+} else playAgain();
