@@ -149,7 +149,7 @@ function feltFor(film, faces, rules, sees, person) {
   /** Somebody who is playing may be new to the game, so they are told what each card does. */
   function drawRoles() {
     const skips = "next player loses a turn";
-    const reverses = rules.reverse_skips && rules.players === 2 ? skips : "turns play round";
+    const reverses = rules.reverse_skips && rules.players === 2 ? skips : "reverses play";
     const roles = [
       [rules.countdown ? "" : rules.wild, "wild", "wild: goes on anything"],
       [rules.draw_two, "draw two", "next player takes 2"],

@@ -15,7 +15,7 @@ let offer = null; // what the person may do now
 let reviewed = null; // the number of the hand that is being stepped through
 let timer, movedAt = -Infinity, usesKeys = false;
 
-const rulesInPlay = () => game.hello.rules;
+const rulesInPlay = () => ({ ...game.hello.rules, players: game.hello.players });
 const filmOf = (number) => game.hands[number] ?? (game.hand?.number === number ? game.hand : null);
 const isAtEnd = () => game.hands[place.hand]?.moves.length === place.move;
 const totalsAfter = (number) => game.hands[number]?.totals ?? game.names.map(() => 0);
@@ -70,8 +70,11 @@ function drawPlace() {
   const state = drawFelt(felt, place.move, totals);
   markMoves([]);
   drawProgress(place.hand);
+  const hasMoved = place.hand || film.moves.slice(0, place.move).some(([seat]) => seat === 0);
+  byId("aim").hidden = hasMoved;
   byId("said").replaceChildren(...latestWords(film, felt, place.move));
   advise(state.turn ? [botName(game.names[state.turn]), " to move…"] : "");
+  fitFelt(!place.move || film.moves[place.move - 1][0] === 0);
   listMoves(film, felt, place.move, place.move);
   drawScores(game.names, game.hands.slice(0, ended), totals, review);
   const hasHappened = ({ hand, move }) => hand < ended || (hand === place.hand && move <= place.move);
@@ -113,8 +116,8 @@ function deal(number) {
   drawPlace();
   animateDeal();
   const cards = ownCards().map((one) => one.firstChild.ariaLabel);
-  if (!number) byId("said").prepend(element("span", "aim", setting.aim, " "));
-  announce(`Hand ${number + 1}. ${textOf([byId("said").textContent])} You hold ${cards.join("; ")}.`);
+  if (!number) announce(byId("aim").textContent);
+  announce(`Hand ${number + 1}. ${film.opening} You hold ${cards.join("; ")}.`);
   byId("felt").focus({ preventScroll: true });
   scrollTo(0, 0);
   goOn();
@@ -126,11 +129,12 @@ function showResult() {
   const first = isLast
     ? button("Play again", "act main", playAgain)
     : button("Next hand", "act main", () => deal(number + 1));
-  const buttons = [first, button("Step through it", "act", () => review(number))];
+  const buttons = [first, button("Step through", "act", () => review(number))];
   const faults = game.faults.filter(({ hand }) => hand === number);
   announce(drawResult(game.hands[number], rulesInPlay(), isLast ? game.ending : null, faults, buttons));
   byId("result").hidden = false;
   byId("felt").classList.add("ended");
+  fitFelt(true);
   first.focus({ preventScroll: true });
   byId("result").scrollIntoView({ block: "nearest" });
 }
@@ -156,6 +160,7 @@ function ask(legal, make) {
   offer = { legal, make, advice, felt, state };
   markMoves(legal, state.owed);
   advise([element("b", "", "Your turn. "), advice.now]);
+  fitFelt();
   announce(byId("advice").textContent);
   if (legal[0].startsWith("suit:")) return narrow(legal);
   if (usesKeys && byId("felt").contains(document.activeElement)) focusFirstMove();
@@ -293,6 +298,7 @@ function takeUp(found, isNew) {
     showLobby();
     return showTrouble(found.ending.text);
   }
+  byId("pass").classList.toggle("rare", !(rules.draw_limit && rules.play_after_draw));
   byId("show-prints").parentNode.hidden = !game.own.length;
   byId("game").dataset.rivals = rules.players > 4 ? "many" : rules.players > 2 ? "some" : "one";
   showView("game");
@@ -369,6 +375,7 @@ function reviewMove(wanted) {
   drawFelt(felt, count, totalsAfter(count === film.moves.length ? reviewed : reviewed - 1));
   byId("move").textContent = `${count} / ${film.moves.length}`;
   byId("said").replaceChildren(...felt.words(count));
+  fitFelt();
   announce(byId("said").textContent);
   listMoves(film, felt, film.moves.length, count);
 }

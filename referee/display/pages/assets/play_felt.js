@@ -3,6 +3,9 @@
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const MS_IN_FLIGHT = 300;
 const NARROWEST_TAP = 38; // how many pixels of a card its neighbour leaves showing
+const [NARROWEST_CARD, WIDEST_CARD, CARD_STEP] = [44, 100, 4];
+
+let cardWidth = WIDEST_CARD;
 
 function button(label, className, press) {
   const made = element("button", className, ...[label].flat());
@@ -24,6 +27,18 @@ function spreadCards() {
   held.style.setProperty("--step", `${Math.min(width + 8, room / Math.max(1, columns - 1))}px`);
 }
 
+/** Shrinks the cards until the felt fits the screen. They grow only `afresh`, so as not to pulse. */
+function fitFelt(afresh) {
+  const felt = byId("felt");
+  const room = parseFloat(getComputedStyle(felt).minHeight) + 1;
+  if (afresh) cardWidth = Math.min(WIDEST_CARD, innerHeight / 9, innerWidth / 5.6);
+  for (; ; cardWidth -= CARD_STEP) {
+    felt.style.setProperty("--card", `${Math.max(cardWidth, NARROWEST_CARD)}px`);
+    spreadCards();
+    if (felt.offsetHeight <= room || cardWidth <= NARROWEST_CARD) return;
+  }
+}
+
 /** `totals` are those of the series. Each of the person's cards becomes a button. */
 function drawFelt(felt, count, totals) {
   const state = felt.stateAfter(count);
@@ -43,7 +58,6 @@ function drawFelt(felt, count, totals) {
   byId("rivals").replaceChildren(...rivals);
   byId("middle").replaceChildren(...felt.drawMiddle(state, false));
   byId("roles").replaceChildren(...felt.drawRoles());
-  spreadCards();
   return state;
 }
 
@@ -113,4 +127,4 @@ function closeQuestion() {
   byId("question").hidden = true;
 }
 
-addEventListener("resize", spreadCards);
+addEventListener("resize", () => fitFelt(true));
