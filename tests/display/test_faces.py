@@ -1,6 +1,7 @@
 import pytest
 
 from referee.display.faces import ORDINARY, UNO, faces_for
+from referee.display.narration import InWords
 from referee.display.rules import page
 from referee.display.terminal.person import menu, read_card, understand
 from referee.game.cards import DECK
@@ -33,3 +34,12 @@ def test_uno_has_its_own_words_until_a_role_moves():
     assert not [word for word in ("suit", "joker", "queen", "Crazy") if word in text]
     assert faces_for(resolve("uno", 2, {"stack_draws": True})) is UNO
     assert faces_for(resolve("uno", 2, {"skip": "5"})) is ORDINARY
+
+
+def test_cards_are_spelt_out_for_somebody_who_is_playing():
+    assert InWords(ORDINARY).cards(["TH", "QS", "FC"]) == (
+        "the 10 of hearts, the queen of spades and a draw-four joker"
+    )
+    assert InWords(UNO).cards(["TH", "AS", "KC", "WD"]) == (
+        "a red 0, a blue 1, a green draw two and a wild"
+    )

@@ -10,7 +10,7 @@ import msgspec
 import trio
 
 from referee.display.faces import faces_for
-from referee.display.narration import plain_exit, with_faces
+from referee.display.narration import InWords, plain_exit, with_faces
 from referee.display.pages.hands import film
 from referee.display.text import count, listed, plain, plain_lines
 from referee.game.events import Event
@@ -125,7 +125,7 @@ class _Browser:
     def _film(self, frames: list[Frame], scores: list[int]) -> dict[str, Any]:
         game, versions = self._game, (1,) * len(self._names)
         replay = Replay(game.names, game.hand, game.camera.start, frames, scores, versions)
-        return film(replay, game.rules, game.job.limits, self._hide)
+        return film(replay, game.rules, game.job.limits, self._hide, InWords(faces_for(game.rules)))
 
     def _in_play(self) -> dict[str, Any]:
         game = self._game

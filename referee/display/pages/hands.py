@@ -208,14 +208,12 @@ class Library:
 
 
 def film(
-    replay: Replay, rules: Rules, limits: Limits, hide: Callable[[str], str]
+    replay: Replay, rules: Rules, limits: Limits, hide: Callable[[str], str], ink: Ink | None = None
 ) -> dict[str, Any]:
     """One hand, as viewer.js takes it. One that is still in play has no result."""
     bots, hand, start, frames, scores, versions = replay
-    names, ink = (
-        [plain(name) for name in bots],
-        Ink(symbols=True, colour=False, faces=faces_for(rules)),
-    )
+    names = [plain(name) for name in bots]
+    ink = ink or Ink(symbols=True, colour=False, faces=faces_for(rules))
     shown = {
         "bots": names,
         "playedBy": played_by(names, versions),

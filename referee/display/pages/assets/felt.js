@@ -111,7 +111,7 @@ function feltFor(film, faces, rules, sees, person) {
     const [over, moving] = [state.turn === null, state.turn === seat];
     const missed = !over && state.uncalled.includes(seat);
     const badges = [
-      seat === film.dealer && badge("dealer"),
+      seat === film.dealer && badge("dealer", "dealer"),
       moving && element("span", "unseen", "to move"),
       state.counts && badge(`count ${state.counts[seat]}`),
       state.counts && !over && badge(`${rankName(state.wilds[seat])} wild`, "wild"),

@@ -6,18 +6,21 @@
 
 const MS_A_MOVE = 900;
 const MS_A_FURTHER_DRAW = 450;
-const MS_A_DOUBLE_TAP = 250;
+const MS_A_DOUBLE_TAP = 350;
 const MS_BEFORE_THINKING = 600; // a quick bot's answer is not worth announcing as a wait
 const OPTIONS = ["show-prints", "automatic", "quick"];
 
 let game, place;
 let offer = null; // what the person may do now
 let reviewed = null; // the number of the hand that is being stepped through
-let timer, movedAt = -Infinity, usesKeys = false;
+let timer;
+let changedAt = -Infinity; // when a tap last put something else under the finger
+let usesKeys = false;
 
 const rulesInPlay = () => ({ ...game.hello.rules, players: game.hello.players });
 const filmOf = (number) => game.hands[number] ?? (game.hand?.number === number ? game.hand : null);
 const isAtEnd = () => game.hands[place.hand]?.moves.length === place.move;
+const isCutShort = () => game.ending && game.ending.kind !== "finished";
 const totalsAfter = (number) => game.hands[number]?.totals ?? game.names.map(() => 0);
 const feltOf = (film, allShown) =>
   feltFor(film, setting.faces, rulesInPlay(), (seat) => allShown || seat === 0, 0);
@@ -97,9 +100,8 @@ function showNextMove(wasTapped = false) {
 function goOn() {
   const film = filmOf(place.hand);
   const [last, next] = [film.moves[place.move - 1], film.moves[place.move]];
-  const wasLeft = game.ending && game.ending.kind !== "finished";
   if (isAtEnd()) return later(MS_A_MOVE, showResult);
-  if (!next) return game.turn && !wasLeft ? ask(game.turn.legal, send) : undefined;
+  if (!next) return game.turn && ask(game.turn.legal, send);
   const [seat, forced, [event]] = next;
   if (seat === 0 && forced && !byId("automatic").checked) {
     return ask([event.kind === "play" ? event.card : event.kind], (_, flight) => {
@@ -111,11 +113,11 @@ function goOn() {
 }
 
 function deal(number) {
-  place = { hand: number, move: 0 };
+  [place, changedAt] = [{ hand: number, move: 0 }, performance.now()];
   const film = filmOf(number);
   drawPlace();
   animateDeal();
-  const cards = ownCards().map((one) => one.firstChild.ariaLabel);
+  const cards = ownCards().map((one) => one.firstChild.getAttribute("aria-label"));
   if (!number) announce(byId("aim").textContent);
   announce(`Hand ${number + 1}. ${film.opening} You hold ${cards.join("; ")}.`);
   byId("felt").focus({ preventScroll: true });
@@ -174,21 +176,26 @@ function focusFirstMove() {
 function narrow(moves, tapped) {
   const { suits, call, suit_word: suitWord } = setting.faces;
   const cancel = tapped && cancelQuestion;
+  const choose = (left) => () => {
+    if (!isReady()) return;
+    changedAt = performance.now();
+    narrow(left, tapped);
+  };
   if (new Set(moves.map(suitIn)).size > 1) {
     const held = offer.state.held[0].filter(([rank]) => !`WF${offer.state.wilds[0]}`.includes(rank));
     const answers = Object.entries(suits).map(([suit, name]) => {
       const count = element("small", "", `you hold ${held.filter((card) => card[1] === suit).length}`);
       const left = moves.filter((move) => suitIn(move) === suit);
       const label = [element("span", "token", offer.felt.pip(suit)), `${name} `, count];
-      return [label, "suit", () => narrow(left, tapped)];
+      return [label, "suit", choose(left)];
     });
     showQuestion(`Name the ${suitWord} to follow`, answers, cancel);
   } else if (moves.length > 1) {
     const [called, silent] = moves;
     const cost = counted(rulesInPlay().last_card_draw, "card");
     const answers = [
-      [`Call “${call}”`, "act main", () => makeMove(called, tapped)],
-      ["Say nothing", "act", () => makeMove(silent, tapped)],
+      [`Call “${call}”`, "act main", choose([called])],
+      ["Say nothing", "act", choose([silent])],
     ];
     showQuestion(`That leaves you one card. Call it, or take ${cost} on your next turn.`, answers, cancel);
   } else makeMove(moves[0], tapped);
@@ -205,7 +212,7 @@ function cancelQuestion() {
 /** Once it is made nothing is on offer, so a second tap finds nothing to do. */
 function makeMove(move, tapped) {
   const { make } = offer;
-  [offer, movedAt] = [null, performance.now()];
+  [offer, changedAt] = [null, performance.now()];
   closeQuestion();
   markMoves([]);
   advise("");
@@ -213,7 +220,7 @@ function makeMove(move, tapped) {
   make(move, tapped && fly(tapped.firstChild, topCard(), { direction: "reverse", fill: "both" }));
 }
 
-const isReady = () => offer && performance.now() - movedAt > MS_A_DOUBLE_TAP;
+const isReady = () => offer && (usesKeys || performance.now() - changedAt > MS_A_DOUBLE_TAP);
 
 function tapCard(tapped) {
   if (!isReady()) return;
@@ -273,7 +280,7 @@ async function send(move, flight) {
   if (game !== sentFor) return;
   // A game that is cut short has no hand in play, but the one that was left stays on the felt.
   game = { ...now, hand: now.hand ?? sentFor.hand };
-  if (game.ending && game.ending.kind !== "finished") tellEnding();
+  if (isCutShort()) tellEnding();
   else if (game.turn?.id === id) showTrouble(refusal.status ? refusal.message : "Your move did not arrive. Make it again.");
   else if (refusal?.status === 400) showTrouble("That turn was already played in another tab, so the game goes on from there.");
   else showTrouble("");
@@ -292,21 +299,22 @@ function takeUp(found, isNew) {
   [game, reviewed] = [found, null];
   const rules = rulesInPlay();
   const latest = game.hand ?? game.hands.at(-1);
-  const wasLeft = game.ending && game.ending.kind !== "finished";
-  if (wasLeft && !latest) {
+  if (!latest) {
     game = null;
+    writeAddress(null);
     showLobby();
     return showTrouble(found.ending.text);
   }
+  writeAddress(game.id);
   byId("pass").classList.toggle("rare", !(rules.draw_limit && rules.play_after_draw));
   byId("show-prints").parentNode.hidden = !game.own.length;
   byId("game").dataset.rivals = rules.players > 4 ? "many" : rules.players > 2 ? "some" : "one";
   showView("game");
-  if (wasLeft) tellEnding();
+  if (isCutShort()) tellEnding();
   const { game: id, hand, move } = kept.read("place") ?? {};
   const hasChosen = game.hands.length || game.turn?.id !== 1;
   if (isNew || (id !== game.id && !hasChosen)) return deal(0);
-  const isKept = id === game.id && !wasLeft && move <= filmOf(hand)?.moves.length;
+  const isKept = id === game.id && !isCutShort() && move <= filmOf(hand)?.moves.length;
   place = isKept ? { hand, move } : { hand: latest.number, move: latest.moves.length };
   resume();
 }
@@ -452,12 +460,20 @@ addEventListener("keydown", (event) => {
   press();
 });
 
-const wantedGame = new URL(location).searchParams.get("game") || setting.current;
-if (wantedGame) {
+/** A game that has ended is shown only if the address names it. */
+async function arrive() {
+  const named = new URL(location).searchParams.get("game");
+  if (!named && !setting.current) return playAgain();
   showWaiting("Finding your game…");
-  fetchGame(encodeURIComponent(wantedGame)).then(takeUp, (error) => {
+  try {
+    const found = await fetchGame(encodeURIComponent(named || setting.current));
+    if (named || !found.ending) takeUp(found);
+    else playAgain();
+  } catch (error) {
     writeAddress(null);
     showLobby();
     showTrouble(error.message);
-  });
-} else playAgain();
+  }
+}
+
+arrive();
