@@ -47,7 +47,7 @@ def table_page(
         groups=[(group, [*some]) for group, some in groupby(opponents, lambda one: one.group)],
         home=home,
         key=key,
-        policy=table_policy(),
+        policy=content_policy([style], [script], served=True),
         rules=rules,
         script=script,
         sections=sections(rules, limits),
@@ -56,9 +56,9 @@ def table_page(
 
 
 def table_policy() -> str:
-    """For the header `Content-Security-Policy`."""
+    """For the header `Content-Security-Policy`. Only a header can forbid frames."""
     style, script = _assets()
-    return content_policy([style], [script], served=True)
+    return f"{content_policy([style], [script], served=True)}; frame-ancestors 'none'"
 
 
 @cache
