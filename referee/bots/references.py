@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from referee.bots.archives.names import hidden_txt, is_archive
 from referee.bots.files import is_private
 from referee.bots.languages import has_shebang, language_of, with_added
 from referee.bots.manifest import Bot, Excluded, Intake, Skipped
+from referee.bots.names import MINE_IS_TAKEN, is_mine
 from referee.errors import BadInput, unknown
 
 MAX_BOTS = 5000
@@ -37,6 +38,20 @@ class Entries(NamedTuple):
     def from_first(self, references: int) -> list[str]:
         """The names that the first so many references led to."""
         return [name for name, place in self.origins if place < references]
+
+    def for_a_site(self, old: Container[str] = (), *, refuse: bool = True) -> "Entries":
+        """Without any newcomer called `mine`. One that was named outright is refused."""
+        names = {name for name, _ in self.origins if is_mine(name) and name not in old}
+        if refuse and (named := names - self.matched):
+            raise BadInput(f"the bot {min(named)} needs another name, since {MINE_IS_TAKEN}")
+        why = f"it needs another name, since {MINE_IS_TAKEN}"
+        return self._replace(
+            bots=[bot for bot in self.bots if bot.name not in names],
+            excluded=[gone for gone in self.excluded if gone.bot not in names],
+            matched=self.matched - names,
+            skipped=[*self.skipped, *(Skipped(name, why) for name in sorted(names))],
+            origins=tuple(one for one in self.origins if one[0] not in names),
+        )
 
     @property
     def notices(self) -> list[str]:

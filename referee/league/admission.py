@@ -172,9 +172,12 @@ def _needs(path: Path) -> copies.Needs:
         return copies.Needs(set(), lambda _: False)
     # An upload is entered before it stops waiting, so in this order it is never missed by both.
     waiting = {copies.owner_named(name) for name in _with_waiting_uploads(path)}
+    challenged = PrivateFolder(path).trials.rivals_waiting()
     with open_results(path) as results:
-        places = {copies.place_of(one.bot, path) for one in present_versions(results)}
-        moment = results.moment
+        moment, needed = results.moment, present_versions(results)
+        # A challenge plays on against the version that it began with, unless the rival is out.
+        needed += [results.version(*one) for one in challenged if one.entry in moment.lineup]
+        places = {copies.place_of(one.bot, path) for one in needed}
     if not moment.state.unchecked:
         return copies.Needs(places, waiting.__contains__)
     # Any name may be that of a new bot of the organiser's, but for an entrant's or a forgotten one.

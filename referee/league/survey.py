@@ -24,7 +24,7 @@ from referee.store.private import PrivateFolder
 from referee.store.reader import Results
 
 _KEYS: tuple[str, ...] = ("name", "about", "series", "series_per_match", "max_tables", "opponents")
-_KEYS += ("concurrency", "pin", "reuse")
+_KEYS += ("concurrency", "pin", "reuse", "challenges")
 
 
 class ChangedKey(NamedTuple):
@@ -129,6 +129,8 @@ class Survey:
             self._add(reference)
         for name in drop:
             self._set_status(_named(name, self._names()), "withdrawn")
+        if results.moment.state.hosted or settings.challenges:
+            self.found = self.found.for_a_site(self._stored, refuse=refuse_clashes)
         if refuse_clashes:
             self._refuse_entrants_names()
         strangers = {*self.found.matched} - {*self._stored, *self._entrants.values()}

@@ -38,6 +38,7 @@ class Settings(Struct, frozen=True, kw_only=True, dict=True):
     sandbox: Sandbox | None = None
     sandbox_asked: bool | None = None  # None leaves it to whose the bots are
     about: str = ""  # plain text for the site's front page
+    challenges: bool = False  # whether a site's entrants may try their bots against each other's
 
     # These say where the bots come from, so that `update` can look again.
     source: str = ""  # the tournament file, if there was one

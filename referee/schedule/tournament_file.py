@@ -39,6 +39,7 @@ class _File(Struct):
     bots: list[Reference]
     baselines: list[Reference] = []
     about: Annotated[str, Meta(max_length=4000)] = ""
+    challenges: bool = False
     name: Annotated[str, Meta(max_length=200)] | None = None
     seed: int | str | None = None
     table_size: int | None = None
@@ -109,6 +110,8 @@ def draft_of(settings: Settings, source: Path | None = None, *, may_wait: bool =
         intake=settings.intake,
         baselines=first,
     )
+    if may_wait or settings.challenges:
+        entries = entries.for_a_site()
     if (found := len(entries.bots) + len(entries.excluded)) < size and not may_wait:
         raise BadInput(f"{prefix}too few bots: {found} for a table of {size}")
     names = [bot.name for bot in entries.bots]
@@ -222,6 +225,7 @@ class GivenSettings:
             references=[*file.baselines, *file.bots],
             baseline_references=len(file.baselines),
             about=file.about.strip(),
+            challenges=file.challenges,
             base=as_text(self._base.resolve()),
             intake=self.intake,
             flags=flags | {"seed": seed} if "seed" in flags else flags,

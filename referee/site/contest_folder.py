@@ -32,6 +32,10 @@ sandbox = true
 # You can add your own, such as "solution.py", which entrants cannot read.
 baselines = ["sample:random", "sample:dump", "sample:keeper"]
 
+# This lets an entrant try a bot against a rival's playing version. That counts for nothing, and
+# shows them the hands, but never the rival's code or output. A freeze or the final pauses it.
+challenges = true
+
 # Each entry meets about this many others, so an upload costs as much in a large contest as in a
 # small one. Until there are more entries than this, everybody meets everybody.
 opponents = 50

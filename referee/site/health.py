@@ -13,6 +13,19 @@ from referee.league.probing import Probe
 from referee.store.private import Upload
 
 PLAY, PROCESS = "play", "runner"  # the subjects of the troubles that hold up every match
+PAGES, PRIVATE_FOLDER = "pages", "private folder"
+LATEST_TRIAL, READ_ONLY, SANDBOX = "latest trial", "read-only", "sandbox"
+SILENT_SECONDS = 30  # a runner speaks every few seconds, even with nothing to do
+# What anybody may be told of the troubles that stop the site. The others are left out, since one
+# entrant's upload, trial or game can bring them about.
+_STOPPAGES = {
+    PROCESS: "The runner has stopped.",
+    PAGES: "The results cannot be read.",
+    PRIVATE_FOLDER: "The entrants' records cannot be read.",
+    READ_ONLY: "Uploads cannot be stored.",
+    SANDBOX: "The sandbox does not work.",
+    PLAY: "Matches cannot be played.",
+}
 
 
 class RunnerStatus(Struct, frozen=True, tag=True):
@@ -45,7 +58,9 @@ def tell_organiser(what: object) -> None:
 class Health:
     def __init__(self) -> None:
         self.runner = RunnerStatus()
+        self.disk_is_full = False  # so that an upload within the limit may be refused
         self._troubles: dict[str, Trouble] = {}  # by subject
+        self._heard_at = time.monotonic()
 
     def troubles(self) -> list[Trouble]:
         """Oldest first."""
@@ -64,7 +79,19 @@ class Health:
     def report_runner(self, status: RunnerStatus) -> None:
         for subject, what in (dict.fromkeys(self.runner.troubles, "") | status.troubles).items():
             self.report(subject, what)
-        self.runner = status
+        self.runner, self._heard_at = status, time.monotonic()
+
+    def stoppages(self, *, needs_runner: bool) -> list[str]:
+        """Why the site is stuck, in sentences that name no file and nobody."""
+        said = ["The disk is full."] * self.disk_is_full
+        if needs_runner and time.monotonic() - self._heard_at > SILENT_SECONDS:
+            said.append("The runner does not answer.")
+        return said + [why for subject, why in _STOPPAGES.items() if subject in self._troubles]
+
+    def doubts_sandbox(self) -> bool:
+        """Whether any trouble stands that a broken sandbox would explain."""
+        signs = "upload ", LATEST_TRIAL, SANDBOX
+        return any(subject.startswith(signs) for subject in self._troubles)
 
     def delayed(self, uploads: Iterable[Upload]) -> list[int]:
         """The ids of those whose next step is held up by a trouble."""

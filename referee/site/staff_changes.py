@@ -22,7 +22,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 from starlette.exceptions import HTTPException
 
-from referee.bots.names import folded
+from referee.bots.names import MINE_IS_TAKEN, folded, is_mine
 from referee.bots.references import MAX_BOTS
 from referee.display.text import count
 from referee.errors import BadInput, unknown
@@ -38,7 +38,6 @@ from referee.site.people.forgetting import await_erasing, forgotten_entries, org
 from referee.site.people.league import LONGEST_NAME, tidied
 from referee.site.people.renaming import begin_renaming
 from referee.site.times import read_deadline, with_zone
-from referee.site.trials.opponents import MINE
 from referee.store.moments import Moment, read_moment
 from referee.store.private import PrivateFolder, Upload
 from referee.store.private.actions import Action
@@ -304,6 +303,9 @@ def sentence(action: Action) -> str:
             return f"{'Revoked the staff link of' if revoked else 'Made a staff link for'} {name}"
         case "sign-up", {"places": places}:
             return f"Opened sign-up with {count(places, 'place')}" if places else "Closed sign-up"
+        case "announcement", {"text": text, "removed": removed}:
+            did = "Took down an announcement" if removed else "Posted an announcement"
+            return f"{did}: {' '.join(text.split())}" if text else f"{did}, whose text was erased"
         case "note", {"text": text}:
             return str(text)
     return f"Made a change that this release cannot describe ({action.kind})"
@@ -367,8 +369,8 @@ def _new_name(given: str) -> str:
         raise HTTPException(
             400, "That looks like an email address, and the name is public. Choose another."
         )
-    if folded(name) == MINE:
-        raise Conflict(f"In a trial, {MINE} means one's own bot. Choose another name.")
+    if is_mine(name):
+        raise Conflict(f"That name cannot be used, since {MINE_IS_TAKEN}. Choose another.")
     return name
 
 

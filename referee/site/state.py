@@ -1,5 +1,6 @@
 """What every route has to work with."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import trio
 from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
+from referee.errors import BadInput, CannotContinue
 from referee.site import disk
+from referee.site.health import READ_ONLY, SANDBOX
 from referee.site.languages import SiteLanguages
 from referee.site.pages.following import Pages
 from referee.site.people.recent_links import RecentLinks
@@ -18,6 +21,7 @@ from referee.store.private import MemorySessions, PrivateFolder
 
 _FINAL_SECONDS = 0.2  # between looks for the end of a final
 _DISK_SECONDS = 1
+_SANDBOX_SECONDS = 3
 
 
 class Site:
@@ -69,7 +73,34 @@ class Site:
             free = await trio.to_thread.run_sync(
                 disk.free_bytes, self.private.file.parent, abandon_on_cancel=True
             )
-            self.health.report("disk", disk.shortage(free, reception.megabytes * disk.MB))
+            largest = reception.megabytes * disk.MB
+            self.health.report("disk", disk.shortage(free, largest))
+            self.health.disk_is_full = free < largest + disk.UPLOADS_LEAVE
+            said = await trio.to_thread.run_sync(self._read_only, abandon_on_cancel=True)
+            self.health.report(READ_ONLY, said)
+
+    def _read_only(self) -> str:
+        for path in (self.private.file.parent, self.private.file):
+            if path.exists() and not os.access(path, os.W_OK):
+                return f"no upload can be stored, since {path} cannot be written"
+        return ""
+
+    async def watch_sandbox(self) -> None:
+        """A check that fails may be its own upload's doing, so the sandbox is then tried alone."""
+
+        def trouble() -> str:
+            try:
+                if sandbox := self.pages.present().settings.located(self.path).sandbox:
+                    sandbox.require()
+            except (BadInput, CannotContinue, OSError) as error:
+                return f"no bot can start: {error}"
+            return ""
+
+        while True:
+            await trio.sleep(_SANDBOX_SECONDS)
+            if self.health.doubts_sandbox():
+                said = await trio.to_thread.run_sync(trouble, abandon_on_cancel=True)
+                self.health.report(SANDBOX, said)
 
     def languages(self) -> SiteLanguages:
         """It reads, so call it in a thread."""

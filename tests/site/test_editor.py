@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pytest
@@ -11,12 +10,12 @@ from playwright.sync_api import expect, sync_playwright
 from referee.bots.languages import BUILT_IN
 from referee.bots.languages import starter as starter_of
 from referee.league.changes import SetDeadline
+from tests.browsing import MARKUP, browsing, press, visit
 from tests.display.pages.browser import OVERFLOW, THRIFT
-from tests.served import bot, change, open_league, served
+from tests.served import bot, change
 from tests.support import ROOT, require_programs, wait_until
 
 pytestmark = pytest.mark.slow
-MARKUP = "<img src=x onerror=alert(1)>"
 WAITING = {"state": "waiting", "against": "sample:keeper", "ahead": 0, "summary": "Not shown."}
 WAITING |= {"hands": 0, "faults": 0, "log": "", "watch": []}
 WAITING |= {"unit": "points a hand", "most_hands": 2000}
@@ -33,33 +32,6 @@ LISTEN = """() => {
     for (const { target } of changes) if (target.closest?.(region)) heard.push(target.textContent);
   }).observe(document.getElementById("trying"), { childList: true, subtree: true });
 }"""
-
-
-@contextmanager
-def browsing(referee, *names):
-    """Yields the site, the entrants' tokens and a browser's profile."""
-    require_programs("chromium")
-    tokens, trouble = open_league(referee, *names), []
-    expect.set_options(timeout=60_000)
-    with served(referee, "--submissions") as site, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)
-        profile = browser.new_context(viewport={"width": 360, "height": 740})
-        profile.on("weberror", lambda error: trouble.append(error.error))
-        profile.on("request", lambda asked: asked.url.startswith(site.url) or trouble.append(asked))
-        yield site, tokens, profile
-        browser.close()
-    assert trouble == []
-
-
-def visit(profile, url):
-    page = profile.new_page()
-    page.goto(url)
-    expect(page.locator("#code")).to_be_editable()
-    return page
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_from_a_link_to_a_ranked_bot_with_a_mistake_and_a_second_version(referee):

@@ -52,6 +52,7 @@ def test_uploads_are_taken_while_they_fit_and_then_the_staff_hear_who_was_turned
             return site.get("/staff", headers=bearer(boss)).text
 
         assert "the disk is nearly full" in staff_page()
+        assert site.get("/health").status_code == 200
         assert site.try_out(token, bot()).status_code == 503
         assert site.hand_in(token, bot())["state"] == "accepted"
         site.wait_for("ann", 1)
@@ -69,11 +70,13 @@ def test_uploads_are_taken_while_they_fit_and_then_the_staff_hear_who_was_turned
         assert site.get(f"/join/{token}", follow_redirects=True).status_code == 200
         assert "extension: ann at 2" in site.get(f"/join/{boss}", follow_redirects=True).text
         wait_until(lambda: "the disk is full" in staff_page())
+        assert "The disk is full." in site.get("/health").json()["reason"]
 
         filler_of(site).unlink()
         assert site.hand_in(token, bot("print()"))["state"] == "accepted"
         site.wait_for("ann", 2)
         assert "extension: ann" not in staff_page()
+        wait_until(lambda: site.get("/health").status_code == 200)
         assert site.get("/me", headers=stored).status_code == 401
     assert "the disk is nearly full" in site.log.read_text()
     assert "WAL" not in site.log.read_text()

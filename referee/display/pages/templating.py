@@ -42,7 +42,7 @@ _SCRIPTS += ["expected.js", "felt.js", "address.js", "viewer.js"]
 _SITE_SCRIPTS = ["replies.js", "live.js", "site.js", "session.js"]
 _SITE_SCRIPTS += ["staff.js", "people.js", "roster.js", "reveal.js"]
 _EDITOR = ["editor_syntax.js", "editor_text.js", "editor_drafts.js", "editor_requests.js"]
-_EDITOR += ["replies.js", "editor_gap.js", "editor_trials.js", "editor.js"]
+_EDITOR += ["replies.js", "editor_gap.js", "editor_trials.js", "editor_rivals.js", "editor.js"]
 _SHORT = 6  # letters at the start that there is always room for
 _WORD = 10  # a longer word is cut within itself
 

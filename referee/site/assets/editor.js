@@ -346,7 +346,10 @@ byId("workspace").classList.remove("unscripted");
 byId("try-file")?.removeAttribute("hidden");
 showDraft();
 listChoices();
+listRivals();
+byId("rivals").addEventListener("renewed", () => listRivals());
+const challenged = takeChallenge();
 openFirst()
   .catch((error) => note(error.message))
   .finally(() => (area.readOnly = byId("language").disabled = false))
-  .then(resumeTrial);
+  .then(() => (challenged ? startChallenge(challenged) : resumeTrial()));

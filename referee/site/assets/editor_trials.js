@@ -48,9 +48,10 @@ function trialView(what, text) {
   const watching = element("div", "watch", element("b", "", "Watch a hand"), links);
   const [heading, words] = [element("p", "outcome wait", "Starting…"), element("p", "words")];
   const tried = element("p", "tried");
+  let rival = ""; // whose version may not be the one that is playing by now
   sayWhatWasTried = () => {
     const isCurrent = text === undefined || text === draft.text;
-    setText(tried, `A trial of ${isCurrent ? what : "an earlier draft"}.`);
+    setText(tried, `A trial of ${isCurrent ? what : "an earlier draft"}${rival}.`);
   };
   sayWhatWasTried();
   let [chart, pointer, printed] = [];
@@ -77,6 +78,8 @@ function trialView(what, text) {
     const [hasEnded, broken] = [trial.state !== "waiting", isBroken(trial)];
     const hasPlayed = trial.hands > 0 || trial.watch.length > 0;
     const isNew = hasPlayed && watching.hidden;
+    rival = trial.against_version ? ` against version ${trial.against_version} of ${trial.against}` : "";
+    sayWhatWasTried();
     watching.hidden = !hasPlayed;
     offerHands(links, trial.watch);
     if (isNew && !broken) watching.after((chart = gapChart(opponentIn(trial), box.dataset.zero)).node);

@@ -103,6 +103,7 @@ def _now(snapshot: Snapshot, account: Account) -> dict[str, Any]:
         "plan": results.plan,
         "standing": standing,
         "placing": standing and visitors.placing_of(standing),
+        "rivals": visitors.rivals_near(name) if snapshot.choices.challenges else [],
         "late_news": snapshot.late_news(name),
         "unfinished": not results.complete,
         "in_play": visitors.in_play,

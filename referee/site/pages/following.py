@@ -16,7 +16,7 @@ import trio
 from referee.display.text import plain
 from referee.errors import BadInput, CannotContinue
 from referee.results.past_play import PastPlay
-from referee.site.health import Health
+from referee.site.health import PAGES, Health
 from referee.site.pages.snapshot import Carried, Front, Page, Snapshot, staff_choices
 from referee.store.connection import blaming_the_file, side_files
 from referee.store.files import has_writer
@@ -124,7 +124,7 @@ class Pages:
         raise CannotContinue(f"a page took more than {_PAGE_SECONDS} seconds")
 
     async def refresh(self) -> None:
-        """Returns once the pages show the freeze, statuses, names and deadline that are stored.
+        """Returns once the pages show the names and the `StaffChoices` that are stored.
 
         These do not wait for the rest between snapshots. A failure leaves the pages stale.
         """
@@ -176,7 +176,7 @@ class Pages:
             self._snapshot = None  # it could show hands that are now to be hidden
         if hasattr(self, "front"):
             said = self._problem and f"the standings are out of date: {self._problem}"
-            self._health.report("pages", said)
+            self._health.report(PAGES, said)
         now = time.monotonic()
         rest = max(now - began, min(_REST * (now - began), _LONG_REST_SECONDS))
         return now + max(rest, _RETRY_SECONDS if self._problem else 0)

@@ -3,6 +3,7 @@
 import gzip
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
 from itertools import groupby
@@ -18,7 +19,7 @@ from referee.display.pages.feedback import Entrants, Private
 from referee.display.pages.hands import Library, Pick
 from referee.display.pages.paths import PathHider
 from referee.display.verdicts.entry import of_late
-from referee.errors import BadInput
+from referee.errors import BadInput, CannotContinue
 from referee.results.final import LateResult, late_results
 from referee.results.gate import PUBLIC, Gate
 from referee.results.hands.faults import FaultTally
@@ -32,9 +33,11 @@ from referee.site.pages.staff import EntryEvidence, StaffEntry, evidence_of, sta
 from referee.site.pages.taking_part import TakingPart, taking_part
 from referee.site.pages.versions import Versions
 from referee.site.pages.visitors import Visitors
+from referee.site.trials.challenges import why_closed
 from referee.store.connection import blaming_the_file
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
+from referee.store.private.announcements import Announcement
 from referee.store.reader import KeptSummaries, Results, open_results
 from referee.store.records import HandId
 
@@ -81,6 +84,8 @@ class StaffChoices(NamedTuple):
     out: dict[str, Status]
     extensions: dict[str, datetime]
     taking_part: TakingPart | None  # None on a site that takes no uploads
+    challenges: bool  # whether one can be made now
+    announcements: list[Announcement]
 
 
 def staff_choices(moment: Moment, private: PrivateFolder, takes_uploads: bool) -> StaffChoices:
@@ -88,7 +93,12 @@ def staff_choices(moment: Moment, private: PrivateFolder, takes_uploads: bool) -
     out = {name: entry.status for name, entry in moment.out.items()}
     extensions = {name: one.extension for name, one in moment.entries.items() if one.extension}
     freeze, final_begun = moment.state.freeze, moment.state.final is not None
-    return StaffChoices(moment.began, freeze, final_begun, out, extensions, invitation)
+    challenges, announcements = takes_uploads and not why_closed(moment), []
+    with suppress(BadInput, CannotContinue):  # the standings alone need no private folder
+        announcements = private.announcements.shown()
+    return StaffChoices(
+        moment.began, freeze, final_begun, out, extensions, invitation, challenges, announcements
+    )
 
 
 class _Kept(Generic[T]):
@@ -161,7 +171,12 @@ class Snapshot:
             # The slow part comes once the file is closed, so that a writer can seal it.
             self.results, self.templates = results, visitors.templates
             self.versions = Versions(results, visitors, past or PastPlay())
-            self.templates.globals.update(frozen_at=frozen_at, final_news=self._final_news())
+            self.templates.globals.update(
+                frozen_at=frozen_at,
+                final_news=self._final_news(),
+                announcements=self.choices.announcements,
+                challenges=self.choices.challenges,
+            )
             self.front = Front(
                 Page.public(visitors.table_page(self.choices.taking_part)),
                 Page.public(visitors.table_json()),

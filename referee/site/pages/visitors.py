@@ -25,12 +25,14 @@ from referee.results.standings import KeptSums, Standing
 from referee.results.versions import VersionFindings
 from referee.schedule.plan import Plan
 from referee.site.pages.taking_part import TakingPart
+from referee.site.trials.challenges import can_be_named
 from referee.store.public import public_refusals, public_settings
 from referee.store.reader import Results
 from referee.store.records import HandId, Summary
 from referee.store.schedule_reader import Stint
 
 _MATCHES_A_TABLE = 6
+_RIVALS_EACH_WAY = 3
 
 
 class Meeting(NamedTuple):
@@ -60,6 +62,7 @@ class Visitors:
         self._name = name_of(results)  # the public plan does not say whether the organiser chose it
         self.templates = templates(results, PathHider(results), site=True)
         self.templates.globals.update(frozen_at=None, final_news="", of_comparison=of_comparison)
+        self.templates.globals.update(announcements=[], challenges=False)
 
     @cached_property
     def findings(self) -> Findings:
@@ -109,6 +112,7 @@ class Visitors:
             plan=plan,
             standing=bot and findings.as_shown(bot),
             placing=verdicts.of_entry(findings, entry),
+            is_rival=entry in plan.lineup and can_be_named(findings.names[entry]),
             unfinished=not findings.decided,
             in_play=self.in_play,
             versions=versions[::-1],
@@ -120,6 +124,18 @@ class Visitors:
     def standing_of(self, name: str) -> Standing | None:
         shown = map(self.findings.as_shown, self.findings.league.standings)
         return next((bot for bot in shown if bot.bot == name), None)
+
+    def rivals_near(self, name: str) -> list[Standing]:
+        """The nearest above and below, best first. An entry with no rank comes after them all."""
+        findings = self.findings
+        ranked = [
+            bot
+            for bot in map(findings.as_shown, findings.league.standings)
+            if bot.mean is not None and bot.bot not in findings.plan.settings.baselines
+            if bot.bot == name or can_be_named(bot.bot)
+        ]
+        at = next((at for at, bot in enumerate(ranked) if bot.bot == name), len(ranked))
+        return ranked[:at][-_RIVALS_EACH_WAY:] + ranked[at + 1 :][:_RIVALS_EACH_WAY]
 
     def placing_of(self, bot: Standing) -> EntryVerdict:
         return verdicts.of_entry(self.findings, bot.entry)

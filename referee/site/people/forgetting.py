@@ -17,7 +17,7 @@ from referee.league.apply import apply
 from referee.league.changes import Forget
 from referee.league.trying import checking_lock
 from referee.site.people.league import caseless, is_pseudonym, pseudonym, spelt
-from referee.site.people.mentions import reasons_naming
+from referee.site.people.mentions import announcements_naming, reasons_naming
 from referee.site.people.renaming import PATIENCE_SECONDS, begin_renaming, finish_renaming
 from referee.site.people.roster import find_person
 from referee.store.files import InUse, holding
@@ -136,6 +136,8 @@ def _decide(private: PrivateFolder, person: RosterRow | None, entry: str) -> Era
     else:
         erasure = Erasure(entry, entry, False)
     private.actions.erase_reasons(reasons_naming(cells, others, names, private.actions.typed()))
+    announced = private.announcements.texts()
+    private.announcements.erase(announcements_naming(cells, others, names, announced))
     private.erasures.begin(erasure, person.id if person else None)
     if person:
         private.people.note_forgotten("id", caseless(person.id))

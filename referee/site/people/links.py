@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from referee.bots import samples
-from referee.bots.names import folded
+from referee.bots.names import MINE_IS_TAKEN, folded, is_mine
 from referee.bots.references import MAX_BOTS
 from referee.errors import BadInput, unknown
 from referee.site.people.league import (
@@ -56,6 +56,8 @@ def invite(path: Path, given: Sequence[str], url: str | None) -> Invited:
             raise BadInput(f"{name} is a bot that the league names outright; choose another name")
         if folded(name) in samples.names():
             raise BadInput(f"{name} is the name of a sample; choose another name")
+        if is_mine(name):
+            raise BadInput(f"{name} cannot be invited, since {MINE_IS_TAKEN}; choose another name")
     if len({*here, *invited, *names}) > MAX_BOTS:
         raise BadInput(f"that would be more than the limit of {MAX_BOTS:,} bots")
     host(private)
@@ -147,6 +149,8 @@ def sign_up(private: PrivateFolder, code: str, given: str) -> tuple[str, str]:
             f"Choose a name of 1 to {LONGEST_CHOSEN_NAME} characters, with a letter or a digit in "
             "it and no slash.",
         )
+    if is_mine(name):
+        raise SignUpRefused(409, f"That name is taken, since {MINE_IS_TAKEN}. Choose another.")
     league = stored_names(private.results)
     with private.transaction():
         places_left(private, code)  # again, now that nobody else can take one

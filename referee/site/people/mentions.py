@@ -48,6 +48,14 @@ def reasons_naming(
                 break
 
 
+def announcements_naming(
+    cells: Iterable[str], others: list[RosterRow], entries: Iterable[str], texts: Iterable[str]
+) -> Iterator[str]:
+    """An announcement is about everybody, so a word that somebody else has too does not count."""
+    everybody = [one._replace(entry="") for one in others]
+    return reasons_naming(cells, everybody, entries, (("", text) for text in texts))
+
+
 def _parts(text: str, known: set[_Phrase]) -> Iterator[_Phrase]:
     """Its known phrases, and each word that is in none."""
     words, lengths = _phrase(text), sorted({*map(len, known)} - {0}, reverse=True)

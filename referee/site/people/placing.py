@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 
-from referee.bots.names import folded
+from referee.bots.names import MINE_IS_TAKEN, folded, is_mine
 from referee.bots.references import MAX_BOTS
 from referee.errors import BadInput
 from referee.league.update import NamesInUse
@@ -51,6 +51,8 @@ def with_entries(
             raise BadInput(
                 f"row {one.row} calls the team {one.team!r} {one.name!r}, but its name is {name!r}"
             )
+        if is_mine(one.name) and key not in found:
+            raise BadInput(f"row {one.row}: the name {one.name!r} is taken, since {MINE_IS_TAKEN}")
         if key in taken:
             raise BadInput(
                 f"row {one.row}: the name {one.name!r} is taken by {taken[key]}. Entries' names "

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from referee.errors import BadInput, CannotContinue
 from referee.site.access import Endpoint
 from referee.site.routes import (
+    announcements,
     entrant,
     public,
     signup,
@@ -30,6 +31,7 @@ from referee.site.state import Site
 _LINGER_SECONDS = 10
 ENDPOINTS = [
     *public.routes,
+    *announcements.routes,
     *entrant.routes,
     *signup.routes,
     *staff_people.routes,

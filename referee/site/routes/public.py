@@ -1,4 +1,4 @@
-"""The routes that anyone may use: the results, the manual, the kits and the league's rules."""
+"""The routes that anyone may use: the results, the manual, the kits, the rules and health."""
 
 import trio
 from starlette.exceptions import HTTPException
@@ -8,7 +8,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from referee.bots.kits import KITS
 from referee.schedule.tournament_file import rules_file
 from referee.site import manual
-from referee.site.access import ANYONE, Endpoints, is_staff
+from referee.site.access import ANYONE, ENTRANT, Endpoints, is_staff
 from referee.site.pages.snapshot import Page
 from referee.site.routes.errors import HeadedError
 from referee.site.state import Site
@@ -42,6 +42,23 @@ async def entry(site: Site, request: Request, _: None) -> Response:
 @routes.add("GET", "/hands/{id}", ANYONE)
 async def hand(site: Site, request: Request, _: None) -> Response:
     return _unless_known(request, await hand_page(site, request.path_params["id"]))
+
+
+@routes.add("GET", "/api/visitor", ANYONE)
+async def visitor(site: Site, request: Request, _: None) -> Response:
+    """A public page is the same for everybody, so its script asks here who is looking."""
+    try:
+        name = (await ENTRANT.identify(site, request)).name
+    except HTTPException:
+        name = None
+    return JSONResponse({"entry": name})
+
+
+@routes.add("GET", "/health", ANYONE)
+async def health(site: Site, request: Request, _: None) -> Response:
+    """It reads no file and waits for no thread, so it answers however busy or stuck those are."""
+    reason = " ".join(site.health.stoppages(needs_runner=site.takes_uploads))
+    return JSONResponse({"ok": not reason, "reason": reason or None}, 503 if reason else 200)
 
 
 @routes.add("GET", "/manual", ANYONE)

@@ -17,7 +17,7 @@ from referee.site.pages.final import StaffFinal
 from referee.site.pages.snapshot import Page
 from referee.site.pages.staff import StaffEntry
 from referee.site.pages.taking_part import has_passed
-from referee.site.routes import entrant, public
+from referee.site.routes import announcements, entrant, public
 from referee.site.staff_changes import history, in_file
 from referee.site.state import Site
 
@@ -57,6 +57,8 @@ async def contest_page(site: Site, request: Request, caller: Caller) -> Response
     values: dict[str, Any] = {"entries": await _entries(site), "final": await _final(site)}
     marks = await site.pages.make(lambda shown: shown.live.marks(), turn="/staff")
     values |= {"marks": marks, "now": await _now(site), "people": await _people(site)}
+    shown = await trio.to_thread.run_sync(site.private.announcements.shown)
+    values |= {"announcements": shown, "limits": announcements}
     return await _page(site, request, caller, "staff_contest.html", values)
 
 

@@ -17,11 +17,11 @@ from referee.errors import BadInput
 from referee.site import access, disk
 from referee.site.access import Caller, Endpoints
 from referee.site.state import Site
+from referee.site.trials import challenges
 from referee.site.trials.answer import ANSWER_FILE, HANDS_FILE, OUR_TROUBLE, TrialAnswer, TrialHands
-from referee.site.trials.opponents import opponent_named
 from referee.site.uploads import file_of, label_of
 from referee.store.private import PrivateFolder
-from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS, Trial
+from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS, Rival, Trial
 
 T = TypeVar("T")
 routes = Endpoints()
@@ -37,12 +37,13 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
 
     def add(label: str, contents: BinaryIO, against: str) -> int:
         try:
-            against = opponent_named(site.path, name, against)
+            opponent = challenges.opponent_or_rival(site.path, name, against)
         except BadInput as error:
-            raise HTTPException(400, str(error)) from None
+            status = 403 if isinstance(error, challenges.Paused) else 400
+            raise HTTPException(status, str(error)) from None
         _admit(site, name)
         site.languages().require(label, contents)
-        return private.trials.add_trial(name, label, contents, against)
+        return private.trials.add_trial(name, label, contents, opponent)
 
     def add_upload(given: str, against: str) -> int:
         upload = private.uploads.get(_number(given))
@@ -71,8 +72,9 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
 async def answer(site: Site, request: Request, caller: Caller) -> Response:
     def read() -> dict[str, object]:
         trial, ahead = _own_trial(site.private, request, caller), None
+        against = _opponent(site, trial)
         if trial.state == "waiting":
-            found = _so_far(site.private, trial)
+            found = _so_far(site.private, trial, against)
             line = site.private.trials.waiting_trials() if found.advantage is None else []
             ahead = line.index(trial) if trial in line else 0
             if found.hands and ahead < site.health.runner.workers:
@@ -82,8 +84,10 @@ async def answer(site: Site, request: Request, caller: Caller) -> Response:
         elif trial.state == "broken":
             found = TrialAnswer("failed", OUR_TROUBLE, reason=OUR_TROUBLE)
         else:
-            found = _kept(site.private, trial, ANSWER_FILE, TrialAnswer)
-        return msgspec.structs.asdict(found) | {"against": trial.against, "ahead": ahead}
+            found = _kept(site.private, trial, against, ANSWER_FILE, TrialAnswer)
+        version = trial.against.version if isinstance(trial.against, Rival) else None
+        more = {"against": against, "against_version": version, "ahead": ahead}
+        return msgspec.structs.asdict(found) | more
 
     return JSONResponse(await trio.to_thread.run_sync(read))
 
@@ -93,7 +97,7 @@ async def hand(site: Site, request: Request, caller: Caller) -> Response:
     def read() -> TrialHands | None:
         trial = _own_trial(site.private, request, caller)
         if trial.state == "cleared" or (site.private.folder / trial.folder / HANDS_FILE).exists():
-            return _kept(site.private, trial, HANDS_FILE, TrialHands)
+            return _kept(site.private, trial, _opponent(site, trial), HANDS_FILE, TrialHands)
         return None
 
     hands, wanted = await trio.to_thread.run_sync(read), request.path_params["hand"]
@@ -130,18 +134,26 @@ def _own_trial(private: PrivateFolder, request: Request, caller: Caller) -> Tria
     return trial
 
 
-def _so_far(private: PrivateFolder, trial: Trial) -> TrialAnswer:
+def _opponent(site: Site, trial: Trial) -> str:
+    """A rival has the name that it has now."""
+    if isinstance(trial.against, Rival):
+        return challenges.name_of(site.pages.present(), trial.against)
+    return trial.against
+
+
+def _so_far(private: PrivateFolder, trial: Trial, against: str) -> TrialAnswer:
     """The last answer is written a moment before the trial ends, and until then is not final."""
     try:
-        found = _kept(private, trial, ANSWER_FILE, TrialAnswer)
+        found = _kept(private, trial, against, ANSWER_FILE, TrialAnswer)
     except HTTPException:
         return TrialAnswer("waiting", "")
     return msgspec.structs.replace(found, state="waiting", verdict=None)
 
 
-def _kept(private: PrivateFolder, trial: Trial, file: str, kind: type[T]) -> T:
+def _kept(private: PrivateFolder, trial: Trial, against: str, file: str, kind: type[T]) -> T:
     try:
-        return msgspec.json.decode((private.folder / trial.folder / file).read_bytes(), type=kind)
+        stored = (private.folder / trial.folder / file).read_bytes()
+        return msgspec.json.decode(challenges.with_name(stored, against), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         raise HTTPException(410, _CLEARED) from None
 

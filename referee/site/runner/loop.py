@@ -26,7 +26,7 @@ from referee.league.context import Context, Unwatched
 from referee.league.play import Playing
 from referee.league.pool import Done, Pool
 from referee.league.probing import Probe
-from referee.site.health import PLAY, RunnerStatus
+from referee.site.health import LATEST_TRIAL, PLAY, PRIVATE_FOLDER, RunnerStatus
 from referee.site.people.forgetting import finish_erasing
 from referee.site.runner import jobs
 from referee.site.runner.chores import Attempt, CheckQueue, Chore, Chores, TrialQueue
@@ -242,7 +242,7 @@ class _Entrants:
         self._trouble, self._cleared = "", -inf
 
     def troubles(self) -> dict[str, str]:
-        return {"private folder": self._trouble, "latest trial": self._trials.trouble}
+        return {PRIVATE_FOLDER: self._trouble, LATEST_TRIAL: self._trials.trouble}
 
     def poll(self, league: _League) -> None:
         chores, path = self._chores, self._context.path

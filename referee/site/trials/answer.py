@@ -99,6 +99,10 @@ class PlayedTrial:
             if TRIED in match.entries
         ]
 
+    def waited_for_others(self) -> bool:
+        """Whether the other bots took more of its time than the tried one did."""
+        return self.tryout.charges > 2 * self.tryout.seconds
+
     def would_drain_bank(self) -> bool:
         """In a match of the league's length, where its slowest move would still come only once."""
         limits, matches = self.plan.limits, self.own_matches()
@@ -169,6 +173,10 @@ def answer_of(trial: PlayedTrial, hide: PathHider) -> TrialAnswer:
         said = _comparison(trial, answer, tryout.bots[1].name)
     if answer.faults and trial.ending != "faults":
         said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
+    if trial.ending and (theirs := judge.faults[judge.rivals[1]]):
+        said.append(
+            f"The gap includes the cost of {count(theirs, 'fault')} by {tryout.bots[1].name}."
+        )
     if tryout.faults:
         first = tryout.faults[0]
         told = hide(told_to_author(first, tryout.bots[TRIED]))
@@ -201,10 +209,12 @@ def _as_sentence(text: str) -> str:
 
 def _comparison(trial: PlayedTrial, answer: TrialAnswer, opponent: str) -> list[str]:
     measure, hands = trial.plan.measure, count(answer.hands, "hand")
+    slow = f"Most of that time went to {opponent}, which is no fault of your bot."
     if answer.advantage is None:
         return [
             f"In {FULL.seconds} seconds the trial did not finish one series from every seat, so "
-            f"there is nothing to compare with {opponent}. A quicker bot would get further."
+            f"there is nothing to compare with {opponent}.",
+            slow if trial.waited_for_others() else "A quicker bot would get further.",
         ]
     size = f"{measure.write(abs(answer.advantage))} {measure.gap_words}"
     lead = f"{'ahead' if answer.advantage > 0 else 'behind'} by {size}"
@@ -224,6 +234,7 @@ def _comparison(trial: PlayedTrial, answer: TrialAnswer, opponent: str) -> list[
     elif trial.ending == "time":
         played = trial.series * trial.plan.rules.players
         said.append(f"The trial's {FULL.seconds} seconds ran out after {played:,} series.")
+        said += [slow] * trial.waited_for_others()
     return said
 
 

@@ -8,6 +8,7 @@ from referee.bot.samples import load_sample
 from referee.bot.view import Memory, View
 from referee.bots import samples
 from referee.bots.manifest import Bot, Version
+from referee.bots.names import MINE as MINE
 from referee.errors import BadInput
 from referee.game.view import Bye, Hello, Turn, with_params
 from referee.league.match import Seat
@@ -15,14 +16,13 @@ from referee.league.trying import TRIED
 from referee.store.private import PrivateFolder, Upload
 from referee.store.reader import Results, open_results
 
-MINE = "mine"
 DEFAULT = "sample:keeper"
 # These are our own code, answer at once, and change nothing that they are shown.
 _SIMPLE = ("random", "dump", "keeper")
 
 
 def opponent_named(path: Path, name: str, given: str) -> str:
-    """As a trial stores it. The refusal is the same for another entrant as for nobody."""
+    """As a trial stores it. It is never a rival, who gets the same refusal as nobody."""
     wanted = given.strip().casefold() or DEFAULT
     if wanted in python_samples():
         return wanted

@@ -34,6 +34,10 @@ _SAFE_SHARE = 0.7  # of the time left, that one block is planned to take
 _OF_ANY_LENGTH = ("crash", "illegal", "start")  # faults that no limit on a match brings about
 
 
+class DidNotStart(CannotContinue):
+    """Of an opponent. Its words may quote that bot, so they are never for the trial's entrant."""
+
+
 def new_trial(league: Settings, tried: Bot, opponent: Bot, first_match: int = 0) -> PlayedTrial:
     """Both bots must be ready to start."""
     size, filler = league.rules.players, samples.sample(COMPANY.partition(":")[2])
@@ -169,4 +173,4 @@ def _require_opponents(hand: TriedHand, tryout: Tryout) -> None:
     for found in hand.faults:
         entry = hand.match.entries[found.seat]
         if entry != TRIED and found.fault.kind == "start":
-            raise CannotContinue(f"{tryout.bots[entry].name} did not start: {found.fault.in_brief}")
+            raise DidNotStart(f"{tryout.bots[entry].name} did not start: {found.fault.in_brief}")

@@ -1,6 +1,6 @@
 """A trial's two jobs for the runner's workers, which leave its answer so far in its folder.
 
-Trouble that is not its entrant's is raised.
+Trouble that is the site's is raised.
 """
 
 import os
@@ -18,14 +18,14 @@ from referee.bots.likeness import sample_digests
 from referee.bots.manifest import Bot, Excluded
 from referee.bots.sources import in_authors_terms
 from referee.display.pages.paths import PathHider
-from referee.errors import CannotContinue
+from referee.errors import BadInput, CannotContinue
 from referee.host.sandbox import Sandbox
 from referee.host.slips import error_line
 from referee.league.admission import intact
 from referee.league.context import Context, Unwatched
 from referee.league.trying import TRIED, admitted
 from referee.schedule.settings import Settings
-from referee.site.trials import opponents
+from referee.site.trials import challenges, opponents
 from referee.site.trials.answer import (
     ANSWER_FILE,
     CROWDED,
@@ -33,15 +33,18 @@ from referee.site.trials.answer import (
     HANDS_FILE,
     Budget,
     PlayedTrial,
+    TrialAnswer,
     TrialHands,
     answer_of,
     picks_of,
     refusal_answer,
     with_hands,
 )
-from referee.site.trials.playing import new_trial, play_first_hands, play_long_run
+from referee.site.trials.challenges import UNNAMED, CalledOff
+from referee.site.trials.playing import DidNotStart, new_trial, play_first_hands, play_long_run
 from referee.store.private import PrivateFolder, Trial
-from referee.store.reader import open_results
+from referee.store.private.trials import Rival
+from referee.store.reader import open_results, read_present
 
 
 @dataclass
@@ -56,6 +59,7 @@ class BegunTrial:
 
     def tell(self, played: PlayedTrial) -> None:
         trial, faults, sandbox = self.trial, played.tryout.faults, played.plan.settings.sandbox
+        _require_open(self.private, trial)
         if sandbox and any(fault.kind == "start" for fault in faults):
             sandbox.require()
         folder, picks = self.private.folder / trial.folder, picks_of(played)
@@ -84,9 +88,16 @@ def warm_up() -> None:
 
 def begin_trial(private: PrivateFolder, trial: Trial, place: int) -> BegunTrial | None:
     """Builds its bots and plays its first hands. Returns None if that was the end of it."""
+    with _ending_if_called_off(private, trial):
+        _require_open(private, trial)
+        return _begin(private, trial, place)
+    return None
+
+
+def _begin(private: PrivateFolder, trial: Trial, place: int) -> BegunTrial | None:
     with open_results(private.results) as results:
         league, hide = results.plan.settings.located(results.path), PathHider(results)
-        baseline = opponents.baselines(results).get(trial.against)
+        baselines = opponents.baselines(results)
     if not league.sandbox:
         raise CannotContinue("the league is not sandboxed")
     folder = private.folder / trial.folder
@@ -101,7 +112,10 @@ def begin_trial(private: PrivateFolder, trial: Trial, place: int) -> BegunTrial 
         _write(folder / ANSWER_FILE, answer)
         private.trials.end_trial(trial, "answered")
         return None
-    if baseline:
+    opponent: Bot | None
+    if isinstance(trial.against, Rival):
+        opponent = challenges.bot_of(private.results, trial.against)
+    elif baseline := baselines.get(trial.against):
         opponent = intact(baseline, league, private.results)
     else:
         opponent = _other_opponent(own, league, private, trial)
@@ -128,9 +142,48 @@ def finish_trial(begun: BegunTrial, place: int, crowded: bool, crowd: int) -> No
         crowded = crowded or begun.private.trials.entrants_waiting() > crowd
         return CROWDED if crowded else FULL
 
-    with _on_one_core(place, begun.played.plan.settings.pin):
-        play_long_run(begun.played, budget_now, begun.tell)
-    begun.tell(begun.played)
+    with _ending_if_called_off(begun.private, begun.trial):
+        with _on_one_core(place, begun.played.plan.settings.pin):
+            play_long_run(begun.played, budget_now, begun.tell)
+        begun.tell(begun.played)
+
+
+def _require_open(private: PrivateFolder, trial: Trial) -> None:
+    if isinstance(rival := trial.against, Rival) and (
+        why := challenges.why_called_off(read_present(private.results), rival)
+    ):
+        raise CalledOff(why)
+
+
+@contextmanager
+def _ending_if_called_off(private: PrivateFolder, trial: Trial) -> Iterator[None]:
+    """What an entrant's bot does as the opponent is no trouble of the site's."""
+    try:
+        yield
+    except (BadInput, CannotContinue, OSError) as error:
+        if not (why := _why_called_off(private.results, trial, error)):
+            raise
+        _write(private.folder / trial.folder / ANSWER_FILE, TrialAnswer("failed", why, reason=why))
+        private.trials.end_trial(trial, "answered")
+
+
+def _why_called_off(path: Path, trial: Trial, error: Exception) -> str:
+    """It is empty if the trouble is the site's."""
+    if isinstance(error, CalledOff):
+        return str(error)
+    league = read_present(path)
+    if isinstance(trial.against, Rival):
+        # A rival that is forgotten loses its files in mid-play, which can fail in any way.
+        if why := challenges.why_called_off(league, trial.against):
+            return why
+    elif trial.against != opponents.MINE:
+        return ""
+    if not isinstance(error, DidNotStart):
+        return ""
+    if sandbox := league.settings.located(path).sandbox:
+        sandbox.require()
+    who = "Your playing version" if trial.against == opponents.MINE else UNNAMED
+    return f"{who} did not start, which is no fault of the bot that you tried."
 
 
 def _write(file: Path, contents: object) -> None:
@@ -148,7 +201,7 @@ def _other_opponent(
         file = private.uploads.path_of(opponents.playing_upload(private, trial.name))
         mine = admitted(context, league, file, "your playing version")
         return mine if isinstance(mine, Bot) else None
-    if trial.against in opponents.python_samples():
+    if isinstance(trial.against, str) and trial.against in opponents.python_samples():
         return samples.sample(trial.against.partition(":")[2])
     return None
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from referee.store.private.actions import Actions
+from referee.store.private.announcements import Announcements
 from referee.store.private.database import Database, require_settled
 from referee.store.private.erasures import Erasures
 from referee.store.private.links import Invitation, Links, MemorySessions, Sessions
@@ -26,7 +27,7 @@ class PrivateFolder:
         self.links, self.sessions = Links(database), Sessions(database)
         self.people, self.actions = People(database), Actions(database)
         self.uploads, self.trials = StoredUploads(database), StoredTrials(database)
-        self.erasures = Erasures(database)
+        self.erasures, self.announcements = Erasures(database), Announcements(database)
 
     @property
     def folder(self) -> Path:

@@ -12,7 +12,8 @@ from referee.store.reader import open_results
 class Action(NamedTuple):
     kind: str
     entry: str | None = None
-    values: Mapping[str, Any] = {}  # forgetting leaves these, so they hold nothing of a person
+    # Forgetting leaves these, but for an announcement's text, so they hold nothing of a person.
+    values: Mapping[str, Any] = {}
     reason: str = ""
 
 
@@ -53,7 +54,7 @@ class Actions:
             database.execute(
                 "UPDATE actions SET fields ="
                 " json_set(fields, '$.text', reworded(json_extract(fields, '$.text')))"
-                " WHERE kind = 'note'"
+                " WHERE kind IN ('note', 'announcement')"
             )
 
     def erase_reasons(self, reasons: Iterable[str]) -> None:

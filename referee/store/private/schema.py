@@ -59,10 +59,12 @@ _PARTS = [
     "INDEX uploads_by_sender ON uploads (sender)",
     "INDEX uploads_by_name ON uploads (name)",
     "INDEX uploads_by_state ON uploads (state)",
+    # `rival` and `version` are a challenge's. The first is an entry's id in the results.
     f"""TABLE trials (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL {_ENTRY}, folder TEXT NOT NULL,
         file TEXT NOT NULL, against TEXT NOT NULL, at REAL NOT NULL,
-        state TEXT NOT NULL DEFAULT 'waiting', ended REAL NOT NULL DEFAULT 0
+        state TEXT NOT NULL DEFAULT 'waiting', ended REAL NOT NULL DEFAULT 0,
+        rival INTEGER, version INTEGER
     )""",
     "INDEX trials_by_name ON trials (name)",
     "INDEX trials_by_state ON trials (state)",

@@ -17,12 +17,19 @@ KEPT_TRIALS = 20  # of one entrant's
 KEPT_HOURS = 24
 
 
+class Rival(NamedTuple):
+    """Whom a challenge is against. It has no name, so renaming and forgetting need not find it."""
+
+    entry: int  # its id in the results
+    version: int  # that was playing when the challenge was made
+
+
 class Trial(NamedTuple):
     id: int
     name: str
     folder: str  # within the private folder
     file: str  # within its folder
-    against: str
+    against: str | Rival
     at: float
     state: TrialState
 
@@ -49,7 +56,10 @@ class StoredTrials:
     def entrants_waiting(self) -> int:
         return len(self._database.read("SELECT DISTINCT name FROM trials WHERE state = 'waiting'"))
 
-    def add_trial(self, name: str, label: str, contents: BinaryIO, against: str) -> int:
+    def rivals_waiting(self) -> set[Rival]:
+        return {one.against for one in self.waiting_trials() if isinstance(one.against, Rival)}
+
+    def add_trial(self, name: str, label: str, contents: BinaryIO, against: str | Rival) -> int:
         """Raises `EntryGone` unless the entry is still here."""
         self._database.ensure()
         with self._database.adding("trials"):
@@ -86,7 +96,7 @@ class StoredTrials:
             for folder in {*self._database.folder.glob("trials/*")} - kept:
                 folders.remove(folder)
 
-    def _add(self, name: str, label: str, contents: BinaryIO, against: str) -> int:
+    def _add(self, name: str, label: str, contents: BinaryIO, against: str | Rival) -> int:
         folder, file = f"trials/{secrets.token_hex(8)}", f"bot/{stored_name(label, contents)}"
         path = self._database.folder / folder / file
         try:
@@ -96,8 +106,12 @@ class StoredTrials:
             path.chmod(0o644)  # whatever the umask, since a sandboxed bot may be another user
             with self._database.transaction() as database:
                 require_entry(database, name)
-                adding = "INSERT INTO trials (name, folder, file, against, at) VALUES (?,?,?,?,?)"
-                row = name, folder, file, against, time.time()
+                adding = (
+                    "INSERT INTO trials (name, folder, file, at, against, rival, version)"
+                    " VALUES (?,?,?,?,?,?,?)"
+                )
+                whom = ("", *against) if isinstance(against, Rival) else (against, None, None)
+                row = name, folder, file, time.time(), *whom
                 return database.execute(adding, row).lastrowid or 0
         except BaseException:
             folders.remove(self._database.folder / folder)
@@ -105,6 +119,9 @@ class StoredTrials:
 
     def _trials(self, which: str, *values: object) -> list[Trial]:
         rows = self._database.read(
-            f"SELECT {', '.join(Trial._fields)} FROM trials WHERE {which}", *values
+            f"SELECT {', '.join(Trial._fields)}, rival, version FROM trials WHERE {which}", *values
         )
-        return [*map(Trial._make, rows)]
+        return [
+            Trial(*row)._replace(against=Rival(rival, version)) if version else Trial(*row)
+            for *row, rival, version in rows
+        ]
