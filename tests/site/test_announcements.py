@@ -35,7 +35,7 @@ def test_they_have_limits_and_are_in_history_and_backups_until_a_person_is_forgo
         bad += [{"text": "a", "remove": 1}, {"remove": "1"}, {"text": "a", "pinned": True}]
         assert {post(**body).status_code for body in bad} == {400}
         assert {post(remove=number).status_code for number in (1, -1, 2**63)} == {404}
-        assert (texts(), history(private)[1:]) == ([], [])
+        assert (texts(), history(private)) == ([], [])
 
         change(referee, SetFrozen(True))
         [first] = post(text="Well done, Quill!").json()["announcements"]
@@ -45,7 +45,7 @@ def test_they_have_limits_and_are_in_history_and_backups_until_a_person_is_forgo
         assert texts() == ["Every student:\nrest.", "Well done, Quill!"]
         assert post(remove=first["id"]).status_code == 200
         assert "Quill" not in site.get("/").text
-        assert [one[1:] for one in history(private)[1:]] == [
+        assert [one[1:] for one in history(private)] == [
             ("boss", "Posted an announcement: Well done, Quill!"),
             ("boss", "Posted an announcement: Every student: rest."),
             ("boss", "Took down an announcement: Well done, Quill!"),

@@ -94,13 +94,14 @@ def test_no_new_entry_may_be_called_mine(referee):
     open_league(referee, "ann", settings=settings)
     private = private_of(referee)
     referee.write("roster.csv", "id,name\n1,MINE\n")
+    referee.write("mine.py", bot())
+    assert "one's own bot" in referee("update", "r.db", "--add", "mine.py", status=2).stderr
     referee.write("found/mine.py", bot())
     for words in (["Míne"], ["mine"], ["--roster", "roster.csv", "--id", "id", "--name", "name"]):
         assert "one's own bot" in referee("invite", "r.db", *words, status=2).stderr
     with pytest.raises(SignUpRefused, match="one's own bot"):
         sign_up(private, open_sign_up(private, 1), " mine ")
     assert "Skipped mine" in referee("update", "r.db").stderr
-    assert "one's own bot" in referee("update", "r.db", "--add", "found/mine.py", status=2).stderr
     assert {*read_present(private.results).entries, *private.names()} == {"keeper", "bob", "ann"}
 
 
@@ -171,22 +172,24 @@ def test_a_challenge_shows_nothing_that_the_rival_wrote_and_follows_its_name(ref
 
 @pytest.mark.slow
 def test_a_challenge_that_waits_keeps_its_version_and_a_freeze_calls_it_off(referee):
-    ann, bob = open_league(referee, "ann", "bob", settings=SETTINGS).values()
-    private = private_of(referee)
-    with served(referee, "--submissions") as site:
-        site.hand_in(bob, bot())
-        site.wait_for("bob", 1)
-        # Its own slow start keeps the challenge from ending before the new version has played.
-        slow = bot(first="time.sleep(1)")
-        first, second = (site.try_out(ann, slow, against="bob") for _ in range(2))
-        site.hand_in(bob, bot().replace("legal[0]", "legal[-1]"))
-        site.wait_for("bob", 2)
-        for asked in (first, second):
-            found = site.answer_to(ann, asked)
-            assert (found["state"], found["against_version"], found["advantage"]) == ("done", 1, 0)
+    referee.write("bob.py", bot())
+    settings = SETTINGS.replace('"sample:dump"', '"bob.py"')
+    [ann], private = open_league(referee, "ann", settings=settings).values(), private_of(referee)
 
-    rival = opponent_or_rival(private.results, "ann", "bob")
-    waiting = private.trials.add_trial("ann", "a.py", io.BytesIO(bot().encode()), rival)
+    def challenge():
+        rival = opponent_or_rival(private.results, "ann", "bob")
+        return private.trials.add_trial("ann", "a.py", io.BytesIO(bot().encode()), rival)
+
+    waiting = challenge()
+    referee.write("bob.py", bot().replace("legal[0]", "legal[-1]"))
+    referee("update", "r.db")
+    with served(referee, "--submissions") as site:
+        assert site.standing("bob")["version"] == 2
+        wait_until(lambda: site.trial(ann, waiting)["state"] != "waiting")
+        found = site.trial(ann, waiting)
+        assert (found["state"], found["against_version"], found["advantage"]) == ("done", 1, 0)
+
+    waiting = challenge()
     change(referee, SetFrozen(True))
     with served(referee, "--submissions") as site:
         assert site.try_out(ann, bot(), against="bob").status_code == 403
@@ -203,7 +206,7 @@ def test_a_rival_that_is_broken_or_slow_is_blamed_on_nobody_else(referee):
         site.hand_in(bob, bot())
         site.wait_for("bob", 1)
         # This stands for a bot that behaves one way until it has been accepted.
-        [copy] = private_of(referee).folder.parent.glob("copies/*/files/mybot.py")
+        [copy] = private_of(referee).folder.parent.glob("copies/*/files/*.py")
         copy.write_text(bot(first=f"raise ValueError({SECRET!r})"))
         found = site.tried(ann, bot(), against="bob")
         assert (found["state"], found["faults"], found["line"]) == ("failed", 0, None)
