@@ -206,7 +206,7 @@ def test_a_rival_that_is_broken_or_slow_is_blamed_on_nobody_else(referee):
         site.hand_in(bob, bot())
         site.wait_for("bob", 1)
         # This stands for a bot that behaves one way until it has been accepted.
-        [copy] = private_of(referee).folder.parent.glob("copies/*/files/*.py")
+        [copy] = private_of(referee).folder.parent.glob("copies/*/files")
         copy.write_text(bot(first=f"raise ValueError({SECRET!r})"))
         found = site.tried(ann, bot(), against="bob")
         assert (found["state"], found["faults"], found["line"]) == ("failed", 0, None)
