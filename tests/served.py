@@ -84,11 +84,13 @@ class Site(httpx.Client):
         return connection
 
     def upload_bytes(self, token, contents):
+        return self.bytes_of("/api/submissions", token, {"file": ("notes.txt", contents)})
+
+    def bytes_of(self, path, token, files):
         """The whole request, for a test that sends it in its own time."""
-        files = {"file": ("notes.txt", contents)}
-        request = self.build_request("POST", "/api/submissions", headers=bearer(token), files=files)
+        request = self.build_request("POST", path, headers=bearer(token), files=files)
         headers = b"".join(b"%s: %s\r\n" % header for header in request.headers.raw)
-        return b"POST /api/submissions HTTP/1.1\r\n%s\r\n%s" % (headers, request.read())
+        return b"POST %s HTTP/1.1\r\n%s\r\n%s" % (path.encode(), headers, request.read())
 
     def submissions(self, token):
         return self.get("/api/me", headers=bearer(token)).json()["submissions"]
@@ -115,6 +117,17 @@ class Site(httpx.Client):
 
     def tried(self, token, contents, name="mybot.py", **fields):
         return self.answer_to(token, self.try_out(token, contents, name, **fields))
+
+    def begin_game(self, token, **wanted):
+        return self.post("/api/games", headers=bearer(token), json=wanted)
+
+    def game(self, token, game):
+        return self.get(f"/api/games/{game['id']}", headers=bearer(token))
+
+    def move(self, token, game, **reply):
+        """By default, the first legal move of the turn that `game` has."""
+        reply = reply or {"id": game["turn"]["id"], "move": game["turn"]["legal"][0]}
+        return self.post(f"/api/games/{game['id']}", headers=bearer(token), json=reply)
 
     def wait_for(self, name, version):
         """Until that version has played its whole round."""

@@ -15,8 +15,9 @@ from referee.cli.signals import stop_cleanly
 @options.results
 @click.option("--uploads", is_flag=True)
 @click.option("--play", is_flag=True)
+@click.option("--door", type=int)
 @options.jobs
-def serve_runner(path: Path, uploads: bool, play: bool, jobs: int | None) -> None:
+def serve_runner(path: Path, uploads: bool, play: bool, door: int | None, jobs: int | None) -> None:
     """For `serve` alone. It ends when its stdin does."""
     from referee.display.terminal.progress import Progress
     from referee.site.runner.loop import run
@@ -26,4 +27,4 @@ def serve_runner(path: Path, uploads: bool, play: bool, jobs: int | None) -> Non
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     stop_cleanly()
     with suppress(KeyboardInterrupt, BrokenPipeError):
-        run(path, jobs, uploads, play, Progress(path).notice, to_server)
+        run(path, jobs, uploads, play, Progress(path).notice, to_server, door)

@@ -105,6 +105,7 @@ def serve(
                 if takes_uploads:
                     await tasks.start(site.watch_disk)
                     tasks.start_soon(site.watch_sandbox)
+                    await tasks.start(site.games.run)
                 _announce(path, host, listener, takes_uploads)
                 if takes_uploads and not private.links.staff_names():
                     _offer_staff_link(path, private.public_url() or _local_url(host, listener))

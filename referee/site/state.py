@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from referee.errors import BadInput, CannotContinue
 from referee.site import disk
+from referee.site.games.lobby import Lobby
 from referee.site.health import READ_ONLY, SANDBOX
 from referee.site.languages import SiteLanguages
 from referee.site.pages.following import Pages
@@ -44,6 +45,7 @@ class Site:
             private, limits, self.pages.present, self.languages, self.health
         )
         self.adding_trial = trio.Lock()
+        self.games = Lobby(private, self.pages.present, runner.connect_game, runner.workers)
         self.recent_links = RecentLinks()
         self._templates = templates
 

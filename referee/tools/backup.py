@@ -153,6 +153,7 @@ def _pack(results: Path, own: Path, project: list[Path], packed: Path) -> tuple[
         aside,
         own / _NOTE,
         own / "trials",
+        own / "games",
         *private.glob("*/*.lock"),
         copies.folder_of(results),
     }

@@ -15,7 +15,7 @@ from tests.support import Referee
 
 # Whom each is for, and what they may show: their token as a bearer, their session's cookie, or
 # their link. An `owner` route is for ann, whose upload it names, and for the staff.
-# A `private` one is for ann alone.
+# A `private` one is for ann alone. So is a `player` one, though the staff have games too.
 ROUTES = {
     "GET /": "anyone",
     "GET /manual": "anyone",
@@ -42,6 +42,10 @@ ROUTES = {
     "POST /api/trials": "entrant bearer cookie",
     "GET /api/trials/{id}": "private bearer cookie",
     "GET /trials/{id}/hands/{hand}": "private bearer cookie",
+    "GET /play": "invited bearer cookie",
+    "POST /api/games": "invited bearer cookie",
+    "GET /api/games/{id}": "player bearer cookie",
+    "POST /api/games/{id}": "player bearer cookie",
     "POST /api/signup": "anyone",
     "GET /signup/{code}": "anyone",
     "POST /signup/{code}": "anyone",
@@ -84,6 +88,7 @@ REFUSED = {
     "invited": {},
     "entrant": {"staff": 403},
     "private": {"bob": 404, "staff": 403},
+    "player": {"bob": 404, "staff": 404},
     "owner": {"bob": 404},
     "sender": {"bob": 404, "staff": 403},
     "staff": {"ann": 403, "bob": 403},
@@ -119,6 +124,7 @@ class Visitors:
         path = path.replace("/hands/{id}", "/hands/0.0.0").replace("{code}", self.tokens["code"])
         path = path.replace("{page}", "tutorial").replace("{language}", "python")
         path = path.replace("{hand}", self.tokens["hand"])
+        path = path.replace("/games/{id}", f"/games/{self.tokens['game']}")
         path = path.replace("/bots/{name:path}", "/bots/keeper")
         path = re.sub("{.*?}", "1", re.sub("{name.*?}", "ann", path))
         if role != "nobody" and proof == "bearer":
@@ -148,6 +154,7 @@ def visitors(tmp_path_factory):
         site.hand_in(tokens["ann"], "rejected, so that nothing need play", "a.txt")
         watched = site.tried(tokens["ann"], bot(each_move="view.playz"))["watch"][0]
         tokens["hand"] = watched["url"].rpartition("/")[2]
+        tokens["game"] = site.begin_game(tokens["ann"]).json()["id"]
         visitors = Visitors(site, tokens, private_of(referee))
         referee("invite", "r.db", "--revoke", "revoked", "revoked staff")
         yield visitors

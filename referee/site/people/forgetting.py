@@ -98,6 +98,7 @@ def finish_erasing(path: Path) -> None:
             return
         private.uploads.remove_strays()
         private.trials.remove_strays()
+        private.games.remove_strays()
         remove_leftovers(private)
         private.compact()
         if not all(one.shared for one in cleared):

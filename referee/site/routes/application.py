@@ -17,6 +17,7 @@ from referee.site.access import Endpoint
 from referee.site.routes import (
     announcements,
     entrant,
+    games,
     public,
     signup,
     staff,
@@ -39,6 +40,7 @@ ENDPOINTS = [
     *staff_actions.routes,
     *staff.routes,
     *trials.routes,
+    *games.routes,
 ]
 
 

@@ -30,6 +30,7 @@ from referee.site.health import LATEST_TRIAL, PLAY, PRIVATE_FOLDER, RunnerStatus
 from referee.site.people.forgetting import finish_erasing
 from referee.site.runner import jobs
 from referee.site.runner.chores import Attempt, CheckQueue, Chore, Chores, TrialQueue
+from referee.site.runner.games import GameWorkers
 from referee.site.runner.languages import LanguageTests
 from referee.site.runner.supervising import AUDIT, LOOK, AuditEnded
 from referee.store.connection import recognise
@@ -59,13 +60,16 @@ def run(
     plays: bool,
     notice: Notice,
     to_server: int,
+    door: int | None,
 ) -> None:
     """Until stdin ends."""
     context = Context(path, Unwatched(), workers)
-    with context.pool() as pool, context.pool(1) as background:
+    with context.pool() as pool, context.pool(1) as background, context.pool() as tables:
         chores, server = Chores(pool), _Server(to_server, context.workers)
         league = _League(context, pool, chores, notice) if plays else None
         entrants = _Entrants(context, chores) if takes_uploads else None
+        games = None if door is None else GameWorkers(path, door, tables, chores)
+        heard = [sys.stdin.fileno()] if door is None else [sys.stdin.fileno(), door]
         languages, next_poll = LanguageTests(path, background), 0.0
         try:
             while (asked := server.listen()) is not None:
@@ -86,10 +90,13 @@ def run(
                         league.leave()
                         league = None
                 troubles = chores.troubles() | (entrants.troubles() if entrants else {})
+                if games:
+                    games.step()
+                    troubles["latest game"] = games.trouble
                 server.tell_status(league, troubles | languages.troubles(), languages.probes)
                 if not (chores.running or (league and league.playing)):
                     pool.retire_idle(match.finish)
-                for done in pool.finished(_POLL_SECONDS, [sys.stdin.fileno()]):
+                for done in pool.finished(_POLL_SECONDS, heard):
                     if chores.take(done):
                         next_poll = 0  # so that nothing is started from what was read before
                     elif league:

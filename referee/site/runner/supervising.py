@@ -2,11 +2,14 @@
 
 Each line of the runner's stdout is a `RunnerStatus` or an `AuditEnded`. Each byte on its stdin is
 `AUDIT` or `LOOK`. It ends when its stdin does, so that it never outlives a killed server.
+A game is begun by passing it one end of a new socket, through a socket called the door.
 """
 
+import socket
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import PIPE
 from typing import Any, NamedTuple
@@ -15,6 +18,7 @@ import msgspec
 import trio
 from msgspec import Struct
 
+from referee.host import cores
 from referee.site.health import PROCESS, Health, RunnerStatus
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 30
@@ -71,10 +75,22 @@ class Runner:
     def __init__(self, path: Path, jobs: int | None, takes_uploads: bool, plays: bool) -> None:
         """With `plays`, even a site that takes no uploads plays what its round lacks."""
         self.health, self.audits = Health(), Audits()
+        self.workers = jobs or cores.available()
         self._path, self._jobs = path, jobs
         self._takes_uploads, self._plays = takes_uploads, plays or takes_uploads
         self._pause = _FIRST_PAUSE_SECONDS
         self._woken = trio.Event()
+        self._door: socket.socket | None = None
+
+    def connect_game(self, folder: str) -> trio.SocketStream | None:
+        """To a new worker, which may make a folder of this name. None if there is no runner."""
+        if not self._door:
+            return None
+        ours, theirs = socket.socketpair()
+        with ours, theirs, suppress(BlockingIOError, ConnectionError):
+            socket.send_fds(self._door, [folder.encode()], [theirs.fileno()])
+            return trio.SocketStream(trio.socket.socket(fileno=ours.detach()))
+        return None
 
     def wake(self) -> None:
         """Has it look for new work now, and not at its next poll."""
@@ -105,9 +121,11 @@ class Runner:
         command += ["--jobs", str(self._jobs)] if self._jobs else []
         command += ["--uploads"] * self._takes_uploads + ["--play"] * self._plays
         try:
-            process = await trio.lowlevel.open_process(
-                [*command, "--", str(self._path)], stdin=PIPE, stdout=PIPE, start_new_session=True
-            )
+            with self._new_door() as doors:
+                command += [*(f"--door={door}" for door in doors), "--", str(self._path)]
+                process = await trio.lowlevel.open_process(
+                    command, stdin=PIPE, stdout=PIPE, start_new_session=True, pass_fds=doors
+                )
         except OSError as error:
             return f"could not start ({error.strerror})"
         assert process.stdio
@@ -130,6 +148,19 @@ class Runner:
         finally:
             await _stop(process)
         return failure
+
+    @contextmanager
+    def _new_door(self) -> Iterator[list[int]]:
+        """Gives the runner's end, if there are to be games. Any that wait in it end with it."""
+        if not self._takes_uploads:
+            yield []
+            return
+        if self._door:
+            self._door.close()
+        self._door, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._door.setblocking(False)
+        with theirs:
+            yield [theirs.fileno()]
 
     async def _listen(self, process: trio.Process, needed: trio.CancelScope) -> None:
         assert process.stdout

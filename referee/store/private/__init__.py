@@ -10,6 +10,7 @@ from referee.store.private.actions import Actions
 from referee.store.private.announcements import Announcements
 from referee.store.private.database import Database, require_settled
 from referee.store.private.erasures import Erasures
+from referee.store.private.games import GameFolders
 from referee.store.private.links import Invitation, Links, MemorySessions, Sessions
 from referee.store.private.people import People
 from referee.store.private.trials import StoredTrials, Trial
@@ -28,6 +29,7 @@ class PrivateFolder:
         self.people, self.actions = People(database), Actions(database)
         self.uploads, self.trials = StoredUploads(database), StoredTrials(database)
         self.erasures, self.announcements = Erasures(database), Announcements(database)
+        self.games = GameFolders(database)
 
     @property
     def folder(self) -> Path:
