@@ -120,4 +120,4 @@ class Site:
             self._templates.globals["event"] = self.pages.front.title
             if self._templates.cache:  # an imported macro keeps the globals that it first saw
                 self._templates.cache.clear()
-        return self._templates.get_template(template).render(values)
+        return self._templates.get_template(template).render(values, has_games=self.takes_uploads)

@@ -22,6 +22,8 @@ from referee.site.uploads import file_of, label_of
 from referee.store.reader import open_results
 
 routes = Endpoints()
+_STRENGTHS = {"random": "Easiest", "dump": "Easy", "keeper": "Medium", "tracker": "Hard"}
+_STRENGTHS |= {"search": "Hard, and thinks ahead"}
 
 
 class _Wanted(Struct):
@@ -95,8 +97,9 @@ def _opponents(site: Site, caller: Caller) -> list[Opponent]:
             found.append(Opponent(opponents.MINE, "your bot", "Yours", note))
     with open_results(site.path) as results:
         found += [Opponent(name, name, "Baselines") for name in opponents.baselines(results)]
-    samples = opponents.python_samples()
-    return found + [Opponent(name, name.partition(":")[2], "Samples") for name in samples]
+    samples = [name.partition(":")[2] for name in opponents.python_samples()]
+    notes = _STRENGTHS | {name: "" for name in samples if name not in _STRENGTHS}
+    return found + [Opponent(f"sample:{name}", name, "Samples", notes[name]) for name in notes]
 
 
 def _named(site: Site, caller: Caller, given: object) -> Opening:
