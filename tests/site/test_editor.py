@@ -312,3 +312,16 @@ def test_one_editor_asks_often_and_a_class_of_them_does_not_swamp_the_site():
         assert ms(0, to_answer=400) >= 800
         assert sum(1000 / ms(0, ahead) for ahead in range(30)) <= 60  # requests a second
         assert 30 * 1000 / ms(10_000) <= 30
+
+
+def test_the_code_in_the_editor_can_be_played_by_hand(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        page.fill("#code", "def choose(:\n")
+        page.click("#play-draft")
+        expect(page.locator("#dealing pre")).to_contain_text("SyntaxError")
+        page.fill("#code", bot())
+        page.click("#play-draft")
+        expect(page.locator("#felt")).to_contain_text("your bot")
+        page.goto(f"{site.url}play")
+        expect(page.locator("#felt")).to_contain_text("your bot")

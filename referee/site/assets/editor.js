@@ -161,6 +161,21 @@ function pointerInto(text) {
 
 const tryDraft = () => runTrial("the code in the editor", { file: draftFile() }, draft.text);
 
+/** A refusal's first paragraph is the reason, and the rest is what the bot or its build printed. */
+async function playDraft() {
+  const box = byId("dealing");
+  if (box.querySelector(".wait")) return;
+  showWait(box, "Starting your bot…");
+  try {
+    const { id } = await askForJson("api/games", { file: draftFile() });
+    box.replaceChildren();
+    location.href = `play?game=${id}`;
+  } catch (error) {
+    const [message, ...printed] = error.message.split("\n\n");
+    box.replaceChildren(refusal({ message }), printout("What it printed", printed.join("\n\n"), true));
+  }
+}
+
 async function followUpload(id, text) {
   const box = byId("handed");
   const wait = (words) => showWait(box, words);
@@ -309,6 +324,7 @@ byId("language").addEventListener("change", ({ target }) => {
   for (const box of ["trial", "handed"]) byId(box).querySelector(".error-line")?.remove(); // of other code
 });
 byId("try").addEventListener("click", tryDraft);
+byId("play-draft").addEventListener("click", playDraft);
 byId("hand-it-in").addEventListener("click", () => handInDraft());
 byId("upload")?.addEventListener("submit", (event) => {
   event.preventDefault();
