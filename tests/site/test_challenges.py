@@ -215,7 +215,7 @@ def test_a_rival_that_is_broken_or_slow_is_blamed_on_nobody_else(referee):
 
         copy.write_text(bot(each_move="time.sleep(1)"))
         found = site.tried(ann, bot(), against="bob")
-        assert "went to bob, which is no fault of your bot" in found["summary"]
+        assert "slow one was bob, which is no fault of your bot" in found["summary"]
         assert "quicker" not in found["summary"]
         assert "has had trouble" not in site.get("/staff", headers=bearer(boss)).text
         assert site.get("/health").status_code == 200

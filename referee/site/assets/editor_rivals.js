@@ -26,4 +26,6 @@ function startChallenge(rival) {
   const upload = playingUpload();
   if (upload) runTrial(`your ${nameOfUpload(upload)}`, { submission: upload.id });
   else tryDraft();
+  byId("try").focus({ preventScroll: true });
+  byId("trying").scrollIntoView(); // on a phone, the answer is below the editor
 }

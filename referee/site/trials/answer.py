@@ -44,6 +44,7 @@ CROWDED = Budget(500, FULL.seconds, 4)  # while many others wait
 # The running intervals share this much of the doubt, and the last one has the rest. So the chance
 # that any of a trial's intervals misses is within `DOUBT`, however many are shown.
 _RUNNING_DOUBT = DOUBT / 10
+_NOTICEABLE_SECONDS = 1
 _LEAST_RUNNING_SERIES = 5  # with fewer, a running interval is too wide to say anything
 
 
@@ -100,8 +101,9 @@ class PlayedTrial:
         ]
 
     def waited_for_others(self) -> bool:
-        """Whether the other bots took more of its time than the tried one did."""
-        return self.tryout.charges > 2 * self.tryout.seconds
+        """Whether the other bots were far slower than the tried one, and by enough to matter."""
+        own = self.tryout.seconds
+        return self.tryout.charges - own > max(2 * own, _NOTICEABLE_SECONDS)
 
     def would_drain_bank(self) -> bool:
         """In a match of the league's length, where its slowest move would still come only once."""
@@ -209,7 +211,7 @@ def _as_sentence(text: str) -> str:
 
 def _comparison(trial: PlayedTrial, answer: TrialAnswer, opponent: str) -> list[str]:
     measure, hands = trial.plan.measure, count(answer.hands, "hand")
-    slow = f"Most of that time went to {opponent}, which is no fault of your bot."
+    slow = f"The slow one was {opponent}, which is no fault of your bot."
     if answer.advantage is None:
         return [
             f"In {FULL.seconds} seconds the trial did not finish one series from every seat, so "

@@ -119,6 +119,8 @@ def _begin(private: PrivateFolder, trial: Trial, place: int) -> BegunTrial | Non
         opponent = intact(baseline, league, private.results)
     else:
         opponent = _other_opponent(own, league, private, trial)
+    if not opponent and trial.against == opponents.MINE:
+        raise DidNotStart("its entrant's playing version failed the start-up check")
     if not opponent:
         raise CannotContinue(f"its opponent, {trial.against}, cannot play")
     # The hands that it showed before a restart keep their addresses.
