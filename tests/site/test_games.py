@@ -139,7 +139,9 @@ async def test_games_take_turns_at_the_cores_and_a_slow_one_holds_up_nobody(cloc
             await wait_all_tasks_blocked()
         assert +site.thinking == {"ann": 1, "bob": 1}
         began = trio.current_time()
-        await site.begin("dan")
+        dans = await site.begin("dan")
+        assert trio.current_time() == began
+        await dans.answer(FIRST_TURN)
         assert trio.current_time() - began <= 2
 
 

@@ -29,7 +29,7 @@ from referee.league.context import Context, Unwatched
 from referee.league.tournaments import COMPANY
 from referee.league.trying import admitted
 from referee.schedule.settings import Settings
-from referee.site.games.live import Refusal, SocketLine
+from referee.site.games.live import NotBegun, SocketLine
 from referee.site.trials import opponents
 from referee.site.trials.answer import refusal_answer
 from referee.store.private import PrivateFolder
@@ -56,7 +56,7 @@ def host_game(private: PrivateFolder, folder: str, end: int) -> None:
         job, hide = _prepare(private, private.games.path_of(folder), line.recv(Opening))
         if isinstance(job, Excluded):
             told = refusal_answer(job, hide)
-            line.tell(Refusal(plain_lines(f"{told.summary}\n\n{told.log}").strip()))
+            line.tell(NotBegun(plain_lines(f"{told.summary}\n\n{told.log}").strip()))
         else:
             play_game(job, line, hide)
 

@@ -25,7 +25,7 @@ class Update(Struct, tag=True):
     news: dict[str, Any]
 
 
-class Refusal(Struct, tag=True):
+class NotBegun(Struct, tag=True):
     """The game cannot begin, for a reason that the person can mend."""
 
     text: str
@@ -40,7 +40,7 @@ class SocketLine:
     def send(self, update: dict[str, Any]) -> None:
         self.tell(Update(update))
 
-    def tell(self, message: Update | Refusal) -> None:
+    def tell(self, message: Update | NotBegun) -> None:
         with suppress(ConnectionError):  # the person has left, which `recv` will show
             self._end.sendall(msgspec.json.encode(message) + b"\n")
 
@@ -121,8 +121,8 @@ class LiveGame:
             async for more in stream:
                 *lines, begun = (begun + more).split(b"\n")
                 for line in lines:
-                    message = msgspec.json.decode(line, type=Update | Refusal)
-                    if isinstance(message, Refusal):
+                    message = msgspec.json.decode(line, type=Update | NotBegun)
+                    if isinstance(message, NotBegun):
                         self.refusal = message.text
                         return
                     self.state.add(message.news)

@@ -7,7 +7,7 @@ renaming, each person in a team has their own, and it ends when the link does.
 import secrets
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from math import ceil
@@ -53,7 +53,8 @@ class Lobby:
         self._private, self._present, self._connect = private, present, connect
         self._games: dict[str, tuple[str, LiveGame]] = {}  # by id, with the link
         self._begun_at = defaultdict[str, list[float]](list)  # by link
-        self._turns = trio.Semaphore(max(_LEAST_TURNS, workers))
+        self._moving = trio.Semaphore(max(_LEAST_TURNS, workers))
+        self._starting = trio.Semaphore(max(_LEAST_TURNS, workers))
         self._own_turn = defaultdict[str, trio.Lock](trio.Lock)  # by link
 
     async def run(self, task_status: trio.TaskStatus[None]) -> None:
@@ -95,7 +96,7 @@ class Lobby:
         self._games[number] = link, (game := LiveGame(number))
         self._begun_at[link].append(began := time.monotonic())
         game.send(opening)
-        self._tasks.start_soon(game.follow, stream, partial(self._turn, link))
+        self._tasks.start_soon(game.follow, stream, partial(self._turn, link, game))
         await game.settled()
         if game.begun:
             return game
@@ -127,9 +128,12 @@ class Lobby:
         raise HTTPException(503, _FULL, {"Retry-After": "60"})
 
     @asynccontextmanager
-    async def _turn(self, link: str) -> AsyncIterator[None]:
-        """Only so many games use the cores at once, and only one of any person's."""
-        async with self._own_turn[link], self._turns:
+    async def _turn(self, link: str, game: LiveGame) -> AsyncIterator[None]:
+        """Only so many games use the cores at once, and only one of any person's.
+
+        Starts have turns of their own, so that no move waits while a whole class sits down.
+        """
+        async with self._own_turn[link], self._moving if game.begun else self._starting:
             yield
 
     def _drop_old(self) -> None:
@@ -145,7 +149,7 @@ class Lobby:
     async def _end_those_of_people_who_left(self) -> None:
         """One whose link has gone is not kept either, since it may hold what their bot printed."""
 
-        def look(links: set[str]) -> tuple[set[str], dict[str, str]]:
+        def look(links: set[str]) -> tuple[set[str], Mapping[str, str]]:
             holders = {link: self._private.links.holder_of_link(link) for link in links}
             names = {link: one.name for link, one in holders.items() if one and not one.staff}
             out = self._present().out

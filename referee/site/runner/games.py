@@ -1,7 +1,7 @@
 """Gives each game that comes through the door a worker, and clears up after it.
 
 The web process decides how many games there may be. A worker is forked for one game and ends with
-it, so it has never held anything of the league's or of another person's.
+it, so it never plays for the league or for another person.
 """
 
 import os
