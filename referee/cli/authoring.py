@@ -147,7 +147,9 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
         print(rules.page(game, limits), end="")
 
 
-@click.command(cls=GroupedCommand, common="--rules --out", short_help="Play against bots yourself.")
+@click.command(
+    cls=GroupedCommand, common="--browser --rules --out", short_help="Play against bots yourself."
+)
 @click.argument("references", metavar="[BOT...]", nargs=-1)
 @options.rules
 @options.move_ms
@@ -160,10 +162,16 @@ def rules(given: str | None, table_size: int | None, vectors: int | None, seed: 
     help="Store the series in this new file, so that you can replay it.",
 )
 @click.option("--logs", is_flag=True, help="Show what the bots print, which may tell their cards.")
+@click.option("--browser", is_flag=True, help="Play in a web browser, and not in the terminal.")
 def play(
-    references: tuple[str, ...], out: Path | None, logs: bool, trust: bool, **flags: Any
+    references: tuple[str, ...],
+    out: Path | None,
+    logs: bool,
+    browser: bool,
+    trust: bool,
+    **flags: Any,
 ) -> None:
-    """Lets you play one series against bots, in the terminal.
+    """Lets you play one series against bots, in the terminal or a browser.
 
     If you name no bot, you play against sample:keeper.
     """
@@ -177,9 +185,18 @@ def play(
     from referee.tools.play import gather, play
     from referee.tools.recording import Recording
 
+    if browser and out:
+        raise BadInput(
+            "--out stores a series played in the terminal, so it cannot go with --browser"
+        )
     draft, context = gather(references, flags), Context(Path(), Progress(), trust=trust)
     for notice in draft.entries.notices if references else ():
         context.watcher.notice(notice)
+    if browser:
+        from referee.site.games.local import serve_games
+
+        serve_games(context, draft, lambda: gather(references, flags), logs)
+        return
     ink = Ink.for_stream(sys.stdout, faces_for(draft.settings.rules))
     recording = Recording(out) if out else None
     try:
