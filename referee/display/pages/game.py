@@ -18,7 +18,7 @@ from referee.game.faults import Fault, HandFault
 from referee.game.series import series_winners
 from referee.results.hands.replay import Frame, Replay
 from referee.store.public import WITHHELD
-from referee.tools.game import GameJob, When, PersonsGame, Quit
+from referee.tools.game import GameJob, PersonsGame, Quit, When
 
 if TYPE_CHECKING:
     from referee.game.events import SentEvent
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from referee.game.view import Bye, Hello, Turn
     from referee.tools.game_state import Update
 
-_SHOWN_IN_PLAY = "bots", "dealer", "starter", "opening", "start", "moves"
+_SHOWN_IN_PLAY = "bots", "dealer", "starter", "opening", "start"
 _DID = {
     "start": "could not start",
     "timeout": "ran out of time",
@@ -75,6 +75,7 @@ class _Browser:
         self._game, self._line, self._hide = game, line, hide
         self._names = [*map(plain, game.names)]
         self._ended: list[dict[str, Any]] = []  # the films that are yet to be sent
+        self._moves: list[Any] = []  # of the hand in play, which may have hundreds
         self._prints: list[tuple[When, int, str]] = []
         self._faults_told = 0
 
@@ -93,7 +94,7 @@ class _Browser:
             self._send(bye["events"], None)
 
     def keep(self, hand: Finished) -> None:
-        own = self._game.job.own
+        own, self._moves = self._game.job.own, []
         frames = [
             frame._replace(faults=[f if f.seat in own else _kind_of(f) for f in frame.faults])
             for frame in self._game.camera.frames
@@ -129,11 +130,13 @@ class _Browser:
 
     def _in_play(self) -> dict[str, Any]:
         game = self._game
-        seen = self._film([*map(_as_seen, game.camera.frames)], [])
+        seen = self._film([*map(_as_seen, game.camera.frames[len(self._moves) :])], [])
+        self._moves += seen["moves"]
         yours, *theirs = game.hand.dealt
         return {key: seen[key] for key in _SHOWN_IN_PLAY} | {
             "playedBy": "",
             "dealt": [yours, *([None] * len(cards) for cards in theirs)],
+            "moves": self._moves,
             "number": game.series.number,
         }
 

@@ -16,6 +16,7 @@ from math import inf
 from typing import Any
 
 import trio
+from referee.site.games.live import Failure, LiveGame, SocketLine
 
 from referee.display.pages.game import play_game
 from referee.display.pages.table import Opponent, table_page, table_policy
@@ -26,7 +27,6 @@ from referee.game.match import Finished
 from referee.host.event_loop import run_async
 from referee.league.context import Context
 from referee.schedule.tournament_file import Draft
-from referee.site.games.live import Failure, LiveGame, SocketLine
 from referee.tools.play import adviser, built, decided
 
 with from_extra("serve", "play --browser needs Starlette and Hypercorn"):
