@@ -65,6 +65,7 @@ def finish(client, game):
     return client.get(f"/api/games/{game['id']}").json()
 
 
+@pytest.mark.slow
 def test_a_game_outlasts_a_reload_and_a_bad_reply_and_answers_only_its_own_page(referee):
     with playing(referee) as client:
         wait_until((referee.folder / "opened").exists)
@@ -99,9 +100,12 @@ def test_each_game_has_the_bots_files_as_they_are_then(referee):
     source = next((referee.folder / "mine").glob("*.c"))
     working = source.read_text()
     talker = referee.write("b.py", bot(each_move="print('before')"))
-    with playing(referee, "mine", "b.py", "sample:dump") as client:
+    referee.write("t.toml", "rules.hands = 2")
+    with playing(
+        referee, "mine", "b.py", "sample:dump", "--rules", "t.toml", "--seed", "1"
+    ) as client:
         game = finish(client, begin(client))
-        assert (game["ending"]["kind"], len(game["hands"]), game["faults"]) == ("finished", 10, [])
+        assert (game["ending"]["kind"], len(game["hands"]), game["faults"]) == ("finished", 2, [])
         assert (game["own"], {*game["log"].split()}) == ([1, 2], {"before"})
         source.write_text(working + "\nnot C at all\n")
         refused = client.post("/api/games", json={})

@@ -16,7 +16,7 @@ from math import inf
 from typing import Any
 
 import trio
-from referee.site.games.live import Failure, LiveGame, SocketLine
+from referee.site.games.live import LiveGame, Refusal, SocketLine
 
 from referee.display.pages.game import play_game
 from referee.display.pages.table import Opponent, table_page, table_policy
@@ -70,7 +70,7 @@ def serve_games(context: Context, first: Draft, gather: Callable[[], Draft], log
                 except (BadInput, CannotContinue, OSError) as error:
                     said = plain_lines("\n".join([str(error), *getattr(error, "__notes__", [])]))
                     print(said, file=sys.stderr)
-                    line.tell(Failure(said, ours=False))
+                    line.tell(Refusal(said))
 
 
 def _play(context: Context, first: Draft, draft: Draft, logs: bool, line: SocketLine) -> None:
@@ -124,7 +124,7 @@ class _Server:
             settings.limits,
             event=f"You against {names}",
             opponents=[Opponent("", names)],
-            current=game.state.whole()["id"] if game and not game.failure else None,
+            current=game.state.whole()["id"] if game and not game.refusal else None,
             key=self._token,
         )
         return HTMLResponse(page, headers=_HEADERS | {"Content-Security-Policy": table_policy()})
@@ -139,8 +139,8 @@ class _Server:
         self._tasks.start_soon(game.follow, trio.SocketStream(trio.socket.from_stdlib_socket(ours)))
         self.wanted.put(theirs)
         await game.settled()
-        if game.failure:
-            raise HTTPException(400, game.failure.text)
+        if game.refusal:
+            raise HTTPException(400, game.refusal)
         return JSONResponse(game.state.whole(), 201, _HEADERS)
 
     async def _so_far(self, request: Request) -> Response:
