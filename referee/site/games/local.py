@@ -16,7 +16,6 @@ from math import inf
 from typing import Any
 
 import trio
-from referee.site.games.live import LiveGame, Refusal, SocketLine
 
 from referee.display.pages.game import play_game
 from referee.display.pages.table import Opponent, table_page, table_policy
@@ -27,6 +26,7 @@ from referee.game.match import Finished
 from referee.host.event_loop import run_async
 from referee.league.context import Context
 from referee.schedule.tournament_file import Draft
+from referee.site.games.live import LiveGame, NotBegun, SocketLine
 from referee.tools.play import adviser, built, decided
 
 with from_extra("serve", "play --browser needs Starlette and Hypercorn"):
@@ -37,16 +37,12 @@ with from_extra("serve", "play --browser needs Starlette and Hypercorn"):
     from starlette.routing import Route
 
     from referee.site.connections import Connections
+    from referee.site.routes.application import with_headers
     from referee.site.routes.bodies import json_of
 
 _HOST = "127.0.0.1"
 _MOST_CONNECTIONS = 64
 _WAKE_SECONDS = 0.5  # since on Windows a wait with no end is deaf to Ctrl-C
-_HEADERS = {
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
 
 
 def serve_games(context: Context, first: Draft, gather: Callable[[], Draft], logs: bool) -> None:
@@ -70,7 +66,7 @@ def serve_games(context: Context, first: Draft, gather: Callable[[], Draft], log
                 except (BadInput, CannotContinue, OSError) as error:
                     said = plain_lines("\n".join([str(error), *getattr(error, "__notes__", [])]))
                     print(said, file=sys.stderr)
-                    line.tell(Refusal(said))
+                    line.tell(NotBegun(said))
 
 
 def _play(context: Context, first: Draft, draft: Draft, logs: bool, line: SocketLine) -> None:
@@ -112,8 +108,9 @@ class _Server:
             Route("/api/games/{id}", self._move, methods=["POST"]),
         ]
         app = Starlette(routes=routes, exception_handlers={HTTPException: _refusal})
+        served = with_headers(app, table_policy(), stale_seconds=lambda: 0)
         async with trio.open_nursery() as self._tasks:
-            await Connections(app, _MOST_CONNECTIONS).serve(listener)
+            await Connections(served, _MOST_CONNECTIONS).serve(listener)
 
     async def _page(self, request: Request) -> Response:
         self._admit(request)
@@ -127,7 +124,7 @@ class _Server:
             current=game.state.whole()["id"] if game and not game.refusal else None,
             key=self._token,
         )
-        return HTMLResponse(page, headers=_HEADERS | {"Content-Security-Policy": table_policy()})
+        return HTMLResponse(page)
 
     async def _begin(self, request: Request) -> Response:
         """The body chooses nothing, since only the command line may say what is run."""
@@ -141,12 +138,12 @@ class _Server:
         await game.settled()
         if game.refusal:
             raise HTTPException(400, game.refusal)
-        return JSONResponse(game.state.whole(), 201, _HEADERS)
+        return JSONResponse(game.state.whole(), 201)
 
     async def _so_far(self, request: Request) -> Response:
         game = self._find(request)
         await game.settled()
-        return JSONResponse(game.state.whole(), headers=_HEADERS)
+        return JSONResponse(game.state.whole())
 
     async def _move(self, request: Request) -> Response:
         game = self._find(request)
@@ -154,7 +151,7 @@ class _Server:
             step = await game.answer(await json_of(request, dict[str, Any]))
         except BadInput as error:
             raise HTTPException(400, str(error)) from None
-        return JSONResponse(step, headers=_HEADERS)
+        return JSONResponse(step)
 
     def _find(self, request: Request) -> LiveGame:
         self._admit(request)
@@ -175,5 +172,5 @@ class _Server:
 async def _refusal(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     if request.scope["path"].startswith("/api/"):
-        return JSONResponse({"error": error.detail}, error.status_code, _HEADERS)
-    return PlainTextResponse(error.detail, error.status_code, _HEADERS)
+        return JSONResponse({"error": error.detail}, error.status_code)
+    return PlainTextResponse(error.detail, error.status_code)

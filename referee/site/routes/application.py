@@ -52,7 +52,7 @@ def application(site: Site) -> ASGIApp:
     handlers = dict.fromkeys(failures, partial(error_response, site))
     app = Starlette(routes=routes, exception_handlers=handlers)
     app.router.redirect_slashes = False  # behind a proxy, it would name the wrong host
-    return _with_headers(app, site.pages.front.policy, site.pages.stale_seconds)
+    return with_headers(app, site.pages.front.policy, site.pages.stale_seconds)
 
 
 async def _respond(endpoint: Endpoint, site: Site, request: Request) -> Response:
@@ -63,7 +63,7 @@ async def _respond(endpoint: Endpoint, site: Site, request: Request) -> Response
     return response
 
 
-def _with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -> ASGIApp:
+def with_headers(app: ASGIApp, policy: str, stale_seconds: Callable[[], int]) -> ASGIApp:
     """It also lets a refused upload finish arriving."""
     always = {
         "Content-Security-Policy": policy,
