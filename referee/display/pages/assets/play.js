@@ -263,7 +263,7 @@ async function fetchGame(id) {
 async function send(move, flight) {
   const [sentFor, { id }] = [game, game.turn];
   game.turn = null;
-  later(MS_BEFORE_THINKING, () => advise("Waiting for the other side…"));
+  later(MS_BEFORE_THINKING, () => advise(`Waiting for ${game.names.length > 2 ? "the bots" : game.names[1]}…`));
   let now, refusal;
   try {
     const [step] = await Promise.all([askServer(`/${game.id}`, { id, move }), sleep(flight ? MS_IN_FLIGHT : 0)]);

@@ -93,6 +93,7 @@ function showTrouble(words, ...buttons) {
   const box = byId("trouble");
   box.hidden = !words;
   if (box.firstChild?.textContent === words) return; // a screen reader would say it again
-  box.replaceChildren(...(words ? [element("p", "", words), ...buttons] : []));
+  // Several lines are a compiler's, which points at columns.
+  box.replaceChildren(element("p", words.includes("\n") ? "lines" : "", words), ...buttons);
   if (words) box.scrollIntoView({ block: "nearest" });
 }
