@@ -1,4 +1,4 @@
-"""Bots whose true means are known. It imports nothing of ours, so any release can be given them."""
+"""Bots whose true means are known."""
 
 import numpy as np
 
