@@ -77,27 +77,32 @@ def show(people):
 def idle(against):
     print("One person, on an idle site")
     with contest(REFEREE) as (site, tokens):
-        person = Person(site, tokens[0], against)
+        person, cpu = Person(site, tokens[0], against), site.process.cpu_seconds()
         while len(person.starts) < 3:
             person.act()
+        each = (site.process.cpu_seconds() - cpu) / len(person.replies)
+    print(f"  A reply took {1000 * each:.1f} ms of CPU, with its share of the game's start.")
     show([person])
 
 
 def in_a_round(against, seconds):
     with contest(REFEREE, in_a_round=True) as (site, tokens):
         print(f"{len(tokens)} at once, during a round")
+        # Or a request could go out on a spare connection just as the site closes that as idle.
+        site.headers["Connection"] = "close"
         people = [Person(site, token, against) for token in tokens]
         so_far = pace(site)
         time.sleep(seconds / 2)
         usual, before = wait_until(so_far), megabytes(site)  # The standings may be further behind.
         with ThreadPoolExecutor(len(people)) as threads:
+            list(threads.map(Person.act, people))
             so_far, end = pace(site), time.monotonic() + seconds
-            list(threads.map(lambda one: (one.act(), one.play_until(end)), people))
+            list(threads.map(lambda one: one.play_until(end), people))
         kept, each = so_far() / usual, (megabytes(site) - before) / len(people)
         table = site.table()
     assert not table["complete"], "the round ended before the games did"
     faults = sum(one["faults"] for one in table["standings"])
-    print(f"  The league kept {kept:.0%} of its pace, with {faults} faults.")
+    print(f"  The league kept {kept:.0%} of its pace while they played, with {faults} faults.")
     print(f"  A game took {each:.0f} MB, with its bot.")
     show(people)
 
