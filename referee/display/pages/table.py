@@ -12,8 +12,8 @@ from referee.game.rules import Rules
 from referee.host.limits import Limits
 
 _STYLES = ["page.css", "viewer.css", "play.css"]
-_SCRIPTS = ["elements.js", "expected.js", "felt.js"]
-_SCRIPTS += ["play_requests.js", "play_advice.js", "play_felt.js", "play_record.js", "play.js"]
+_SCRIPTS = ["elements.js", "expected.js", "felt.js", "play_requests.js", "play_advice.js"]
+_SCRIPTS += ["play_felt.js", "play_record.js", "play.js", "play_games.js", "play_controls.js"]
 
 
 class Opponent(NamedTuple):

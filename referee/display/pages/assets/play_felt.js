@@ -31,7 +31,7 @@ function spreadCards() {
 function fitFelt(afresh) {
   const felt = byId("felt");
   const room = parseFloat(getComputedStyle(felt).minHeight) + 1;
-  if (afresh) cardWidth = Math.min(WIDEST_CARD, innerHeight / 9, innerWidth / 5.6);
+  if (afresh) cardWidth = Math.min(WIDEST_CARD, room / 8.2, innerWidth / 5.6);
   for (; ; cardWidth -= CARD_STEP) {
     felt.style.setProperty("--card", `${Math.max(cardWidth, NARROWEST_CARD)}px`);
     spreadCards();

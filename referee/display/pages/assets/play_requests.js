@@ -2,6 +2,7 @@
 
 const setting = JSON.parse(byId("setting").textContent);
 const MS_BETWEEN_TRIES = 1500;
+const MS_FOR_AN_ANSWER = 30_000;
 
 const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
@@ -10,7 +11,9 @@ async function askServer(path, body) {
   const address = `api/games${path}${setting.key && `?key=${encodeURIComponent(setting.key)}`}`;
   const headers = { "Content-Type": "application/json" };
   const sent = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
-  const reply = await fetch(address, sent).catch(() => null);
+  // A new game may have to wait for a build, so only the other requests give up.
+  const signal = path ? AbortSignal.timeout(MS_FOR_AN_ANSWER) : null;
+  const reply = await fetch(address, { ...sent, signal }).catch(() => null);
   const answer = await reply?.json().catch(() => null);
   if (reply?.ok && answer) return answer;
   if (answer?.error) throw Object.assign(new Error(answer.error), { status: reply.status });
