@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browsing import press
 from tests.display.pages.browser import OVERFLOW, THRIFT
 from tests.served import LEAGUE, bot, invite, open_league, served
 from tests.support import COMMAND, require_programs
@@ -74,10 +75,6 @@ def playing(referee, page, *bots, seed=1, **rules):
             yield process
         finally:
             process.terminate()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def is_asked(page):
