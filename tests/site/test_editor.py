@@ -295,6 +295,35 @@ def test_a_fault_is_shown_while_the_trial_plays_on_and_takes_no_click_away(refer
         expect(page.locator("#code")).to_be_focused()
 
 
+def test_a_new_trial_replaces_the_last_and_a_second_press_starts_nothing(referee):
+    with browsing(referee, "ann") as (site, tokens, profile):
+        page, replaced = visit(profile, f"{site.url}join/{tokens['ann']}"), []
+
+        def take(route):
+            replaced.append(re.search(r'"replaces"\s+(\d+)', route.request.post_data)[1])
+            route.fulfill(status=202, json={"id": len(replaced)})
+
+        answer = dict(WAITING)
+        page.route("**/api/trials?*", take)
+        page.route("**/api/trials/*", lambda route: route.fulfill(json=answer))
+        heading = page.locator("#trial .outcome")
+        page.dblclick("#try")
+        expect(heading).to_have_text("Playing keeper…")
+        page.reload()
+        expect(heading).to_have_text("Playing keeper…")
+        page.click("#try")
+        page.fill("#code", "# other code")
+        page.click("#try")
+        page.select_option("#against", "sample:dump")
+        page.click("#try")
+        answer.update(state="done", verdict="worse")
+        expect(heading).to_have_text("Worse than keeper")
+        assert replaced == ["0", "1", "2"]
+        page.click("#try")
+        expect(heading).to_have_text("Worse than keeper")
+        assert replaced == ["0", "1", "2", "3"]
+
+
 def test_one_editor_asks_often_and_a_class_of_them_does_not_swamp_the_site():
     require_programs("chromium")
     with sync_playwright() as playwright:

@@ -134,6 +134,31 @@ def test_the_bank_is_whole_and_trials_outlast_a_restart(referee):
         wait_until(lambda: "trial 3 could not be run" in site.log.read_text())
 
 
+@pytest.mark.slow
+def test_a_trial_stops_only_the_one_that_it_replaces(referee):
+    settings = f"{LEAGUE}limits.start_ms = 600000"
+    ann, bob = open_league(referee, "ann", "bob", settings=settings).values()
+    never_starts = bot("time.sleep(500)")
+    private = private_of(referee)
+    with served(referee, "--submissions") as site:
+        for _ in range(3):
+            site.try_out(ann, never_starts)
+        folder = private.folder / private.trials.trial(1).folder
+        wait_until(lambda: len([*folder.iterdir()]) > 1)  # it has begun
+        assert site.tried(bob, TYPO, replaces=1)["faults"]
+        assert site.try_out(ann, TYPO, replaces=1, against="nobody").status_code == 400
+        assert site.try_out(ann, TYPO, replaces="first").status_code == 400
+        assert [one.id for one in private.trials.waiting_trials()] == [1, 2, 3]
+        for old in (3, 2):
+            assert site.try_out(ann, TYPO, replaces=old).status_code == 202
+        assert site.trial(ann, 1)["state"] == "waiting"
+        assert site.tried(ann, TYPO, replaces=1)["faults"]
+        found = site.trial(ann, 1)
+        assert (found["state"], "took its place" in found["summary"]) == ("failed", True)
+        wait_until(lambda: not folder.exists())
+        assert "could not be run" not in site.log.read_text()
+
+
 def new_trial(referee, source, settings, against="sample:dump"):
     league = read_settings(referee.write("t.toml", settings), {"sandbox": False})
     referee.write("mine.py", source)

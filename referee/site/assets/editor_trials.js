@@ -7,6 +7,8 @@ const VERDICTS = { better: "Better than", worse: "Worse than", unsure: "Too clos
 const HOW_TO_READ = "The true gap is likely to be inside the band, which narrows with more hands. The dashed line is a tie. The verdict comes last.";
 const MS_FOR_A_PRESS = 1500;
 let latestTrial = 0; // only the one asked for last is shown
+let underWay = null; // what that one tries, until it ends
+let latestId = Promise.resolve(0); // of the last that the site took from this page
 let sayWhatWasTried = () => {}; // again, when the draft has changed
 let released = Promise.resolve();
 
@@ -110,14 +112,18 @@ function trialView(what, text) {
   return { show, showSilence, refuse };
 }
 
-/** `start` returns the trial's id. */
-async function showTrial(what, text, start) {
+/** `start` takes the id of the trial that this one replaces, and returns this one's. */
+async function showTrial({ what, text, choices }, start) {
   const view = trialView(what, text);
   const mine = ++latestTrial;
   const isLatest = () => mine === latestTrial;
+  const replaced = latestId;
+  const started = replaced.then(start);
+  latestId = started.catch(() => replaced);
+  underWay = { text, choices };
   try {
-    const id = await start();
-    if (isLatest()) drafts.keepTrial({ id, what, text });
+    const id = await started;
+    if (isLatest()) drafts.keepTrial({ id, what, text, choices });
     const began = performance.now();
     let ms;
     const look = async () => {
@@ -134,20 +140,24 @@ async function showTrial(what, text, start) {
   } catch (error) {
     if (isLatest()) view.refuse(error);
   }
+  if (isLatest()) underWay = null;
 }
 
-/** `fields` name the bot. */
+/** `fields` name the bot. Asking again for the trial that is under way starts nothing. */
 function runTrial(what, fields, text) {
   const against = byId("against").value;
-  showTrial(what, text, async () => (await askForJson("api/trials", { ...fields, against })).id);
+  const savedAt = text === undefined && fields.file?.lastModified;
+  const choices = JSON.stringify([against, fields.file?.name ?? Number(fields.submission), savedAt]);
+  const start = async (replaces) => (await askForJson("api/trials", { ...fields, against, replaces })).id;
+  if (underWay?.choices !== choices || underWay.text !== text) showTrial({ what, text, choices }, start);
   byId("trying").scrollIntoView({ block: "nearest" });
 }
 
 /** After a reload, the latest trial is shown again, unless the site has cleared it away. */
 async function resumeTrial() {
-  const { id, what, text } = drafts.trial() ?? {};
+  const { id, ...tried } = drafts.trial() ?? {};
   const isKept = id && (await askSite(`api/trials/${id}`).catch(() => null));
-  if (isKept && !latestTrial) showTrial(what, text, () => id);
+  if (isKept && !latestTrial) showTrial(tried, () => id);
 }
 
 // A click is lost if its target moves or changes between the press and the release.

@@ -25,8 +25,10 @@ from referee.store.private.trials import KEPT_HOURS, KEPT_TRIALS, Rival, Trial
 
 T = TypeVar("T")
 routes = Endpoints()
+_ID = r"\s*[0-9]{1,18}\s*"
 _WAITING = 3  # of one entrant's
 _AN_HOUR = 120
+_REPLACED = "This trial was stopped, because a newer one took its place."
 _CLEARED = f"That trial has been cleared away. Your last {KEPT_TRIALS} are kept {KEPT_HOURS} hours."
 
 
@@ -35,35 +37,41 @@ async def start(site: Site, request: Request, caller: Caller) -> Response:
     uploads, private, name = site.require_uploads(), site.private, caller.name
     await trio.to_thread.run_sync(_admit, site, name)
 
-    def add(label: str, contents: BinaryIO, against: str) -> int:
+    def add(label: str, contents: BinaryIO, against: str, replaces: int) -> int:
         try:
             opponent = challenges.opponent_or_rival(site.path, name, against)
         except BadInput as error:
             status = 403 if isinstance(error, challenges.Paused) else 400
             raise HTTPException(status, str(error)) from None
+        _require_place(private, name, replaces)
         _admit(site, name)
         site.languages().require(label, contents)
-        return private.trials.add_trial(name, label, contents, opponent)
+        return private.trials.add_trial(name, label, contents, opponent, replaces)
 
-    def add_upload(given: str, against: str) -> int:
+    def add_upload(given: str, against: str, replaces: int) -> int:
         upload = private.uploads.get(_number(given))
         if not upload or upload.name != name:
             raise HTTPException(404, "You have no such upload.")
         if not upload.size:
             raise HTTPException(410, "That upload's file was deleted to make room.")
         with private.uploads.path_of(upload).open("rb") as contents:
-            return add(private.uploads.path_of(upload).name, contents, against)
+            return add(private.uploads.path_of(upload).name, contents, against, replaces)
 
     async with uploads.receiving(request, name) as form:
         upload, against = form.get("submission"), form.get("against", "")
         if not isinstance(against, str):
             raise HTTPException(400, "Send against as text, and not as a file.")
+        given = form.get("replaces", "0")
+        if not (isinstance(given, str) and re.fullmatch(_ID, given)):
+            raise HTTPException(400, "Send replaces as the id of one of your trials.")
+        replaces = int(given)
         async with site.adding_trial:  # so that trials sent together are counted one by one
             if isinstance(upload, str) and "file" not in form:
-                number = await trio.to_thread.run_sync(add_upload, upload, against)
+                number = await trio.to_thread.run_sync(add_upload, upload, against, replaces)
             else:
                 file = file_of(form)
-                number = await trio.to_thread.run_sync(add, label_of(file), file.file, against)
+                label = label_of(file)
+                number = await trio.to_thread.run_sync(add, label, file.file, against, replaces)
     site.wake_runner()
     return JSONResponse({"id": number}, 202)
 
@@ -83,6 +91,8 @@ async def answer(site: Site, request: Request, caller: Caller) -> Response:
             found.summary = f"{found.summary} {said}".strip() or "Your trial is running."
         elif trial.state == "broken":
             found = TrialAnswer("failed", OUR_TROUBLE, reason=OUR_TROUBLE)
+        elif trial.state == "replaced":
+            found = TrialAnswer("failed", _REPLACED, reason=_REPLACED)
         else:
             found = _kept(site.private, trial, against, ANSWER_FILE, TrialAnswer)
         version = trial.against.version if isinstance(trial.against, Rival) else None
@@ -96,6 +106,8 @@ async def answer(site: Site, request: Request, caller: Caller) -> Response:
 async def hand(site: Site, request: Request, caller: Caller) -> Response:
     def read() -> TrialHands | None:
         trial = _own_trial(site.private, request, caller)
+        if trial.state == "replaced":
+            raise HTTPException(410, _REPLACED)
         if trial.state == "cleared" or (site.private.folder / trial.folder / HANDS_FILE).exists():
             return _kept(site.private, trial, _opponent(site, trial), HANDS_FILE, TrialHands)
         return None
@@ -110,13 +122,17 @@ async def hand(site: Site, request: Request, caller: Caller) -> Response:
     )
 
 
+def _require_place(private: PrivateFolder, name: str, replaces: int) -> None:
+    own = private.trials.trials_of(name)
+    if sum(one.state == "waiting" and one.id != replaces for one in own) >= _WAITING:
+        said = f"You have {_WAITING} trials waiting. Try again when one of them has ended."
+        raise HTTPException(429, said, {"Retry-After": "5"})
+
+
 def _admit(site: Site, name: str) -> None:
     if out := site.pages.present().out.get(name):
         raise HTTPException(403, f"This entry is {out.status}, so you cannot run a trial.")
     own, now = site.private.trials.trials_of(name), time.time()
-    if sum(one.state == "waiting" for one in own) >= _WAITING:
-        said = f"You have {_WAITING} trials waiting. Try again when one of them has ended."
-        raise HTTPException(429, said, {"Retry-After": "5"})
     lately = [one.at for one in own if one.at > now - 3600 and one.state != "broken"]
     if len(lately) >= _AN_HOUR:
         wait = ceil(lately[-_AN_HOUR] + 3600 - now)
@@ -160,4 +176,4 @@ def _kept(private: PrivateFolder, trial: Trial, against: str, file: str, kind: t
 
 def _number(given: str) -> int:
     """0, which nothing has for its id, unless it is a number."""
-    return int(given) if re.fullmatch(r"\s*[0-9]{1,18}\s*", given) else 0
+    return int(given) if re.fullmatch(_ID, given) else 0

@@ -213,6 +213,7 @@ def _check(context: Context, private: PrivateFolder, upload: Upload, deadly: boo
 
 
 class _TrialJob(NamedTuple):
+    trial: Trial
     subject: str
     place: int  # which decides its core
     long: bool  # whether it is the long run, and not the first hands
@@ -260,6 +261,16 @@ class TrialQueue:
         for name in [one for one in self._running if one not in names]:
             self._chores.stop(self._running[name].subject)
 
+    def stop_replaced(self, gone: Collection[Trial]) -> bool:
+        """Says whether any of these, which wait no more, was replaced. Any other has ended
+        itself, and its worker may still be tidying up.
+        """
+        now = filter(None, (self._private.trials.trial(one.id) for one in gone))
+        replaced = {one.id for one in now if one.state == "replaced"}
+        for job in [one for one in self._running.values() if one.trial.id in replaced]:
+            self._chores.stop(job.subject)
+        return bool(replaced)
+
     def _has_room(self, long: bool) -> bool:
         if long:
             return len(self._places_taken()) < self._places
@@ -272,9 +283,8 @@ class TrialQueue:
 
     def _start(self, trial: Trial) -> None:
         taken, begun = self._places_taken(), self._begun.pop(trial, None)
-        job = _TrialJob(
-            f"trial {trial.id}", next(n for n in count() if n not in taken), bool(begun)
-        )
+        place = next(n for n in count() if n not in taken)
+        job = _TrialJob(trial, f"trial {trial.id}", place, bool(begun))
         work: Callable[[], object] = partial(begin_trial, self._private, trial, job.place)
         if begun:
             work = partial(finish_trial, begun, job.place, self._crowded, self._crowd)

@@ -281,7 +281,10 @@ class _Entrants:
         private.require()
         if (stamp := private.stamp()) != self._stamp:
             was, self._waiting = self._waiting, private.uploads.waiting()
-            self._waiting_trials = private.trials.waiting_trials()
+            trials = private.trials.waiting_trials()
+            if self._trials.stop_replaced({*self._waiting_trials} - {*trials}):
+                self._cleared = -inf  # their folders may hold whole builds
+            self._waiting_trials = trials
             self._to_erase = bool(private.erasures.pending() or private.renamings())
             names, self._stamp = set(private.links.names()), stamp
             self._checks.stop_all_but(names)  # the others have been forgotten or renamed

@@ -12,7 +12,8 @@ from referee.bots.archives.names import stored_name
 from referee.store.private.database import Database, require_entry
 
 # `broken` is by trouble on the organiser's side, and `cleared` has lost its folder to newer ones.
-TrialState = Literal["waiting", "answered", "broken", "cleared"]
+# One that is `replaced` was stopped by its entrant's next, and its folder is a stray.
+TrialState = Literal["waiting", "answered", "broken", "cleared", "replaced"]
 KEPT_TRIALS = 20  # of one entrant's
 KEPT_HOURS = 24
 
@@ -59,24 +60,28 @@ class StoredTrials:
     def rivals_waiting(self) -> set[Rival]:
         return {one.against for one in self.waiting_trials() if isinstance(one.against, Rival)}
 
-    def add_trial(self, name: str, label: str, contents: BinaryIO, against: str | Rival) -> int:
-        """Raises `EntryGone` unless the entry is still here."""
+    def add_trial(
+        self, name: str, label: str, contents: BinaryIO, against: str | Rival, replaces: int = 0
+    ) -> int:
+        """Raises `EntryGone` unless the entry is still here. Only a waiting trial of the same
+        entry's can be replaced.
+        """
         self._database.ensure()
         with self._database.adding("trials"):
-            return self._add(name, label, contents, against)
+            return self._add(name, label, contents, against, replaces)
 
     def end_trial(self, trial: Trial, state: Literal["answered", "broken"]) -> None:
         """Only its answer is kept, and only while it is among its entrant's latest."""
         with self._database.transaction() as database:
-            ending = "UPDATE trials SET state = ?, ended = ? WHERE id = ?"
-            forgotten = not database.execute(ending, (state, time.time(), trial.id)).rowcount
+            ending = "UPDATE trials SET state = ?, ended = ? WHERE id = ? AND state != 'replaced'"
+            unwanted = not database.execute(ending, (state, time.time(), trial.id)).rowcount
             answered = "SELECT id, folder FROM trials WHERE name = ? AND +state = 'answered'"
             old = database.execute(f"{answered} ORDER BY id", (trial.name,)).fetchall()
             old = old[:-KEPT_TRIALS]
             clearing = "UPDATE trials SET state = 'cleared' WHERE id = ?"
             database.executemany(clearing, [(number,) for number, _ in old])
         own = self._database.folder / trial.folder
-        spent = [own] if forgotten or state == "broken" else [*filter(Path.is_dir, own.glob("*"))]
+        spent = [own] if unwanted or state == "broken" else [*filter(Path.is_dir, own.glob("*"))]
         for folder in (*spent, *(self._database.folder / folder for _, folder in old)):
             folders.remove(folder)
 
@@ -89,14 +94,18 @@ class StoredTrials:
             self.remove_strays()
 
     def remove_strays(self) -> None:
-        """The folders that have no trial: a forgotten entry's, and any that a kill has left."""
+        """The folders that have no trial: a forgotten entry's, a replaced trial's, and any that a
+        kill has left.
+        """
         with self._database.adding("trials"):
             live = self._trials("state IN ('waiting', 'answered')")
             kept = {self._database.folder / one.folder for one in live}
             for folder in {*self._database.folder.glob("trials/*")} - kept:
                 folders.remove(folder)
 
-    def _add(self, name: str, label: str, contents: BinaryIO, against: str | Rival) -> int:
+    def _add(
+        self, name: str, label: str, contents: BinaryIO, against: str | Rival, replaces: int
+    ) -> int:
         folder, file = f"trials/{secrets.token_hex(8)}", f"bot/{stored_name(label, contents)}"
         path = self._database.folder / folder / file
         try:
@@ -106,6 +115,11 @@ class StoredTrials:
             path.chmod(0o644)  # whatever the umask, since a sandboxed bot may be another user
             with self._database.transaction() as database:
                 require_entry(database, name)
+                database.execute(
+                    "UPDATE trials SET state = 'replaced'"
+                    " WHERE id = ? AND name = ? AND state = 'waiting'",
+                    (replaces, name),
+                )
                 adding = (
                     "INSERT INTO trials (name, folder, file, at, against, rival, version)"
                     " VALUES (?,?,?,?,?,?,?)"
