@@ -129,14 +129,14 @@ def why_unheard(wire: str, stray: bytes, unfinished: bytes, idle: bool) -> str:
         return "It sat idle: its output was probably not flushed, or it is waiting for something."
     return (
         "It was still computing, so it probably loops. If not, think for less time, and not "
-        "during other seats' turns."
+        "during other players' turns."
     )
 
 
 def drained_bank(move_ms: int) -> str:
     return (
-        f"Its earlier moves drained the bank. Keep each move within {move_ms:,} ms, or think "
-        "for less time as bank_left_ms falls."
+        "Its earlier moves drained the bank, which is its spare time. Keep each move within "
+        f"{move_ms:,} ms, or think for less time as the bank runs low."
     )
 
 

@@ -100,6 +100,7 @@ class Tryout:
         self.finished: dict[HandId, TriedHand] = {}  # at the tried bot's tables
         self.faults: list[Fault] = []
         self.moves = 0  # that were legal
+        self.bytes_printed = 0  # during those
         self.starting = 0.0  # seconds of wall time that matches took to begin
         # What it printed while choosing, by how many events the hand had by then.
         self.printed = defaultdict[HandId, dict[int, str]](dict)
@@ -227,11 +228,29 @@ def told_to_author(fault: Fault, bot: Bot) -> str:
     return for_entrant(fault.in_brief) + where
 
 
+def in_plain_words(fault: Fault, bot: Bot, line: int | None) -> str:
+    """What went wrong and where, for a beginner. `line` is for a bot with no Python traceback."""
+    stderr, why = in_authors_terms(fault.stderr, bot), for_entrant(fault.in_brief)
+    place = ""
+    if fault.kind == "timeout":
+        place, why = _place_of_timeout(stderr), for_entrant(fault.advice)
+    elif fault.kind in ("crash", "start"):
+        place = innermost_call(stderr) or (f"line {line}" if line else "")
+        why = re.sub(r"^exited with status (?!0\b)\w+(?:[:.] |$)", "", why)
+    did = "did not start" if fault.kind == "start" else _IN_PLAIN_WORDS.get(fault.kind, "faulted")
+    said = f"Your bot {did} on {place}" if place else f"Your bot {did}"
+    return f"{said}{'.' if fault.kind == 'timeout' else ':'} {why}" if why else said
+
+
 def _stopped_at(stderr: str) -> str:
+    return f" It was stopped on {place}." if (place := _place_of_timeout(stderr)) else ""
+
+
+def _place_of_timeout(stderr: str) -> str:
     # Any other traceback is one that the bot printed earlier, of an error that it survived.
     _, *last_words = re.split("^Its time ran out here", stderr, flags=re.M)
     stack = last_words[-1] if last_words else stderr * stderr.endswith("KeyboardInterrupt")
-    return f" It was stopped on {place}." if (place := innermost_call(stack)) else ""
+    return innermost_call(stack)
 
 
 class Faulted(NamedTuple):
@@ -399,7 +418,9 @@ class _TriedSeat(_StoppableSeat):
         before = log.size
         answer = await super().choose(turn)
         self._note(answer)
-        self._tryout.moves += isinstance(answer, str)
+        if isinstance(answer, str):
+            self._tryout.moves += 1
+            self._tryout.bytes_printed += log.size - before
         if size := min(log.size - before, _BYTES_A_MOVE):
             hand = HandId(self._record.id, match.series_number, match.series.number)
             self._tryout.printed[hand][len(match.hand.log)] = log.tail(size)

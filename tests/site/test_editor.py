@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 WAITING = {"state": "waiting", "against": "sample:keeper", "ahead": 0, "summary": "Not shown."}
 WAITING |= {"hands": 0, "faults": 0, "log": "", "watch": []}
 WAITING |= {"unit": "points a hand", "most_hands": 2000}
-WAITING |= dict.fromkeys(["advantage", "low", "high", "verdict", "reason", "line"])
+WAITING |= dict.fromkeys(["advantage", "low", "high", "verdict", "reason", "fault_text", "line"])
 # The page waits only so long for a press to end, and a busy machine may take longer.
 NO_TIME_LIMIT = """() => {
   const after = setTimeout;
@@ -258,6 +258,7 @@ def test_a_trial_fills_in_and_nothing_moves_or_chatters(referee):
         answer(watch=hands("Worst hand", "Middling hand", "Best hand"))
         expect(heading).to_have_text("Worse than keeper")
         expect(trial).to_contain_text("Likely 0.50 to 2.50 behind")
+        expect(trial.get_by_text("drawn wider until the end")).to_be_visible()
         expect(trial.get_by_role("link")).to_have_text(["First", "Worst", "Middling", "Best"])
         expect(first).to_be_focused()
         assert [one.bounding_box() for one in still] == places
@@ -283,12 +284,13 @@ def test_a_fault_is_shown_while_the_trial_plays_on_and_takes_no_click_away(refer
         wait_until(lambda: page.title() and held)  # Playwright routes only during a call.
         page.evaluate(NO_TIME_LIMIT)
         page.mouse.down()
-        fault = {"hands": 2, "faults": 1, "reason": f"crash: {MARKUP}", "line": 3, "log": "I hold"}
+        fault = {"hands": 2, "faults": 1, "fault_text": MARKUP, "line": 3, "log": "I hold"}
         with page.expect_request_finished(lambda asked: "api/trials/1" in asked.url):
             held[0].fulfill(json=WAITING | fault)
         page.evaluate("() => new Promise((done) => setTimeout(done, 100))")
         page.mouse.up()
-        expect(trial).to_contain_text(f"crash: {MARKUP}")
+        expect(trial).to_contain_text(MARKUP)
+        expect(trial.locator(".outcome.wait")).to_have_text("Your bot went wrong. Playing on…")
         expect(trial.locator("details pre")).to_be_visible()
         expect(page.locator("#marked-line")).to_be_visible()
         press(page, "Go to line 3")

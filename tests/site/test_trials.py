@@ -201,8 +201,9 @@ def test_a_loop_is_found_though_the_trials_time_runs_out_during_it(referee, monk
     late = repeat(14.99)  # a busy machine has left it a hundredth of a second
     monkeypatch.setattr(playing, "monotonic", chain([0], late).__next__)
     found = trial_of(referee, bot(each_move="while True: pass"), LONG_MATCHES, hands=2)
+    assert found.summary.startswith("Your bot ran out of time on line 5 of mine.py. It was still")
     assert "probably loops" in found.summary
-    assert "line 5 of mine.py" in found.summary
+    assert not re.search("quicker|busy|seat|series|bank_left_ms", found.summary)
 
 
 @pytest.mark.slow
@@ -211,7 +212,8 @@ def test_a_bot_that_finishes_no_series_is_told_so(referee):
     with served(referee, "--submissions") as site:
         found = site.tried(ann, bot(each_move="print('thinking'); time.sleep(500)"))
     assert [found[key] for key in ("state", "hands", "advantage", "low")] == ["done", 0, None, None]
-    assert "did not finish one series" in found["summary"]
+    assert "too few hands to compare" in found["summary"]
+    assert "no fault" not in found["summary"]
     assert "thinking" in found["log"]
 
 
@@ -266,6 +268,35 @@ def test_a_fault_is_told_with_its_own_hand(referee):
     playing.play_first_hands(trial, lambda trial: told.append(answer_of(trial, str)))
     first = next(one for one in told if one.faults)
     assert (first.state, first.hands, "AssertionError" in first.reason) == ("waiting", 3, True)
+    assert first.fault_text == "Your bot crashed on line 5 of mine.py: AssertionError."
+    trial.ending = "hands"
+    assert answer_of(trial, str).summary.startswith(first.fault_text)
+
+
+@pytest.mark.slow
+def test_a_bot_is_blamed_for_a_short_trial_only_by_its_own_time_or_printing(referee, unhurried):
+    def out_of_time(source):
+        trial = new_trial(referee, source, ROOMY)
+        played_out(trial, 40)
+        trial.ending, trial.shortened = "time", False
+        return trial
+
+    quick = out_of_time(bot(each_move="print(view.hand)"))
+    said = answer_of(quick, str).summary
+    assert said.endswith("allowed 40 hands. The site was busy, which is no fault of your bot.")
+    quick.tryout._earlier_seconds = quick.tryout._earlier_charges = 12
+    assert "a quicker one would play more hands" in answer_of(quick, str).summary
+    said = answer_of(out_of_time(bot(each_move="print('x' * 5000)")), str).summary
+    assert said.endswith("characters a move, which slowed it. Print less.")
+    assert "busy" not in said
+
+
+@pytest.mark.slow
+def test_a_short_trial_that_cannot_tell_says_that_a_later_one_is_longer(referee, unhurried):
+    trial = new_trial(referee, bot(), ROOMY, against="mine.py")
+    found = played_out(trial, 100)
+    assert (found.verdict, "will be longer" in found.summary) == ("unsure", True)
+    assert re.search(r"likely to be [\d.]+ behind to [\d.]+ ahead\.", found.summary)
 
 
 @pytest.mark.slow

@@ -19,7 +19,8 @@ function gapChart(opponent, zero) {
     shape("svg", frame, band, level, trail, bar, dot),
     element("p", "", element("span", "", `↓ ${opponent} leads`)),
   ]);
-  const node = element("div", "gap", element("p", "", lead), range, plot);
+  const caution = element("p", "quiet", "The band is drawn wider until the end, so that an early look does not mislead.");
+  const node = element("div", "gap", element("p", "", lead), range, plot, caution);
   let looks = [];
 
   function inWords(low, high) {
@@ -51,6 +52,7 @@ function gapChart(opponent, zero) {
     setText(lead, advantage !== null ? gap : hasEnded ? "No gap to show" : "Measuring the gap…");
     setText(range, low === null ? "" : inWords(low, high));
     setText(played, `${hands.toLocaleString("en")} ${hands === 1 ? "hand" : "hands"}`);
+    caution.hidden = hasEnded && low === null;
     node.dataset.verdict = verdict ?? "";
     node.classList.toggle("blank", low === null);
     looks = looks.filter((look) => look.hands < hands); // A site that restarts begins the trial again.

@@ -27,6 +27,7 @@ const isUnbuilt = (trial) => Boolean(trial.reason?.startsWith("build failed"));
 /** Its kind, and its words. */
 function headingOf(trial) {
   if (isUnbuilt(trial)) return ["worse", "Your bot did not build"];
+  if (isBroken(trial) && trial.state === "waiting") return ["worse wait", "Your bot went wrong. Playing on…"];
   if (isBroken(trial)) return ["worse", trial.faults || trial.line ? "Your bot went wrong" : "The trial did not finish"];
   if (trial.verdict) return [trial.verdict, `${VERDICTS[trial.verdict]} ${opponentIn(trial)}`];
   if (trial.state !== "waiting") return ["unsure", "Too few hands to tell"];
@@ -88,7 +89,7 @@ function trialView(what, text) {
     chart?.show(trial);
     say(...headingOf(trial));
     if (trial.line && !pointer) heading.after((pointer = pointerInto(text)(trial.line)));
-    setText(words, hasEnded ? trial.summary : broken ? (trial.reason ?? "") : chart ? HOW_TO_READ : "");
+    setText(words, hasEnded ? trial.summary : broken ? (trial.fault_text ?? "") : chart ? HOW_TO_READ : "");
     showLog(trial);
     if (hasEnded || broken) announce(`${heading.textContent}. ${words.textContent}`);
     else if (isNew) announce("The first hands are ready to watch.");

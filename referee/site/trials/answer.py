@@ -15,10 +15,11 @@ from referee.display.text import count
 from referee.game.match import Match
 from referee.game.rules import Rules
 from referee.host.diagnosis import for_entrant
-from referee.league.trying import TRIED, Tryout, told_to_author
+from referee.league.trying import TRIED, Tryout, in_plain_words, told_to_author
 from referee.results.duel import DuelJudge
 from referee.results.hands.replay import replay_of
 from referee.results.stats.bounds import DOUBT
+from referee.schedule.measures import Measure
 from referee.schedule.plan import Plan
 from referee.store.public import public_fault
 from referee.store.records import HandId, SeatRecord, Summary
@@ -45,6 +46,7 @@ CROWDED = Budget(500, FULL.seconds, 4)  # while many others wait
 # that any of a trial's intervals misses is within `DOUBT`, however many are shown.
 _RUNNING_DOUBT = DOUBT / 10
 _NOTICEABLE_SECONDS = 1
+_NOTICEABLE_BYTES = 2000  # printed for a move, which is a screenful
 _LEAST_RUNNING_SERIES = 5  # with fewer, a running interval is too wide to say anything
 
 
@@ -127,6 +129,7 @@ class TrialAnswer(Struct):
     verdict: Verdict | None = None
     faults: int = 0
     reason: str | None = None
+    fault_text: str | None = None  # the first fault in plain words, with which the summary opens
     line: int | None = None
     log: str = ""
     watch: list[dict[str, str]] = []
@@ -149,10 +152,13 @@ def refusal_answer(refusal: Excluded, hide: PathHider) -> TrialAnswer:
     return TrialAnswer("failed", summary, reason=reason, log=hide(refusal.output))
 
 
-def answer_of(trial: PlayedTrial, hide: PathHider) -> TrialAnswer:
-    """Until the trial has ended there is no verdict, and no gap without its interval."""
+def answer_of(trial: PlayedTrial, hide: PathHider, line: int | None = None) -> TrialAnswer:
+    """Until the trial has ended there is no verdict, and no gap without its interval.
+
+    `line` is that of the first fault.
+    """
     judge, tryout, (played, faults) = trial.judge, trial.tryout, trial.own_hands()
-    answer = TrialAnswer("done" if trial.ending else "waiting", "", judge.hands)
+    answer = TrialAnswer("done" if trial.ending else "waiting", "", judge.hands, line=line)
     answer.most_hands, answer.unit = trial.most_hands, trial.plan.measure.gap_words
     answer.faults = max(faults, len(tryout.faults))
     answer.log = hide(tryout.log.contents().decode(errors="replace"))
@@ -162,81 +168,119 @@ def answer_of(trial: PlayedTrial, hide: PathHider) -> TrialAnswer:
             answer.verdict = "better" if low > 0 else "worse" if high < 0 else "unsure"
     if interval or (trial.ending and trial.series):
         answer.advantage = judge.advantage
-    if not trial.ending:
-        answer.hands = answer.hands if interval else played
-        said = [_so_far(trial, answer)]
-    elif trial.ending == "faults":
-        answer.hands = answer.hands or played
-        said = [
-            f"Your bot faulted or sat out in {faults:,} of {count(played, 'hand')}, "
-            "so the trial stopped early."
-        ]
-    else:
-        said = _comparison(trial, answer, tryout.bots[1].name)
-    if answer.faults and trial.ending != "faults":
-        said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
-    if trial.ending and (theirs := judge.faults[judge.rivals[1]]):
-        said.append(
-            f"The gap includes the cost of {count(theirs, 'fault')} by {tryout.bots[1].name}."
-        )
+    said = []
     if tryout.faults:
-        first = tryout.faults[0]
-        told = hide(told_to_author(first, tryout.bots[TRIED]))
-        answer.reason = f"{first.kind}: {told}"
-        said.append(_as_sentence(f"Its first fault was this: {plain_exit(told)}"))
+        first, bot = tryout.faults[0], tryout.bots[TRIED]
+        answer.reason = f"{first.kind}: {hide(told_to_author(first, bot))}"
         if first.kind == "timeout":  # with its times
             answer.reason = f"timeout: {first.detail}. {hide(for_entrant(first.cause))}"
-    elif trial.ending and trial.would_drain_bank():
+        answer.fault_text = _as_sentence(plain_exit(hide(in_plain_words(first, bot, line))))
+        said.append(answer.fault_text)
+    if answer.faults and trial.ending != "faults":
+        said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
+    if not trial.ending:
+        answer.hands = answer.hands if interval else played
+        said.append(_so_far(trial, answer))
+    elif trial.ending == "faults":
+        answer.hands = answer.hands or played
         said.append(
-            "At this rate it would use up its bank in the league's longer matches, and run out of "
-            f"time. Keep each move within {trial.plan.limits.move_ms:,} ms."
+            f"It faulted or sat out in {faults:,} of {count(played, 'hand')}, "
+            "so the trial stopped early."
         )
+    else:
+        said += _comparison(trial, answer) + _why_short(trial, answer)
+    if trial.ending:
+        said += _warnings(trial)
     answer.summary = " ".join(said)
     return answer
 
 
 def _so_far(trial: PlayedTrial, answer: TrialAnswer) -> str:
     measure, hands = trial.plan.measure, count(answer.hands, "hand")
-    if answer.advantage is None:
+    if answer.low is None or answer.high is None:
         return f"Your bot has played {hands} so far."
     return (
-        f"After {hands}, your bot's true lead over {trial.tryout.bots[1].name} is likely to be "
-        f"from {measure.span(answer.low, answer.high)} {measure.gap_words}."
+        f"After {hands} against {trial.tryout.bots[1].name}, your bot is likely to be "
+        f"{_range(measure, answer.low, answer.high)}, in {measure.gap_words}."
     )
+
+
+def _range(measure: Measure, low: float, high: float) -> str:
+    """In the words of the editor's chart."""
+    least, most = measure.write(abs(low)), measure.write(abs(high))
+    if low >= 0:
+        return f"{least} to {most} ahead"
+    return f"{most} to {least} behind" if high <= 0 else f"{least} behind to {most} ahead"
 
 
 def _as_sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def _comparison(trial: PlayedTrial, answer: TrialAnswer, opponent: str) -> list[str]:
+def _comparison(trial: PlayedTrial, answer: TrialAnswer) -> list[str]:
     measure, hands = trial.plan.measure, count(answer.hands, "hand")
-    slow = f"The slow one was {opponent}, which is no fault of your bot."
+    opponent = trial.tryout.bots[1].name
     if answer.advantage is None:
-        return [
-            f"In {FULL.seconds} seconds the trial did not finish one series from every seat, so "
-            f"there is nothing to compare with {opponent}.",
-            slow if trial.waited_for_others() else "A quicker bot would get further.",
-        ]
+        return [f"The trial ended with too few hands to compare your bot with {opponent}."]
     size = f"{measure.write(abs(answer.advantage))} {measure.gap_words}"
     lead = f"{'ahead' if answer.advantage > 0 else 'behind'} by {size}"
     lead = lead if answer.advantage else "level"
     if answer.low is None or answer.high is None:
-        said = [f"Against {opponent}, your bot was {lead} over {hands}."]
-        said.append("One series from each seat is too few to tell that from chance.")
-    elif answer.verdict == "unsure":
-        said = [f"It is too close to call against {opponent}: your bot was {lead} over {hands}."]
-        said.append(f"Its true lead is likely to be from {measure.span(answer.low, answer.high)}.")
+        said = f"Against {opponent}, your bot was {lead} over {hands}."
+        return [said, "That is too few hands to rule out luck."]
+    if answer.verdict == "unsure":
+        said = f"It is too close to call against {opponent}: your bot was {lead} over {hands}."
     else:
-        near, far = map(measure.write, sorted([abs(answer.low), abs(answer.high)]))
-        said = [f"Your bot is {answer.verdict} than {opponent}, by {size} over {hands}."]
-        said.append(f"The true gap is likely to be from {near} to {far}.")
-    if trial.shortened:
-        said.append("This trial was kept short, because many others were waiting.")
-    elif trial.ending == "time":
-        played = trial.series * trial.plan.rules.players
-        said.append(f"The trial's {FULL.seconds} seconds ran out after {played:,} series.")
-        said += [slow] * trial.waited_for_others()
+        said = f"Your bot is {answer.verdict} than {opponent}, by {size} over {hands}."
+    return [said, f"Without luck, it is likely to be {_range(measure, answer.low, answer.high)}."]
+
+
+def _why_short(trial: PlayedTrial, answer: TrialAnswer) -> list[str]:
+    """The tried bot is blamed only by the fair clock, which leaves out any wait for a core."""
+    tryout, most = trial.tryout, FULL.seconds / 2
+    if trial.shortened and answer.advantage is not None:
+        said = ["This trial was kept short, because many others were waiting."]
+        if answer.verdict in (None, "unsure"):
+            said.append("A later one, when the site is quieter, will be longer and may settle it.")
+        return said
+    if trial.ending != "time" or any(fault.kind == "timeout" for fault in tryout.faults):
+        return []
+    if trial.waited_for_others():
+        why = f"The slow one was {tryout.bots[1].name}, which is no fault of your bot."
+    elif tryout.seconds > most:
+        why = "Your bot used most of that time, so a quicker one would play more hands."
+    elif _prints_much(tryout):
+        why = ""  # it has a warning of its own
+    elif tryout.charges > most:
+        why = "The bots shared that time, so it is no fault of your bot."
+    elif answer.advantage is not None:
+        why = "The site was busy, which is no fault of your bot."
+    else:  # a move that was cut off is charged to nobody
+        why = "Either one move took very long, or the site was busy."
+    hands = count(answer.hands or len(tryout.finished), "hand")
+    return [f"A trial lasts {FULL.seconds} seconds at most, which allowed {hands}. {why}".strip()]
+
+
+def _prints_much(tryout: Tryout) -> bool:
+    return tryout.bytes_printed > _NOTICEABLE_BYTES * tryout.moves
+
+
+def _warnings(trial: PlayedTrial) -> list[str]:
+    judge, tryout, said = trial.judge, trial.tryout, []
+    if theirs := judge.faults[judge.rivals[1]]:
+        said.append(
+            f"The gap includes the cost of {count(theirs, 'fault')} by {tryout.bots[1].name}."
+        )
+    if _prints_much(tryout):
+        said.append(
+            f"Your bot printed about {round(tryout.bytes_printed / tryout.moves, -2):,.0f} "
+            "characters a move, which slowed it. Print less."
+        )
+    if not tryout.faults and trial.would_drain_bank():
+        said.append(
+            "At this rate it would use up its bank in the league's longer matches, and run out of "
+            f"time. Keep each move within {trial.plan.limits.move_ms:,} ms."
+        )
     return said
 
 

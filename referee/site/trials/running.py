@@ -67,10 +67,11 @@ class BegunTrial:
         if picks != self.hands.picks[: len(picks)]:
             self.hands = with_hands(self.hands, picks, played, self.hide)
             _write(folder / HANDS_FILE, self.hands)
-        answer = answer_of(played, self.hide)
+        line = None
         if faults:
             stderr = in_authors_terms(faults[0].stderr, played.tryout.bots[TRIED])
-            answer.line = error_line(stderr, Path(trial.file).name)
+            line = error_line(stderr, Path(trial.file).name)
+        answer = answer_of(played, self.hide, line)
         answer.watch = [
             {"label": pick.label, "url": f"trials/{trial.id}/hands/{pick.hand}"} for pick in picks
         ]
