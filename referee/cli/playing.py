@@ -199,7 +199,7 @@ def _start(
     path = out or new_path(draft.settings.name)
     with running(path, jobs, cluster, strict, trust=trust) as context:
         if dry_run:
-            print(previewed(preview_draft(context, draft, luck), style), end="")
+            print(previewed(preview_draft(context, draft, luck), style, new=True), end="")
             return
         notice = context.watcher.notice
         play_draft(context, draft, luck, lambda ahead: notice(f"Playing {size_of(ahead)}."))

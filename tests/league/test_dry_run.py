@@ -9,7 +9,9 @@ SAMPLES = ["sample:keeper", "sample:dump", "sample:random"]
 
 def test_eight_bots_at_tables_of_four_are_56000_hands(referee):
     words = ["run", *["sample:keeper"] * 8, "--table-size=4", "--dry-run"]
-    assert "Round 1 would play 70 tables, 56,000 hands." in referee(*words).stdout
+    said = referee(*words).stdout
+    assert "This would play 70 tables, 56,000 hands." in said
+    assert not any(word in said for word in ("New", "Round", "version"))
     assert referee(*words, "--format=csv").stdout.split() == ["round,tables,hands", "1,70,56000"]
 
 

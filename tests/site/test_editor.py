@@ -12,7 +12,7 @@ from referee.bots.languages import starter as starter_of
 from referee.league.changes import SetDeadline
 from tests.browsing import MARKUP, browsing, press, visit
 from tests.display.pages.browser import OVERFLOW, THRIFT
-from tests.served import bot, change
+from tests.served import LEAGUE, bot, change
 from tests.support import ROOT, require_programs, wait_until
 
 pytestmark = pytest.mark.slow
@@ -206,6 +206,16 @@ def test_a_java_bot_is_written_broken_mended_tried_and_handed_in(referee):
             lambda: [one["state"] for one in site.submissions(tokens["ann"])][3:] == ["accepted"]
         )
         assert site.submissions(tokens["ann"])[-1]["file"] == "Bot.java"
+
+
+def test_a_baseline_that_is_a_sample_is_offered_once(referee):
+    referee.write("tracker.py", bot())
+    settings = f'{LEAGUE}baselines = ["sample:random", "tracker.py"]'
+    with browsing(referee, "ann", settings=settings) as (site, tokens, profile):
+        page = visit(profile, f"{site.url}join/{tokens['ann']}")
+        expect(page.locator("#against optgroup option")).to_have_text(
+            ["tracker", "random (easiest)", "dump (easy)", "keeper (medium)", "tracker (hard)"]
+        )
 
 
 def test_a_proxys_refusal_is_not_blamed_on_the_connection(referee):

@@ -72,7 +72,8 @@ def size_of(preview: "Preview") -> str:
     return f"{count(preview.tables, 'table')}, {most}{count(preview.hands, 'hand')}"
 
 
-def previewed(preview: "Preview", style: str) -> str:
+def previewed(preview: "Preview", style: str, *, new: bool = False) -> str:
+    """A `new` tournament has no rounds or versions to speak of."""
     news, number, tables, hands, _, settling = preview
     fields = {"round": number, "tables": tables, "hands": hands}
     if style == "json":
@@ -80,7 +81,11 @@ def previewed(preview: "Preview", style: str) -> str:
     if style == "csv":
         return as_csv(list(fields), [fields.values()])
     said = "There would be nothing to play."
-    if number:
+    if new:
+        news = [line for line in news if not line.startswith("New: ")]
+        said = f"This would play {size_of(preview)}. No bot was built or started, so one could"
+        said += " still be left out."
+    elif number:
         said = f"Round {number} would play {size_of(preview)}"
         said += f", and then settle within {settling.max_hands:,} more" if settling else ""
         said += ". Nothing was built, so a new version could still be rejected."

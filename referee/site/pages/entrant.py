@@ -101,6 +101,7 @@ def _now(snapshot: Snapshot, account: Account) -> dict[str, Any]:
         "allowance": account.allowance,
         "languages": SiteLanguages(settings, account.probes, account.allowance is not None),
         "plan": results.plan,
+        "plain_samples": snapshot.plain_samples(),
         "standing": standing,
         "placing": standing and visitors.placing_of(standing),
         "rivals": visitors.rivals_near(name) if snapshot.choices.challenges else [],

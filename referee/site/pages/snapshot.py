@@ -34,6 +34,7 @@ from referee.site.pages.taking_part import TakingPart, taking_part
 from referee.site.pages.versions import Versions
 from referee.site.pages.visitors import Visitors
 from referee.site.trials.challenges import why_closed
+from referee.site.trials.opponents import baselines
 from referee.store.connection import blaming_the_file
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
@@ -190,6 +191,7 @@ class Snapshot:
         self._evidence = _Kept[EntryEvidence](_PAGES_KEPT)
         self._staff_entries, self._marks = _Kept[list[StaffEntry]](), _Kept[Marks]()
         self._staff_final = _Kept[StaffFinal]()
+        self._plain_samples = _Kept[set[str]]()
         self._faults = _Kept[dict[str, FaultTally]]()
         self._late = _Kept[dict[int, LateResult]]()
         self._entrants = _Kept[Entrants]()
@@ -264,6 +266,17 @@ class Snapshot:
         found = None if self.freeze else self._late.get((), read).get(now.ids[name])
         result = found.standing if found else None
         return of_late(late, result, self.results.plan.measure, frozen=bool(self.freeze))
+
+    def plain_samples(self) -> set[str]:
+        """The baselines that are samples under their own names, with no parameter changed."""
+
+        def read() -> set[str]:
+            with self.results.reopened():
+                bots = [one.bot for one in baselines(self.results).values()]
+            samples = (bot for bot in bots if bot.kind == "sample" and not bot.overridden)
+            return {bot.name for bot in samples if bot.name == bot.path}
+
+        return self._plain_samples.get((), read)
 
     def staff_table(self) -> Page:
         return self._staff_table.get((), lambda: Page.of(self.visitors.table_page(None)))
