@@ -71,7 +71,12 @@ from referee.bots.references import as_text
 from referee.errors import BadInput
 from referee.league.changes import Change, Wanted
 from referee.schedule.designs import Meetings
-from referee.schedule.final_field import lacking_for_late, lacking_in_field, tables_among
+from referee.schedule.final_field import (
+    lacking_for_late,
+    lacking_in_field,
+    may_play_off,
+    tables_among,
+)
 from referee.schedule.matches import MAX_MATCHES, Block, Table, blocks_after
 from referee.schedule.opponents import more_for, thinned
 from referee.schedule.plan import BASELINE_TIMES, Final, Plan, State, in_order, is_sample
@@ -383,7 +388,9 @@ class _Planner:
         planned = (one for own in self._blocks_at(field).values() for one in own)
         series = sum(one.block.series for one in planned if not one.dropped)
         series += sum(block.series for table, block in blocks if table.number in field)
-        most = series * rules.players * rules.hands + (settling.max_hands if settling else 0)
+        most = series * rules.players * rules.hands
+        if settling and may_play_off(self._settings, self._wanted.playing, settling.places):
+            most += settling.max_hands
         final = Final(state.final.places, most_hands=max(most, state.final.most_hands))
         return replace(state, final=final, settling=settling, deciding=True)
 

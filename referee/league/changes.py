@@ -348,7 +348,7 @@ class SetFrozen:
 
 @dataclass(frozen=True)
 class StartFinal:
-    places: int
+    places: int  # that have a prize. With none there are marks, and no play-off
 
     def make(self, wanted: Wanted) -> None:
         state = wanted.state
@@ -367,7 +367,7 @@ class StartFinal:
                 f"Too few bots for a final: a table needs {size}, and {playing} can play."
             )
         Settle(self.places).make(wanted)
-        most = most_hands_of_final(wanted.settings, wanted.playing)
+        most = most_hands_of_final(wanted.settings, wanted.playing, self.places)
         deadline = state.deadline or wanted.now.astimezone()  # it is shown at its own offset
         wanted.set_state(final=Final(self.places, most_hands=most), deadline=deadline)
 

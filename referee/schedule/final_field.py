@@ -48,7 +48,12 @@ def tables_due(settings: Settings, entries: int) -> int:
     return -(-entries * tables_each(opponents, size) // size)
 
 
-def most_hands_of_final(settings: Settings, playing: Collection[str]) -> int:
+def may_play_off(settings: Settings, playing: Collection[str], places: int) -> bool:
+    """It takes a prize, and two who could win it."""
+    return places > 0 and len({*playing} - {*settings.baselines}) > 1
+
+
+def most_hands_of_final(settings: Settings, playing: Collection[str], places: int = 1) -> int:
     """Its fresh round and its play-off. This is known before any table is drawn."""
     size, entries = settings.rules.players, len(playing)
     if entries < size:
@@ -59,7 +64,8 @@ def most_hands_of_final(settings: Settings, playing: Collection[str]) -> int:
         tables = min(every, tables + times * baselines * (tables * size // entries))
     else:  # a table that plays longer is counted that many times
         tables += times * (every - comb(entries - baselines, size))
-    return tables * settings.series * size * settings.rules.hands + SETTLING_HANDS
+    play_off = SETTLING_HANDS if may_play_off(settings, playing, places) else 0
+    return tables * settings.series * size * settings.rules.hands + play_off
 
 
 def _lacking(

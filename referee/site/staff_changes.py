@@ -66,7 +66,7 @@ class Rejection(Struct, forbid_unknown_fields=True):
 class LeagueChange(Struct, forbid_unknown_fields=True):
     until: str | UnsetType | None = UNSET
     frozen: bool | UnsetType = UNSET
-    final: Annotated[int, Meta(ge=1, le=MAX_BOTS)] | UnsetType | None = UNSET
+    final: Annotated[int, Meta(ge=0, le=MAX_BOTS)] | UnsetType | None = UNSET
 
 
 class Agreement(Struct, forbid_unknown_fields=True):
@@ -144,7 +144,7 @@ class StaffChanges:
         until = league.state.deadline if asked.until is UNSET else _time(asked.until)
         if asked.final is None:  # first, so that a deadline which comes with it holds
             wanted.append(changes.StopFinal())
-            actions.append(Action("final", None, {"places": 0}))
+            actions.append(Action("final", None, {"places": None}))
             what = "standings and the deadline are" if asked.until is UNSET else "standings are"
             said.append(f"The final is stopped. The {what} back as they were before it.")
         if asked.frozen is not UNSET:
@@ -280,8 +280,10 @@ def sentence(action: Action) -> str:
             return f"Set the deadline to {with_zone(datetime.fromisoformat(until))}"
         case "freeze", {"frozen": frozen}:
             return "Froze the standings" if frozen else "Lifted the freeze"
-        case "final", {"places": 0}:
+        case "final", {"places": None}:
             return "Stopped the final"
+        case "final", {"places": 0}:
+            return "Started the final, for marks alone"
         case "final", {"places": places}:
             return f"Started the final, to settle {count(places, 'place')}"
         case "settings", {"keys": keys, "replays": replays}:

@@ -9,7 +9,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from referee.bots.manifest import Bot
+from referee.display.verdicts import of_run
 from referee.league.changes import Enter, Extend, SeatLate, SetFrozen, StartFinal
+from referee.league.play import further_change
+from referee.results.final import final_progress, with_final_result
+from referee.results.findings import findings_of
+from referee.schedule.plan import SETTLING_HANDS
 from referee.site.pages.entrant import Account, own_status
 from referee.site.pages.final import pace_of, roughly
 from referee.site.pages.snapshot import Snapshot
@@ -17,7 +22,7 @@ from referee.store.reader import open_results, read_present
 from tests.display.pages.browser import OVERFLOW, THRIFT
 from tests.finals import SECONDS_A_HAND, Contest
 from tests.results.simulation import seated, summary
-from tests.served import bearer, bot, in_league, invite, open_league, private_of, served
+from tests.served import bearer, bot, change, in_league, invite, open_league, private_of, served
 from tests.support import require_programs, wait_until
 
 MARKUP, LONG = "<img src=x onerror=alert(1)>", "W" * 60
@@ -51,6 +56,48 @@ def test_the_pace_is_that_of_the_matches_that_were_timed():
     assert pace_of([untimed, untimed._replace(seconds=1), untimed._replace(seconds=3)]) == 0.1
 
 
+@pytest.mark.parametrize(("baselines", "places"), [(["bob", "cy"], 3), ([], 0)])
+def test_no_play_off_is_foreseen_or_played_without_a_prize_and_two_contenders(
+    tmp_path, baselines, places
+):
+    level = dict.fromkeys(["ann", "bob", "cy"], 10)
+    contest = Contest(tmp_path / "r.db", level, baselines=baselines, noise=20)
+
+    def read(what):
+        with open_results(contest.path) as results:
+            return what(results)
+
+    foreseen = read(final_progress).most_hands
+    contest.apply(StartFinal(places))
+    contest.play()
+    contest.apply(further_change(contest.path))
+    state, hands, most = read(final_progress)
+    assert (state, most, foreseen) == ("played", hands, hands + (0 if places else SETTLING_HANDS))
+    assert len(read(with_final_result)) == 3
+    findings = read(findings_of)
+    assert (bool(findings.prizes), bool(findings.settled)) == (bool(places), bool(places))
+    assert ("had no prizes" in str(of_run(findings))) == (not places)
+
+
+@pytest.mark.slow
+def test_the_staff_play_a_final_for_marks_alone_once_extensions_have_ended(referee):
+    open_league(referee, "ada")
+    (tess,) = invite(referee, "--staff", "tess").values()
+    change(referee, Extend("ada", datetime(2099, 1, 1, tzinfo=UTC)))
+    with served(referee, "--submissions") as site:
+
+        def staff(path):
+            return words(site.get(path, headers=bearer(tess)))
+
+        assert "once every extension has ended" in staff("/staff/contest")
+        change(referee, Extend("ada", None))
+        wait_until(lambda: "Places with a prize" in staff("/staff/contest"))
+        assert site.post("/api/staff/league", headers=bearer(tess), json={"final": 0}).is_success
+        wait_until(lambda: "had no prizes" in staff("/staff/contest"))
+        assert "for marks alone" in staff("/staff/history")
+        assert "had no prizes" in staff("/")
+
+
 @pytest.mark.slow
 def test_a_freeze_keeps_the_result_from_all_but_the_staff(referee):
     contest = Contest(referee.folder / "r.db", {"ann": 10, "bob": 20, "cy": 30})
@@ -72,7 +119,7 @@ def test_a_freeze_keeps_the_result_from_all_but_the_staff(referee):
         most = staff("/api/staff/final").json()["most_hands"]
         panel = words(staff("/staff/contest"))
         assert f"at most {most:,} hands" in panel
-        assert f"that takes {roughly(most * SECONDS_A_HAND)}" in panel
+        assert f"that takes {roughly(most * SECONDS_A_HAND)} at the most" in panel
         assert "has not been played" in words(staff("/staff/reveal"))
 
         contest.apply(StartFinal(2))

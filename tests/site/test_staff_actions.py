@@ -81,7 +81,7 @@ def test_bad_requests_change_nothing_and_good_ones_outlast_a_kill(contest):
     refused = {
         "league": [
             *(b"", b"{", b"[]", b"\xff", b"[" * 9000, {}, {"frozn": True}, {"frozen": "yes"}),
-            *({"final": n} for n in (0, True, "3", 1.5, False, 10**30)),
+            *({"final": n} for n in (-1, True, "3", 1.5, False, 10**30)),
             *({"until": 5}, {"until": ""}, {"frozen": True, "until": "2027-03-01"}),
         ],
         "entries/ada": [

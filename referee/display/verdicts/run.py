@@ -70,6 +70,8 @@ def prize_title(prize: Prize) -> str:
 
 
 def _of_final(findings: Findings) -> Verdict:
+    if findings.plan.final and not findings.plan.final.places:
+        return Verdict("Final standings", ["This final was for marks, and had no prizes."])
     if not findings.prizes:
         return Verdict("Final standings", ["Nobody wins, since no bot in them may take a prize."])
     prize = findings.prizes[0]

@@ -93,6 +93,7 @@ def _has_default_name(results: Results) -> bool:
 def _common(results: Results, name: str, league: League, luck: Luck | None) -> Findings:
     plan, compared = results.plan, luck.league if luck else league
     playing = {results.names[entry]: entry for entry in plan.lineup}
+    asked = plan.settling
     return Findings(
         name=name,
         path=results.path,
@@ -110,7 +111,7 @@ def _common(results: Results, name: str, league: League, luck: Luck | None) -> F
         compared_standings={bot.entry: bot for bot in compared.standings},
         contenders=league.standings,
         baselines=[playing[name] for name in plan.settings.baselines if name in playing],
-        settled=places(league, plan.settling) if plan.settling and results.complete else None,
+        settled=places(league, asked) if asked and asked.places and results.complete else None,
     )
 
 

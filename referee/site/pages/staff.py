@@ -51,6 +51,10 @@ class StaffEntry(NamedTuple):
         return "in force" if adds_time and "out" not in self.groups else "idle"
 
     @property
+    def holds_up_final(self) -> bool:
+        return self.extension_state in ("idle", "in force") and "out" not in self.groups
+
+    @property
     def rejections(self) -> int:
         return self.tally.rejections if self.tally else 0
 
