@@ -250,7 +250,9 @@ class Survey:
 def _known(results: Results) -> list[Bot]:
     """Each of the organiser's bots that has ever played, as it last did."""
     entries = results.moment.entries
-    versions = {(one.entry, one.number): one for one in results.newest_versions()}
+    # A first upload may have been entered since the moment was read.
+    newest = [one for one in results.newest_versions() if one.bot.name in entries]
+    versions = {(one.entry, one.number): one for one in newest}
     versions |= {(one.entry, one.number): one for one in results.lineup()}
     own = (one for one in versions.values() if entries[one.bot.name].origin != "upload")
     return [locate(one, results.path) for one in own]

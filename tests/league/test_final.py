@@ -10,6 +10,7 @@ from referee.host.sandbox import Sandbox
 from referee.league import changes
 from referee.league.admission import present_versions
 from referee.league.play import further_change
+from referee.league.survey import _known
 from referee.results.final import final_progress, late_results, with_final_result
 from referee.results.findings import findings_of
 from referee.store.reader import open_results, read_present
@@ -110,6 +111,13 @@ def test_the_total_is_known_beforehand_and_stays(any_contest):
     contest.change(further_change(contest.path))
     assert contest.read(final_progress) == ("playing", hands, foreseen.most_hands)
     assert foreseen.most_hands == hands + changes.SETTLING_HANDS
+
+
+def test_a_survey_overlooks_an_entry_that_came_after_the_league_was_read(any_contest):
+    with open_results(any_contest.path) as results:
+        before = _known(results)
+        any_contest.upload(NEW, 1)
+        assert _known(results) == before
 
 
 def test_stopping_brings_back_the_standings_and_the_deadline(any_contest):
