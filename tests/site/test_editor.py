@@ -300,7 +300,7 @@ def test_a_fault_is_shown_while_the_trial_plays_on_and_takes_no_click_away(refer
         page.evaluate("() => new Promise((done) => setTimeout(done, 100))")
         page.mouse.up()
         expect(trial).to_contain_text(MARKUP)
-        expect(trial.locator(".outcome.wait")).to_have_text("Your bot went wrong. Playing on…")
+        expect(trial.locator(".outcome.wait")).to_have_text("It went wrong. Playing on…")
         expect(trial.locator("details pre")).to_be_visible()
         expect(page.locator("#marked-line")).to_be_visible()
         press(page, "Go to line 3")

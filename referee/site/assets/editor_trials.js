@@ -27,7 +27,7 @@ const isUnbuilt = (trial) => Boolean(trial.reason?.startsWith("build failed"));
 /** Its kind, and its words. */
 function headingOf(trial) {
   if (isUnbuilt(trial)) return ["worse", "Your bot did not build"];
-  if (isBroken(trial) && trial.state === "waiting") return ["worse wait", "Your bot went wrong. Playing on…"];
+  if (isBroken(trial) && trial.state === "waiting") return ["worse wait", "It went wrong. Playing on…"];
   if (isBroken(trial)) return ["worse", trial.faults || trial.line ? "Your bot went wrong" : "The trial did not finish"];
   if (trial.verdict) return [trial.verdict, `${VERDICTS[trial.verdict]} ${opponentIn(trial)}`];
   if (trial.state !== "waiting") return ["unsure", "Too few hands to tell"];

@@ -177,7 +177,7 @@ def answer_of(trial: PlayedTrial, hide: PathHider, line: int | None = None) -> T
         answer.fault_text = _as_sentence(plain_exit(hide(in_plain_words(first, bot, line))))
         said.append(answer.fault_text)
     if answer.faults and trial.ending != "faults":
-        said.append(f"It had {count(answer.faults, 'fault')}, and each costs it points.")
+        said.append(f"It had {count(answer.faults, 'fault')}, and a fault costs points.")
     if not trial.ending:
         answer.hands = answer.hands if interval else played
         said.append(_so_far(trial, answer))
