@@ -14,7 +14,7 @@ from referee.host import toolchains
 from referee.host.launch import Program, launch
 from referee.host.sandbox import handing_over
 from referee.league.context import Watcher
-from referee.league.trying import faults_in_test_hands
+from referee.league.upload_check import faults_in_test_hands
 from referee.schedule.settings import Settings
 
 _VERSION_SECONDS = 60

@@ -45,7 +45,7 @@ from referee.league.survey import (
     settings_now,
     stored_settings,
 )
-from referee.league.trying import check_upload
+from referee.league.upload_check import check_upload
 from referee.league.workers import workers_for
 from referee.results.settling import further_play
 from referee.results.standings import League

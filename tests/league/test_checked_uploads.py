@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from referee.bots import build, copies, startup_check
 from referee.bots.archives import unpacking
 from referee.errors import BadInput, CannotContinue
-from referee.league import admission, trying
+from referee.league import admission, upload_check
 from referee.league.changes import PutSettings, StartAfresh
 from referee.league.context import Context, Unwatched
 from referee.league.run import resume
-from referee.league.trying import Outdated, check_upload
 from referee.league.update import Request, update
+from referee.league.upload_check import Outdated, check_upload
 from referee.site.runner.jobs import admit_again
 from referee.store.private.uploads import StoredUploads
 from referee.store.reader import open_results, read_present
@@ -118,7 +118,7 @@ def test_a_copy_outlasts_a_clearing_while_it_is_checked(league, monkeypatch, lab
 
     for step in ("put_in_place", "mark_built"):
         monkeypatch.setattr(copies, step, amid_a_clearing(getattr(copies, step)))
-    monkeypatch.setattr(trying, "admitted", amid_a_clearing(trying.admitted))
+    monkeypatch.setattr(upload_check, "admitted", amid_a_clearing(upload_check.admitted))
     contents = zipped(files()) if label == "bot.zip" else BOT.encode()
     assert league.hand_in(contents, label).state == "accepted"
     assert league.work().count("start") == 1
@@ -201,7 +201,7 @@ def test_an_upload_waits_if_the_limits_change_during_its_check(league, monkeypat
             PutSettings(replace(settings, limits=replace(settings.limits, move_ms=7))),
         )
 
-    monkeypatch.setattr(trying, "faults_in_test_hands", change_limits)
+    monkeypatch.setattr(upload_check, "faults_in_test_hands", change_limits)
     with pytest.raises(Outdated):
         league.hand_in(BOT.encode(), "bot.py")
     assert "ann" not in read_present(league.context.path).entries
@@ -258,7 +258,7 @@ def test_a_looping_upload_is_told_its_line_and_replaces_nothing(league, source, 
 def test_an_upload_that_is_rejected_during_its_check_is_not_entered(league, monkeypatch):
     upload = league.add(BOT.encode(), "bot.py")
     monkeypatch.setattr(
-        trying, "faults_in_test_hands", lambda *_: league.uploads.reject(upload, "no")
+        upload_check, "faults_in_test_hands", lambda *_: league.uploads.reject(upload, "no")
     )
     assert league.check(upload).reason == "no"
     assert "ann" not in read_present(league.context.path).entries

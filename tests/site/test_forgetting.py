@@ -20,7 +20,7 @@ from referee.errors import BadInput, CannotContinue
 from referee.league.admission import intact
 from referee.league.changes import Conflict
 from referee.league.context import Context, Unwatched
-from referee.league.trying import Outdated, check_upload, checking_lock
+from referee.league.upload_check import Outdated, check_upload, checking_lock
 from referee.site.people import forgetting, renaming
 from referee.site.people.columns import ChosenColumns
 from referee.site.people.forgetting import finish_erasing, forget

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from starlette.exceptions import HTTPException
 
 from referee.league.changes import Conflict, Enter, Extend, Remove, SetDeadline
-from referee.league.trying import checking_lock
+from referee.league.upload_check import checking_lock
 from referee.site.people import forgetting
 from referee.site.people.forgetting import finish_erasing, forget
 from referee.site.people.league import stored_names

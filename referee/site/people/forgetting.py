@@ -15,7 +15,7 @@ from referee.errors import BadInput, CannotContinue
 from referee.league.admission import discard_unused, present_versions
 from referee.league.apply import apply
 from referee.league.changes import Forget
-from referee.league.trying import checking_lock
+from referee.league.upload_check import checking_lock
 from referee.site.people.league import caseless, is_pseudonym, pseudonym, spelt
 from referee.site.people.mentions import announcements_naming, reasons_naming
 from referee.site.people.renaming import PATIENCE_SECONDS, begin_renaming, finish_renaming

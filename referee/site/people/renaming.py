@@ -11,7 +11,7 @@ from referee.bots import copies, folders, samples
 from referee.bots.names import folded
 from referee.league.apply import apply, foresee
 from referee.league.changes import Conflict, Rename
-from referee.league.trying import checking_lock
+from referee.league.upload_check import checking_lock
 from referee.site.people.mentions import with_new_name
 from referee.store.files import holding
 from referee.store.private import PrivateFolder

@@ -19,7 +19,7 @@ from referee.host import cores
 from referee.league import match
 from referee.league.context import Context
 from referee.league.pool import Done, Pool
-from referee.league.trying import Outdated, check_upload
+from referee.league.upload_check import Outdated, check_upload
 from referee.site import disk
 from referee.site.health import upload_subject
 from referee.site.trials.running import BegunTrial, begin_trial, finish_trial, warm_up

@@ -14,8 +14,8 @@ from referee.league.admission import admit, intact
 from referee.league.apply import apply
 from referee.league.changes import Refuse, SeatLate, SetUnchecked
 from referee.league.context import Context
-from referee.league.trying import Outdated, Provided
 from referee.league.update import check_bots
+from referee.league.upload_check import Outdated, Provided
 from referee.store.private import PrivateFolder
 from referee.store.private.actions import Action
 from referee.store.reader import open_results, read_present

@@ -7,7 +7,7 @@ import pytest
 from referee.bots.references import find_bots
 from referee.host.sandbox import PACKAGE
 from referee.host.slips import error_line, innermost_call, is_compilers_error
-from referee.league import trying
+from referee.league import upload_check
 from referee.schedule.tournament_file import read_settings
 from tests.served import bot
 
@@ -25,7 +25,7 @@ def refusal(referee, source, settings=""):
     settings = read_settings(referee.write("t.toml", settings), {"sandbox": False})
     referee.write("mine.py", source)
     (found,) = find_bots(["mine.py"], referee.folder).bots
-    faulted = trying.faults_in_test_hands(found, settings)
+    faulted = upload_check.faults_in_test_hands(found, settings)
     return faulted.report if faulted and faulted.too_often else None
 
 
@@ -40,7 +40,7 @@ def test_five_faults_are_too_many_and_there_is_no_sitting_out(referee):
 
 @pytest.mark.parametrize("cap", ["_TEST_SECONDS", "_LONGEST_SECONDS"])
 def test_a_slow_bot_passes_but_only_by_playing(referee, monkeypatch, cap):
-    monkeypatch.setattr(trying, cap, 0)
+    monkeypatch.setattr(upload_check, cap, 0)
     notes = "open(__file__ + '.turns', 'a').write(f'{view.history[0]}\\n')"
     assert refusal(referee, bot(each_move=notes), "limits.move_ms = 600000") is None
     deals = (referee.folder / "mine.py.turns").read_text().splitlines()
@@ -57,8 +57,8 @@ def test_a_slow_bot_passes_but_only_by_playing(referee, monkeypatch, cap):
     ],
 )
 def test_a_loop_that_outlasts_the_test_is_rejected_with_its_line(referee, monkeypatch, loop, lines):
-    monkeypatch.setattr(trying, "_TEST_SECONDS", 0)
-    monkeypatch.setattr(trying, "_LONGEST_SECONDS", 0)
+    monkeypatch.setattr(upload_check, "_TEST_SECONDS", 0)
+    monkeypatch.setattr(upload_check, "_LONGEST_SECONDS", 0)
     source = bot("def spin(): any(iter(lambda: 0, 1))", loop)
     found = refusal(referee, source, "limits = {move_ms=50, bank_ms=0}")
     assert found.reason.startswith("it ran out of time in its first test hand: ")
@@ -111,7 +111,7 @@ def test_a_bank_need_last_no_longer_than_in_the_league(referee):
 
 @pytest.mark.slow
 def test_a_clock_that_counts_a_busy_machine_allows_more(referee, monkeypatch):
-    monkeypatch.setattr(trying, "reports_waits", lambda: False)
+    monkeypatch.setattr(upload_check, "reports_waits", lambda: False)
     settings = "limits = {move_ms=10, bank_ms=0}"
     as_told = "time.sleep(2 * view._memory.hello['limits']['move_ms'] / 1000)"
     assert refusal(referee, bot(each_move=as_told), settings) is None
