@@ -23,6 +23,8 @@ SAMPLES = next(
     for folder in (PACKAGE / "sample_bots", PACKAGE.parent / "sample_bots")
     if folder.is_dir()
 )
+# The editor begins with this Python bot. It has ideas to try, and is narrow enough for a phone.
+EDITORS_STARTER = Path(__file__).with_name("starter.py.txt")
 
 
 class Language(Struct, frozen=True, omit_defaults=True):

@@ -14,13 +14,14 @@ from pathlib import Path
 import msgspec
 
 from referee.bots import files, samples
-from referee.bots.languages import is_library
+from referee.bots.languages import EDITORS_STARTER, is_library
 from referee.bots.manifest import Bot
 from referee.bots.references import as_text
 from referee.bots.versions import Written, files_of
 
 LARGE_GROUP = 20  # of bots with the same files, past which their pairs are too many to read
 _SAMPLE = "sample:"
+_STARTER = Bot("starter", "script", str(EDITORS_STARTER), ())
 _MOST_TEXT = 1024**2  # bytes; a larger file is taken as it is
 _NOT_CODE = re.compile(
     r"bot\.toml|readme(\.md|\.txt)?|\.git(ignore|attributes)|\.idea|\.vscode|\.?venv"
@@ -36,13 +37,13 @@ def likeness_of(bot: Bot, written: Written, results: Path | None) -> str:
     digest = _digest(bot, written, results)
     like = sample_digests().get(digest, digest)
     if like != digest and bot.params:  # its author may have changed nothing but the weights
-        shipped = samples.sample(like.removeprefix(_SAMPLE)).params
+        shipped = _shipped()[like.removeprefix(_SAMPLE)].params
         return like if set(bot.params) <= set(shipped) else digest
     return like
 
 
 def sample_behind(bot: Bot) -> str | None:
-    """The sample that a stored bot is, untouched."""
+    """The sample that a stored bot is, untouched. The editor's Python bot counts as "starter"."""
     if bot.overridden:
         return None
     if bot.kind == "sample":
@@ -72,9 +73,11 @@ def with_same_files(bots: Mapping[int, Bot]) -> set[tuple[int, int]]:
 
 @cache
 def sample_digests() -> dict[str, str]:
-    return {
-        _digest(samples.sample(name), Written(), None): _SAMPLE + name for name in samples.names()
-    }
+    return {_digest(bot, Written(), None): _SAMPLE + name for name, bot in _shipped().items()}
+
+
+def _shipped() -> dict[str, Bot]:
+    return {bot.name: bot for bot in (_STARTER, *map(samples.sample, samples.names()))}
 
 
 def _digest(bot: Bot, written: Written, results: Path | None) -> str:

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from importlib.resources import files
 from typing import Any, BinaryIO, NamedTuple
 
 from pygments.lexers import TextLexer, find_lexer_class_for_filename
 from starlette.exceptions import HTTPException
 
 from referee.bots.archives.names import archive_stem, stored_name
-from referee.bots.languages import Language, language_of, languages_of, starter
+from referee.bots.languages import EDITORS_STARTER, Language, language_of, languages_of, starter
 from referee.league.probing import Probe
 from referee.schedule.settings import Settings
 
@@ -95,9 +94,8 @@ class SiteLanguages:
 
 
 def _first_draft(language: Language) -> dict[str, str]:
-    if language.name == "python":  # a beginner's, with ideas to try, and narrow enough for a phone
-        text = (files(__package__) / "templates" / "starter.py.txt").read_text(encoding="utf-8")
-        return {"file": "mybot.py", "starter": text}
+    if language.name == "python":
+        return {"file": "mybot.py", "starter": EDITORS_STARTER.read_text(encoding="utf-8")}
     return {"file": language.file or f"bot{language.extensions[0]}", "starter": starter(language)}
 
 

@@ -28,7 +28,7 @@ from tests.served import Site
 from tests.support import ROOT, wait_until
 
 STUDENTS = [f"student{n}" for n in range(30)]
-STARTER = (ROOT / "referee/site/templates/starter.py.txt").read_text()
+STARTER = (ROOT / "referee/bots/starter.py.txt").read_text()
 
 
 def has_ended(answer):

@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.bots import kits, samples
+from referee.bots.languages import EDITORS_STARTER
 from referee.bots.likeness import likeness_of, same_files, sample_behind
 from referee.bots.manifest import Bot, from_folder, from_script
 from referee.bots.versions import Written
@@ -59,6 +60,18 @@ def test_a_kit_is_known_until_it_is_edited(tmp_path, language):
     with (tmp_path / kit.strategy).open("a") as file:
         file.write("more\n")
     assert sample_behind(replace(bot, likeness=likeness(bot))) is None
+
+
+def test_the_editors_starter_is_known_until_it_is_edited(tmp_path):
+    def behind(code, params=()):
+        (tmp_path / "mybot.py").write_text(code)
+        bot = replace(from_script(tmp_path / "mybot.py"), params=params)
+        return sample_behind(replace(bot, likeness=likeness(bot)))
+
+    code = EDITORS_STARTER.read_text()
+    assert behind(code) == "starter"
+    assert behind(code.replace("# points +=", "points +=")) is None
+    assert behind(code, params=(("depth", 2),)) is None
 
 
 def test_a_kit_that_its_author_built_is_still_untouched(tmp_path):

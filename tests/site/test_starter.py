@@ -1,10 +1,10 @@
 """The bot that the editor begins with."""
 
-from importlib.resources import files
-
 import pytest
 
-STARTER = (files("referee.site") / "templates" / "starter.py.txt").read_text(encoding="utf-8")
+from referee.bots.languages import EDITORS_STARTER
+
+STARTER = EDITORS_STARTER.read_text(encoding="utf-8")
 PHONE_COLUMNS = 38
 
 
