@@ -256,5 +256,8 @@ def test_the_button_is_for_other_entrants_and_the_menu_follows_the_league(refere
         expect(page.locator("#trial")).to_contain_text("against bob")
         assert len(private_of(referee).trials.trials_of("ann")) == 1
 
+        page.select_option("#against", "bob")
         change(referee, SetFrozen(True))
         expect(rivals).to_have_count(0)
+        expect(page.locator("#challenged option")).to_have_count(0)
+        expect(page.locator("#against")).to_have_value("sample:keeper")

@@ -161,6 +161,19 @@ def sandboxes(site):
 
 
 @pytest.mark.slow
+def test_a_baseline_that_is_a_plain_sample_is_listed_once_and_answers_to_both_names(referee):
+    settings = f'{LONGER}baselines = ["sample:random", "sample:tracker@stuck=6"]\n'
+    (ann,) = open_league(referee, "ann", settings=settings).values()
+    with served(referee, "--submissions") as site:
+        page = site.get("/play", headers=bearer(ann)).text
+        assert 'data-against="random"' not in page
+        assert 'data-against="tracker' in page
+        assert "<bdi>random</bdi></b> <span>Easiest" in page
+        for name in ("random", "sample:random"):
+            assert site.begin_game(ann, against=name).status_code == 201
+
+
+@pytest.mark.slow
 def test_people_play_a_baseline_their_own_bot_and_a_file_but_never_a_rival(referee):
     referee.write("teacher.py", bot(first="print('a secret')", each_move="print('a secret')"))
     settings = f'table_size = 3\n{LONGER}baselines = ["teacher.py"]\n'

@@ -362,8 +362,8 @@ byId("workspace").classList.remove("unscripted");
 byId("try-file")?.removeAttribute("hidden");
 showDraft();
 listChoices();
-listRivals();
-byId("rivals").addEventListener("renewed", () => listRivals());
+renewRivals();
+byId("rivals").addEventListener("renewed", renewRivals);
 const challenged = takeChallenge();
 openFirst()
   .catch((error) => note(error.message))

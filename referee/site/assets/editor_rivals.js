@@ -1,12 +1,19 @@
 // Keeps the rivals in the menu of opponents, and takes up a challenge made on a rival's page.
 
 /** One that is chosen stays, even if it is no longer near, so the opponent never changes unasked. */
-function listRivals(chosen = byId("against").value) {
+function listRivals(chosen) {
   const [menu, group] = [byId("against"), byId("challenged")];
-  group.replaceChildren(...byId("rivals").cloneNode(true).children);
+  group.replaceChildren(...byId("rivals").cloneNode(true).options);
   if (![...menu.options].some((one) => one.value === chosen)) group.prepend(new Option(chosen, chosen));
   group.hidden = !group.children.length;
   menu.value = chosen;
+}
+
+/** While there are no challenges, a rival that was chosen gives way to the menu's first choice. */
+function renewRivals() {
+  const menu = byId("against");
+  const isOff = byId("no-challenges") && byId("challenged").contains(menu.selectedOptions[0]);
+  listRivals(isOff ? menu.querySelector("[selected]").value : menu.value);
 }
 
 /** It is taken only once, so that a reload starts no second trial. */

@@ -104,6 +104,7 @@ def _now(snapshot: Snapshot, account: Account) -> dict[str, Any]:
         "plain_samples": snapshot.plain_samples(),
         "standing": standing,
         "placing": standing and visitors.placing_of(standing),
+        "challenges": snapshot.choices.challenges,
         "rivals": visitors.rivals_near(name) if snapshot.choices.challenges else [],
         "late_news": snapshot.late_news(name),
         "unfinished": not results.complete,

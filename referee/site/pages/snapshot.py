@@ -34,7 +34,7 @@ from referee.site.pages.taking_part import TakingPart, taking_part
 from referee.site.pages.versions import Versions
 from referee.site.pages.visitors import Visitors
 from referee.site.trials.challenges import why_closed
-from referee.site.trials.opponents import baselines
+from referee.site.trials.opponents import plain_samples
 from referee.store.connection import blaming_the_file
 from referee.store.moments import Moment
 from referee.store.private import PrivateFolder
@@ -268,13 +268,9 @@ class Snapshot:
         return of_late(late, result, self.results.plan.measure, frozen=bool(self.freeze))
 
     def plain_samples(self) -> set[str]:
-        """The baselines that are samples under their own names, with no parameter changed."""
-
         def read() -> set[str]:
             with self.results.reopened():
-                bots = [one.bot for one in baselines(self.results).values()]
-            samples = (bot for bot in bots if bot.kind == "sample" and not bot.overridden)
-            return {bot.name for bot in samples if bot.name == bot.path}
+                return plain_samples(self.results)
 
         return self._plain_samples.get((), read)
 

@@ -41,7 +41,7 @@ async def page(site: Site, request: Request, caller: Caller) -> Response:
             settings.rules,
             settings.limits,
             event=site.pages.front.title,
-            opponents=_opponents(site, caller),
+            opponents=_each_once(site, _opponents(site, caller)),
             current=current,
             key=caller.form_key,
             home="staff" if caller.staff else "me",
@@ -93,13 +93,21 @@ def _opponents(site: Site, caller: Caller) -> list[Opponent]:
     found = []
     with suppress(BadInput):
         if not caller.staff and opponents.playing_upload(site.private, caller.name):
-            note = "Your playing version. You see what it prints."
+            note = "Your playing version. Tick a box to see what it prints."
             found.append(Opponent(opponents.MINE, "your bot", "Yours", note))
     with open_results(site.path) as results:
         found += [Opponent(name, name, "Baselines") for name in opponents.baselines(results)]
     samples = [name.partition(":")[2] for name in opponents.python_samples()]
     notes = _STRENGTHS | {name: "" for name in samples if name not in _STRENGTHS}
     return found + [Opponent(f"sample:{name}", name, "Samples", notes[name]) for name in notes]
+
+
+def _each_once(site: Site, found: list[Opponent]) -> list[Opponent]:
+    """A baseline that is a plain sample is listed only as the sample, with its difficulty."""
+    with open_results(site.path) as results:
+        plain = opponents.plain_samples(results)
+    twice = plain & {one.label for one in found if one.group == "Samples"}
+    return [one for one in found if one.against not in twice]
 
 
 def _named(site: Site, caller: Caller, given: object) -> Opening:

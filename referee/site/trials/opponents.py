@@ -44,6 +44,13 @@ def python_samples() -> list[str]:
     return [f"sample:{bot.name}" for bot in bots if bot.command[0] == "{python}" and not bot.build]
 
 
+def plain_samples(results: Results) -> set[str]:
+    """The baselines that are samples under their own names, with no parameter changed."""
+    bots = (one.bot for one in baselines(results).values())
+    samples = (bot for bot in bots if bot.kind == "sample" and not bot.overridden)
+    return {bot.name for bot in samples if bot.name == bot.path}
+
+
 def baselines(results: Results) -> dict[str, Version]:
     moment = results.moment
     entries = ((name, moment.entries.get(name)) for name in moment.settings.baselines)
