@@ -32,7 +32,7 @@ _PLAIN_DEEDS = {
     "reshuffle": "the discards were shuffled into a new stock",
 }
 _ENDINGS = {
-    "blocked": "The hand is blocked: nobody wins.",
+    "blocked": "The hand is blocked, since everyone passed: nobody wins.",
     "stock": "The stock has run out: nobody wins.",
     "max_moves": "The hand has gone on too long: nobody wins.",
 }

@@ -88,13 +88,13 @@ def sections(rules: Rules, limits: Limits) -> dict[str, str]:
         "Special cards": _special(rules, faces),
         "The last card": _last_card(rules, faces),
         "The end of a hand": _ending(rules),
-        "Scoring": _scoring(rules, faces),
+        "Scoring": _scoring(rules),
         "Limits for bots": _limits(limits),
     }
     return {heading: " ".join(sentences) for heading, sentences in parts.items() if sentences}
 
 
-def _a(rank: str, faces: Faces) -> str:
+def a_card(rank: str, faces: Faces) -> str:
     name = faces.ranks[rank]
     return f"{'An' if name in ('ace', 'eight') else 'A'} {name}"
 
@@ -187,14 +187,14 @@ def _drawing(rules: Rules) -> list[str]:
 def _special(rules: Rules, faces: Faces) -> list[str]:
     said = []
     if rules.skip:
-        said.append(f"{_a(rules.skip, faces)} makes the next player lose their turn.")
+        said.append(f"{a_card(rules.skip, faces)} makes the next player lose their turn.")
     if rules.reverse:
         two = ", though with two players the other is still next" if rules.players == 2 else ""
         if two and rules.reverse_skips:
             two = ", and with two players it also makes the other lose their turn"
-        said.append(f"{_a(rules.reverse, faces)} turns the direction of play round{two}.")
+        said.append(f"{a_card(rules.reverse, faces)} turns the direction of play round{two}.")
     if rules.draw_two:
-        card = _a(rules.draw_two, faces)
+        card = a_card(rules.draw_two, faces)
         said.append(f"{card} makes the next player take two cards as their turn.")
         if rules.stack_draws:
             said.append(
@@ -203,8 +203,8 @@ def _special(rules: Rules, faces: Faces) -> list[str]:
             )
     if rules.draw_four_jokers:
         said.append(
-            f"{_a(DRAW_FOUR, faces)} makes the next player take four cards as their turn, which "
-            f"cannot be passed on. Its player must hold no card of the {faces.suit_word} to "
+            f"{a_card(DRAW_FOUR, faces)} makes the next player take four cards as their turn, "
+            f"which cannot be passed on. Its player must hold no card of the {faces.suit_word} to "
             f"follow, {_plural(JOKER, faces)} aside, so there is no challenge."
         )
     if said:
@@ -239,18 +239,22 @@ def _ending(rules: Rules) -> list[str]:
     ]
 
 
-def _scoring(rules: Rules, faces: Faces) -> list[str]:
+def card_values(rules: Rules) -> str:
+    """What the cards cost whoever is left with them, the dearest first."""
+    values, faces = rules.card_values, faces_for(rules)
+    plain = [rank for rank in values if _is_its_number(rank, values[rank], faces)]
+    others = sorted((rank for rank in values if rank not in plain), key=lambda r: -values[r])
+    prices = [
+        f"{_all(ranks, faces)} {value}" for value, ranks in groupby(others, key=values.__getitem__)
+    ]
+    prices += [f"{'other ' if others else ''}cards their number"] * bool(plain)
+    return "; ".join(prices)
+
+
+def _scoring(rules: Rules) -> list[str]:
     penalty = "A player's penalty is their count."
     if not rules.countdown:
-        values = rules.card_values
-        plain = [rank for rank in values if _is_its_number(rank, values[rank], faces)]
-        others = sorted((rank for rank in values if rank not in plain), key=lambda r: -values[r])
-        prices = [
-            f"{_all(ranks, faces)} {value}"
-            for value, ranks in groupby(others, key=values.__getitem__)
-        ]
-        prices += [f"{'other ' if others else ''}cards their number"] * bool(plain)
-        penalty = f"A player's penalty is the value of the cards they hold: {'; '.join(prices)}."
+        penalty = f"A player's penalty is the value of the cards they hold: {card_values(rules)}."
     length = f"A series is {count(rules.hands, 'hand')}."
     if rules.target:
         most = count(rules.hands, "hand")

@@ -3,7 +3,7 @@ import pytest
 from referee.display.faces import ORDINARY, UNO, faces_for
 from referee.display.narration import InWords
 from referee.display.rules import page
-from referee.display.terminal.person import menu, read_card, understand
+from referee.display.terminal.person import menu, needed, read_card, understand
 from referee.game.cards import DECK
 from referee.game.presets import resolve
 from referee.host.limits import Limits
@@ -25,6 +25,22 @@ def test_typed_moves_and_one_entry_for_jokers_that_look_alike():
     for typed, move in (wanted | {"d": "draw", "5": "draw"}).items():
         assert understand(typed, turn, options, UNO) == [move]
     assert understand("joker h", turn, options) == ["WC:H"]
+
+
+@pytest.mark.parametrize(
+    ("preset", "card", "more", "named", "said"),
+    [
+        ("classic", "5C", {}, False, "You need a heart or a nine."),
+        ("classic", "5C", {}, True, "You need a heart."),
+        ("classic", "5C", {"legal": ["suit:C"]}, False, "Name the suit to follow first."),
+        ("uno", "F", {}, False, "You may not play it while you hold a red card."),
+        ("uno", "5H", {"drawn": 1}, False, "After a draw, only the card that you drew"),
+        ("uno", "5H", {"owed": 2, "legal": ["KC", "draw"]}, False, "You owe 2 cards. Draw them"),
+    ],
+)
+def test_a_refused_card_is_told_what_is_needed(preset, card, more, named, said):
+    rules, turn = resolve(preset), {"top": "9H", "suit": "H", "legal": ["2H", "draw"]} | more
+    assert needed(card, turn, rules, faces_for(rules), named).startswith(said)
 
 
 def test_uno_has_its_own_words_until_a_role_moves():

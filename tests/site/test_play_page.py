@@ -126,6 +126,8 @@ def test_a_whole_series_has_the_servers_scores_and_can_be_stepped_through(refere
             if number < 2:
                 press(page, "Next hand")
         game = game_of(page)
+        values = "“Penalty” is the value of the cards left: eights 50;"
+        expect(page.locator("#result")).to_contain_text(values)
         expect(page.locator("#result h2")).to_have_text(game["ending"]["text"])
         assert page.locator("#scores td b").all_inner_texts() == [*map(str, game["totals"])]
         assert game["ending"]["text"] in page.text_content("#spoken")
@@ -177,7 +179,8 @@ def test_25_cards_fit_a_phone_and_just_the_legal_ones_are_marked(referee, page):
         assert game_of(page)["turn"] == turn
 
 
-def test_the_keyboard_alone_names_a_suit_and_calls_the_last_card(referee, page):
+@pytest.mark.parametrize("naming", [("ArrowRight", "Enter"), ("p", "d")])
+def test_the_keyboard_alone_names_a_suit_and_calls_the_last_card(referee, page, naming):
     rules = {"hand_size": 2, "ranks": "789", "last_card_draw": 2, "hands": 1}
     with playing(referee, page, seed=4, **rules):
         assert until_a_choice(page)["turn"]["hand"] == ["8C", "9H"]
@@ -187,7 +190,8 @@ def test_the_keyboard_alone_names_a_suit_and_calls_the_last_card(referee, page):
         expect(page.locator("#asked")).to_have_text("Name the suit to follow")
         page.keyboard.press("Escape")
         expect(page.locator("#question")).to_be_hidden()
-        for key in ("Enter", "ArrowRight", "Enter"):
+        for key in ("Enter", *naming):
+            expect(page.locator(".record .keys")).to_be_visible(visible=page.is_hidden("#question"))
             page.keyboard.press(key)
         expect(page.locator(":focus")).to_have_text("Call “last card”")
         with page.expect_request("**/api/games/*") as sent:
@@ -273,6 +277,35 @@ def test_a_bots_prints_are_text_and_shown_on_request_and_its_fault_is_told(refer
         expect(page.locator("#moves .printed").first).to_contain_text(MARKUP)
         page.click("#faults summary")
         expect(page.locator("#faults pre")).to_contain_text("ZeroDivisionError")
+
+
+def test_with_logs_the_latest_print_is_on_the_felt_of_a_small_phone(referee, page):
+    page.set_viewport_size({"width": 375, "height": 667})
+    referee.write("mine.py", bot(each_move="print('long ' * 99, time.time_ns(), flush=True)"))
+    with playing(referee, page, "mine.py", "--trust", "--logs", hand_size=12):
+        box, latest = page.get_by_label("Show what my bot prints"), page.locator("#latest-print")
+        expect(box).to_be_checked()
+        seen = set()
+        while is_asked(page) and len(seen) < 2:
+            turn = page.locator("#moves li", has_text="mine ").last
+            if turn.locator(".printed").count():
+                seen.add(printed := turn.locator(".printed").inner_text().strip())
+                assert latest.inner_text().endswith(printed)
+            for part in (box, latest, page.locator("#draw")):
+                expect(part).to_be_in_viewport(ratio=1)
+            move(page)
+        assert len(seen) == 2
+        box.uncheck()
+        expect(latest).to_be_hidden()
+
+
+def test_a_stopped_command_is_not_said_to_go_on(referee, page):
+    with playing(referee, page, hand_size=12) as process:
+        until_a_choice(page)
+        process.terminate()
+        process.wait()
+        press(page, "Draw a card")
+        expect(page.locator("#trouble")).to_contain_text("this game is over")
 
 
 def test_an_entrant_plays_a_hand_on_a_site_and_the_staff_have_the_link_too(referee, page):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from referee.display.pages.templating import bare_templates, content_policy, joined
-from referee.display.rules import aim, sections
+from referee.display.rules import aim, card_values, sections
 from referee.game.rules import Rules
 from referee.host.limits import Limits
 
@@ -32,10 +32,13 @@ def table_page(
     current: str | None = None,
     key: str = "",
     home: str = "",
+    local: bool = False,
+    logs: bool = False,
 ) -> str:
     """It goes on with the game `current`. Failing that, a lone opponent is played at once.
 
-    The page adds `key` to each request, and links to `home`.
+    The page adds `key` to each request, and links to `home`. It is `local` if its server is a
+    command of the person's own. With `logs`, it opens with the bots' prints shown.
     """
     style, script = _assets()
     template = bare_templates([__package__]).get_template("play.html")
@@ -47,11 +50,14 @@ def table_page(
         groups=[(group, [*some]) for group, some in groupby(opponents, lambda one: one.group)],
         home=home,
         key=key,
+        local=local,
+        logs=logs,
         policy=content_policy([style], [script], served=True),
         rules=rules,
         script=script,
         sections=sections(rules, limits),
         style=style,
+        values=card_values(rules),
     )
 
 

@@ -10,7 +10,7 @@ import trio
 
 from referee.display.faces import ORDINARY, PIPS, SIGNS, Faces
 from referee.display.narration import Ink, closing, deeds, opening
-from referee.display.rules import in_brief, page
+from referee.display.rules import a_card, in_brief, page
 from referee.display.terminal.grid import Grid
 from referee.display.terminal.replay import quoted
 from referee.display.text import count, listed, paragraph, plain
@@ -33,6 +33,14 @@ class Slip(Exception):
     """What was typed is no legal move. The message says why."""
 
 
+class Misfit(Slip):
+    """The person holds the card, but may not play it."""
+
+    def __init__(self, card: str) -> None:
+        super().__init__("That card cannot be played now.")
+        self.card = card
+
+
 class Person:
     bank_left_ms = 0
 
@@ -43,6 +51,7 @@ class Person:
         self._totals = [0] * game.rules.players
         self._number = self._events_told = 0  # the hand that is being told, and how much of it
         self._prints_told = 0
+        self._named = False  # whether the suit to follow was named, so that no rank matches
 
     async def start(self, hello: Hello) -> None:
         print(paragraph(f"You against {listed(self._names[1:])}: {in_brief(self._rules)}."))
@@ -63,6 +72,9 @@ class Person:
                         print(f"That is not a {faces.suit_word}.")
                     moves = [move for move in moves if named_suit(move) == suit] or moves
                 return moves[0]
+            except Misfit as slip:
+                need = needed(slip.card, turn, self._rules, faces, self._named)
+                print(paragraph(f"{slip} {need} Try again, or type help."))
             except Slip as slip:
                 print(paragraph(f"{slip} Try again, or type help."))
 
@@ -99,6 +111,8 @@ class Person:
         ink, names = self._ink, self._names
         seen: list[SeenEvent] = []
         for event in events:
+            if event["kind"] in ("deal", "play", "suit"):
+                self._named = bool(event.get("suit"))
             if event["kind"] == "deal":
                 self._number, self._events_told = event["number"], 0
                 of = "" if self._rules.target else f" of {self._rules.hands}"
@@ -221,10 +235,29 @@ def understand(
         raise Slip("You do not hold that card.")
     moves = next((moves for moves in options if _kind(moves[0][:2]) == card), None)
     if not moves:
-        raise Slip("That card cannot be played now.")
+        raise Misfit(card)
     if suit and len(moves) == 1:
         raise Slip(f"Only a wild card names a {faces.suit_word}.")
     return [move for move in moves if not suit or named_suit(move) == suit]
+
+
+def needed(card: str, turn: Turn, rules: Rules, faces: Faces, named: bool) -> str:
+    """Why a card that the person holds is not among the legal moves."""
+    name = faces.suits[turn["suit"]]
+    of_suit = f"a {name} card" if faces.coloured else f"a {name[:-1]}"
+    if turn["legal"][0].startswith("suit:"):
+        return f"Name the {faces.suit_word} to follow first."
+    if owed := turn.get("owed"):
+        plays = [rank_of(one) for one in map(card_of, turn["legal"]) if one]
+        pass_on = f", or play {a_card(plays[0], faces).lower()} to pass them on" if plays else ""
+        pay = "Draw them" if "draw" in turn["legal"] else "Pass"
+        return f"You owe {count(owed, 'card')}. {pay}{pass_on}."
+    if turn.get("drawn") and rules.play_drawn_only:
+        return "After a draw, only the card that you drew may be played, if it fits."
+    if card == DRAW_FOUR:
+        return f"You may not play it while you hold {of_suit}."
+    of_rank = "" if named else f" or {a_card(rank_of(turn['top']), faces).lower()}"
+    return f"You need {of_suit}{of_rank}."
 
 
 def _read_line() -> str:

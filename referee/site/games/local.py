@@ -48,11 +48,11 @@ _WAKE_SECONDS = 0.5  # since on Windows a wait with no end is deaf to Ctrl-C
 def serve_games(context: Context, first: Draft, gather: Callable[[], Draft], logs: bool) -> None:
     """Until Ctrl-C. Each game has the bots that `gather` then finds.
 
-    The page is sent what they print, but a sample's only with `logs`.
+    The page is sent what they print, but a sample's only with `logs`, which also shows it at once.
     """
     decided(context, first)  # what it refuses is better said before a page has opened
     listener = socket.create_server((_HOST, 0))
-    server = _Server(first, listener.getsockname()[1])
+    server = _Server(first, listener.getsockname()[1], logs)
     threading.Thread(target=run_async, args=(server.run, listener), daemon=True).start()
     print(f"Play at {server.address}\nCtrl-C stops.", flush=True)
     # Some browsers do not return until they are closed.
@@ -93,9 +93,10 @@ class _Server:
 
     _tasks: trio.Nursery
 
-    def __init__(self, draft: Draft, port: int) -> None:
+    def __init__(self, draft: Draft, port: int, logs: bool) -> None:
         self.wanted = queue.SimpleQueue[socket.socket]()  # the far end of each new game
         self._draft, self._token = draft, secrets.token_urlsafe(24)
+        self._logs = logs
         self._hosts = {f"{_HOST}:{port}", f"localhost:{port}"}
         self._game: LiveGame | None = None
         self.address = f"http://{_HOST}:{port}/play?key={self._token}"
@@ -123,6 +124,8 @@ class _Server:
             opponents=[Opponent("", names)],
             current=game.state.whole()["id"] if game and not game.refusal else None,
             key=self._token,
+            local=True,
+            logs=self._logs,
         )
         return HTMLResponse(page)
 

@@ -74,6 +74,7 @@ function drawPlace() {
   const hasMoved = place.hand || film.moves.slice(0, place.move).some(([seat]) => seat === 0);
   byId("aim").hidden = hasMoved;
   byId("said").replaceChildren(...latestWords(film, felt, place.move));
+  drawLatestPrint(film, place.move);
   advise(state.turn ? [botName(game.names[state.turn]), " to move…"] : "");
   fitFelt(!place.move || film.moves[place.move - 1][0] === 0);
   listMoves(film, felt, place.move, place.move);
@@ -185,7 +186,7 @@ function narrow(moves, tapped) {
       const count = element("small", "", `you hold ${held.filter((card) => card[1] === suit).length}`);
       const left = moves.filter((move) => suitIn(move) === suit);
       const label = [element("span", "token", offer.felt.pip(suit)), `${name} `, count];
-      return [label, "suit", choose(left)];
+      return [label, "suit", choose(left), name[0].toUpperCase()];
     });
     showQuestion(`Name the ${suitWord} to follow`, answers, cancel);
   } else if (moves.length > 1) {
@@ -261,6 +262,7 @@ function reviewMove(wanted) {
   drawFelt(felt, count, totalsAfter(count === film.moves.length ? reviewed : reviewed - 1));
   byId("move").textContent = `${count} / ${film.moves.length}`;
   byId("said").replaceChildren(...felt.words(count));
+  drawLatestPrint(film, count);
   fitFelt();
   announce(byId("said").textContent);
   listMoves(film, felt, film.moves.length, count);

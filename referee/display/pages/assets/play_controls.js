@@ -26,12 +26,14 @@ for (const one of opponents) one.addEventListener("click", () => start(one.datas
 byId("scrub").addEventListener("input", () => reviewMove(byId("scrub").valueAsNumber));
 
 for (const id of ["show-prints", "automatic", "quick"]) {
-  byId(id).checked = kept.read(id) ?? false;
+  byId(id).checked = (id === "show-prints" && setting.logs) || (kept.read(id) ?? false);
   byId(id).addEventListener("change", () => {
     kept.write(id, byId(id).checked);
     if (reviewed !== null) return reviewMove(byId("scrub").valueAsNumber);
     const film = filmOf(place.hand);
     listMoves(film, feltOf(film, isAtEnd()), place.move, place.move);
+    drawLatestPrint(film, place.move);
+    fitFelt(true);
     if (id === "automatic" && offer?.legal.length === 1) resume();
   });
 }
@@ -60,6 +62,14 @@ const KEYS_IN_PLAY = {
   p: presses.pass,
 };
 
+/** While a suit is asked for, the letters name suits, so that D is for diamonds and draws nothing. */
+function pressInPlay(key) {
+  const suits = [...document.querySelectorAll("#question:not([hidden]) .suit")];
+  if (!suits.length || key.length > 1) return KEYS_IN_PLAY[key];
+  const named = suits.find((one) => one.getAttribute("aria-keyshortcuts").toLowerCase() === key);
+  return named && (() => named.click());
+}
+
 addEventListener("pointerdown", () => (usesKeys = false));
 addEventListener("keydown", (event) => {
   usesKeys = true;
@@ -70,7 +80,7 @@ addEventListener("keydown", (event) => {
     return event.preventDefault();
   }
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const press = reviewed === null ? KEYS_IN_PLAY[key] : presses[KEYS_IN_REVIEW[key]];
+  const press = reviewed === null ? pressInPlay(key) : presses[KEYS_IN_REVIEW[key]];
   if (!press) return;
   event.preventDefault();
   press();

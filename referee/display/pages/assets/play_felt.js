@@ -109,9 +109,12 @@ function animateDeal() {
   }
 }
 
-/** Asks what is still open about a move. Each answer is a label and what it does. */
+/** Asks what is still open about a move. An answer is a label, a class, what it does and any key. */
 function showQuestion(words, answers, cancel) {
-  const buttons = answers.map(([label, className, press]) => button(label, className, press));
+  const buttons = answers.map(([label, className, press, key]) => {
+    const made = button(label, className, press);
+    return key ? filled(made, { "aria-keyshortcuts": key }, [element("kbd", "keys", key)]) : made;
+  });
   byId("question").replaceChildren(
     filled(element("p"), { id: "asked" }, [words]),
     element("div", "answers", ...buttons),

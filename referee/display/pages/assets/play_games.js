@@ -3,6 +3,9 @@
 const MS_BEFORE_THINKING = 600; // a quick bot's answer is not worth announcing as a wait
 const SIGNED_OUT = "You are signed out. Open your link again, and then reload this page to go on.";
 const NOT_ARRIVED = "Your move did not arrive. Make it again.";
+const OUTLOOK = setting.local
+  ? "If you stopped “referee play”, this game is over. Run the command again for a new one."
+  : "This page keeps trying, and your game will go on.";
 const PLAYED_ELSEWHERE = "That turn was played in another tab, so the game goes on from there.";
 
 /** Asks until the game has stopped moving, and outlasts a lost connection. */
@@ -15,7 +18,7 @@ async function fetchGame(id) {
       await sleep(MS_IN_FLIGHT);
     } catch (error) {
       if (error.status < 500 && error.status !== 429) throw error;
-      showTrouble("The connection is lost. This page keeps trying, and your game will go on.");
+      showTrouble(`The connection is lost. ${OUTLOOK}`);
       await sleep(MS_BETWEEN_TRIES);
     }
   }
@@ -71,7 +74,7 @@ function takeUp(found, isNew) {
   }
   writeAddress(game.id);
   byId("pass").classList.toggle("rare", !(rules.draw_limit && rules.play_after_draw));
-  byId("show-prints").parentNode.hidden = !game.own.length;
+  byId("printing").hidden = !game.own.length;
   byId("game").dataset.rivals = rules.players > 4 ? "many" : rules.players > 2 ? "some" : "one";
   showView("game");
   if (isCutShort()) tellEnding();

@@ -1,5 +1,7 @@
 // What a game has come to so far: its moves, its scores and its faults, and what is said aloud.
 
+const NO_PRINT = "No print. When a bot has no choice it is not asked, so it prints nothing.";
+
 const lowestWins = (rules) => rules.scoring === "penalty";
 const textOf = (parts) => element("p", "", ...parts).textContent;
 
@@ -22,6 +24,21 @@ function listMoves(film, felt, shown, current) {
   list.replaceChildren(...items);
   item.setAttribute("aria-current", "step");
   list.parentNode.scrollTop = item.offsetTop + item.offsetHeight - 0.8 * list.parentNode.clientHeight;
+}
+
+/** On the felt: what the person's own bot printed in its latest turn of the first `count` moves. */
+function drawLatestPrint(film, count) {
+  const box = byId("latest-print");
+  box.hidden = !byId("show-prints").checked;
+  const seats = film.moves.slice(0, count).map(([seat]) => seat);
+  const last = seats.findLastIndex((seat) => game.own.includes(seat));
+  const before = seats.findLastIndex((seat, nth) => nth < last && seat !== seats[last]);
+  // A print is numbered by its move, from 1.
+  const printed = film.prints.filter(([at]) => before + 1 < at && at <= last + 1);
+  const text = printed.map(([, , words]) => words).join("").trimEnd();
+  const whose = text && game.own.length > 1 ? `${game.names[seats[last]]}: ` : "";
+  box.replaceChildren(text ? element("samp", "", whose + text) : NO_PRINT);
+  box.scrollTop = box.scrollHeight;
 }
 
 function tableOf(headings, rows) {
@@ -75,7 +92,15 @@ function drawResult(film, rules, ending, faults, buttons) {
   const rows = seats.map((seat) => [botName(film.bots[seat]), ...columns.map(([, of]) => of[seat])]);
   const headline = ending?.text ?? film.closing;
   const best = `The ${lowestWins(rules) ? "lowest" : "highest"} total wins.`;
-  const notes = [ending ? `${film.closing} ${best}` : best, ...faults.map(({ text }) => text)];
+  const [[firstHeading]] = columns;
+  const source = rules.countdown
+    ? "how many more times a player had to play all their cards"
+    : `the value of the cards left: ${setting.values}`;
+  const notes = [
+    `“${firstHeading}” is ${source}.`,
+    ending ? `${film.closing} ${best}` : best,
+    ...faults.map(({ text }) => text),
+  ];
   const hasWon = ending ? ending.winners.includes(0) : film.winner === 0;
   byId("result").className = hasWon ? "won" : "";
   byId("result").replaceChildren(
