@@ -123,7 +123,9 @@ def test_an_old_entry_called_mine_plays_on_and_is_never_the_opponent(referee):
 
 @pytest.mark.slow
 def test_a_challenge_shows_nothing_that_the_rival_wrote_and_follows_its_name(referee):
-    ann, bob = open_league(referee, "ann", "bartholomew", settings=SETTINGS).values()
+    # The rival must never sit out, or the hands that are shown might hold no fault of its own.
+    settings = SETTINGS + "limits.faults_per_match = 1000\n"
+    ann, bob = open_league(referee, "ann", "bartholomew", settings=settings).values()
     [boss] = invite(referee, "--staff", "boss").values()
     private = private_of(referee)
     erratic = f"""print({SECRET!r})

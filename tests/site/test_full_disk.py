@@ -70,7 +70,7 @@ def test_uploads_are_taken_while_they_fit_and_then_the_staff_hear_who_was_turned
         assert site.get(f"/join/{token}", follow_redirects=True).status_code == 200
         assert "extension: ann at 2" in site.get(f"/join/{boss}", follow_redirects=True).text
         wait_until(lambda: "the disk is full" in staff_page())
-        assert "The disk is full." in site.get("/health").json()["reason"]
+        wait_until(lambda: "The disk is full." in (site.get("/health").json()["reason"] or ""))
 
         filler_of(site).unlink()
         assert site.hand_in(token, bot("print()"))["state"] == "accepted"

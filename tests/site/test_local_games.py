@@ -29,6 +29,8 @@ def playing(referee, *words):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        # Tests that a shell runs in the background pass on that they ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             found = re.search(r"(http://127.0.0.1:\d+)/play\?key=(\S+)", process.stdout.readline())
