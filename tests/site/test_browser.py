@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.display.pages.browser import OVERFLOW, THRIFT
-from tests.served import bot, open_league, served
+from tests.served import LEAGUE, bot, open_league, served
 from tests.stored_runs import store
 from tests.support import require_programs
 from tests.test_docs import shell
@@ -26,7 +26,9 @@ def upload(page, name, source):
 @pytest.mark.slow
 def test_from_the_link_to_the_table(referee):
     require_programs("chromium", "curl")
-    [token], trouble = open_league(referee, NAME).values(), []
+    # With few series, the bot might never fall behind, and its page would have no hand to watch.
+    settings = LEAGUE.replace("series = 2", "series = 10").replace("hands = 2", "hands = 5")
+    [token], trouble = open_league(referee, NAME, settings=settings).values(), []
     expect.set_options(timeout=60_000)
     with served(referee, "--submissions") as site, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=THRIFT)

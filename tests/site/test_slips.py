@@ -105,13 +105,20 @@ def test_no_way_of_handing_in_loses_a_teammates_code_or_a_merge(referee):
             page.set_input_files("#file", file)
             press(page, "Upload")
 
-        page.reload()
+        def load_once_played(version):
+            """An untouched page reloads itself when a new version plays, and so drops a file."""
+            site.wait_for("team", version)
+            page.goto("about:blank")
+            page.goto(f"{site.url}me")
+
+        load_once_played(3)
         upload(first := bot("# a file"))
         expect(uploaded).to_contain_text("This would replace later.py")
         assert len(site.submissions(token)) == 4
         with page.expect_event("load"):
             press(page, "Replace it")
         assert latest_code(site, token, 5) == first
+        load_once_played(4)
         with page.expect_event("load"):
             upload(second := bot("# no question about one's own"))
         assert latest_code(site, token, 6) == second

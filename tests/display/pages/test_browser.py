@@ -165,7 +165,7 @@ def test_real_bots_output_stays_text_and_no_folder_is_named(visit, referee, tmp_
     page = visit(path)
     faults = page.text_content("#faults")
     assert faults.count(plain(SHOUT)) == 2
-    assert "referee replay r.db" in faults
+    assert "referee replay r.db" in page.text_content("#commands")
     assert "…/gone" in faults
     assert page.locator("img").count() == 0
     asked = page.locator("optgroup[label='Asked for'] option").all_text_contents()
