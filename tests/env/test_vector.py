@@ -27,6 +27,7 @@ from sample_bots.random.bot import choose as random_sample
 from tests.arrays.test_exact import random_rules
 
 
+@pytest.mark.slow
 def test_gymnasiums_statistics_count_each_episodes_steps():
     env = gymnasium.wrappers.vector.RecordEpisodeStatistics(vector_env(num_envs=4))
     steps, (_, info) = np.zeros(4, int), env.reset(seed=1)

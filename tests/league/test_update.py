@@ -135,6 +135,7 @@ def test_changed_rules_or_limits_are_refused_by_name(referee):
     assert "--fresh" in said
 
 
+@pytest.mark.slow
 def test_under_new_limits_an_unchanged_entry_has_the_start_up_check_again(referee):
     hand_in(referee, "cy", more="import os; assert os.path.exists('../../still.fine')")
     fine = referee.write("still.fine", "")

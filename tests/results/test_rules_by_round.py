@@ -1,5 +1,7 @@
 """A stored match is read under the rules and limits of its own round, whatever came after."""
 
+import pytest
+
 from referee.site.pages.snapshot import Snapshot
 from referee.store.private import PrivateFolder
 from tests import leaky_league
@@ -11,6 +13,7 @@ SECOND = BOTS + 'table_size = 3\nduplicate = false\nrules = {preset = "uno", han
 SECOND += "limits = {move_ms = 9000, bank_ms = 900, faults_per_match = 5}\n"
 
 
+@pytest.mark.slow
 def test_a_round_reads_the_same_after_one_with_other_rules(referee, tmp_path):
     leaky_league.hand_in(referee, "ann", leaky_league.BOT.format("ANN", "pass", 99))
     referee.write("t.toml", FIRST)

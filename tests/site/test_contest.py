@@ -53,6 +53,7 @@ def test_serve_refuses_before_it_creates_anything(referee):
     assert not (referee.folder / "c.db").exists()
 
 
+@pytest.mark.slow
 def test_the_first_uploads_start_play_and_the_front_page_follows_the_deadline(referee):
     require_programs("bwrap")
     source = referee.write("c.toml", "sandbox = true\n" + SMALL)

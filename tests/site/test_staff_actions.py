@@ -77,6 +77,7 @@ def contest(referee):
     return Contest(referee)
 
 
+@pytest.mark.slow
 def test_bad_requests_change_nothing_and_good_ones_outlast_a_kill(contest):
     refused = {
         "league": [

@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from referee.site.pages.entrant import Account, own_page, own_status
 from referee.site.pages.snapshot import Snapshot
 from referee.store.private import PrivateFolder
@@ -22,6 +24,7 @@ with sole_writer(pathlib.Path(sys.argv[1])):
 """
 
 
+@pytest.mark.slow
 def test_pages_follow_the_writer_and_tell_when_the_file_has_gone(referee):
     path = store(referee.folder / "r.db", TWO, series_per_match=1, matches=[0, 1])
     with served(referee) as site:

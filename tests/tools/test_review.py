@@ -38,6 +38,7 @@ def test_kinds(made, advised, kind):
     assert kind_of(made, advised) == kind_of(advised, made) == kind
 
 
+@pytest.mark.slow
 def test_a_bot_reviewed_by_itself_costs_nothing_even_if_it_plays_at_random(league):
     review = league.json("review", "a.db", "RANDOM", "--coach", "random")
     assert (review["differing"], review["cost"], review["hands"]) == (0, 0, 40)
@@ -111,6 +112,7 @@ def test_where_each_situation_begins():
     assert situations_of(rules, held=8, fewest=2, stock=0) == all_three
 
 
+@pytest.mark.slow
 def test_situations_add_up_from_the_decisions_and_examples_are_mistakes(league):
     words = "review", "a.db", "random", "--coach", "sample:dump", "--jobs", 1
     review = league.json(*words)
