@@ -14,7 +14,6 @@ from io import BytesIO
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from referee.bots import samples
 from referee.bots.archives.names import stored_name
@@ -26,7 +25,6 @@ from referee.display.text import plain_lines
 from referee.errors import CannotContinue
 from referee.league.admission import intact
 from referee.league.context import Context, Unwatched
-from referee.league.tournaments import COMPANY
 from referee.league.trying import admitted
 from referee.schedule.settings import Settings
 from referee.site.games.live import NotBegun, SocketLine
@@ -81,8 +79,7 @@ def _prepare(
         raise CannotContinue(f"its opponent, {opening.against}, cannot play")
     if isinstance(bot, Excluded):
         return bot, hide
-    filler = samples.sample(COMPANY.partition(":")[2])
-    company = [replace(filler, name=f"{filler.name}#{n}") for n in range(2, league.rules.players)]
+    company = opponents.company(league.rules.players - 2)
     own = frozenset([1] if is_own else [])
     return GameJob([bot, *company], league.rules, league.limits, league.sandbox, own), hide
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from referee.bot.samples import load_sample
 from referee.bot.view import Memory, View
 from referee.bots import samples
@@ -12,6 +14,7 @@ from referee.bots.names import MINE as MINE
 from referee.errors import BadInput
 from referee.game.view import Bye, Hello, Turn, with_params
 from referee.league.match import Seat
+from referee.league.tournaments import COMPANY
 from referee.league.trying import TRIED
 from referee.store.private import PrivateFolder, Upload
 from referee.store.reader import Results, open_results
@@ -42,6 +45,12 @@ def opponent_named(path: Path, name: str, given: str) -> str:
 def python_samples() -> list[str]:
     bots = [samples.sample(name) for name in samples.names() if name not in samples.NEED_NETWORK]
     return [f"sample:{bot.name}" for bot in bots if bot.command[0] == "{python}" and not bot.build]
+
+
+def company(bots: int) -> list[Bot]:
+    """They fill the other seats. Their numbers begin at 2, since the opponent may be one too."""
+    filler = samples.sample(COMPANY.partition(":")[2])
+    return [replace(filler, name=f"{filler.name}#{n + 2}") for n in range(bots)]
 
 
 def plain_samples(results: Results) -> set[str]:

@@ -10,10 +10,8 @@ from time import monotonic
 
 from msgspec.structs import replace
 
-from referee.bots import samples
 from referee.bots.manifest import Bot
 from referee.errors import CannotContinue
-from referee.league.tournaments import COMPANY
 from referee.league.trying import TRIED, TriedHand, Tryout
 from referee.results.duel import DuelJudge
 from referee.schedule.designs import Duel
@@ -21,7 +19,7 @@ from referee.schedule.matches import Block, matches_of
 from referee.schedule.plan import first_round
 from referee.schedule.settings import Settings
 from referee.site.trials.answer import FULL, Budget, PlayedTrial
-from referee.site.trials.opponents import simple_seats
+from referee.site.trials.opponents import company, simple_seats
 
 Tell = Callable[[PlayedTrial], object]  # is called when there is news, and never during a move
 
@@ -40,9 +38,9 @@ class DidNotStart(CannotContinue):
 
 def new_trial(league: Settings, tried: Bot, opponent: Bot, first_match: int = 0) -> PlayedTrial:
     """Both bots must be ready to start."""
-    size, filler = league.rules.players, samples.sample(COMPANY.partition(":")[2])
-    company = [replace(filler, name=f"{filler.name}#{n + 2}") for n in range(size - 1) if size > 2]
-    bots, duel = [tried, opponent, *company], Duel(0, FULL.hands)
+    size = league.rules.players
+    others = company(size - 1) if size > 2 else []
+    bots, duel = [tried, opponent, *others], Duel(0, FULL.hands)
     per_match = min(league.series, league.series_per_match)
     settings = replace(league, design=duel, series=FULL.hands, series_per_match=per_match)
     plan = first_round(settings, range(len(bots)), secrets.token_hex(16))
