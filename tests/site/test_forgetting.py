@@ -39,7 +39,7 @@ from referee.store.private.people import RosterRow
 from referee.store.reader import open_results, read_present
 from tests.served import LEAGUE, bearer, bot, in_league, invite, open_league, private_of, served
 from tests.store.test_formats import migrate, unpacked
-from tests.support import Referee, require_programs, wait_until
+from tests.support import require_programs, wait_until
 
 MARKER = "zqx"  # no digest holds these letters
 ROSTER = "id,name,nick\nzqx@example.org,Ann Zqxson,zqxbot\n2,Bob Jones,bob\n"
@@ -80,13 +80,6 @@ def imported(private, roster):
 def disqualify(private, name, reason):
     staff = StaffChanges(private, "tess", playing=True)
     staff.to_entry(name, EntryChange(status="disqualified", reason=reason))
-
-
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
-    referee = Referee(tmp_path_factory.mktemp("played"))
-    referee("run", "sample:keeper", "sample:dump", "sample:random", "--series=1", "--out=r.db")
-    return referee.folder / "r.db"
 
 
 @pytest.fixture

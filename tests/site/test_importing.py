@@ -23,7 +23,7 @@ from referee.store.private.people import Roster
 from referee.store.reader import open_results
 from tests.display.pages.browser import OVERFLOW, THRIFT
 from tests.served import bearer, open_league, private_of, served
-from tests.support import Referee, require_programs
+from tests.support import require_programs
 
 MOODLE = '"First name","Last name","ID number","Email address","Quiz: One (Real)","Feedback"\n'
 CANVAS = """\
@@ -45,16 +45,9 @@ BRIGHTSPACE = "OrgDefinedId,Username,Essay Points Grade,End-of-Line Indicator\n#
 TEAMS = "id,team\n1,red\n2,red\n3,blue\n4,\n"
 
 
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
-    referee = Referee(tmp_path_factory.mktemp("played"))
-    referee("run", "sample:keeper", "sample:dump", "--series=1", "--out=r.db")
-    return referee.folder / "r.db"
-
-
 @pytest.fixture
-def private(played, referee):
-    return PrivateFolder(referee.folder / shutil.copy(played, referee.folder))
+def private(played_by_two, referee):
+    return PrivateFolder(referee.folder / shutil.copy(played_by_two, referee.folder))
 
 
 def imported(private, text, by=import_sheet, **columns):

@@ -21,22 +21,14 @@ from referee.site.people.forgetting import forget
 from referee.site.people.league import stored_names
 from referee.site.people.roster import import_sheet
 from referee.site.people.sheet import read_sheet
-from referee.site.staff_changes import EntryChange, LeagueChange, StaffChanges, history
+from referee.site.staff_changes import EntryChange, LeagueChange, history
 from referee.store.private import PrivateFolder
 from referee.store.reader import open_results, read_present
 from referee.store.writer import open_writer
 from tests.served import bot, open_league, private_of
-from tests.support import Referee
 
 EARLY, DEADLINE, LATE = (f"2099-0{month}-01T12:00Z" for month in (1, 2, 3))
 OUT = EntryChange(status="disqualified", reason="Copied")
-
-
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
-    referee = Referee(tmp_path_factory.mktemp("played"))
-    referee("run", "sample:keeper", "sample:dump", "sample:random", "--series=1", "--out=r.db")
-    return referee.folder / "r.db"
 
 
 @pytest.fixture
@@ -45,11 +37,6 @@ def private(played, referee):
     roster, chosen = read_sheet(b"id,nick\n1,ann\n2,mary ann\n"), ChosenColumns(name="nick")
     import_sheet(private, roster, chosen, stored_names(private.results))
     return private
-
-
-@pytest.fixture
-def staff(private):
-    return StaffChanges(private, "tess", playing=True)
 
 
 def lines(private):

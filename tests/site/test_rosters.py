@@ -16,23 +16,15 @@ from referee.site.staff_changes import EntryChange, StaffChanges, history
 from referee.store.private import PrivateFolder
 from referee.store.reader import read_present
 from tests.served import private_of
-from tests.support import Referee
 
 CLEAN = 'id,Name,Team\n007,"Lefèvre, Zoë",red\n010,José Muñoz,Red\n+44,=1+1,\n'
 SEMICOLONS = "id;Name;Team\r\n007;Lefèvre, Zoë;red\r\n010;José Muñoz;Red\r\n+44;=1+1;\r\n"
 ROWS = [["007", "Lefèvre, Zoë", "red"], ["010", "José Muñoz", "Red"], ["+44", "=1+1", ""]]
 
 
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
-    referee = Referee(tmp_path_factory.mktemp("played"))
-    referee("run", "sample:keeper", "sample:dump", "--series=1", "--out=r.db")
-    return referee.folder / "r.db"
-
-
 @pytest.fixture
-def path(played, referee):
-    return referee.folder / shutil.copy(played, referee.folder)
+def path(played_by_two, referee):
+    return referee.folder / shutil.copy(played_by_two, referee.folder)
 
 
 def imported(path, text, **columns):

@@ -19,12 +19,12 @@ from referee.site.people.league import stored_names
 from referee.site.people.listed import described
 from referee.site.people.roster import ChosenColumns, import_sheet
 from referee.site.people.sheet import read_sheet
-from referee.site.staff_changes import EntryChange, LeagueChange, Rejection, StaffChanges, history
+from referee.site.staff_changes import EntryChange, LeagueChange, Rejection, history
 from referee.store.private import PrivateFolder
 from referee.store.private.people import RosterRow
 from referee.store.reader import open_results, read_present
 from tests.served import bearer, bot, change, invite, open_league, private_of, served
-from tests.support import Referee, wait_until
+from tests.support import wait_until
 
 ROSTER = b"id,name,nick\n1,Ann Roe,ann\n2,Bob Poe,bob\n3,Cy Doe,cy\n4,Di Low,di\n"
 PAST, EARLY, DEADLINE, LATE = (f"{year}-01-01T12:00Z" for year in (2020, 2097, 2098, 2099))
@@ -35,22 +35,10 @@ def imported(private):
     return import_sheet(private, read_sheet(ROSTER), chosen, stored_names(private.results)).tokens
 
 
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
-    referee = Referee(tmp_path_factory.mktemp("played"))
-    referee("run", "sample:keeper", "sample:dump", "sample:random", "--series=1", "--out=r.db")
-    return referee.folder / "r.db"
-
-
 @pytest.fixture
 def private(played, referee):
     imported(private := PrivateFolder(Path(shutil.copy(played, referee.folder))))
     return private
-
-
-@pytest.fixture
-def staff(private):
-    return StaffChanges(private, "tess", playing=True)
 
 
 def lines(private):
